@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 from typing import Any, Iterable
 
+from .family import CONTAINER_VARIABLE, FAMILY_VARIABLE
 from .fault import Fault
 from .machine import Machine
 from .orders import Orders
@@ -76,7 +77,10 @@ class Container:
             shutil.which("docker") or "docker",
             "run",
             f"--name={self._name}",
-            # The init process passes SIGTERM on to everything that the command has started.
+            # By these the agent finds the container's processes, and gives each its notice.
+            f"--env={FAMILY_VARIABLE}",
+            f"--env={CONTAINER_VARIABLE}=1",
+            # Where it cannot see them, as on macOS, the init process passes SIGTERM to them all.
             "--init",
             "--env=TINI_KILL_PROCESS_GROUP=1",
             "--network=host",
@@ -109,7 +113,7 @@ class Container:
 
 
 def _outlasting_sigterm(argv: list[str]) -> list[str]:
-    """A container ends with its first process, so a shell must wait while its trainer saves."""
+    """A container ends with its first process, so a shell that init signals must still wait."""
     if argv and os.path.basename(argv[0]) in ("bash", "sh"):
         # The script is the first word after the options, and is a file unless one of them is -c.
         words = range(1, len(argv))
