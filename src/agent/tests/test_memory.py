@@ -46,3 +46,33 @@ class OutOfMemoryTest(unittest.TestCase):
         self.assertIsNone(self.evidence("WARNING: CUDA out of memory, retrying with batch 8"))
         self.assertIsNone(self.evidence("CUDA out of memory", *["step"] * 100))
         self.assertIsNone(self.evidence("RESOURCE_EXHAUSTED: Quota exceeded for requests"))
+
+    def test_a_cuda_librarys_failure_to_allocate_is_evidence(self):
+        for status in [
+            "CUBLAS_STATUS_ALLOC_FAILED",
+            "CUDNN_STATUS_ALLOC_FAILED",
+            "CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED",
+            "CUSOLVER_STATUS_ALLOC_FAILED",
+            "CUFFT_ALLOC_FAILED",
+            "CURAND_STATUS_ALLOCATION_FAILED",
+        ]:
+            self.assertIsNotNone(self.evidence(f"RuntimeError: {status}"), status)
+        self.assertIsNone(self.evidence("RuntimeError: CUBLAS_STATUS_EXECUTION_FAILED"))
+        self.assertIsNone(self.evidence("Warning: CUDNN_STATUS_ALLOC_FAILED, trying another plan"))
+
+    def test_nccls_is_evidence_before_or_after_the_error_that_relays_it(self):
+        relays = ["RuntimeError: NCCL error in: a.cpp:1", "[rank3]: ncclUnhandledCudaError: failed"]
+        for line in [
+            "[rank3]: Cuda failure 'out of memory'",
+            "host:7:9 [3] alloc.h:1 NCCL WARN Cuda failure 2 'out of memory'",
+            "Failed to CUDA calloc 1024 bytes",
+        ]:
+            self.assertEqual(line, self.evidence(*relays, line))
+            self.assertEqual(line, self.evidence(line, *relays))
+        self.assertIsNone(self.evidence(*relays, "Cuda failure 'invalid argument'"))
+
+    def test_cudnns_bare_internal_error_is_no_evidence_but_is_reported(self):
+        line = "RuntimeError: cuDNN error: CUDNN_STATUS_INTERNAL_ERROR"
+        self.assertIsNone(self.evidence(line))
+        self.assertEqual(memory.last_lines([line, "a", "b", "c"], 3), [line, "b", "c"])
+        self.assertEqual(memory.last_lines(["a", "b", line, "c"], 3), ["b", line, "c"])

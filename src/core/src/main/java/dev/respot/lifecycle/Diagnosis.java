@@ -135,12 +135,20 @@ record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
           Termination.of(
               Reason.OUT_OF_MEMORY, report.endedAt(), exit + ": " + report.outOfMemory());
     } else if (report.exitCode() != null && report.exitCode() != 0) {
-      end = Termination.of(Reason.COMMAND_FAILED, report.endedAt(), exit);
+      end = Termination.of(Reason.COMMAND_FAILED, report.endedAt(), exit + hint(report));
     } else {
       Reason reason = report.errorIsTransient() ? Reason.UNKNOWN : Reason.COMMAND_FAILED;
       end = Termination.of(reason, report.endedAt(), "the agent" + where + " " + report.error());
     }
     return end.withExitCode(report.exitCode()).withLastLines(report.lastLines());
+  }
+
+  /** This error has other causes too, so it cannot be the reason. */
+  private static String hint(Report report) {
+    List<String> lines = requireNonNullElse(report.lastLines(), List.of());
+    return lines.stream().anyMatch(line -> line.matches(".*\\bCUDNN_STATUS_INTERNAL_ERROR\\b.*"))
+        ? "; its CUDNN_STATUS_INTERNAL_ERROR often means that the GPU's memory is full"
+        : "";
   }
 
   private Optional<Termination> unexplainedLoss() {
