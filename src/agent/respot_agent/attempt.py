@@ -210,7 +210,7 @@ class Attempt:
             exitedAt=now(),
             interruption=self._interruption,
             outOfMemory=memory.evidence(kills, tail) if code != 0 else None,
-            lastLines=tail[-REPORTED_LINES:] if code != 0 else None,
+            lastLines=memory.last_lines(tail, REPORTED_LINES) if code != 0 else None,
         )
         return code if step == "command" else 1
 
