@@ -1,5 +1,6 @@
 package dev.respot.localcloud;
 
+import com.google.cloud.batch.v1.AllocationPolicy.InstancePolicy;
 import com.google.cloud.batch.v1.AllocationPolicy.ProvisioningModel;
 import com.google.cloud.batch.v1.Job;
 import com.google.cloud.batch.v1.JobStatus;
@@ -73,8 +74,12 @@ record BatchRoutes(BatchJobs jobs, Access access, Consumer<Job> onCreate) {
     }
     InstanceRules.checkLabels(body.getLabelsMap());
     access.actAs(call.caller(), body.getAllocationPolicy().getServiceAccount().getEmail());
-    ProvisioningModel model =
-        body.getAllocationPolicy().getInstances(0).getPolicy().getProvisioningModel();
+    InstancePolicy policy = body.getAllocationPolicy().getInstances(0).getPolicy();
+    ProvisioningModel model = policy.getProvisioningModel();
+    if (model == ProvisioningModel.SPOT
+        && !List.of("", "NO_RESERVATION").contains(policy.getReservation())) {
+      throw Denial.invalid("Spot VMs cannot use the reservation " + policy.getReservation());
+    }
     BatchJobs.Job job =
         BatchJobs.Job.wanted(
             new VmName(

@@ -93,7 +93,8 @@ record JobBody(BatchSpec spec, Unit unit, Boot boot) {
             unit.capacity() == Capacity.ON_DEMAND
                 ? ProvisioningModel.STANDARD
                 : ProvisioningModel.valueOf(unit.capacity().name()));
-    if (unit.capacity() == Capacity.FLEX_START) {
+    // Only on-demand machines can use a reservation, so the job's own waits for the fallback.
+    if (unit.capacity() != Capacity.ON_DEMAND) {
       policy.setReservation("NO_RESERVATION");
     }
     if (hardware.accelerator() != null) {
