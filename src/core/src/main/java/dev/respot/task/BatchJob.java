@@ -2,10 +2,8 @@ package dev.respot.task;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.respot.cloud.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,20 +27,9 @@ record BatchJob(Field place, ObjectNode json) {
     if (text == null) {
       throw place.error("the job's file was not sent with the task");
     }
-    try {
-      if (!(Json.MAPPER.readTree(text) instanceof ObjectNode json)) {
-        throw place.error(
-            "%s does not hold a job; save one with: gcloud batch jobs describe --format=json",
-            place.text());
-      }
-      BatchJob job = new BatchJob(place, json);
-      job.check();
-      return job;
-    } catch (JsonProcessingException e) {
-      throw place.error(
-          "%s:%d is not valid JSON; mend it",
-          place.text(), e.getLocation() == null ? 1 : e.getLocation().getLineNr());
-    }
+    BatchJob job = new BatchJob(place, JobFile.read(place, text));
+    job.check();
+    return job;
   }
 
   private void check() {

@@ -28,8 +28,8 @@ public record TaskDocument(
     this(file, text, overrides, null);
   }
 
-  public TaskDocument withBatchJob(String json) {
-    return new TaskDocument(file, text, overrides, json);
+  public TaskDocument withBatchJob(String job) {
+    return new TaskDocument(file, text, overrides, job);
   }
 
   /** A complaint about a key that was read well but cannot be used, with its file and line. */
