@@ -71,6 +71,7 @@ class Container:
         workdir = self._machine.workdir
         is_set_up = self._machine.marked("setup") is not None
         own_entrypoint = step == "command" and self._image["keepsEntrypoint"] and not is_set_up
+        names_network = any(re.match(r"--net(work)?(=|$)", word) for word in self._image["options"])
         argv = _outlasting_sigterm(argv)
         return [
             # The task's own PATH, if it sets one, is meant for the image.
@@ -83,7 +84,8 @@ class Container:
             # Where it cannot see them, as on macOS, the init process passes SIGTERM to them all.
             "--init",
             "--env=TINI_KILL_PROCESS_GROUP=1",
-            "--network=host",
+            # Docker refuses the host's network beside any other.
+            *([] if names_network else ["--network=host"]),
             "--ipc=host",
             "--ulimit=memlock=-1",
             *DEVICE_OPTIONS[self._devices],

@@ -31,10 +31,12 @@ class ContainerTest(unittest.TestCase):
         self.addCleanup(path.stop)
         self.metadata = SimpleNamespace(token=lambda: "machines-token")
 
-    def container(self, name="trainer"):
+    def container(self, name="trainer", options=()):
         machine = Machine(None, Seat("vm", "1"), self.dir, self.metadata, None)
         orders = SimpleNamespace(devices="NONE", member=0)
-        return Container(machine, orders, {"name": name, "keepsEntrypoint": False, "options": []})
+        return Container(
+            machine, orders, {"name": name, "keepsEntrypoint": False, "options": options}
+        )
 
     def gets_the_token(self, name):
         (self.dir / "calls").write_text("")
@@ -75,3 +77,9 @@ class ContainerTest(unittest.TestCase):
         for command in ("bash run.sh -c x", "bash --norc run.sh", "python -c x", "bash -c"):
             line = self.container().command_line("command", command.split(), [])
             self.assertEqual(line[line.index("trainer") + 1 :], command.split()[1:])
+
+    def test_a_network_in_the_options_replaces_the_machines(self):
+        for options in (["--network=none"], ["--net", "lab"]):
+            line = self.container(options=options).command_line("command", ["train"], [])
+            self.assertNotIn("--network=host", line)
+        self.assertIn("--network=host", self.container().command_line("command", ["train"], []))

@@ -40,7 +40,8 @@ record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir workdi
         throw document.error("batch.job", e.getMessage());
       }
     }
-    TaskSpec spec = TaskFile.parse(document, Survey.layoutNames());
+    TaskSpec spec =
+        TaskFile.parse(document, Survey.layoutNames(), text -> terminal.note("Warning: " + text));
     if (spec.workdir() == null) {
       return new Submission(document, spec, null);
     }

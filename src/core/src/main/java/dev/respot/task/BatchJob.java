@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -87,13 +88,13 @@ record BatchJob(Field place, ObjectNode json) {
         .withAcceleratorCount(gpus.path("count").asInt(0));
   }
 
-  /** The job's work, with no resume arguments yet. */
-  Program program() {
+  /** The job's work, ready to be given resume arguments. */
+  Program program(Forwarding forwarding) {
     Program program =
         Program.NONE.withEnv(variables("variables")).withSecrets(variables("secretVariables"));
     JsonNode container = container();
     if (container == null) {
-      return program.withCommand(List.of("bash", "-e", "-c", script(), "bash"));
+      return program.withCommand(List.of("bash", "-e", "-c", script(forwarding), "bash"));
     }
     List<String> options = new ArrayList<>();
     List<String> volumes = texts(container.path("volumes"));
@@ -110,27 +111,69 @@ record BatchJob(Field place, ObjectNode json) {
     String entrypoint = container.path("entrypoint").asText("");
     if (!entrypoint.isEmpty()) {
       command.add(0, entrypoint);
+    } else if (!command.isEmpty() && command.get(0).matches("-[a-z]*c[a-z]*")) {
+      forwarding.warn(
+          "if the image's entry point is a shell, it drops resume.args; name it in entrypoint");
     }
     Program.Image image =
         new Program.Image(
             container.path("imageUri").asText(), null, null, options, entrypoint.isEmpty());
-    return program.withImage(image).withCommand(command);
+    return program.withImage(image).withCommand(forwarding.throughWords(command));
+  }
+
+  /**
+   * The program, with the job's {@code blockExternalNetwork}. Batch lets blocked containers reach
+   * only one another, so for the one container that respot runs, that is no network at all.
+   */
+  Program confine(Program program, Consumer<String> warnings) {
+    JsonNode container = container();
+    if (container == null || !container.path("blockExternalNetwork").asBoolean()) {
+      return program;
+    }
+    Program.Image image = requireNonNull(program.image());
+    if (image.options().stream().anyMatch(word -> word.matches("--net(work)?(=.*)?"))) {
+      warnings.accept(
+          place
+              .error(
+                  "blockExternalNetwork is not kept, since the container's options name a network; remove one of them")
+              .getMessage());
+      return program;
+    }
+    warnings.accept(
+        place
+            .error(
+                "blockExternalNetwork is kept as --network=none, so setup and the command cannot reach even Cloud Storage; use inputs and checkpoints.localDir")
+            .getMessage());
+    List<String> options =
+        Stream.concat(image.options().stream(), Stream.of("--network=none")).toList();
+    return program.withImage(
+        new Program.Image(
+            image.name(),
+            image.username(),
+            image.passwordSecret(),
+            options,
+            image.keepsEntrypoint()));
   }
 
   /** Each script runs as Batch would run it, by its own first line. The last gets the arguments. */
-  private String script() {
+  private String script(Forwarding forwarding) {
     List<String> lines = new ArrayList<>();
     List<JsonNode> runnables = runnables();
     for (int i = 0; i < runnables.size(); i++) {
       JsonNode script = runnables.get(i).path("script");
-      String run = quoted(script.path("path").asText());
+      boolean isLast = i == runnables.size() - 1;
+      String run = ShellWord.singleQuoted(script.path("path").asText());
       if (script.has("text")) {
+        String written = script.get("text").asText();
+        String text = isLast ? forwarding.throughFile(written) : written;
+        if (i > 0 && !text.equals(written)) {
+          forwarding.warn("the job has several scripts, and only the last gets resume.args");
+        }
         run = "./.respot-script-" + i;
-        lines.add(
-            "printf %s " + quoted(script.get("text").asText()) + " >" + run + "; chmod +x " + run);
+        lines.add("printf %s " + ShellWord.singleQuoted(text) + " >" + run + "; chmod +x " + run);
       }
       boolean tolerant = runnables.get(i).path("ignoreExitStatus").asBoolean();
-      lines.add(run + (i == runnables.size() - 1 ? " \"$@\"" : "") + (tolerant ? " || true" : ""));
+      lines.add(run + (isLast ? " \"$@\"" : "") + (tolerant ? " || true" : ""));
     }
     return String.join("\n", lines);
   }
@@ -148,7 +191,11 @@ record BatchJob(Field place, ObjectNode json) {
   }
 
   private @Nullable JsonNode container() {
-    return json.at(TASK + "/runnables").findValue("container");
+    return runnables().stream()
+        .filter(each -> each.has("container"))
+        .map(each -> each.get("container"))
+        .findFirst()
+        .orElse(null);
   }
 
   private static List<String> texts(JsonNode list) {
@@ -163,9 +210,5 @@ record BatchJob(Field place, ObjectNode json) {
         .results()
         .map(word -> QUOTED.matcher(word.group()).replaceAll("$1$2"))
         .toList();
-  }
-
-  private static String quoted(String text) {
-    return "'" + text.replace("'", "'\\''") + "'";
   }
 }

@@ -1,13 +1,12 @@
 package dev.respot.task;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.Field.Section;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -32,14 +31,20 @@ final class ProgramKeys {
   private ProgramKeys() {}
 
   /** A Batch job brings a program of its own, which the task file's keys add to. */
-  static Program read(Section task, @Nullable Program fromJob) {
+  static Program read(Section task, @Nullable BatchJob job, Consumer<String> warnings) {
     Optional<Section> resume = task.get("resume").map(field -> field.section("args", "usesEnv"));
     Optional<Field> args = resume.flatMap(section -> section.get("args"));
     if (args.isPresent() && task.get("checkpoints").isEmpty()) {
       throw args.get()
           .error("there is nothing to resume from; add checkpoints: {uri: gs://my-bucket/run}");
     }
-    Program base = requireNonNullElse(fromJob, Program.NONE);
+    List<String> resumeArgs = args.map(ProgramKeys::resumeArgs).orElse(List.of());
+    boolean keepsJobsCommand = job != null && task.get("command").isEmpty();
+    Program base =
+        job == null
+            ? Program.NONE
+            : job.program(
+                new Forwarding(job.place(), keepsJobsCommand ? resumeArgs.size() : 0, warnings));
     Map<String, String> env = variables(base.env(), task.get("env"), Field::text);
     Map<String, String> secrets =
         variables(base.secrets(), task.get("secrets"), ProgramKeys::secret);
@@ -52,20 +57,22 @@ final class ProgramKeys {
                   .orElse(task.owner())
                   .error("%s is in env too; keep one", name);
             });
-    boolean keepsJobsCommand = fromJob != null && task.get("command").isEmpty();
-    return new Program(
-        task.get("setup").map(Field::text).orElse(null),
-        keepsJobsCommand
-            ? base.command()
-            : command(task.require("command", "[python3, train.py]"), args.isPresent()),
-        env,
-        secrets,
-        task.get("inputs").map(ProgramKeys::inputs).orElse(Map.of()),
-        task.get("image")
-            .map(field -> image(field, keepsJobsCommand ? base.image() : null))
-            .orElse(base.image()),
-        args.map(ProgramKeys::resumeArgs).orElse(List.of()),
-        resume.flatMap(section -> section.get("usesEnv")).map(Field::bool).orElse(false));
+    Program program =
+        new Program(
+            task.get("setup").map(Field::text).orElse(null),
+            keepsJobsCommand
+                ? base.command()
+                : command(
+                    task.require("command", "[python3, train.py]"), resumeArgs.size(), warnings),
+            env,
+            secrets,
+            task.get("inputs").map(ProgramKeys::inputs).orElse(Map.of()),
+            task.get("image")
+                .map(field -> image(field, keepsJobsCommand ? base.image() : null))
+                .orElse(base.image()),
+            resumeArgs,
+            resume.flatMap(section -> section.get("usesEnv")).map(Field::bool).orElse(false));
+    return job == null ? program : job.confine(program, warnings);
   }
 
   private static Program.Image image(Field field, Program.@Nullable Image ofJob) {
@@ -113,29 +120,29 @@ final class ProgramKeys {
     return inputs;
   }
 
-  private static List<String> command(Field field, boolean takesResumeArgs) {
+  private static List<String> command(Field field, int resumeArgs, Consumer<String> warnings) {
+    Forwarding forwarding = new Forwarding(field, resumeArgs, warnings);
     if (field.isList()) {
       List<String> words = field.items(MAX_ARGUMENTS).stream().map(Field::text).toList();
       words.forEach(word -> refusePlaceholders(field, word));
       if (words.isEmpty() || words.get(0).isBlank()) {
         throw field.error("names no program; write it like [python3, train.py]");
       }
-      return words;
+      return forwarding.throughWords(words);
     }
     String script = field.text().strip();
     if (script.isEmpty()) {
       throw field.error("names no program; write it like python3 train.py");
     }
     refusePlaceholders(field, script);
-    // Resume values reach the script as its arguments, never as its text.
-    if (takesResumeArgs && !script.contains("$@")) {
+    if (resumeArgs > 0 && !script.contains("$@")) {
       String lastLine = script.substring(script.lastIndexOf('\n') + 1);
       if (HIDES_THE_PROGRAM.matcher(lastLine.replaceAll("'[^']*'|\"[^\"]*\"", "''")).find()) {
         throw field.error(
             "resume.args cannot be appended to '%s'; write \"$@\" where they belong", lastLine);
       }
-      script += " \"$@\"";
     }
+    script = forwarding.throughCommand(script);
     // tee succeeds whatever the trainer before it did.
     return PIPES_TO_TEE.matcher(script).find()
         ? List.of("bash", "-o", "pipefail", "-c", script, "bash")

@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,12 @@ public final class TaskFile {
 
   /** Reads the document, in which {@code checkpoints.layout} may be one of {@code layouts}. */
   public static TaskSpec parse(TaskDocument document, List<String> layouts) {
+    return parse(document, layouts, warning -> {});
+  }
+
+  /** As above, and tells {@code warnings} where the task may not do what was meant. */
+  public static TaskSpec parse(
+      TaskDocument document, List<String> layouts, Consumer<String> warnings) {
     Section task = section(document);
     String name = task.require("name", "my-run").as(TaskName::parse);
     List<Zone> zones = zones(task.require("zones", "[us-central1-a, us-central1-b]"));
@@ -38,9 +45,7 @@ public final class TaskFile {
     return new TaskSpec(
         name,
         task.get("workdir").map(Field::text).orElse(null),
-        machine instanceof AdoptedSpec
-            ? Program.NONE
-            : ProgramKeys.read(task, job == null ? null : job.program()),
+        machine instanceof AdoptedSpec ? Program.NONE : ProgramKeys.read(task, job, warnings),
         machine,
         zones,
         task.get("project").map(TaskFile::project).orElse(null),
