@@ -1,11 +1,15 @@
 package dev.respot.e2e;
 
+import static io.restassured.RestAssured.given;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
+import static org.hamcrest.Matchers.containsString;
 
 import com.google.cloud.batch.v1.AllocationPolicy.ProvisioningModel;
 import com.google.cloud.batch.v1.Job;
 import com.google.cloud.tpu.v2.QueuedResource;
+import dev.respot.localcloud.Access;
+import dev.respot.localcloud.LocalCloud;
 import dev.respot.reconcile.SignedReports;
 import dev.respot.task.TaskState;
 import java.io.IOException;
@@ -157,8 +161,8 @@ class BackendsIT {
         """
         {"name": "projects/p/locations/l/jobs/old", "priority": 7,
          "taskGroups": [{"taskSpec": {"maxRetryCount": 3, "environment": {"variables": {"FROM_JOB": "yes"}},
-           "runnables": [{"script": {"text": "echo it\\\\'s $FROM_JOB"}}, {"script": {"text": "#!/bin/sh\\nexec python3 train.py \\"$@\\""}}]}}],
-         "allocationPolicy": {"instances": [{"policy": {"machineType": "g2-standard-8", "provisioningModel": "SPOT"}}]}}
+           "runnables": [{"script": {"text": "echo it\\\\'s $FROM_JOB"}}, {"script": {"text": "#!/bin/sh\\nexec python3 train.py"}}]}}],
+         "allocationPolicy": {"instances": [{"policy": {"machineType": "g2-standard-8", "provisioningModel": "SPOT", "reservation": "ours"}}]}}
         """);
     rig.submit(rig.trainerTask("job", 2), "vm=", "command=", "batch.job=job.json", FALLS_BACK);
     preemptAndFinishOnDemand("job", 0);
@@ -168,9 +172,32 @@ class BackendsIT {
         .extracting(
             job -> job.getAllocationPolicy().getInstances(0).getPolicy().getProvisioningModel(),
             job -> job.getTaskGroups(0).getTaskSpec().getMaxRetryCount(),
+            job -> job.getAllocationPolicy().getInstances(0).getPolicy().getReservation(),
             Job::getPriority)
         .containsExactly(
-            tuple(ProvisioningModel.SPOT, 0, 7L), tuple(ProvisioningModel.STANDARD, 0, 7L));
+            tuple(ProvisioningModel.SPOT, 0, "NO_RESERVATION", 7L),
+            tuple(ProvisioningModel.STANDARD, 0, "ours", 7L));
+  }
+
+  @Test
+  void theLocalCloudRefusesASpotJobThatNamesAReservation() {
+    given()
+        .header("Authorization", "Bearer " + rig.cloud.access().token(Access.Caller.FUNCTION))
+        .contentType("application/json")
+        .body(
+            """
+            {"taskGroups": [{"taskSpec": {"runnables": [{"script": {"text": "true"}}]}}],
+             "allocationPolicy": {"location": {"allowedLocations": ["zones/us-central1-a"]},
+               "serviceAccount": {"email": "%s"},
+               "instances": [{"policy": {"provisioningModel": "SPOT", "reservation": "ours"}}]}}
+            """
+                .formatted(LocalCloud.DEPLOYMENT.trainingAccount()))
+        .post(
+            "%s/v1/projects/%s/locations/us-central1/jobs?jobId=reserved"
+                .formatted(rig.cloud.endpoint(), LocalCloud.DEPLOYMENT.project()))
+        .then()
+        .statusCode(400)
+        .body(containsString("cannot use the reservation ours"));
   }
 
   @ParameterizedTest

@@ -106,22 +106,62 @@ class WorkloadsIT {
     rig.write(
         "slow.py",
         """
-        import signal, sys, time
+        import signal, subprocess, sys, time
+        loader = subprocess.Popen(["sleep", "600"])
         def save(*_):
             time.sleep(0.5)
-            sys.exit("saved in time")
+            sys.exit("lost its loader" if loader.poll() else "saved in time")
         signal.signal(signal.SIGTERM, save)
         print("armed")
         time.sleep(600)
         """);
     rig.submit(
-        rig.shellTask("shell", "true; python3 slow.py; echo went on"),
+        rig.shellTask("shell", "sh -c 'python3 slow.py 2>&1 | tee log'; echo went on"),
         "workdir=.",
         "image=python:3");
     rig.awaitThat(() -> rig.respot("logs", "shell").out().contains("armed"));
 
     rig.ok("pause", "shell");
     assertThat(rig.ok("logs", "shell").out()).contains("saved in time").doesNotContain("went on");
+  }
+
+  @Test
+  void aBatchContainersShellPassesTheResumeArgumentsOnWithNoNetwork() throws IOException {
+    rig.write(
+        "batch.yaml",
+        """
+        task_groups:
+        - task_spec:
+            runnables:
+            - container:
+                image_uri: python:3
+                entrypoint: /bin/sh
+                commands: [-c, python3 train.py | tee log]
+                block_external_network: true
+        """);
+    rig.submit(
+        rig.trainerTask("job", 2),
+        "vm=",
+        "command=",
+        "batch={job: batch.yaml, machineType: e2-small}");
+    rig.awaitCheckpoint("job", 1);
+    rig.ok("preempt", "job");
+
+    rig.awaitRest("job", TaskState.SUCCEEDED);
+    String step = rig.attempts("job", "resumedFromStep").get(1);
+    assertThat(rig.ok("logs", "job", "--attempt=2").out()).contains("'--step=" + step + "']");
+    assertThat(docker("run "))
+        .hasSize(2)
+        .allMatch(line -> line.contains("--network=none") && !line.contains("--network=host"));
+  }
+
+  @Test
+  void cudnnsInternalErrorIsTheCommandsFailureWithAHint() {
+    rig.submit(
+        rig.shellTask("conv", "echo RuntimeError: CUDNN_STATUS_INTERNAL_ERROR; seq 30; exit 1"));
+
+    assertThat(rig.awaitRest("conv", TaskState.FAILED).note())
+        .contains("COMMAND_FAILED", "often means that the GPU's memory is full");
   }
 
   @Test
