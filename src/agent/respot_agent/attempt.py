@@ -15,16 +15,20 @@ from .container import Container, Host
 from .fault import Fault, persist
 from .logs import Log
 from .machine import Machine
+from .notes import Notes
 from .orders import Orders
 from .preparation import Preparation
 from .process import Process
 from .reports import Reporter, now
+from .states import Exit, States
 from .upload import Uploader
 
 REPORTED_LINES = 20
 # A shutdown signals the command and the agent together; the agent's may land a moment later.
 SIGNAL_RACE_SECONDS = 0.1
 NOT_FOUND, NOT_EXECUTABLE = 127, 126
+# A folder is quiet once it has been still for this long, or for 1.5 polls if that is less.
+QUIET_SECONDS = 2.0
 
 
 class Interrupted(Exception):
@@ -47,6 +51,8 @@ class Attempt:
         self._interruption: str | None = None
         self._interrupted_at = 0.0
         self._outcome_known = False
+        self._exited_nanos = 0
+        self._states: States | None = None
         self._uploader: Uploader | None = None
         self._uploads: Chore | None = None
         self._doing = "prepare"
@@ -78,6 +84,8 @@ class Attempt:
             first = self._interruption is None and not self._outcome_known
             if first:
                 self._interruption, self._interrupted_at = interruption, time.monotonic()
+                if self._states is not None:
+                    self._states.note_signal(time.time_ns())
                 if self._process is not None:
                     self._process.terminate()
         if first:
@@ -98,7 +106,7 @@ class Attempt:
         poll, say = self._machine.boot.poll_seconds, self._log.say
         chores = [
             Chore("read the orders", self._obey, poll, say),
-            Chore("report", self._reporter.send, poll, say),
+            Chore("report", self._report, poll, say),
             Chore("send a heartbeat", self._reporter.beat, self._orders.heartbeat_seconds, say),
             Chore("ship the log", self._log.ship, poll, say),
         ]
@@ -120,6 +128,17 @@ class Attempt:
         finally:
             for chore in chores:
                 chore.stop()
+            if self._states is not None:
+                self._note_reading()
+                self._states.witness.close()
+
+    def _report(self) -> None:
+        self._note_reading()
+        self._reporter.send()
+
+    def _note_reading(self) -> None:
+        if self._states is not None and self._states.witness.look() == "CHOSEN":
+            self._reporter.update(readCheckpoint=True)
 
     def _begin(self, doing: str) -> None:
         self._doing = doing
@@ -134,11 +153,13 @@ class Attempt:
         setup = self._orders.program.get("setup")
         if setup and self._machine.marked("setup") is None:
             self._log.say("running setup")
+            self._reporter.update(step="setup")  # This report's time starts setup's limit.
             if self._execute("setup", ["bash", "-e", "-c", setup], None) != 0:
                 return False
             self._doing = "keep what setup installed"
             self._runner.keep_setup(self._secrets)
             self._machine.mark("setup")
+            self._reporter.update(step="command")
         return True
 
     def _train(self) -> None:
@@ -151,14 +172,15 @@ class Attempt:
         if uploader is not None:
             self._uploads = Chore("upload", uploader.sync, poll, self._log.say)
         try:
-            self._execute("command", orders.argv(checkpoint), checkpoint)
+            code = self._execute("command", orders.argv(checkpoint), checkpoint)
         finally:
             if self._uploads is not None:
                 self._uploads.stop()
         if uploader is not None:
             self._doing = f"upload {orders.local_dir}"
             self._reporter.update(phase="UPLOADING")
-            persist(partial(uploader.sync, final=True), poll)
+            ended = Exit(code, self._interruption is not None, self._exited_nanos)
+            persist(partial(uploader.sync, ended), poll)
 
     def _restore(self) -> str | None:
         """Returns what the command is told to resume from."""
@@ -166,16 +188,14 @@ class Attempt:
         if orders.local_dir is None or orders.checkpoints_uri is None:
             return None if orders.resume is None else str(orders.resume["uri"])
         folder = machine.workdir / orders.local_dir
-        self._preparation.restore_checkpoint(folder)
-        self._uploader = Uploader(
-            machine.storage,
-            folder,
-            orders.checkpoints_uri,
-            orders.attempt,
-            orders.member,
-            orders.members,
-            self._log.say,
-        )
+        restored = self._preparation.restore_folder(folder)
+        place = (machine.boot.uid, orders.attempt, orders.member, orders.members)
+        notes = Notes(machine.storage, orders.checkpoints_uri, *place)
+        quiet_nanos = int(min(QUIET_SECONDS, 1.5 * machine.boot.poll_seconds) * 1e9)
+        self._states = States(notes, folder, restored, quiet_nanos, self._log.say)
+        self._uploader = Uploader(machine.storage, folder, notes, self._states, self._log.say)
+        self._doing = f"record {orders.local_dir}"
+        persist(self._uploader.sync, machine.boot.poll_seconds)
         return None if orders.resume is None else str(folder / orders.resume["path"])
 
     def _execute(self, step: str, argv: list[str], checkpoint: str | None) -> int:
@@ -222,6 +242,7 @@ class Attempt:
         # A shell dies of SIGTERM at once, while the trainer below it is still saving.
         while self._interruption and not self._is_overdue() and process.has_survivors():
             time.sleep(SIGNAL_RACE_SECONDS)
+        self._exited_nanos = time.time_ns()
         if step == "command":
             process.kill()  # The last report promises that nothing writes any more.
             self._runner.remove()

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
+import glob
 import os
 import re
 import stat
 from pathlib import Path
-from typing import Callable, Iterable, NamedTuple
+from typing import Iterable, NamedTuple
 
 BOOKKEEPING = ".respot"
 
@@ -19,61 +21,84 @@ LARGE_BYTES = 16 << 20
 # Names that frameworks use only during a save. Sent early, they would outlive it in the bucket.
 _SCRATCH = re.compile(
     r"\.orbax-checkpoint-tmp|(^|/)\.tmp\w{6}$|\.tmp[0-9a-f]*(/|$)|\$\$$|\d_temp(_\w+)?/"
-    r"|(^|/)checkpoint-is-incomplete\.txt$"
+    r"|(^|/)checkpoint-is-incomplete\.txt$|(^|/)\.?tmp[-_][^/]*\d[^/]*/|\.part(ial)?$"
 )
-_LOG = re.compile(r"\.(log|jsonl|csv)$|\.tfevents\.")
 
 
 class Version(NamedTuple):
-    """Differs once a file has been written to or replaced."""
+    """Differs once a file has been written to or replaced, even under its old size and date."""
 
     mtime_nanos: int
     size: int
     inode: int
+    ctime_nanos: int = 0
+    link: str | None = None  # Where it leads, if it is kept as a link and not as bytes.
 
     @staticmethod
     def of(status: os.stat_result) -> Version:
-        return Version(status.st_mtime_ns, status.st_size, status.st_ino)
+        return Version(status.st_mtime_ns, status.st_size, status.st_ino, status.st_ctime_ns)
 
 
 class Batch(NamedTuple):
-    """The changed files of one save, or of a folder that holds several: never part of one."""
+    """Changed files that leave together: one save's, as far as their names show."""
 
     key: str
     ready: dict[str, Version]  # Oldest first.
     busy: dict[str, Version]
 
 
-def scan(root: Path, on_link: Callable[[str], None] = lambda _: None) -> dict[str, Version]:
-    """Every file by its relative path. Links to files count.
-
-    Links to folders go to `on_link` and are not followed: one may loop, or lead to a data set or a
-    mount, which a restore would then delete from.
-    """
+def scan(root: Path) -> dict[str, Version]:
+    """Every file, link and empty folder by its relative path. A folder's ends in a slash."""
     found = {}
     for folder, folders, names in os.walk(root):
         prefix = "" if folder == str(root) else os.path.relpath(folder, root) + "/"
         if BOOKKEEPING in folders:
             folders.remove(BOOKKEEPING)
-        for name in folders:
-            if os.path.islink(os.path.join(folder, name)):
-                on_link(prefix + name)
-        for name in names:
-            try:
-                status = os.stat(os.path.join(folder, name))
-            except OSError:
-                continue  # Deleted just now, or a dangling link.
-            if stat.S_ISREG(status.st_mode):
-                found[prefix + name] = Version.of(status)
+        if prefix and not folders and not names:
+            found[prefix] = Version(0, 0, 0)
+        for name in folders + names:
+            path = os.path.join(folder, name)
+            with contextlib.suppress(OSError):  # Deleted just now.
+                status = os.lstat(path)
+                if stat.S_ISLNK(status.st_mode):
+                    found[prefix + name] = _link(root, path, status)
+                elif stat.S_ISREG(status.st_mode):
+                    found[prefix + name] = Version.of(status)
     return found
+
+
+def _link(root: Path, path: str, status: os.stat_result) -> Version:
+    """Only a link to a file elsewhere is followed. A folder may loop, or be a data set."""
+    target, inside = os.path.realpath(path), os.path.realpath(root)
+    if os.path.commonpath([target, inside]) == inside:
+        # Relative, since the next machine may have the folder in another place.
+        written = os.readlink(path)
+        here = os.path.realpath(os.path.dirname(path))
+        target = os.path.relpath(target, here) if os.path.isabs(written) else written
+    elif os.path.isfile(target):
+        return Version.of(os.stat(target))
+    return Version(status.st_mtime_ns, 0, status.st_ino, link=target)
+
+
+def has_bytes(path: str, version: Version) -> bool:
+    return version.link is None and not path.endswith("/")
+
+
+def open_for_writing(root: Path, paths: Iterable[str]) -> set[str]:
+    """Those of the paths that some process, in a container or not, is writing. None but Linux."""
+    inside = os.path.realpath(root) + "/"
+    found = set()
+    for descriptor in glob.glob("/proc/[0-9]*/fd/*"):
+        with contextlib.suppress(OSError):  # Closed just now, or another user's.
+            target = os.readlink(descriptor)
+            # The link's own mode shows how the file was opened.
+            if target.startswith(inside) and os.lstat(descriptor).st_mode & stat.S_IWUSR:
+                found.add(target[len(inside) :])
+    return found.intersection(paths)
 
 
 def is_scratch(path: str) -> bool:
     return bool(_SCRATCH.search(path))
-
-
-def is_log(path: str) -> bool:
-    return bool(_LOG.search(path))
 
 
 def batch_key(path: str) -> str:
@@ -87,36 +112,38 @@ def batch_key(path: str) -> str:
     return path[:start]
 
 
-def plan(changed: dict[str, Version], now_nanos: int | None) -> list[Batch]:
+def plan(changed: dict[str, Version], logs: set[str], now_nanos: int | None) -> list[Batch]:
     """Batches, the newest settled save first. Without a time, every file counts as settled."""
     groups: dict[str, dict[str, Version]] = {}
-    for path, version in sorted(changed.items(), key=lambda item: item[1]):
+    for path, version in sorted(changed.items(), key=lambda item: item[1].mtime_nanos):
         groups.setdefault(batch_key(path), {})[path] = version
-    batches = [_split(key, files, now_nanos) for key, files in groups.items()]
+    batches = [_split(key, files, logs, now_nanos) for key, files in groups.items()]
     largest = max((_bytes(batch.ready.values()) for batch in batches), default=0)
 
     def urgency(batch: Batch) -> tuple[bool, bool, int]:
-        settled = all(is_log(path) for path in batch.busy)
         save_sized = 2 * _bytes(batch.ready.values()) >= largest
-        newest = max((v.mtime_nanos for p, v in batch.ready.items() if not is_log(p)), default=0)
-        return save_sized, settled, newest
+        newest = max((v.mtime_nanos for p, v in batch.ready.items() if p not in logs), default=0)
+        return save_sized, not batch.busy, newest
 
     return sorted(batches, key=urgency, reverse=True)
 
 
-def _split(key: str, files: dict[str, Version], now_nanos: int | None) -> Batch:
+def is_recent(version: Version, now_nanos: int, rest_nanos: int) -> bool:
+    # A date far ahead came from an archive or a wrong clock, not from a write during the scan.
+    return -600 * 10**9 < now_nanos - version.mtime_nanos < rest_nanos
+
+
+def _split(key: str, files: dict[str, Version], logs: set[str], now_nanos: int | None) -> Batch:
     # Nothing overtakes a busy file, so a marker never leaves before the data that it vouches for.
-    busy = {p: v for p, v in files.items() if now_nanos is not None and _is_busy(v, now_nanos)}
-    held = [version.mtime_nanos for path, version in busy.items() if not is_log(path)]
-    if held:
-        busy.update({p: v for p, v in files.items() if v.mtime_nanos >= held[0]})
+    others = {path: version for path, version in files.items() if path not in logs}
+    held = [v.mtime_nanos for v in others.values() if now_nanos and _is_busy(v, now_nanos)]
+    busy = {p: v for p, v in others.items() if held and v.mtime_nanos >= held[0]}
     return Batch(key, {p: v for p, v in files.items() if p not in busy}, busy)
 
 
 def _is_busy(version: Version, now_nanos: int) -> bool:
     rest = LARGE_SETTLE_NANOS if version.size >= LARGE_BYTES else SETTLE_NANOS
-    # A date far ahead came from an archive or a wrong clock, not from a write during the scan.
-    return -600 * 10**9 < now_nanos - version.mtime_nanos < rest
+    return is_recent(version, now_nanos, rest)
 
 
 def _bytes(versions: Iterable[Version]) -> int:

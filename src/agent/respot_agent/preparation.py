@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, TypeVar
 
-from . import secrets, workdir
+from . import folder, secrets, workdir
 from .container import Container, Host
 from .fault import Fault, persist
 from .logs import Log
 from .machine import Machine
 from .orders import Orders
-from .restore import restore
+from .restore import Restored, restore
 
 T = TypeVar("T")
 
@@ -53,20 +53,26 @@ class Preparation:
         self._once(f"pull {image['name']}", partial(container.pull, password))
         return container
 
-    def restore_checkpoint(self, folder: Path) -> None:
-        self._step("restore the checkpoint", partial(self._restore, folder))
+    def restore_folder(self, local_dir: Path) -> Restored:
+        return self._step("restore the checkpoint", partial(self._restore, local_dir))
 
-    def _restore(self, folder: Path) -> None:
-        machine, uri = self._machine, self._orders.manifest_uri
-        folder.mkdir(parents=True, exist_ok=True)
+    def _restore(self, local_dir: Path) -> Restored:
+        machine, orders, uri = self._machine, self._orders, self._orders.manifest_uri
+        local_dir.mkdir(parents=True, exist_ok=True)
         if machine.marked("own-files") is None:
-            own = [str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()]
-            machine.mark("own-files", json.dumps(own))
-        keep = set(json.loads(machine.marked("own-files") or "[]"))
+            machine.mark("own-files", json.dumps(list(folder.scan(local_dir))))
         manifest = machine.storage.read(uri) if uri else b"{}"
         if manifest is None:
             raise Fault(f"{uri} is missing", transient=True)
-        restore(machine.storage, json.loads(manifest), folder, self._log.say, keep=keep)
+        return restore(
+            machine.storage,
+            json.loads(manifest),
+            local_dir,
+            self._log.say,
+            keep=set(json.loads(machine.marked("own-files") or "[]")),
+            member=orders.member,
+            members=orders.members,
+        )
 
     def _fetch_secret(self, name: str) -> str:
         fetch = partial(secrets.fetch, name, self._orders.project, self._machine.metadata.token)

@@ -40,8 +40,9 @@ class Reporter:
 
     def update(self, **fields: Any) -> None:
         with self._fields_lock:
-            self._fields.update({k: v for k, v in fields.items() if v is not None})
-            self._unsent = True
+            new = {k: v for k, v in fields.items() if v not in (None, self._fields.get(k))}
+            self._fields.update(new)
+            self._unsent |= bool(new)
 
     def send(self) -> None:
         """Sends what has changed. One at a time, so an older report never lands on a newer."""

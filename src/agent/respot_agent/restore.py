@@ -1,20 +1,33 @@
-"""Makes the trainer's folder hold the chosen checkpoint, and no other that it could pick."""
+"""Gives the trainer its folder back, as the manifest lists it."""
 
 from __future__ import annotations
 
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Dict
 
 from . import folder
 from .fault import Fault
-from .journal import is_upload_of
+from .notes import is_upload_of
 from .storage import Storage
 
 PARALLEL_FILES = 8
-_STEP_FOLDER = re.compile(r"(^|/)\d+($|[./])|(checkpoint|step|ckpt|iter|epoch)[-_=]?\d|\.ckpt")
+
+Entry = Dict[str, Any]
+
+
+@dataclass
+class Restored:
+    """What a restore has done, for the states that follow it."""
+
+    own: dict[str, Entry] = field(default_factory=dict)  # This member's to list, by path.
+    left_out: list[Entry] = field(default_factory=list)
+    rewritten: set[str] = field(default_factory=set)  # The bucket does not hold these bytes yet.
+    chosen: list[str] = field(default_factory=list)  # Its large files, the largest first.
+    other_saves: list[str] = field(default_factory=list)
 
 
 def restore(
@@ -24,39 +37,138 @@ def restore(
     log: Callable[[str], None],
     *,
     keep: set[str],
-) -> None:
+    member: int = 0,
+    members: int = 1,
+) -> Restored:
     """Call it before every attempt, even one that starts fresh.
 
-    The files in `keep` came with the workdir or from setup, and are never deleted. What earlier
+    The paths in `keep` came with the workdir or from setup, and are never deleted. What earlier
     attempts added is, as it would be on a new machine.
     """
-    artifacts = {artifact["path"]: artifact for artifact in manifest.get("restore", ())}
+    listed: list[Entry] = manifest.get("folder", manifest.get("restore", []))
+
+    def is_own(entry: Entry) -> bool:
+        return bool(entry.get("member", 0) % members == member)
+
+    # Where members wrote files of one name, each gets its own, or else the first one's.
+    wanted = [entry for entry in listed if entry.get("role") != "LEFT_OUT"]
+    ranked = sorted(wanted, key=lambda entry: (is_own(entry), -entry.get("member", 0)))
+    entries = {entry["path"]: entry for entry in ranked}
     local_dir.mkdir(parents=True, exist_ok=True)
-    for path in artifacts:
-        _check_inside(local_dir, path)
+    _clear(storage, manifest, local_dir, log, keep, entries)
+    for path in entries:
+        _check_inside(local_dir, path.rstrip("/"))
+    _fill(storage, local_dir, entries)
+    moved = {path for path in entries if _relocate(local_dir, entries[path])}
+    own = {path: entry for path, entry in entries.items() if is_own(entry)}
+    left_out = [entry for entry in listed if entry.get("role") == "LEFT_OUT"]
+    _report(manifest, list(entries.values()), left_out, log)
+    return Restored(
+        own,
+        [{key: value for key, value in e.items() if key != "role"} for e in left_out if is_own(e)],
+        {path for path, entry in own.items() if "text" in entry or path in moved},
+        _telling_files(entries, "CHOSEN"),
+        _telling_files(entries, "SAVE"),
+    )
+
+
+def _clear(
+    storage: Storage,
+    manifest: dict[str, Any],
+    local_dir: Path,
+    log: Callable[[str], None],
+    keep: set[str],
+    entries: dict[str, Entry],
+) -> None:
     for path, version in sorted(folder.scan(local_dir).items()):
         aside = local_dir / folder.BOOKKEEPING / "aside" / path
-        if path not in keep or aside.exists():
-            if path not in artifacts:
+        if path.endswith("/"):
+            continue
+        if path not in keep or os.path.lexists(aside):
+            if "uri" not in entries.get(path, {}) or (local_dir / path).is_symlink():
                 (local_dir / path).unlink()
         elif (
-            path in artifacts
+            path in entries
             or _is_named_like_choice(path, manifest)
             or _is_refused(storage, path, version, manifest)
         ):
             aside.parent.mkdir(parents=True, exist_ok=True)
             os.replace(local_dir / path, aside)
             log(f"moved {path} to {aside}, so that the trainer does not resume from it")
-    _remove_empty_saves(local_dir, manifest)
+    # Frameworks pick by a folder's name, so even an empty checkpoint-900 does harm.
+    for name, _, _ in os.walk(local_dir, topdown=False):
+        path = os.path.relpath(name, local_dir)
+        if path != "." and f"{path}/" not in keep and not os.listdir(name):
+            os.rmdir(name)
 
-    def fetch(path: str) -> None:
-        storage.download(artifacts[path]["uri"], local_dir / path, artifacts[path]["generation"])
+
+def _fill(storage: Storage, local_dir: Path, entries: dict[str, Entry]) -> None:
+    def fetch(entry: Entry) -> None:
+        target = local_dir / entry["path"]
+        storage.download(entry["uri"], target, entry["generation"])
+        if entry.get("written"):  # Some trainers take the newest file for the last save.
+            os.utime(target, ns=(entry["written"], entry["written"]))
 
     with ThreadPoolExecutor(PARALLEL_FILES) as pool:
-        list(pool.map(fetch, artifacts))
-    if artifacts:
-        size = sum(artifact["size"] for artifact in artifacts.values())
-        log(f"restored {manifest['resume']['path']} ({size:,} bytes)")
+        list(pool.map(fetch, (entry for entry in entries.values() if "uri" in entry)))
+    # Links come last, so that nothing is written through one.
+    for path, entry in sorted(entries.items(), key=lambda item: "link" in item[1]):
+        target = local_dir / path
+        if "uri" not in entry:
+            _check_inside(local_dir, path.rstrip("/"))
+            (target if path.endswith("/") else target.parent).mkdir(parents=True, exist_ok=True)
+        if "text" in entry:
+            target.write_text(entry["text"], encoding="utf-8")
+        elif "link" in entry and not os.path.lexists(target):
+            target.symlink_to(entry["link"])
+
+
+def _relocate(local_dir: Path, entry: Entry) -> bool:
+    """Mends a pointer file that names a save by its absolute path on the last machine."""
+    target = local_dir / entry["path"]
+    if entry.get("role") != "POINTER" or "link" in entry:
+        return False
+    text = target.read_text(encoding="utf-8", errors="replace")
+    old = text.strip()
+    if not old.startswith("/") or old.startswith(f"{local_dir}/"):
+        return False
+    for above in re.finditer(f"(?=/{re.escape(local_dir.name)}/)", old):
+        new = f"{local_dir.parent}{old[above.start() :]}"
+        if os.path.exists(new):
+            target.write_text(text.replace(old, new), encoding="utf-8")
+            return True
+    return False
+
+
+def _telling_files(entries: dict[str, Entry], role: str) -> list[str]:
+    """A look at a save's small files, as for its step, does not show that it was loaded."""
+    files = [e for e in entries.values() if e.get("role") == role and e.get("size") and "uri" in e]
+    largest = max((entry["size"] for entry in files), default=0)
+    telling = [entry for entry in files if entry["size"] * 100 >= largest]
+    return [entry["path"] for entry in sorted(telling, key=lambda entry: -entry["size"])]
+
+
+def _report(
+    manifest: dict[str, Any],
+    restored: list[Entry],
+    left_out: list[Entry],
+    log: Callable[[str], None],
+) -> None:
+    def size(entries: list[Entry]) -> str:
+        return f"{sum(entry.get('size', 0) for entry in entries):,} bytes"
+
+    files = [entry for entry in restored if not entry["path"].endswith("/")]
+    if files:
+        resume = manifest.get("resume")
+        what = f"{resume['path']} and its folder" if resume else "the folder, with no checkpoint"
+        log(f"restored {what} ({len(files):,} file{'s' * (len(files) > 1)}, {size(files)})")
+    saves = list(dict.fromkeys(entry["save"] for entry in left_out))
+    if saves:
+        more = f" and {len(saves) - 3:,} more" if len(saves) > 3 else ""
+        log(
+            f"left out {', '.join(saves[:3])}{more} ({size(left_out)}); they stay in the bucket,"
+            " and checkpoints.restore: all would bring them"
+        )
 
 
 def _check_inside(local_dir: Path, path: str) -> None:
@@ -82,12 +194,3 @@ def _is_refused(
                 stored = storage.stat(rejection["uri"] + path[end.start() :])
                 return stored is not None and is_upload_of(stored, version.mtime_nanos)
     return False
-
-
-def _remove_empty_saves(local_dir: Path, manifest: dict[str, Any]) -> None:
-    """Frameworks pick by a folder's name, so even an empty checkpoint-900 does harm."""
-    for name, _, _ in os.walk(local_dir, topdown=False):
-        path = os.path.relpath(name, local_dir)
-        is_save = _STEP_FOLDER.search(path) or _is_named_like_choice(path, manifest)
-        if is_save and not os.listdir(name):
-            os.rmdir(name)

@@ -12,11 +12,12 @@ from typing import BinaryIO, Callable, Iterator
 from . import folder
 from .fault import Fault
 from .folder import Batch, Version
-from .journal import FOREVER, Journal
-from .storage import ABSENT, BLOCK_BYTES, Storage
+from .notes import Notes, stamp, version_of
+from .states import Exit, States
+from .storage import ABSENT, BLOCK_BYTES, Storage, StoredObject, md5_of
 
 PARALLEL_FILES = 8
-MAX_NAME_BYTES = 960  # Cloud Storage allows 1,024, and a kept copy's name is longer.
+MAX_CLASHES_TOLD = 5
 _TRIES = 3
 
 
@@ -25,147 +26,92 @@ class _Interrupted(Exception):
 
 
 class Uploader:
-    """Whatever the folder holds at the start counts as sent."""
+    """Whatever `states` lists at the start counts as sent."""
 
     def __init__(
         self,
         storage: Storage,
         local_dir: Path,
-        uri: str,
-        attempt: int,
-        member: int,
-        members: int,
+        notes: Notes,
+        states: States,
         log: Callable[[str], None],
         clock: Callable[[], int] = time.time_ns,
     ) -> None:
         self._storage = storage
         self._dir = local_dir
-        self._root = uri.rstrip("/") + "/"
-        self._in_gang = members > 1
+        self._notes = notes
+        self._states = states
         self._log = log
         self._clock = clock
-        self._journal = Journal(storage, self._root, attempt, member, members)
-        self._sent = folder.scan(local_dir)
-        self._standing: set[str] = set()  # Sent by this uploader, with no hole noted since.
-        self._holes: set[str] = set()  # To be noted before the round may end.
-        self._round_open = False
-        self._up_to_nanos = 0
-        self._unnameable: set[str] = set()
-        self._links: set[str] = set()
+        self._sent = {path: listed.version for path, listed in states.listed.items()}
+        self._clashes: set[str] = set()
         self._sending: str | None = None
         self._overtaken = threading.Event()
 
-    def sync(self, final: bool = False) -> None:
-        """One pass. A final one waits for nothing to settle, and sends everything or raises."""
-        self._end_round()
+    def sync(self, ended: Exit | None = None) -> None:
+        """One pass. After the command's end, it waits for nothing and sends all or raises."""
         for _ in range(_TRIES):
-            if self._pass(final):
+            if self._pass(ended):
                 return
-        if final:
+        if ended:
             raise Fault(f"files in {self._dir} are still changing", transient=True)
 
     def hurry(self) -> None:
         """Drops the upload under way if a newer save is waiting. Any thread may call it."""
         sending = self._sending
-        batches = folder.plan(self._changed(final=False), self._clock())
+        batches = self._plan(self._states.scan(), self._clock())
         if sending is not None and batches and batches[0].ready:
             current = [batch for batch in batches if batch.key == sending]
             if current and _newest(batches[0]) > _newest(current[0]) and self._sending == sending:
                 self._overtaken.set()
 
-    def _pass(self, final: bool) -> bool:
+    def _pass(self, ended: Exit | None) -> bool:
         """False if the pass should start again at once."""
         self._overtaken.clear()
         now = self._clock()
-        batches = folder.plan(self._changed(final), None if final else now)
-        # Files are dated by a clock that lags a tick, so the last moments are not vouched for.
-        horizon = FOREVER if final else now - folder.SETTLE_NANOS
-        up_to = horizon
-        failure = None
-        for batch in batches:
-            held = [v.mtime_nanos - 1 for p, v in batch.busy.items() if not folder.is_log(p)]
-            batch_up_to = min([horizon, *held])
+        self._states.record(now, ended)
+        found = {path: listed.version for path, listed in self._states.listed.items()}
+        self._sent = {path: sent for path, sent in self._sent.items() if path in found}
+        is_all_sent, failure = True, None
+        for batch in self._plan(found, None if ended else now):
             try:
-                missed = self._send_round(batch, batch_up_to) if batch.ready else []
+                is_all_sent &= self._send(batch)
             except Fault as error:
-                if error.transient or self._round_open:
+                if error.transient:
                     raise
-                failure, missed = error, list(batch.ready)  # Other saves may still get through.
+                failure = error  # Other saves may still get through.
             if self._overtaken.is_set():
                 return False
-            late = [batch.ready[p].mtime_nanos - 1 for p in missed if final or not folder.is_log(p)]
-            up_to = min([up_to, batch_up_to, *late])
-        if self._in_gang:
-            # The others' files make a checkpoint only once this member has none left to add.
-            self._up_to_nanos = up_to
-            self._journal.commit(up_to)
         if failure:
             raise failure
-        return not final or up_to == FOREVER
+        return is_all_sent or not ended
 
-    def _changed(self, final: bool) -> dict[str, Version]:
-        return {
+    def _plan(self, found: dict[str, Version], now_nanos: int | None) -> list[Batch]:
+        changed = {
             path: version
-            for path, version in folder.scan(self._dir, self._note_link).items()
+            for path, version in found.items()
             if version != self._sent.get(path)
-            and (final or not folder.is_scratch(path))
-            and self._can_name(path)
+            and folder.has_bytes(path, version)
+            and (now_nanos is None or not folder.is_scratch(path))
         }
+        logs = {path for path, listed in self._states.listed.items() if listed.is_log}
+        return folder.plan(changed, logs, now_nanos)
 
-    def _note_link(self, path: str) -> None:
-        if path not in self._links:
-            self._links.add(path)
-            target = Path(os.path.realpath(self._dir / path))
-            if self._dir.resolve() in (target, *target.parents):
-                advice = "its files go up under that folder's own name"
-            else:
-                advice = f"to keep its files, write them inside {self._dir}"
-            self._log(f"not uploading {path!a}, a link to the folder {str(target)!a}: {advice}")
-
-    def _can_name(self, path: str) -> bool:
-        name = (self._root + path).encode(errors="replace")
-        if len(name) <= MAX_NAME_BYTES and path.isprintable():
-            return True
-        if path not in self._unnameable:
-            self._unnameable.add(path)
-            self._log(f"not uploading {path!a}: rename it to a shorter, printable UTF-8 name")
-        return False
-
-    def _send_round(self, batch: Batch, up_to_nanos: int) -> list[str]:
-        """Returns the files that did not arrive."""
-        self._journal.begin_round()
-        self._round_open = True
+    def _send(self, batch: Batch) -> bool:
+        """Whether all of it arrived."""
         self._sending = batch.key
-        transfers, vanished = self._transfer(batch, up_to_nanos)
+        errors = {path: transfer.exception() for path, transfer in self._transfer(batch).items()}
         self._sending = None
-        errors = {path: transfer.exception() for path, transfer in transfers.items()}
         arrived = {path for path, error in errors.items() if error is None}
         self._sent.update({path: batch.ready[path] for path in arrived})
-        self._standing |= arrived
-        # An older copy that stands in the bucket must not pass for part of this round's save.
-        outdated = self._standing & {*batch.ready, *batch.busy}
-        holes = {*transfers, *outdated, *vanished} - arrived
-        self._holes = {path for path in holes if not folder.is_log(path)}
-        self._end_round()
         for path, error in errors.items():
             if isinstance(error, OSError):
                 raise Fault(f"cannot read {self._dir / path}: {error.strerror}") from error
             if error and not isinstance(error, _Interrupted):
                 raise error
-        return [path for path in batch.ready if path not in arrived]
+        return len(arrived) == len(batch.ready)
 
-    def _end_round(self) -> None:
-        if self._round_open:
-            for path in sorted(self._holes):
-                self._journal.note_hole(path)
-                self._holes.remove(path)
-                self._standing.discard(path)
-            self._journal.commit(self._up_to_nanos)
-            self._round_open = False
-
-    def _transfer(
-        self, batch: Batch, up_to_nanos: int
-    ) -> tuple[dict[str, Future[None]], list[str]]:
+    def _transfer(self, batch: Batch) -> dict[str, Future[None]]:
         """Starts files oldest first, and none after one that is gone or has failed."""
         transfers: dict[str, Future[None]] = {}
         slots = threading.Semaphore(PARALLEL_FILES)
@@ -174,9 +120,9 @@ class Uploader:
         def send(path: str, file: BinaryIO) -> None:
             try:
                 with file:
-                    self._send_file(path, file, batch.ready[path], up_to_nanos)
+                    self._send_file(path, file)
             except Exception as error:
-                if not (isinstance(error, _Interrupted) and folder.is_log(path)):
+                if not isinstance(error, _Interrupted):
                     failed.set()
                 raise
             finally:
@@ -191,42 +137,59 @@ class Uploader:
                     # Once open, a file can be read to its end even if the trainer rotates it out.
                     transfers[path] = pool.submit(send, path, (self._dir / path).open("rb"))
                 except FileNotFoundError:
-                    # Gone alone, it was a lock or a temporary; with its folder, part of a save.
-                    return transfers, [] if (self._dir / path).parent.exists() else [path]
+                    break
                 except OSError as error:
                     transfers[path] = Future()
                     transfers[path].set_exception(error)
                     slots.release()
-        return transfers, []
+        return transfers
 
-    def _send_file(self, path: str, file: BinaryIO, version: Version, up_to_nanos: int) -> None:
+    def _send_file(self, path: str, file: BinaryIO) -> None:
+        listed = self._states.listed[path]
+        version = listed.version
+
+        def check() -> None:
+            # Not by ctime, which also changes when the file is deleted.
+            now = Version.of(os.fstat(file.fileno()))._replace(ctime_nanos=version.ctime_nanos)
+            grew = listed.is_log and now.size > version.size
+            if self._overtaken.is_set() or not (now == version or grew):
+                raise _Interrupted
+
         def blocks(start: int, end: int) -> Iterator[bytes]:
             for offset in range(start, end, BLOCK_BYTES):
                 block = os.pread(file.fileno(), min(BLOCK_BYTES, end - offset), offset)
-                now = Version.of(os.fstat(file.fileno()))
-                grew = folder.is_log(path) and now.size > version.size
-                if self._overtaken.is_set() or not (now == version or grew):
-                    raise _Interrupted
+                check()
                 yield block
 
-        uri = self._root + path
-        stamp = self._journal.stamp(version.mtime_nanos, up_to_nanos)
+        uri = self._notes.root + path
+        metadata = stamp(str(listed.id), version.mtime_nanos)
         for _ in range(_TRIES):
             old = self._storage.stat(uri)
-            if old and old.metadata == stamp:
+            if old and old.metadata == metadata and old.size == version.size:
                 return  # The last try arrived, and only its reply was lost.
-            if old and not (
-                folder.is_log(path) and self._journal.wrote(old) and old.size < version.size
-            ):
-                self._journal.keep(path, old)
             try:
+                if old and version_of(old) != listed.id:  # Or else it is a log that has grown.
+                    self._notes.keep(path, old)
+                    if self._is_new_clash(path, old) and old.md5 != md5_of(blocks(0, version.size)):
+                        self._tell_of_clash(path)
                 generation = old.generation if old else ABSENT
-                self._storage.upload(uri, version.size, blocks, stamp, generation)
+                self._storage.upload(uri, version.size, blocks, metadata, generation)
                 return
             except Fault as error:
-                if error.status != 412:
+                if not (error.status == 412 or (error.status == 404 and old)):  # It has changed.
                     raise
         raise Fault(f"{uri}: another machine keeps overwriting it", transient=True)
+
+    def _is_new_clash(self, path: str, old: StoredObject) -> bool:
+        is_untold = path not in self._clashes and len(self._clashes) < MAX_CLASHES_TOLD
+        return is_untold and self._notes.is_peers(old)
+
+    def _tell_of_clash(self, path: str) -> None:
+        self._clashes.add(path)
+        self._log(
+            f"another worker has written a different {path!a}; each gets its own back, and respot"
+            " download fetches all, but the bucket shows one: put $RESPOT_WORKER in the name"
+        )
 
 
 def _newest(batch: Batch) -> int:

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from respot_agent.restore import restore
 from respot_agent.storage import Storage, md5_of_file
-from respot_agent.upload import Uploader
 
 from .fake_storage import FakeStorage
+from .watching import SUCCESS, watch
 
 LIMIT_MEGABYTES = 100
 URI = "gs://b/run/model.bin"
@@ -26,12 +26,12 @@ def transfer(endpoint, gigabytes, scratch):
     storage = Storage(endpoint, lambda: "token")
     source, target = scratch / "source", scratch / "target"
     source.mkdir()
-    uploader = Uploader(storage, source, "gs://b/run", 1, 0, 1, print)
+    uploader = watch(storage, source, time.time_ns).uploader
     with (source / "model.bin").open("wb") as file:
         for _ in range(gigabytes * 1024):
             file.write(os.urandom(1 << 20))
     started = time.monotonic()
-    uploader.sync(final=True)
+    uploader.sync(SUCCESS)
     uploaded = time.monotonic()
     stored = storage.stat(URI)
     file = {"path": "model.bin", "uri": URI, "size": stored.size, "generation": stored.generation}

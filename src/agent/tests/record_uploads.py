@@ -17,11 +17,10 @@ import zipfile
 from pathlib import Path
 
 from respot_agent.fault import Fault
-from respot_agent.upload import Uploader
 
 from .fake_storage import FakeStorage
+from .watching import SUCCESS, watch
 
-ROOT = "gs://b/run/"
 SECOND = 10**9
 OPTIMIZER = "model.npz.optimizer.npz"
 POINTS = 8
@@ -45,10 +44,8 @@ class Run:
 
     def machine(self, attempt, member=0, members=1):
         folder = self.scratch / f"{attempt}-{member}"
-        storage = self.fake.client()
-        return folder, Uploader(
-            storage, folder, ROOT, attempt, member, members, print, lambda: self.now
-        )
+        place = (attempt, member, members)
+        return folder, watch(self.fake.client(), folder, lambda: self.now, place=place).uploader
 
     def write(self, path, data, rest=SECOND):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -91,7 +88,7 @@ def killed_in_save(run, point, eager):
     for _ in zip(range(point), run.marian_save(folder, 2)):
         if eager:
             uploader.sync()
-    uploader.sync(final=True)
+    uploader.sync(SUCCESS)
     run.owe(2 if point == POINTS else 1)
     folder, uploader = run.machine(2)
     for _ in run.marian_save(folder, 3):
@@ -111,7 +108,7 @@ def overtaken(run):
     next(rest_of_save)
     uploader.sync()
     list(rest_of_save)
-    uploader.sync(final=True)
+    uploader.sync(SUCCESS)
     run.owe(3)
 
 
@@ -144,7 +141,7 @@ def racing(run, seed):
         with contextlib.suppress(Fault):
             uploader.sync()
     run.fake.before = lambda method, url: None
-    uploader.sync(final=True)
+    uploader.sync(SUCCESS)
     run.owe(10)
 
 

@@ -1,3 +1,5 @@
+import contextlib
+import os
 import shutil
 import tempfile
 import unittest
@@ -30,8 +32,15 @@ class RestoreTest(unittest.TestCase):
             manifest["resume"] = {"path": path.split("/")[0]}
         return manifest
 
-    def restore(self, manifest, *keep):
-        restore(self.fake.client(), manifest, self.dir, lambda line: None, keep=set(keep))
+    def restore(self, manifest, *keep, **place):
+        self.logged = []
+        client = self.fake.client()
+        return restore(client, manifest, self.dir, self.logged.append, keep=set(keep), **place)
+
+    def stored(self, path, data=b"stored", **more):
+        uri = f"gs://b/{len(self.fake.objects)}"
+        generation = self.fake.put(uri, data).generation
+        return {"path": path, "uri": uri, "size": len(data), "generation": generation, **more}
 
     def top(self):
         return sorted(path.name for path in self.dir.iterdir())
@@ -42,7 +51,7 @@ class RestoreTest(unittest.TestCase):
         for path in ("step-1/model", "step-1/stale", "step-2/model"):
             self.write(path)
         (self.dir / "step-3").mkdir()
-        self.restore(self.manifest(2, "step-1/model"), "vocab.txt")
+        self.restore(self.manifest(2, "step-1/model"), "vocab.txt", "made-by-setup/")
         self.assertEqual(self.top(), ["made-by-setup", "step-1", "vocab.txt"])
         self.assertEqual([p.read_bytes() for p in (self.dir / "step-1").iterdir()], [b"stored"])
 
@@ -67,7 +76,7 @@ class RestoreTest(unittest.TestCase):
         (self.dir / "link").symlink_to(self.dir.parent)
         for path in ("../x", f"{self.dir.parent}/x", "a/../../x", "link/x"):
             with self.assertRaisesRegex(Fault, "outside"):
-                self.restore(self.manifest(2, path))
+                self.restore(self.manifest(2, path), "link")
         self.assertFalse((self.dir.parent / "x").exists())
 
     def test_never_restores_another_generation(self):
@@ -75,3 +84,34 @@ class RestoreTest(unittest.TestCase):
         self.fake.put("gs://b/last.ckpt", b"other")
         with self.assertRaisesRegex(Fault, "overwritten"):
             self.restore(manifest)
+
+    def test_the_folder_comes_back_with_its_times_links_pointers_and_empty_folders(self):
+        entries = [
+            self.stored("step-2/w", role="CHOSEN", written=5 * 10**9),
+            self.stored("step-2/DONE", b"", role="CHOSEN"),
+            {"path": "latest", "role": "POINTER", "link": "step-2"},
+            {"path": "last_checkpoint", "role": "POINTER", "text": "/old/machine/out/step-2\n"},
+            {"path": "samples/", "role": "OTHER"},
+            {"path": "step-1/w", "role": "LEFT_OUT", "save": "step-1", "size": 7, "version": "v"},
+        ]
+        restored = self.restore({"resume": {"path": "step-2"}, "folder": entries})
+        self.assertEqual(self.top(), ["last_checkpoint", "latest", "samples", "step-2"])
+        self.assertEqual((self.dir / "latest/w").stat().st_mtime, 5)
+        self.assertEqual((self.dir / "last_checkpoint").read_text(), f"{self.dir}/step-2\n")
+        self.assertEqual((restored.chosen, restored.rewritten), (["step-2/w"], {"last_checkpoint"}))
+        self.assertRegex(self.logged[-1], r"left out step-1 \(7 bytes\).*restore: all")
+
+    def test_each_member_gets_its_own_file_of_a_name_and_everyone_elses_others(self):
+        entries = [self.stored("rng", b"%d" % member, member=member) for member in (0, 1)]
+        entries.append(self.stored("shard-1", member=1))
+        for member, rng, own in ((0, b"0", ["rng"]), (1, b"1", ["rng", "shard-1"]), (2, b"0", [])):
+            restored = self.restore({"folder": entries}, member=member, members=3)
+            self.assertEqual((self.top(), sorted(restored.own)), (["rng", "shard-1"], own))
+            self.assertEqual((self.dir / "rng").read_bytes(), rng)
+
+    def test_nothing_is_written_through_a_restored_link(self):
+        out = {"path": "a", "link": str(self.dir.parent)}
+        for through in ({"path": "a/x", "link": "y"}, {"path": "a/x", "text": "y"}):
+            with contextlib.suppress(Fault):
+                self.restore({"folder": [out, through]})
+            self.assertFalse(os.path.lexists(self.dir.parent / "x"))

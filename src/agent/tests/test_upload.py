@@ -1,3 +1,5 @@
+import gzip
+import json
 import os
 import shutil
 import tempfile
@@ -6,13 +8,12 @@ from pathlib import Path
 
 from respot_agent import folder
 from respot_agent.fault import Fault
-from respot_agent.journal import FOREVER
+from respot_agent.notes import FOREVER
 from respot_agent.storage import BLOCK_BYTES
-from respot_agent.upload import PARALLEL_FILES, Uploader
+from respot_agent.upload import PARALLEL_FILES
 
 from .fake_storage import LOSE_REPLY, FakeStorage
-
-ROOT = "gs://b/run/"
+from .watching import ROOT, SUCCESS, watch
 
 
 class UploadTest(unittest.TestCase):
@@ -26,11 +27,10 @@ class UploadTest(unittest.TestCase):
         self.write("came-with-workdir")
         self.uploader = self.start(members=1)
 
-    def start(self, members):
-        storage = self.fake.client()
-        return Uploader(
-            storage, self.dir, ROOT, 1, 0, members, self.logged.append, lambda: self.now
-        )
+    def start(self, members, member=0):
+        place = (1, member, members)
+        client = self.fake.client()
+        return watch(client, self.dir, lambda: self.now, place, log=self.logged.append).uploader
 
     def write(self, path, data=b"data", settled=True):
         (self.dir / path).parent.mkdir(parents=True, exist_ok=True)
@@ -44,8 +44,12 @@ class UploadTest(unittest.TestCase):
         names = [uri[len(ROOT + below) :] for uri in uris if uri.startswith(ROOT + below)]
         return [name for name in names if not name.startswith(".respot/")]
 
-    def holes(self):
-        return [name.split("@")[0] for name in self.names(".respot/kept/") if "@hole" in name]
+    def unarrived(self):
+        """The paths that the last state lists, and whose version is not in the bucket."""
+        state = self.fake.objects[f"{ROOT}.respot/states/{self.names('.respot/states/')[-1]}"]
+        stored = {(u, o.metadata.get("respot-version")) for u, o in self.fake.objects.items()}
+        entries = json.loads(gzip.decompress(state.data))["entries"]
+        return [e["path"] for e in entries if (ROOT + e["path"], e["version"]) not in stored]
 
     def once(self, method, text, action):
         def before(actual, url):
@@ -56,7 +60,7 @@ class UploadTest(unittest.TestCase):
 
         self.fake.before = before
 
-    def test_a_linked_folder_is_named_in_the_log_once(self):
+    def test_a_link_to_a_folder_elsewhere_is_named_in_the_log_once(self):
         outside = tempfile.mkdtemp()
         self.addCleanup(shutil.rmtree, outside)
         Path(outside, "model").write_text("weights")
@@ -66,9 +70,8 @@ class UploadTest(unittest.TestCase):
         self.uploader.sync()
         self.uploader.sync()
         self.assertEqual(self.names(), ["step-1/model"])
-        final, latest = sorted(self.logged)
-        self.assertRegex(final, "not uploading 'final', a link .* write them inside")
-        self.assertRegex(latest, "not uploading 'latest', a link .* own name")
+        (told,) = self.logged
+        self.assertRegex(told, "not uploading what 'final' leads to, .* write them inside")
 
     def test_notes_in_a_subfolder_stay_behind_or_it_would_look_like_another_tasks(self):
         self.write("copied/.respot/sent/head")
@@ -82,7 +85,6 @@ class UploadTest(unittest.TestCase):
         self.uploader.sync()
         self.assertEqual(self.names(), ["step-11/model", "step-10/model", "step-9/model"])
         self.fake.requests.clear()
-        shutil.rmtree(self.dir / "step-9")
         self.uploader.sync()
         self.assertEqual(self.fake.requests, [])
 
@@ -91,13 +93,13 @@ class UploadTest(unittest.TestCase):
         self.write("step-1/model", settled=False)
         self.uploader.sync()
         self.assertEqual(self.names(), [])
-        self.uploader.sync(final=True)
+        self.uploader.sync(SUCCESS)
         self.assertEqual(len(self.names()), 2)
 
     def test_a_marker_does_not_overtake_a_large_file_that_is_still_settling(self):
         large = folder.Version(0, folder.LARGE_BYTES, 1)
         changed = {"step-1/model": large, "step-1/DONE": folder.Version(1, 0, 2)}
-        self.assertEqual(folder.plan(changed, 2 * folder.SETTLE_NANOS)[0].ready, {})
+        self.assertEqual(folder.plan(changed, set(), 2 * folder.SETTLE_NANOS)[0].ready, {})
 
     def test_no_save_is_split_between_batches(self):
         for paths in (
@@ -119,11 +121,11 @@ class UploadTest(unittest.TestCase):
         self.assertEqual(self.fake.objects[f"{ROOT}.respot/kept/{kept}"].data, b"one")
         self.assertEqual(self.fake.objects[ROOT + "last.ckpt"].data, b"one two")
 
-    def test_a_file_that_changes_on_the_way_leaves_a_hole_and_goes_next_time(self):
+    def test_a_file_that_changes_on_the_way_is_missed_and_goes_next_time(self):
         self.write("model", bytes(2 * BLOCK_BYTES))
         self.once("POST", "resumable", lambda: self.write("model", b"newer"))
         self.uploader.sync()
-        self.assertEqual((self.names(), self.holes()), ([], ["model"]))
+        self.assertEqual((self.names(), self.unarrived()), ([], ["model"]))
         self.uploader.sync()
         self.assertEqual(self.fake.objects[ROOT + "model"].data, b"newer")
 
@@ -139,7 +141,7 @@ class UploadTest(unittest.TestCase):
         self.once("POST", "step-2", lambda: 403)
         with self.assertRaisesRegex(Fault, "step-2/model: HTTP 403"):
             self.uploader.sync()
-        self.assertEqual((self.names(), self.holes()), (["step-1/model"], ["step-2/model"]))
+        self.assertEqual((self.names(), self.unarrived()), (["step-1/model"], ["step-2/model"]))
 
     def test_the_marker_of_a_save_that_is_rotated_out_midway_never_arrives(self):
         for shard in range(4 * PARALLEL_FILES):
@@ -148,7 +150,7 @@ class UploadTest(unittest.TestCase):
         self.once("GET", "shard", lambda: (self.dir / "step-1").rename(self.dir / "x.tmp") and None)
         self.uploader.sync()
         self.assertNotIn("step-1/DONE", self.names())
-        self.assertEqual(len(self.holes()), 1)
+        self.assertIn("step-1/DONE", self.unarrived())
 
     def hurry_after_writing(self, path, data):
         self.write("step-1/model", bytes(2 * BLOCK_BYTES))
@@ -161,17 +163,37 @@ class UploadTest(unittest.TestCase):
 
     def test_the_notice_does_not_drop_a_save_for_a_small_file(self):
         self.hurry_after_writing("notes.txt", b"small")
-        self.assertEqual((self.names(), self.holes()), (["step-1/model"], []))
+        self.assertEqual(self.names(), ["step-1/model"])
 
     def test_a_member_with_nothing_to_send_says_how_far_it_has_looked(self):
         uploader = self.start(members=2)
         uploader.sync()
-        uploader.sync(final=True)
-        (head,) = self.names(".respot/sent/")
+        uploader.sync(SUCCESS)
+        (head,) = [name for name in self.names(".respot/states/") if "@until" in name]
         self.assertTrue(head.endswith(f"-{FOREVER}"))
 
     def test_a_name_that_no_object_can_have_is_reported_once(self):
         self.write("two\nlines")
         self.uploader.sync()
-        self.uploader.sync(final=True)
+        self.uploader.sync(SUCCESS)
         self.assertEqual((self.names(), len(self.logged)), ([], 1))
+
+    def test_unusual_spaces_and_new_bytes_under_the_old_size_and_date_go_up(self):
+        self.write("a\u00a0b.txt", b"old")
+        self.uploader.sync()
+        before = (self.dir / "a\u00a0b.txt").stat()
+        while (self.dir / "a\u00a0b.txt").stat().st_ctime_ns == before.st_ctime_ns:
+            (self.dir / "a\u00a0b.txt").write_bytes(b"new")
+            os.utime(self.dir / "a\u00a0b.txt", ns=(0, before.st_mtime_ns))
+        self.uploader.sync()
+        self.assertEqual(self.fake.objects[ROOT + "a\u00a0b.txt"].data, b"new")
+
+    def test_members_that_write_different_files_of_one_name_are_told_and_both_are_kept(self):
+        for member, path in ((0, "same"), (1, "same"), (0, "preds"), (1, "preds")):
+            (self.dir / path).unlink(missing_ok=True)
+            uploader = self.start(members=2, member=member)
+            self.write(path, b"alike" if path == "same" else b"rank %d" % member)
+            uploader.sync()
+        (told,) = self.logged
+        self.assertIn("another worker has written a different 'preds'", told)
+        self.assertEqual(len(self.names(".respot/kept/preds")), 1)

@@ -133,7 +133,13 @@ final class CheckpointsCommand extends Subcommand {
     ResumePoint resume =
         found == null
             ? null
-            : new ResumePoint(found.step(), shown.apply(found.uri()), found.path(), found.id());
+            : new ResumePoint(
+                found.step(),
+                shown.apply(found.uri()),
+                found.path(),
+                found.id(),
+                found.position(),
+                found.unchecked());
     List<Rejection> rejected =
         findings.rejected().stream()
             .map(each -> new Rejection(shown.apply(each.uri()), each.why()))
@@ -158,7 +164,8 @@ final class CheckpointsCommand extends Subcommand {
           .putObject("resume")
           .put("step", resume.step())
           .put("uri", resume.uri())
-          .put("path", resume.path());
+          .put("path", resume.path())
+          .put("unchecked", resume.unchecked());
     }
     result.set("rejected", Json.MAPPER.valueToTree(rejected));
     terminal().json(result.put("frameworkPick", pick));

@@ -57,7 +57,7 @@ final class DemoStory {
     cloud.stock().setAvailable(soldOut, Capacity.SPOT, false);
     terminal.sayNow("Training a small neural network on Spot. " + soldOut + " is sold out.");
     terminal.sayNow("");
-    submission.send(client, terminal);
+    submission.send(client, terminal, false);
     String name = submission.spec().name();
     ChangeFeed feed = new ChangeFeed(client, client.require(name).id(), 0);
     Optional<TaskRecord> ended =

@@ -3,7 +3,11 @@ package dev.respot.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.checkpoint.Artifact;
+import dev.respot.checkpoint.Inventory;
 import dev.respot.checkpoint.Manifest;
+import dev.respot.checkpoint.Survey;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.CheckpointSpec;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,7 +57,7 @@ final class DownloadCommand extends Subcommand {
                 artifact.uri() + " has a name that leads outside the folder, and was left");
           }
         };
-    (checkpointOnly ? manifest.restore() : manifest.artifacts())
+    (checkpointOnly ? manifest.restore() : everything(client, manifest))
         .forEach(artifact -> plan.accept(root, artifact));
     if (!checkpointOnly) {
       manifest.logs().forEach(log -> plan.accept(root.resolve("respot-logs"), log));
@@ -83,5 +87,24 @@ final class DownloadCommand extends Subcommand {
                 + root
                 + ".");
     return problems.isEmpty() ? Respot.DONE : Respot.FAILED;
+  }
+
+  /** A manifest lists only so many files. The rest are found in the bucket. */
+  private List<Artifact> everything(Client client, Manifest manifest) {
+    TaskRecord record = client.require(manifest.task());
+    CheckpointSpec checkpoints = record.spec().checkpoints();
+    // Release 0.1 did not say when it cut the list short.
+    boolean mayHaveMore =
+        manifest.truncated() || manifest.artifacts().size() >= Survey.MAX_ARTIFACTS;
+    if (checkpoints == null || !mayHaveMore) {
+      return manifest.artifacts();
+    } else if (record.attempts() != manifest.attempt()) {
+      terminal()
+          .note(
+              "The manifest cannot list so many files, so they are fetched as they are now, and not as attempt "
+                  + manifest.attempt()
+                  + " left them.");
+    }
+    return Inventory.of(client.ports.store(), checkpoints, Integer.MAX_VALUE).files();
   }
 }

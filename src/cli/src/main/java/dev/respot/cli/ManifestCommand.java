@@ -56,6 +56,11 @@ final class ManifestCommand extends Subcommand {
     if (files.size() > MAX_FILES_SHOWN) {
       terminal().say("(" + (files.size() - MAX_FILES_SHOWN) + " more; --json has them all)");
     }
+    if (manifest.truncated()) {
+      terminal()
+          .say(
+              "(The folder has more files than a manifest lists; respot download fetches them all)");
+    }
     return Respot.DONE;
   }
 }

@@ -47,11 +47,18 @@ final class ResumeCommand extends Subcommand {
       description = "Go on from this step, passing over newer checkpoints.")
   @Nullable Long fromStep;
 
+  @Option(
+      names = "--fresh",
+      description = "Start from the beginning, whatever checkpoints.uri holds. Nothing is deleted.")
+  boolean fresh;
+
   @Override
   public Integer call() throws IOException {
     if (file == null && (task == null || !overrides.isEmpty())) {
       throw new BadInput(
           task == null ? "name a task, or give -f FILE" : "--set changes a task file; add -f FILE");
+    } else if (fresh && fromStep != null) {
+      throw new BadInput("--fresh starts from the beginning, and --from-step does not; give one");
     } else if (fromStep != null && fromStep < 0) {
       throw new BadInput("--from-step: " + fromStep + " is not a step; write 0 or more");
     }
@@ -71,28 +78,38 @@ final class ResumeCommand extends Subcommand {
             request
                 .withDocument(changed == null ? null : changed.document())
                 .withSnapshot(snapshot)
-                .withFromStep(fromStep));
+                .withFromStep(fromStep)
+                .withFresh(fresh));
+    if (fresh) {
+      client.requireFreshStart(name);
+    }
     terminal()
-        .say("Resumed " + name + (changed == null ? "." : " with the settings in " + file + "."));
+        .say(
+            "Resumed "
+                + name
+                + (fresh ? " from the beginning" : "")
+                + (changed == null ? "." : " with the settings in " + file + "."));
     return Respot.DONE;
   }
 
   /** The deployment would find this out only after it had paid for machines. */
   private static void checkStep(ObjectStore store, CheckpointSpec checkpoints, long step) {
     try {
-      if (Survey.take(store, checkpoints, Choice.NEWEST.asking(step)).resume() != null) {
+      if (Survey.resumePoint(store, checkpoints, Choice.NEWEST.asking(step)) != null) {
         return;
       }
-      ResumePoint newest = Survey.take(store, checkpoints, Choice.NEWEST).resume();
+      ResumePoint newest = Survey.resumePoint(store, checkpoints, Choice.NEWEST);
       throw new BadInput(
           "--from-step: %s has no whole checkpoint at step %d; %s"
               .formatted(
                   checkpoints.uri(),
                   step,
-                  newest == null
-                      ? "it has no whole one at all"
-                      : "name a step that was saved, such as the newest, "
-                          + Words.checkpoint(newest)));
+                  step == 0
+                      ? "to start from the beginning, use --fresh"
+                      : newest == null
+                          ? "it has no whole one at all"
+                          : "name a step that was saved, such as the newest, "
+                              + Words.checkpoint(newest)));
     } catch (CloudFault unreadable) {
       // The deployment may be able to read what this person cannot, and checks again.
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.ResumePoint;
+import dev.respot.lifecycle.Words;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,9 @@ final class ResumeText {
           "Resume:  "
               + resume.uri()
               + (resume.step() == null ? "" : " (step " + resume.step() + ")"));
+      if (resume.unchecked()) {
+        terminal.say("Note:    " + Words.unchecked(resume));
+      }
     } else {
       terminal.say(
           "Resume:  "

@@ -10,6 +10,7 @@ import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.ResumeCheck;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.TaskHistory;
 import dev.respot.termination.Termination;
@@ -75,6 +76,8 @@ final class StatusJson {
             .put("reason", end.map(each -> each.reason().name()).orElse(null))
             .put("resumedFromStep", from == null ? null : from.step())
             .put("resumedFrom", from == null ? null : from.uri())
+            .put("resumeCheck", attempt.resumed().map(ResumeCheck::name).orElse(null))
+            .put("resumedUnchecked", from != null && from.unchecked())
             .put("evidence", end.map(Termination::evidence).orElse(null))
             .put("operation", end.map(Termination::operation).orElse(null))
             .put("exitCode", end.map(Termination::exitCode).orElse(null))

@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** A task's status as people read it. */
 record StatusText(Terminal terminal) {
@@ -59,12 +60,27 @@ record StatusText(Terminal terminal) {
     warnings.stream()
         .skip(Math.max(0, warnings.size() - MAX_WARNINGS))
         .forEach(change -> terminal.say("Note: " + change.message()));
+    Stream.concat(
+            history.attempts().stream().map(AttemptSummary::resumedFrom),
+            Stream.of(history.record().progress().latest()))
+        .filter(point -> point != null && point.unchecked())
+        .reduce((earlier, later) -> later)
+        .ifPresent(point -> terminal.say("Note: " + Words.unchecked(point)));
   }
 
   void printAttempts(List<AttemptSummary> attempts) {
     int hidden = Math.max(0, attempts.size() - MAX_ATTEMPTS);
     Table table =
-        new Table("ATTEMPT", "ZONE", "CAPACITY", "FROM", "RAN", "REASON", "SEEN IN", "EVIDENCE");
+        new Table(
+            "ATTEMPT",
+            "ZONE",
+            "CAPACITY",
+            "FROM",
+            "RESUME",
+            "RAN",
+            "REASON",
+            "SEEN IN",
+            "EVIDENCE");
     for (AttemptSummary attempt : attempts.subList(hidden, attempts.size())) {
       Termination end = attempt.end();
       table.add(
@@ -72,6 +88,7 @@ record StatusText(Terminal terminal) {
           attempt.zone(),
           attempt.capacity(),
           attempt.resumedFrom() == null ? "start" : Words.checkpoint(attempt.resumedFrom()),
+          attempt.resumed().orElse(null),
           attempt.startedAt() == null
               ? null
               : Show.between(attempt.startedAt(), end == null ? Instant.now() : end.at()),

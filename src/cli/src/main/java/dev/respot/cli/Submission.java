@@ -78,7 +78,7 @@ record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir workdi
   }
 
   /** Returns once the deployment has accepted the task. */
-  void send(Client client, Terminal terminal) throws IOException {
+  void send(Client client, Terminal terminal, boolean fresh) throws IOException {
     String name = spec.name();
     // The function checks this too, but only after the upload.
     Optional<TaskRecord> live = client.find(name).filter(old -> !old.state().isFinished());
@@ -86,12 +86,18 @@ record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir workdi
       throw Requests.alreadyLive(live.get());
     }
     Snapshot snapshot = upload(client, terminal);
+    List<String> notices = fresh ? List.of() : new UsedFolder(client).notices(spec, snapshot);
     TaskId id = TaskId.fresh(name, new SecureRandom());
     client.send(
         () ->
             Client.request(Verb.SUBMIT, id, client.find(name).orElse(null))
                 .withDocument(document)
-                .withSnapshot(snapshot));
+                .withSnapshot(snapshot)
+                .withFresh(fresh));
+    notices.forEach(terminal::note);
+    if (fresh) {
+      client.requireFreshStart(name);
+    }
   }
 
   /** Null when the task has no workdir. Tasks with the same files share one upload. */

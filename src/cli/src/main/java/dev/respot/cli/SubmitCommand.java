@@ -25,6 +25,11 @@ final class SubmitCommand extends Subcommand {
       description = "Print the request that would create its first machine, and send nothing.")
   boolean dryRun;
 
+  @Option(
+      names = "--fresh",
+      description = "Start from the beginning, whatever checkpoints.uri holds. Nothing is deleted.")
+  boolean fresh;
+
   @Option(names = "--json", description = "Print the task's status as JSON.")
   boolean json;
 
@@ -37,7 +42,7 @@ final class SubmitCommand extends Subcommand {
     }
     Client client = connect();
     String name = submission.spec().name();
-    submission.send(client, terminal());
+    submission.send(client, terminal(), fresh);
     if (json) {
       terminal().json(StatusJson.of(client.history(client.require(name)), client));
     } else {

@@ -1,5 +1,7 @@
 package dev.respot.checkpoint;
 
+import dev.respot.checkpoint.mirror.Copy;
+import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectUri;
 import org.jspecify.annotations.Nullable;
 
@@ -10,4 +12,9 @@ import org.jspecify.annotations.Nullable;
  * @param uri the object that holds these very bytes
  */
 public record Artifact(
-    String path, ObjectUri uri, long size, long generation, @Nullable String crc32c) {}
+    String path, ObjectUri uri, long size, long generation, @Nullable String crc32c) {
+  static Artifact of(Copy copy, String path) {
+    ObjectInfo object = copy.object();
+    return new Artifact(path, object.uri(), object.size(), object.generation(), object.crc32c());
+  }
+}

@@ -1,5 +1,10 @@
 package dev.respot.checkpoint;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.checkpoint.mirror.Mirror;
+import dev.respot.checkpoint.mirror.Period;
+import dev.respot.checkpoint.save.Save;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
@@ -11,8 +16,16 @@ import org.jspecify.annotations.Nullable;
  * @param setAside ids of whole saves from which the task kept crashing
  * @param fromStep a person's choice, which overrides {@code setAside} but not wholeness
  * @param rewind outlasts {@code fromStep}, so that a later relaunch does not jump forward again
+ * @param abandoned when saves were made that belong to a run that was given up; null for never
  */
-public record Choice(List<String> setAside, @Nullable Long fromStep, @Nullable Rewind rewind) {
+public record Choice(
+    List<String> setAside,
+    @Nullable Long fromStep,
+    @Nullable Rewind rewind,
+    @Nullable List<Period> abandoned) {
+  static final String ABANDONED =
+      "it is of a run that was given up, for a fresh start or because it had started over";
+
   public static final Choice NEWEST = new Choice(List.of(), null);
   private static final int MAX_SET_ASIDE = 20;
 
@@ -23,16 +36,50 @@ public record Choice(List<String> setAside, @Nullable Long fromStep, @Nullable R
     this(setAside, fromStep, null);
   }
 
+  public Choice(List<String> setAside, @Nullable Long fromStep, @Nullable Rewind rewind) {
+    this(setAside, fromStep, rewind, null);
+  }
+
+  /** Nothing that was saved up to now counts. */
+  public static Choice fresh(Instant now) {
+    return NEWEST.abandoning(new Period(Instant.EPOCH, now));
+  }
+
+  public boolean isFresh() {
+    return abandonedPeriods().stream().anyMatch(period -> period.from().equals(Instant.EPOCH));
+  }
+
+  /** Takes the place of a period that began at the same time. */
+  public Choice abandoning(Period period) {
+    List<Period> others = notAbandoning(period.from()).abandonedPeriods();
+    return new Choice(
+        setAside,
+        fromStep,
+        rewind,
+        Stream.concat(Stream.of(period), others.stream()).limit(MAX_SET_ASIDE).toList());
+  }
+
+  public Choice notAbandoning(Instant from) {
+    List<Period> others =
+        abandonedPeriods().stream().filter(period -> !period.from().equals(from)).toList();
+    return new Choice(setAside, fromStep, rewind, others.isEmpty() ? null : others);
+  }
+
+  List<Period> abandonedPeriods() {
+    return requireNonNullElse(abandoned, List.of());
+  }
+
   public Choice settingAside(String id) {
     return new Choice(
         Stream.concat(Stream.of(id), setAside.stream()).limit(MAX_SET_ASIDE).toList(),
         null,
-        rewind);
+        rewind,
+        abandoned);
   }
 
   /** A person's word at a resume; null takes back one that could not be followed. */
   public Choice asking(@Nullable Long step) {
-    return new Choice(setAside, step, rewind);
+    return new Choice(setAside, step, rewind, abandoned);
   }
 
   /** The choice once an attempt has been ordered to start from {@code resume}. */
@@ -42,15 +89,20 @@ public record Choice(List<String> setAside, @Nullable Long fromStep, @Nullable R
         : new Choice(
             setAside.stream().filter(id -> !id.equals(resume.id())).toList(),
             null,
-            new Rewind(fromStep, now));
+            new Rewind(fromStep, now),
+            abandoned);
   }
 
   /** Why a whole save is not to be used; null if it is. */
-  @Nullable String objectionTo(Save save) {
+  @Nullable String objectionTo(Save save, Mirror mirror) {
     if (setAside.contains(save.id())) {
       return "it was set aside, because the task kept crashing soon after resuming from it";
     }
     Long step = save.step();
+    boolean wasAskedFor = rewind != null && step != null && step == rewind.step();
+    if (mirror.isAbandoned(save.arrived()) && !wasAskedFor) {
+      return ABANDONED;
+    }
     return rewind != null
             && step != null
             && step > rewind.step()

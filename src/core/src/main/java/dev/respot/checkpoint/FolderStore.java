@@ -1,5 +1,7 @@
 package dev.respot.checkpoint;
 
+import dev.respot.checkpoint.mirror.Copy;
+import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectInfo;
@@ -68,7 +70,14 @@ public final class FolderStore implements ObjectStore {
       BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class);
       Instant time = file.lastModifiedTime().toInstant();
       long generation = Math.max(1, ChronoUnit.MICROS.between(Instant.EPOCH, time));
-      return Optional.of(new ObjectInfo(uri, file.size(), generation, time, null, Map.of()))
+      return Optional.of(
+              new ObjectInfo(
+                  uri,
+                  file.size(),
+                  generation,
+                  time,
+                  null,
+                  Map.of(Copy.MODIFIED_KEY, time.toString())))
           .filter(object -> file.isRegularFile());
     } catch (IOException e) {
       if (e instanceof NoSuchFileException || Files.isSymbolicLink(path)) {

@@ -1,69 +1,123 @@
 package dev.respot.checkpoint;
 
+import dev.respot.checkpoint.mirror.Copy;
+import dev.respot.checkpoint.mirror.Entry;
+import dev.respot.checkpoint.mirror.FolderState;
+import dev.respot.checkpoint.mirror.Mirror;
+import dev.respot.checkpoint.mirror.Tree;
+import dev.respot.checkpoint.save.Candidate;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.task.CheckpointSpec;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Consumer;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
-/** Lists what survives below a task's root. */
-final class Inventory {
+/**
+ * What survives below a task's root: the folder as the trainer left it, and whatever others have
+ * put there.
+ *
+ * @param isComplete false if there is more than was asked for
+ */
+public record Inventory(List<Artifact> files, boolean isComplete) {
+  /** Where a member's file goes when another member has one of the same name. */
+  private static final String MEMBERS = "respot-workers/";
+
   private static final int MAX_LISTED_CHECKPOINTS = 20;
 
-  private Inventory() {}
-
-  static List<Artifact> list(ObjectStore store, CheckpointSpec spec) {
-    Tree tree = new Tree(store, spec.uri());
-    List<ObjectInfo> first =
-        store
-            .list(new ObjectStore.Query(tree.uri(""), false, "", Survey.MAX_ARTIFACTS + 1))
-            .objects();
-    Set<String> others = tree.otherRoots(first);
-    Map<String, Artifact> found = new TreeMap<>();
-    Consumer<ObjectInfo> add =
-        object -> {
-          String path = tree.path(object);
-          if (found.size() < Survey.MAX_ARTIFACTS
-              && Tree.isFile(object)
-              && !isInside(others, path)
-              && !path.startsWith(Tree.BOOKKEEPING)) {
-            found.put(path, Copy.current(path, object).as(path));
-          }
-        };
-    if (first.size() > Survey.MAX_ARTIFACTS) {
-      Judge judge = new Judge(store, spec.uri(), spec);
-      judge.tree().level("").files().values().stream().limit(Survey.MAX_ARTIFACTS / 2).forEach(add);
-      for (Candidate candidate :
-          judge.candidates().stream().limit(MAX_LISTED_CHECKPOINTS).toList()) {
-        List<Copy> copies = judge.copies(candidate);
-        if (found.size() + copies.size() > Survey.MAX_ARTIFACTS) {
-          break;
-        }
-        copies.stream()
-            .filter(copy -> copy.kind() == Copy.Kind.CURRENT)
-            .map(Copy::object)
-            .forEach(add);
+  /** Past the limit: the files at the top, and then the newest checkpoints. */
+  public static Inventory of(ObjectStore store, CheckpointSpec spec, int limit) {
+    Mirror mirror = new Mirror(store, spec.uri(), List.of());
+    List<ObjectInfo> first = mirror.tree().first("", (int) Math.min(Integer.MAX_VALUE, limit + 1L));
+    if (first.size() <= limit) {
+      List<Artifact> all = asLeft(mirror, first);
+      return new Inventory(all.stream().limit(limit).toList(), all.size() <= limit);
+    }
+    Judge judge = new Judge(store, spec, Choice.NEWEST);
+    List<ObjectInfo> some =
+        new ArrayList<>(judge.tree().level("").files().values().stream().limit(limit / 2).toList());
+    for (Candidate candidate :
+        Selection.of(judge, Choice.NEWEST).present().stream()
+            .limit(MAX_LISTED_CHECKPOINTS)
+            .toList()) {
+      List<ObjectInfo> objects =
+          judge.history(candidate).copies().stream()
+              .filter(copy -> copy.kind() == Copy.Kind.CURRENT)
+              .map(Copy::object)
+              .toList();
+      if (some.size() + objects.size() > limit) {
+        break;
       }
-      // Part of an old checkpoint is of no use to anyone.
-      Set<String> folders =
-          judge.candidates().stream()
-              .filter(Candidate::isFolder)
-              .map(Candidate::base)
-              .collect(Collectors.toSet());
-      first.stream().filter(object -> !isInside(folders, tree.path(object))).forEach(add);
-    } else {
-      first.forEach(add);
+      some.addAll(objects);
+    }
+    // Part of an old checkpoint is of no use to anyone.
+    first.stream()
+        .filter(
+            object ->
+                judge.owners().of(judge.tree().path(object)).filter(Candidate::isFolder).isEmpty())
+        .limit(limit - some.size())
+        .forEach(some::add);
+    return new Inventory(asLeft(judge.mirror(), some).stream().limit(limit).toList(), false);
+  }
+
+  static List<Artifact> asLeft(Mirror mirror, List<ObjectInfo> objects) {
+    Tree tree = mirror.tree();
+    FolderState latest = mirror.latest().orElse(null);
+    Set<String> others = tree.otherRoots(objects);
+    Map<String, Artifact> found = new TreeMap<>();
+    for (ObjectInfo object : objects) {
+      String path = tree.path(object);
+      Copy current = Copy.current(path, object);
+      if (!Tree.isFile(object)
+          || path.startsWith(Tree.BOOKKEEPING)
+          || Tree.foldersOf(path).anyMatch(others::contains)) {
+        continue;
+      }
+      List<Entry> entries =
+          latest == null ? List.of() : latest.at(path).filter(Entry::hasBytes).toList();
+      for (Entry entry : entries) {
+        Copy copy =
+            entry.version().equals(current.version())
+                ? current
+                : mirror.find(entry).orElse(current);
+        Artifact taken = found.putIfAbsent(path, Artifact.of(copy, path));
+        if (taken != null && !Objects.equals(taken.crc32c(), copy.object().crc32c())) {
+          String own = MEMBERS + entry.member() + "/" + path;
+          found.put(own, Artifact.of(copy, own));
+        }
+      }
+      if (entries.isEmpty()
+          && !mirror.isAbandoned(current.arrived())
+          && (latest == null || !current.isUploaded())) {
+        found.put(path, Artifact.of(current, path));
+      }
+    }
+    if (latest != null) {
+      addLinkedFiles(latest, found);
     }
     return List.copyOf(found.values());
   }
 
-  private static boolean isInside(Set<String> folders, String path) {
-    return IntStream.range(0, path.length())
-        .anyMatch(i -> path.charAt(i) == '/' && folders.contains(path.substring(0, i + 1)));
+  /** A link to a file stands for that file. */
+  private static void addLinkedFiles(FolderState latest, Map<String, Artifact> found) {
+    for (Entry link : latest.entries().filter(entry -> entry.link() != null).toList()) {
+      List<String> target = new ArrayList<>();
+      for (String part : (Tree.folderOf(link.path()) + link.link()).split("/", -1)) {
+        if (part.equals("..") && !target.isEmpty()) {
+          target.remove(target.size() - 1);
+        } else if (!part.equals(".")) {
+          target.add(part);
+        }
+      }
+      Artifact file = found.get(String.join("/", target));
+      if (file != null) {
+        found.putIfAbsent(
+            link.path(),
+            new Artifact(link.path(), file.uri(), file.size(), file.generation(), file.crc32c()));
+      }
+    }
   }
 }

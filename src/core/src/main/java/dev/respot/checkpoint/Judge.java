@@ -1,231 +1,214 @@
 package dev.respot.checkpoint;
 
 import dev.respot.checkpoint.format.Torn;
-import dev.respot.cloud.ObjectInfo;
+import dev.respot.checkpoint.layout.Layout;
+import dev.respot.checkpoint.mirror.Entry;
+import dev.respot.checkpoint.mirror.FolderState;
+import dev.respot.checkpoint.mirror.History;
+import dev.respot.checkpoint.mirror.Mirror;
+import dev.respot.checkpoint.mirror.Tree;
+import dev.respot.checkpoint.mirror.Version;
+import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.FileKind;
+import dev.respot.checkpoint.save.Names;
+import dev.respot.checkpoint.save.Owners;
+import dev.respot.checkpoint.save.Save;
+import dev.respot.checkpoint.save.Structure;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** Gives verdicts on the candidates below one root, reading only those that it is asked about. */
-final class Judge {
-  private static final int SIBLINGS_FOR_FILES = 3;
-  private static final int SIBLINGS_FOR_OPTIMIZER = 10;
-  private static final Duration ARRIVAL_SLACK = Duration.ofMinutes(1);
-
-  /** One version of a candidate, and why it is not whole; null if it is. */
-  record Verdict(Save save, long round, @Nullable String why) {
-    boolean isWhole() {
-      return why == null;
-    }
-  }
-
-  private final Tree tree;
-  private final Journal journal;
+/**
+ * Gives verdicts on the candidates below one root, reading only those that it is asked about. The
+ * evidence, strongest first: a file's own structure, a framework's marker, the files of the save
+ * before, and a quiet point.
+ */
+final class Judge implements Layout.Neighbours {
+  private final Mirror mirror;
   private final Discovery found;
-  private final List<Candidate> candidates;
-  private final Map<Candidate, List<Copy>> copies = new HashMap<>();
-  private final Map<Candidate, List<Version>> histories = new HashMap<>();
-  private final IdentityHashMap<Version, Verdict> ownVerdicts = new IdentityHashMap<>();
+  private final Owners owners;
+  private final Siblings siblings = new Siblings(this);
+  private final QuietPoints quietPoints = new QuietPoints(this);
+  private final Pointers pointers = new Pointers(this);
+  private final Map<Candidate, History> histories = new HashMap<>();
+  private final Map<List<Object>, Verdict> ownVerdicts = new HashMap<>();
+  private final IdentityHashMap<Save, Verdict> verdicts = new IdentityHashMap<>();
 
-  Judge(ObjectStore store, ObjectUri root, CheckpointSpec spec) {
-    this(new Tree(store, root), tree -> Discovery.in(tree, spec));
+  Judge(ObjectStore store, CheckpointSpec spec, Choice choice) {
+    this(
+        new Mirror(store, spec.uri(), choice.abandonedPeriods()),
+        mirror -> Discovery.in(mirror, spec));
   }
 
-  private Judge(Tree tree, Function<Tree, Discovery> search) {
-    this.tree = tree;
-    journal = new Journal(tree);
-    found = search.apply(tree);
-    candidates = Ranking.newestFirst(found, this::arrival, this::stepInside);
+  private Judge(Mirror mirror, Function<Mirror, Discovery> search) {
+    this.mirror = mirror;
+    found = search.apply(mirror);
+    owners = new Owners(found.candidates());
   }
 
   /** For a uri that may name a run's folder, or one checkpoint in it. */
   static Judge ofRunOrCheckpoint(ObjectStore store, ObjectUri uri, CheckpointSpec spec) {
     String path = uri.name().replaceFirst("/$", "");
     String name = Tree.nameOf(path);
-    if (!Names.isLikeCheckpoint(name)) {
-      return new Judge(store, uri, spec);
+    if (name.contains(".") || Names.lastNumber(name) != null) {
+      Mirror parent =
+          new Mirror(store, new ObjectUri(uri.bucket(), Tree.folderOf(path)), List.of());
+      Judge one = new Judge(parent, mirror -> Discovery.named(mirror, name, spec));
+      if (one.candidates().stream()
+          .anyMatch(
+              c -> !c.isFolder() || Series.isNamedLikeSave(c) || one.layout().namesProveSteps())) {
+        return one;
+      }
     }
-    Tree parent = Tree.around(store, new ObjectUri(uri.bucket(), Tree.folderOf(path)), name);
-    Judge one = new Judge(parent, tree -> Discovery.named(tree, name, spec));
-    if (one.isEmpty()) {
-      return new Judge(store, uri, spec);
-    }
-    // A run called exp1 or ckpt2 may hold an optimizer.pt or a last/ beside its steps.
-    boolean mayBeRun =
-        one.layout() instanceof TorchLayout
-            || (one.layout() instanceof FolderLayout && !name.matches(Layouts.STEP_NAME));
-    if (mayBeRun && one.candidates().get(0).isFolder()) {
-      Judge run = new Judge(store, uri, spec);
-      return run.found.isConclusive() ? run : one;
-    }
-    return one;
+    return new Judge(store, spec.withUri(uri), Choice.NEWEST);
   }
 
-  Tree tree() {
-    return tree;
+  Mirror mirror() {
+    return mirror;
   }
 
-  Journal journal() {
-    return journal;
+  @Override
+  public Tree tree() {
+    return mirror.tree();
   }
 
   Layout layout() {
     return found.layout();
   }
 
-  Optional<String> doubt() {
-    return Optional.ofNullable(found.doubt());
+  Discovery found() {
+    return found;
   }
 
-  /** Whether nothing here looks like a checkpoint. */
-  boolean isEmpty() {
-    return candidates.isEmpty();
+  Owners owners() {
+    return owners;
   }
 
-  List<Rejection> passed() {
-    return found.passed();
+  Siblings siblings() {
+    return siblings;
   }
 
-  /** Newest first. */
-  List<Candidate> candidates() {
-    return candidates;
+  QuietPoints quietPoints() {
+    return quietPoints;
+  }
+
+  Pointers pointers() {
+    return pointers;
+  }
+
+  /** In no order; see {@link Ranking}. */
+  @Override
+  public List<Candidate> candidates() {
+    return found.candidates();
+  }
+
+  /** Whether the trainer had it when its last attempt ended, as far as is known. */
+  boolean isPresent(Candidate candidate) {
+    return mirror.latest().map(state -> candidate.in(state).anyMatch(Entry::hasBytes)).orElse(true);
+  }
+
+  History history(Candidate candidate) {
+    return histories.computeIfAbsent(candidate, key -> key.history(mirror));
   }
 
   /** On each version of the candidate, newest first, each judged only when it is reached. */
   Stream<Verdict> verdicts(Candidate candidate) {
-    return ownVerdicts(candidate).map(own -> own.isWhole() ? besideSiblings(own) : own);
+    return ownVerdicts(candidate)
+        .map(own -> own.isWhole() ? verdicts.computeIfAbsent(own.save(), this::inContext) : own);
   }
 
-  Optional<Save> newestWhole(Candidate candidate) {
+  @Override
+  public Optional<Save> newestWhole(Candidate candidate) {
     return verdicts(candidate).filter(Verdict::isWhole).findFirst().map(Verdict::save);
   }
 
-  /** Everything that is stored for the candidate, at its own names or kept by the agent. */
-  List<Copy> copies(Candidate candidate) {
-    return copies.computeIfAbsent(candidate, this::listCopies);
-  }
-
-  private List<Copy> listCopies(Candidate candidate) {
-    List<ObjectInfo> objects =
-        candidate.isFolder() ? tree.below(candidate.base()) : looseFiles(candidate);
-    if (!tree.otherRoots(objects).isEmpty()) {
-      return List.of(); // Another task's folder, which is only named like a checkpoint.
-    }
-    Map<String, Long> generations = new HashMap<>();
-    List<Copy> all = new ArrayList<>();
-    for (ObjectInfo object : objects) {
-      all.add(Copy.current(tree.path(object), object));
-      generations.put(tree.path(object), object.generation());
-    }
-    String prefix = candidate.names().stream().reduce(Names::commonPrefix).orElse("");
-    for (Copy kept : journal.kept(candidate.base() + prefix)) {
-      if (candidate.owns(kept.path())
-          && !Objects.equals(generations.get(kept.path()), kept.generation())) {
-        all.add(kept);
-      }
-    }
-    return all;
-  }
-
-  private List<ObjectInfo> looseFiles(Candidate candidate) {
-    Map<String, ObjectInfo> files = tree.level(candidate.parent()).files();
-    return candidate.names().stream().map(files::get).filter(Objects::nonNull).toList();
-  }
-
-  private Stream<Verdict> ownVerdicts(Candidate candidate) {
-    return histories
-        .computeIfAbsent(candidate, key -> Version.history(copies(key), journal))
-        .stream()
-        .map(version -> ownVerdicts.computeIfAbsent(version, key -> onItsOwn(candidate, key)));
+  /** As {@link #verdicts}, by each version's own files alone. */
+  Stream<Verdict> ownVerdicts(Candidate candidate) {
+    return history(candidate)
+        .versions()
+        .map(
+            version ->
+                ownVerdicts.computeIfAbsent(
+                    List.of(candidate, version), key -> onItsOwn(candidate, version)));
   }
 
   private Verdict onItsOwn(Candidate candidate, Version version) {
-    Save save = new Save(tree.store(), candidate, version.files());
+    Save save = new Save(tree().store(), candidate, version);
+    try {
+      requireUploaded(save);
+      requireFinalNames(save);
+      if (layout().listsFiles() && !layout().vouchesFor(save)) {
+        layout().check().accept(save); // It will miss its marker, before any file is opened.
+      }
+      Structure.check(save);
+      layout().check().accept(save);
+      if (layout().namesProveSteps() && candidate.step() != null) {
+        save.noteStep(candidate.step(), candidate.name());
+      }
+      return Verdict.whole(save);
+    } catch (Torn torn) {
+      return Verdict.torn(save, torn);
+    }
+  }
+
+  private Verdict inContext(Save save) {
+    try {
+      boolean isFirst = !siblings.compare(save);
+      quietPoints.check(save, isFirst);
+      return siblings
+          .whyOnlyWeights(save, isFirst)
+          .map(why -> new Verdict(save, why, true))
+          .orElseGet(() -> Verdict.whole(save));
+    } catch (Torn torn) {
+      return Verdict.torn(save, torn);
+    }
+  }
+
+  private void requireUploaded(Save save) {
+    Version version = save.version();
     if (version.flaw() != null) {
-      return new Verdict(save, version.round(), version.flaw());
+      throw new Torn(version.flaw());
     }
-    try {
-      Torn.unless(
-          layout() instanceof CustomLayout || !Names.isTemporary(candidate.name()),
-          "it still has its temporary name");
-      layout().check(save);
-      return new Verdict(save, version.round(), null);
-    } catch (Torn torn) {
-      return new Verdict(save, version.round(), torn.why());
-    }
+    version.missing().stream()
+        .filter(
+            path ->
+                FileKind.of(save.nameOf(path)) != FileKind.REPORT
+                    && !Names.isInTemporary(save.nameOf(path)))
+        .findFirst()
+        .ifPresent(
+            path -> {
+              throw new Torn("its upload was not finished: " + path + " did not arrive");
+            });
   }
 
-  /** A missing last rank or optimizer leaves no trace in a save; an older one shows it. */
-  private Verdict besideSiblings(Verdict own) {
-    Save save = own.save();
-    try {
-      Optional<Save> sibling = older(save, SIBLINGS_FOR_FILES).findFirst();
-      if (sibling.isPresent()) {
-        compare(save, sibling.get());
-      } else {
-        layout().checkWithoutSibling(save, tree);
-      }
-      if (!save.hasOptimizer() && layout().detectsOptimizer()) {
-        Optional<Save> full =
-            older(save, SIBLINGS_FOR_OPTIMIZER).filter(Save::hasOptimizer).findFirst();
-        if (full.isPresent()) {
-          throw new Torn(
-              "it holds no optimizer state, which " + full.get().candidate().name() + " does");
-        }
-      }
-      return own;
-    } catch (Torn torn) {
-      return new Verdict(save, own.round(), torn.why());
-    }
-  }
-
-  private static void compare(Save save, Save sibling) {
-    if (save.candidate().step() != null
-        && save.candidate().isFolder() == sibling.candidate().isFolder()) {
-      for (String part : sibling.parts()) {
-        Torn.unless(
-            save.parts().contains(part),
-            "it lacks " + part + ", which " + sibling.candidate().name() + " has");
-      }
-    }
-    // Times of arrival count only where the older save shows that files arrive in order.
+  /** Trainers show that a save is under way by its name, or by a file in it or beside it. */
+  private void requireFinalNames(Save save) {
+    Candidate candidate = save.candidate();
+    boolean isCustom = layout().name().equals(CheckpointSpec.CUSTOM);
     Torn.unless(
-        !sibling.markerLead().isZero() || save.markerLead().compareTo(ARRIVAL_SLACK) <= 0,
-        save.afterMarker());
-  }
-
-  /** Those among the next few candidates that are whole by their own evidence. */
-  private Stream<Save> older(Save save, int count) {
-    return candidates.stream()
-        .skip(candidates.indexOf(save.candidate()) + 1L)
-        .limit(count)
-        .map(other -> ownVerdicts(other).filter(Verdict::isWhole).findFirst())
-        .filter(Optional::isPresent)
-        .map(whole -> whole.get().save());
-  }
-
-  private Instant arrival(Candidate candidate) {
-    Stream<Instant> created = looseFiles(candidate).stream().map(ObjectInfo::created);
-    return created.max(Comparator.naturalOrder()).orElse(Instant.MAX);
-  }
-
-  private Optional<Long> stepInside(Candidate candidate) {
-    return ownVerdicts(candidate)
-        .map(verdict -> verdict.save().stepInside())
-        .filter(Objects::nonNull)
-        .findFirst();
+        isCustom || !Names.isTemporary(candidate.name()), "it still has its temporary name");
+    boolean isMarked = isCustom || layout().vouchesFor(save);
+    for (String name :
+        Stream.concat(save.names().stream(), save.version().missing().stream().map(save::nameOf))
+            .toList()) {
+      boolean isUnderWay =
+          Names.isInTemporary(name) && !isMarked && !save.has(Names.finalName(name));
+      Torn.unless(!isUnderWay && (isCustom || !Names.isSentinel(name)), name + " is still there");
+    }
+    String beside = candidate.path().replaceFirst("\\.ckpt$", "") + "-unfinished";
+    FolderState state = save.version().seenIn();
+    // An agent that records no states leaves in the bucket what the trainer deletes.
+    boolean isFlagged =
+        state != null
+            ? state.has(beside)
+            : mirror.current(beside).filter(flag -> !flag.isUploaded()).isPresent();
+    Torn.unless(!isFlagged, Tree.nameOf(beside) + " is still there");
   }
 }

@@ -1,5 +1,6 @@
 package dev.respot.checkpoint;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.termination.Reason;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -9,9 +10,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param attempt the attempt that ended, or that starts from this manifest
  * @param reason why that attempt ended; null in the manifest that an attempt starts from
- * @param restore the files that the agent restores
+ * @param restore the files of {@code resume}, and those that its framework needs with it
  * @param artifacts the surviving files below the checkpoints' root
  * @param logs the attempt's logs
+ * @param folder what the agent restores, in the manifest that an attempt starts from
+ * @param truncated there were more files than {@code artifacts} lists
  */
 public record Manifest(
     String task,
@@ -22,4 +25,19 @@ public record Manifest(
     List<Rejection> rejected,
     List<Artifact> restore,
     List<Artifact> artifacts,
-    List<Artifact> logs) {}
+    List<Artifact> logs,
+    @Nullable List<FolderEntry> folder,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean truncated) {
+  public Manifest(
+      String task,
+      int attempt,
+      @Nullable Reason reason,
+      @Nullable String layout,
+      @Nullable ResumePoint resume,
+      List<Rejection> rejected,
+      List<Artifact> restore,
+      List<Artifact> artifacts,
+      List<Artifact> logs) {
+    this(task, attempt, reason, layout, resume, rejected, restore, artifacts, logs, null, false);
+  }
+}

@@ -1,30 +1,28 @@
 package dev.respot.checkpoint;
 
-import dev.respot.checkpoint.Judge.Verdict;
 import dev.respot.checkpoint.format.Torn;
+import dev.respot.checkpoint.layout.Pointer;
+import dev.respot.checkpoint.mirror.Copy;
+import dev.respot.checkpoint.mirror.Mirror;
+import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.FileKind;
+import dev.respot.checkpoint.save.Save;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
-import java.time.Instant;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
 /** One bounded round of deletions. Whatever it leaves, the next round takes. */
 final class Pruning {
   static final int MAX_DELETES = 500;
 
-  /** Of a checkpoint that is overwritten in place: the newest, and one to fall back to. */
-  private static final int WHOLE_VERSIONS = 2;
-
+  private static final int MAX_EXAMINED = 2000;
   private static final int POINTERS_KEPT = 20;
 
   private final Judge judge;
@@ -39,14 +37,22 @@ final class Pruning {
     this.spec = spec;
     this.choice = choice;
     chosen = Selection.of(judge, choice);
-    needed = chosen.files().stream().map(Artifact::uri).collect(Collectors.toSet());
+    needed =
+        chosen.files().values().stream()
+            .map(copy -> copy.object().uri())
+            .collect(Collectors.toSet());
   }
 
   void run() {
     if (spec.keep() != null) {
       beyondKeep(Math.max(1, spec.keep()));
     }
-    keptCopies();
+    new Outdated(chosen, choice)
+        .objects()
+        .filter(object -> !needed.contains(object.uri()))
+        .limit(MAX_DELETES)
+        .toList()
+        .forEach(this::delete);
     judge.layout().pointer().ifPresent(this::oldPointers);
   }
 
@@ -57,12 +63,21 @@ final class Pruning {
     }
     Save last = null;
     int whole = 0;
-    for (Candidate candidate : series(resume.candidate())) {
+    for (Candidate candidate :
+        series(resume.candidate()).stream().limit(keep + MAX_EXAMINED).toList()) {
       if (deleted.size() >= MAX_DELETES) {
         return;
       } else if (whole < keep) {
         Optional<Save> save =
-            usable(candidate).map(Verdict::save).filter(this::standsAlone).findFirst();
+            judge
+                .verdicts(candidate)
+                .filter(
+                    verdict ->
+                        verdict.isWhole()
+                            && choice.objectionTo(verdict.save(), judge.mirror()) == null)
+                .map(Verdict::save)
+                .filter(this::standsAlone)
+                .findFirst();
         if (save.isPresent()) {
           last = save.get();
           whole++;
@@ -77,18 +92,23 @@ final class Pruning {
   private List<Candidate> series(Candidate resume) {
     List<Candidate> numbered =
         judge.candidates().stream()
-            .filter(c -> c.step() != null && c.parent().equals(resume.parent()))
+            .filter(
+                c ->
+                    c.step() != null
+                        && c.parent().equals(resume.parent())
+                        && c.kind() != FileKind.OTHER)
             .toList();
     // A save that is kept for its score stays, unless the trainer makes no other kind.
-    List<Candidate> periodic = numbered.stream().filter(c -> !Names.isBest(c.name())).toList();
-    return periodic.isEmpty() ? numbered : periodic;
+    List<Candidate> periodic = numbered.stream().filter(c -> !c.isBest()).toList();
+    return new Ranking(judge, save -> true).newestFirst(periodic.isEmpty() ? numbered : periodic);
   }
 
   /** A save counts towards keep only if it will still be whole when its siblings are gone. */
   private boolean standsAlone(Save save) {
     try {
-      judge.layout().checkWithoutSibling(save, judge.tree());
-      return true;
+      judge.siblings().checkFirst(save);
+      judge.quietPoints().check(save, true);
+      return judge.siblings().whyOnlyWeights(save, true).isEmpty();
     } catch (Torn torn) {
       return false;
     }
@@ -96,12 +116,14 @@ final class Pruning {
 
   /** After a step back, the trainer writes low numbers that are newer than the high ones. */
   private boolean isSuperseded(Candidate candidate, Save oldestKept) {
-    Instant kept = oldestKept.time();
-    return judge.copies(candidate).stream()
+    Mirror mirror = judge.mirror();
+    return judge.history(candidate).copies().stream()
         .noneMatch(
             copy ->
-                copy.time().isAfter(kept)
-                    || !judge.journal().isFinished(copy)
+                (copy.time().isAfter(oldestKept.time())
+                        && FileKind.of(copy.path()) != FileKind.REPORT)
+                    || !mirror.isAccountedFor(copy)
+                    || mirror.isAbandoned(copy.arrived())
                     || isProtected(copy.object().uri()));
   }
 
@@ -122,77 +144,12 @@ final class Pruning {
 
   private void delete(Candidate candidate) {
     int start = candidate.base().length();
-    judge.copies(candidate).stream()
+    judge.history(candidate).copies().stream()
         .sorted(
             Comparator.comparing(
                     (Copy copy) -> !judge.layout().isMarker(copy.path().substring(start)))
-                .thenComparingLong(Copy::round))
+                .thenComparing(Copy::arrived))
         .forEach(copy -> delete(copy.object()));
-  }
-
-  /** A copy goes once a newer one of its path had arrived by the oldest version that stays. */
-  private void keptCopies() {
-    Map<String, List<Copy>> byPath =
-        judge.journal().kept("").stream()
-            .sorted(Comparator.comparingLong(Copy::round))
-            .collect(Collectors.groupingBy(Copy::path));
-    Map<Candidate, Long> horizons = new HashMap<>();
-    byPath.forEach(
-        (path, kept) -> {
-          if (deleted.size() >= MAX_DELETES) {
-            return;
-          }
-          List<Candidate> owners = judge.candidates().stream().filter(c -> c.owns(path)).toList();
-          long horizon =
-              owners.stream()
-                  .mapToLong(owner -> horizons.computeIfAbsent(owner, this::horizon))
-                  .min()
-                  .orElse(Long.MAX_VALUE);
-          ObjectInfo current =
-              judge.tree().level(Tree.folderOf(path)).files().get(Tree.nameOf(path));
-          Stream<Copy> all =
-              Stream.concat(
-                  kept.stream(), Stream.ofNullable(current).map(o -> Copy.current(path, o)));
-          long replaced =
-              all.filter(copy -> judge.journal().isFinished(copy) && copy.round() <= horizon)
-                  .filter(copy -> copy.stamp() != null)
-                  .filter(copy -> !owners.isEmpty() || copy.kind() != Copy.Kind.HOLE)
-                  .mapToLong(Copy::round)
-                  .max()
-                  .orElse(Long.MIN_VALUE);
-          // Oldest first, so that a deletion never uncovers an older copy.
-          for (Copy copy : kept) {
-            boolean aboutToBeReplaced =
-                current != null && current.generation() == copy.generation();
-            if (copy.round() < replaced
-                && !aboutToBeReplaced
-                && !needed.contains(copy.object().uri())) {
-              delete(copy.object());
-            }
-          }
-        });
-  }
-
-  /** The round of the oldest version of a candidate that must stay readable. */
-  private long horizon(Candidate candidate) {
-    LongStream usable = usable(candidate).limit(WHOLE_VERSIONS).mapToLong(Verdict::round);
-    LongStream inUse =
-        chosen.save() == null || !chosen.save().candidate().equals(candidate)
-            ? LongStream.empty()
-            : judge
-                .verdicts(candidate)
-                .filter(verdict -> Selection.refusal(verdict, choice) == null)
-                .limit(1)
-                .mapToLong(Verdict::round);
-    // A file that is never whole, such as a best.ckpt of weights alone, must not pile up either.
-    LongStream newest = judge.verdicts(candidate).limit(WHOLE_VERSIONS).mapToLong(Verdict::round);
-    return Stream.of(usable, inUse, newest).flatMapToLong(rounds -> rounds).min().orElse(0);
-  }
-
-  private Stream<Verdict> usable(Candidate candidate) {
-    return judge
-        .verdicts(candidate)
-        .filter(verdict -> verdict.isWhole() && choice.objectionTo(verdict.save()) == null);
   }
 
   /** Each survey may write one. A machine that is booting needs one of the latest. */

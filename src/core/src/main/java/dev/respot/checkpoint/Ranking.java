@@ -1,17 +1,38 @@
 package dev.respot.checkpoint;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.checkpoint.mirror.Copy;
+import dev.respot.checkpoint.mirror.Entry;
+import dev.respot.checkpoint.mirror.FolderState;
+import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.Names;
+import dev.respot.checkpoint.save.Position;
+import dev.respot.checkpoint.save.Save;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Orders candidates by their names, and by the steps inside the few that it opens. */
+/**
+ * Orders candidates: by the step inside, else by when they were written, and only then by the
+ * numbers in their names. It opens a few of each series, so its cost does not grow with them.
+ */
 final class Ranking {
   /** Of the candidates whose names give no step: this many by time, and as many by name. */
   static final int MAX_UNNUMBERED = 8;
@@ -19,75 +40,217 @@ final class Ranking {
   private static final int OPENED_PER_SERIES = 4;
   private static final int MAX_SERIES = 8;
 
-  private Ranking() {}
-
   /**
-   * By step; then a name that shows it; then the later run, and the later -vN of one name.
+   * A candidate as its newest usable version has it.
    *
-   * @param time asked only of those whose names give no step
-   * @param inside opens a candidate, for the step that it gives itself
+   * @param slack how far apart two times must be to show an order
+   * @param isWeak only a step inside it can put it ahead of another
    */
-  static List<Candidate> newestFirst(
-      Discovery found,
-      Function<Candidate, Instant> time,
-      Function<Candidate, Optional<Long>> inside) {
-    List<Candidate> all = found.candidates();
-    Comparator<Candidate> byTime =
-        Comparator.comparing(c -> c.step() == null ? time.apply(c) : Instant.MAX);
-    Comparator<Candidate> byName =
-        Comparator.comparing(c -> c.path().replaceFirst("\\.ckpt$", ""), Names.NATURAL);
-    Map<Candidate, Long> numbered =
-        found.layout() instanceof TorchLayout ? open(newestOfEachSeries(all), inside) : Map.of();
-    // Names may count epochs. One that agrees with its file shows that they count steps.
-    boolean countSteps =
-        numbered.entrySet().stream()
-            .anyMatch(e -> Math.abs(Series.number(e.getKey()) - e.getValue()) <= 1);
-    Map<Candidate, Long> ranks = new HashMap<>(countSteps ? numbered : Map.of());
-    Stream<Candidate> unnumbered =
-        Stream.of(byTime, byName)
-            .flatMap(
-                order ->
-                    all.stream()
-                        .filter(c -> c.step() == null)
-                        .sorted(order.reversed())
-                        .limit(MAX_UNNUMBERED));
-    open(unnumbered, inside)
-        .forEach((c, step) -> ranks.put(c, countSteps ? step : amongEpochs(step, numbered)));
-    return all.stream()
-        .sorted(
-            Comparator.comparingLong((Candidate c) -> ranks.getOrDefault(c, Series.number(c)))
-                .thenComparingLong(Series::number)
-                .thenComparing(byTime)
-                .thenComparing(byName)
-                .reversed())
+  private record Standing(
+      Candidate candidate,
+      @Nullable Position position,
+      Instant first,
+      Instant last,
+      Duration slack,
+      boolean isWeak,
+      boolean isAbandoned) {
+    boolean isClearlyAfter(Standing other) {
+      return first.isAfter(other.last.plus(Collections.max(List.of(slack, other.slack))));
+    }
+  }
+
+  private final Judge judge;
+  private final Predicate<Save> usable;
+  private final Map<Candidate, Standing> standings = new HashMap<>();
+
+  /** The series whose numbers began again, so that their times count in any order. */
+  private final Set<String> restarted = new HashSet<>();
+
+  Ranking(Judge judge, Predicate<Save> usable) {
+    this.judge = judge;
+    this.usable = usable;
+  }
+
+  List<Candidate> newestFirst(List<Candidate> all) {
+    Set<String> earlier =
+        judge.mirror().latest().map(state -> Runs.earlier(state, all)).orElse(Set.of());
+    Map<Boolean, List<Candidate>> runs =
+        all.stream().collect(Collectors.partitioningBy(c -> earlier.contains(c.parent())));
+    return Stream.of(false, true)
+        .flatMap(isEarlier -> ofOneRun(requireNonNull(runs.get(isEarlier))).stream())
         .toList();
   }
 
-  private static Stream<Candidate> newestOfEachSeries(List<Candidate> all) {
-    return all.stream()
-        .filter(c -> c.step() != null && !c.isFolder())
-        .sorted(Comparator.comparingLong(Series::number).reversed())
-        .collect(Collectors.groupingBy(Series::shape, LinkedHashMap::new, Collectors.toList()))
+  boolean isNewer(Candidate one, Candidate other) {
+    return compare(one, other) > 0;
+  }
+
+  private List<Candidate> ofOneRun(List<Candidate> all) {
+    List<Candidate> byStep = all.stream().sorted(Candidate.BY_STEP.reversed()).toList();
+    Set<Candidate> tops = new LinkedHashSet<>();
+    Set<Candidate> others = new LinkedHashSet<>(unnumbered(byStep));
+    for (List<Candidate> series : series(byStep)) {
+      tops.addAll(series.subList(0, Math.min(OPENED_PER_SERIES, series.size())));
+      others.addAll(judge.layout().namesProveSteps() ? List.of() : writtenAfterTop(series));
+    }
+    // By insertion, since evidence of different kinds gives no total order.
+    List<Candidate> opened = new ArrayList<>();
+    for (Candidate candidate : Stream.concat(tops.stream(), others.stream()).distinct().toList()) {
+      int place = 0;
+      while (place < opened.size() && !isNewer(candidate, opened.get(place))) {
+        place++;
+      }
+      opened.add(place, candidate);
+    }
+    int behindTops =
+        IntStream.range(0, opened.size())
+                .filter(i -> tops.contains(opened.get(i)))
+                .max()
+                .orElse(opened.size() - 1)
+            + 1;
+    Set<Candidate> order = new LinkedHashSet<>(opened.subList(0, behindTops));
+    byStep.stream().filter(c -> c.step() != null && !opened.contains(c)).forEach(order::add);
+    order.addAll(opened);
+    order.addAll(byStep);
+    return List.copyOf(order);
+  }
+
+  private List<List<Candidate>> series(List<Candidate> byStep) {
+    boolean isProven = judge.layout().namesProveSteps();
+    return byStep.stream()
+        .filter(candidate -> candidate.step() != null)
+        .collect(
+            Collectors.groupingBy(
+                c -> isProven ? "" : c.parent() + c.series(),
+                LinkedHashMap::new,
+                Collectors.toList()))
         .values()
         .stream()
         .limit(MAX_SERIES)
-        .flatMap(series -> series.stream().limit(OPENED_PER_SERIES));
+        .map(series -> isProven ? series : Candidate.lastFirst(series))
+        .toList();
   }
 
-  private static Map<Candidate, Long> open(
-      Stream<Candidate> candidates, Function<Candidate, Optional<Long>> inside) {
-    Map<Candidate, Long> steps = new HashMap<>();
-    candidates.forEach(c -> inside.apply(c).ifPresent(step -> steps.put(c, step)));
-    return steps;
+  private List<Candidate> unnumbered(List<Candidate> byStep) {
+    List<Candidate> all = byStep.stream().filter(c -> c.step() == null).toList();
+    Comparator<Candidate> byTime =
+        Comparator.comparing(
+            c -> judge.mirror().current(c.path()).map(Copy::time).orElse(Instant.MAX));
+    return Stream.concat(
+            all.stream().limit(MAX_UNNUMBERED),
+            all.stream().sorted(byTime.reversed()).limit(MAX_UNNUMBERED))
+        .toList();
   }
 
-  /** A step's place among names that count something else: behind the first that has reached it. */
-  private static long amongEpochs(long step, Map<Candidate, Long> numbered) {
-    long beyond = numbered.keySet().stream().mapToLong(c -> Series.number(c) + 1).max().orElse(0);
-    return numbered.entrySet().stream()
-        .filter(e -> e.getValue() >= step)
-        .mapToLong(e -> Series.number(e.getKey()))
-        .min()
-        .orElse(Math.max(step, beyond));
+  /** The last few of a series that began to count again, found by halving. */
+  private List<Candidate> writtenAfterTop(List<Candidate> series) {
+    Candidate top = series.get(0);
+    int low = 0;
+    int high = series.size() - 1;
+    if (high == 0 || !isNewer(series.get(high), top)) {
+      return List.of();
+    }
+    restarted.add(top.parent() + top.series());
+    while (high - low > 1) {
+      int middle = (low + high) / 2;
+      if (isNewer(series.get(middle), top)) {
+        high = middle;
+      } else {
+        low = middle;
+      }
+    }
+    return series.subList(high, Math.min(high + OPENED_PER_SERIES, series.size()));
+  }
+
+  private int compare(Candidate one, Candidate other) {
+    boolean bothNumbered = one.step() != null && other.step() != null;
+    if (bothNumbered && judge.layout().namesProveSteps()) {
+      return Candidate.BY_STEP.compare(one, other);
+    }
+    Standing a = standing(one);
+    Standing b = standing(other);
+    OptionalInt inside =
+        a.position() == null || b.position() == null
+            ? OptionalInt.empty()
+            : a.position().compare(b.position());
+    if (a.isAbandoned() != b.isAbandoned()) {
+      return a.isAbandoned() ? -1 : 1;
+    } else if (inside.orElse(0) != 0) {
+      return inside.getAsInt();
+    } else if (a.isWeak() != b.isWeak()) {
+      return a.isWeak() ? -1 : 1;
+    }
+    // A last.pt that is written after the numbered save of its own step is that save again.
+    boolean areTwins =
+        inside.isPresent() && requireNonNull(a.position()).step() != null && !bothNumbered;
+    if (!areTwins && isLater(a, b) != isLater(b, a)) {
+      return isLater(a, b) ? 1 : -1;
+    } else if (one.step() == null && other.step() == null) {
+      return Comparator.comparing((Standing s) -> Names.isLatest(s.candidate().name()))
+          .thenComparing(Standing::last)
+          .thenComparing(Standing::candidate, Candidate.BY_STEP)
+          .compare(a, b);
+    }
+    return (bothNumbered && one.series().equals(other.series())
+            ? Candidate.BY_COUNTERS
+            : Candidate.BY_STEP)
+        .compare(one, other);
+  }
+
+  /** Files that were copied in the order of their names, 1000 before 900, show nothing by it. */
+  private boolean isLater(Standing one, Standing other) {
+    Candidate own = one.candidate();
+    boolean mayBeCopied =
+        !one.slack().isZero()
+            && own.series().equals(other.candidate().series())
+            && own.path().compareTo(other.candidate().path()) > 0
+            && !restarted.contains(own.parent() + own.series());
+    return !mayBeCopied && one.isClearlyAfter(other);
+  }
+
+  private Standing standing(Candidate candidate) {
+    return standings.computeIfAbsent(candidate, this::open);
+  }
+
+  private Standing open(Candidate candidate) {
+    Optional<Save> whole =
+        judge
+            .ownVerdicts(candidate)
+            .limit(candidate.step() == null ? Long.MAX_VALUE : 1)
+            .filter(verdict -> verdict.isWhole() && usable.test(verdict.save()))
+            .map(Verdict::save)
+            .findFirst();
+    Save save =
+        whole.or(() -> judge.ownVerdicts(candidate).findFirst().map(Verdict::save)).orElse(null);
+    if (save == null) {
+      return new Standing(
+          candidate, null, Instant.EPOCH, Instant.EPOCH, Duration.ZERO, true, false);
+    }
+    FolderState state = save.version().seenIn();
+    List<Instant> times =
+        state == null || save.version().missing().isEmpty()
+            ? save.written().map(Copy::time).toList()
+            : candidate.in(state).filter(entry -> entry.written() > 0).map(Entry::time).toList();
+    boolean isProven = judge.layout().namesProveSteps() && candidate.step() != null;
+    return new Standing(
+        candidate,
+        isProven
+            ? new Position(candidate.step(), null, save.time())
+            : whole.map(Save::position).orElse(null),
+        // A file that is overwritten in place may lie beside others that were written once.
+        times.stream()
+            .min(
+                candidate.step() == null
+                    ? Comparator.<Instant>reverseOrder()
+                    : Comparator.<Instant>naturalOrder())
+            .orElse(Instant.EPOCH),
+        times.stream().max(Comparator.naturalOrder()).orElse(Instant.EPOCH),
+        save.written().map(Copy::timeSlack).max(Comparator.naturalOrder()).orElse(Duration.ZERO),
+        candidate.isBest()
+            || (candidate.step() == null
+                && (whole.isEmpty()
+                    || judge.layout().namesProveSteps()
+                    || (save.lacksOptimizer() && !Names.isNamedLikeSave(candidate.name())))),
+        judge.mirror().isAbandoned(save.arrived()));
   }
 }

@@ -1,9 +1,18 @@
 package dev.respot.checkpoint;
 
+import dev.respot.checkpoint.mirror.Copy;
+import dev.respot.checkpoint.mirror.FolderState;
+import dev.respot.checkpoint.mirror.Mirror;
+import dev.respot.checkpoint.mirror.Tree;
+import dev.respot.checkpoint.save.Candidate;
 import dev.respot.cloud.ObjectInfo;
 import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -19,9 +28,11 @@ final class Runs {
   private Runs() {}
 
   /** The task's own run. Where nothing shows which that is, no candidates and a doubt. */
-  static Discovery own(Tree tree, Discovery found) {
+  static Discovery own(Mirror mirror, Discovery found) {
+    Tree tree = mirror.tree();
     Map<String, List<Candidate>> all =
         found.candidates().stream()
+            .filter(c -> c.step() != null || !isAboveOthers(c, found.candidates()))
             .collect(
                 Collectors.groupingBy(
                     c -> VERSION.matcher(c.parent()).replaceAll("version_K/"),
@@ -33,7 +44,7 @@ final class Runs {
     // A trainer may name a new folder in each attempt; the agent's stamp shows them to be one run.
     List<String> runs =
         all.entrySet().stream()
-            .filter(run -> isUploaded(tree, run.getValue()))
+            .filter(run -> isUploaded(mirror, run.getValue()))
             .map(Map.Entry::getKey)
             .toList();
     if (runs.isEmpty()) {
@@ -52,14 +63,45 @@ final class Runs {
     return own;
   }
 
-  private static boolean isUploaded(Tree tree, List<Candidate> run) {
+  /** The folders that the trainer had left before it began to save in its latest one. */
+  static Set<String> earlier(FolderState latest, List<Candidate> present) {
+    Map<String, LongSummaryStatistics> writes = new HashMap<>();
+    for (Candidate candidate : present) {
+      LongSummaryStatistics times =
+          writes.computeIfAbsent(candidate.parent(), run -> new LongSummaryStatistics());
+      candidate
+          .in(latest)
+          .filter(entry -> !entry.log())
+          .forEach(entry -> times.accept(entry.written()));
+    }
+    long began =
+        writes.entrySet().stream()
+            .filter(run -> !COPIES.matcher(run.getKey()).find() && run.getValue().getCount() > 0)
+            .map(Map.Entry::getValue)
+            .max(Comparator.comparingLong(LongSummaryStatistics::getMax))
+            .map(LongSummaryStatistics::getMin)
+            .orElse(0L);
+    writes.values().removeIf(times -> times.getMax() >= began);
+    return writes.keySet();
+  }
+
+  private static boolean isAboveOthers(Candidate one, List<Candidate> all) {
+    return all.stream()
+        .anyMatch(
+            other ->
+                other.parent().startsWith(one.parent()) && !other.parent().equals(one.parent()));
+  }
+
+  private static boolean isUploaded(Mirror mirror, List<Candidate> run) {
+    Tree tree = mirror.tree();
     if (!tree.level("").hasNotes()) {
       return false;
     }
     Candidate one = run.get(0);
     Collection<ObjectInfo> objects =
         one.isFolder() ? tree.sample(one.base()) : tree.level(one.parent()).files().values();
-    return objects.stream().anyMatch(object -> Stamp.of(object) != null);
+    return objects.stream().anyMatch(object -> Copy.current(tree.path(object), object).isUploaded())
+        || mirror.latest().filter(state -> one.in(state).findAny().isPresent()).isPresent();
   }
 
   private static String doubt(Collection<String> runs) {

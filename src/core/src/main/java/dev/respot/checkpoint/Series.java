@@ -1,25 +1,23 @@
 package dev.respot.checkpoint;
 
+import dev.respot.checkpoint.mirror.Tree;
+import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.Names;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Tells the checkpoints that are named alike from strays, whose numbers need not be steps. */
 final class Series {
-  private static final Pattern STEP_NAME = Pattern.compile(Layouts.STEP_NAME + "(\\.\\D+)?");
-  private static final Pattern SAVE_NAME =
-      Pattern.compile("(?i)checkpoint|ckpt|snapshot|last|latest|final|interrupt|preempt");
-
   private Series() {}
 
   static Discovery withoutStrays(Tree tree, Discovery found) {
-    if (found.layout().namesProveSteps()) {
+    if (found.layout().listsFiles()) {
       return found;
     }
     List<Candidate> kept = new ArrayList<>();
@@ -28,15 +26,19 @@ final class Series {
         found.candidates().stream().collect(Collectors.groupingBy(Candidate::parent));
     for (List<Candidate> neighbours : folders.values()) {
       Set<Candidate> series = series(neighbours);
-      Candidate top = series.stream().max(Comparator.comparingLong(Series::number)).orElse(null);
+      Candidate top = series.stream().max(Comparator.comparingLong(Candidate::number)).orElse(null);
       for (Candidate candidate : neighbours) {
+        boolean isAhead = top != null && candidate.number() > top.number();
         if (top == null || candidate.step() == null || series.contains(candidate)) {
           kept.add(candidate);
+        } else if (!candidate.isFolder()) {
+          // As with last.pt, only the step inside it, or its time, can put a file ahead.
+          boolean isProven =
+              found.layout().namesProveSteps() && Names.labelledStep(candidate.name()) != null;
+          kept.add(isAhead && !isProven ? candidate.withStep(null) : candidate);
         } else if (isNamedLikeSave(candidate)) {
-          // As with last.pt, only the step inside can put a file ahead.
-          boolean unproven = number(candidate) > number(top) && !candidate.isFolder();
-          kept.add(unproven ? new Candidate(candidate.path(), null, candidate.names()) : candidate);
-        } else if (number(candidate) > number(top)) {
+          kept.add(candidate);
+        } else if (isAhead) {
           String why =
               "it is not of the series of " + top.name() + ", so its number is not trusted";
           passed.add(new Rejection(tree.uri(candidate.path()).toString(), why));
@@ -48,13 +50,12 @@ final class Series {
 
   /** Those whose shape of name recurs; failing that, those named like steps; or any but "best". */
   private static Set<Candidate> series(List<Candidate> all) {
-    List<Candidate> numbered =
-        all.stream().filter(c -> c.step() != null && !Names.isBest(c.name())).toList();
+    List<Candidate> numbered = all.stream().filter(c -> c.step() != null && !c.isBest()).toList();
     Map<String, Long> counts =
-        numbered.stream().collect(Collectors.groupingBy(Series::shape, Collectors.counting()));
+        numbered.stream().collect(Collectors.groupingBy(Candidate::series, Collectors.counting()));
     return Stream.<Predicate<Candidate>>of(
-            c -> counts.getOrDefault(shape(c), 0L) > 1,
-            c -> STEP_NAME.matcher(Names.finalName(c.name())).matches(),
+            c -> counts.getOrDefault(c.series(), 0L) > 1,
+            c -> Names.isLabelled(c.name()),
             c -> true)
         .map(test -> numbered.stream().filter(test).collect(Collectors.toSet()))
         .filter(members -> !members.isEmpty())
@@ -64,17 +65,7 @@ final class Series {
 
   static boolean isNamedLikeSave(Candidate candidate) {
     String name = Names.finalName(candidate.name());
-    return !Names.isBest(name)
-        && (candidate.isFolder()
-            ? STEP_NAME.matcher(name).matches() || name.matches("\\d+")
-            : SAVE_NAME.matcher(name).find());
-  }
-
-  static String shape(Candidate candidate) {
-    return Names.shape(Names.finalName(candidate.name()));
-  }
-
-  static long number(Candidate candidate) {
-    return candidate.step() == null ? -1 : candidate.step();
+    return !candidate.isBest()
+        && (Names.isLabelled(name) || Names.isNamedLikeSave(name) || name.matches("\\d+"));
   }
 }

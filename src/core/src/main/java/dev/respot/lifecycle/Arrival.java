@@ -94,10 +94,10 @@ final class Arrival {
           requireNonNullElse(seen.findings(), Findings.NONE),
           seen.now());
     }
-    Optional<String> objection = ResumeCheck.objection(record, seen);
+    Optional<String> objection = ResumeObjection.objection(record, seen);
     return objection.isPresent()
         ? Cleanup.withdraw(
-            ResumeCheck.told(record, seen).comingTo(TaskState.PAUSED, objection.get()), seen)
+            ResumeObjection.told(record, seen).comingTo(TaskState.PAUSED, objection.get()), seen)
         : order(record, arrived(launch, seen), requireNonNull(seen.findings()), seen.now());
   }
 
@@ -159,7 +159,9 @@ final class Arrival {
     Attempt attempt =
         Attempt.begin(record.attempts() + 1, launch, now).withOrdered(true).withResume(resume);
     record = begin(record, attempt).withProgress(record.progress().followed(findings, now));
-    if (resume == null && !findings.rejected().isEmpty()) {
+    boolean isFreshStart =
+        record.progress().choice().isFresh() && record.budgets().usage().total().isZero();
+    if (resume == null && !findings.rejected().isEmpty() && !isFreshStart) {
       String warning =
           "No checkpoint is whole, so attempt %d starts from the beginning. Refused %s."
               .formatted(attempt.number(), Words.refusal(findings.rejected().get(0)));
@@ -172,11 +174,12 @@ final class Arrival {
               .formatted(checkpoints.uri(), attempt.number());
       record = record.tell(Kind.STARTING_OVER, now, warning);
     }
-    String from = resume == null ? "the beginning" : Words.checkpoint(resume);
+    String from =
+        resume == null ? "starts from the beginning" : "is given " + Words.checkpoint(resume);
     return record.tell(
         Kind.ATTEMPT_BEGAN,
         now,
-        "Attempt %d has its machines in %s, and starts from %s."
+        "Attempt %d has its machines in %s, and %s."
             .formatted(attempt.number(), launch.placement().zone(), from),
         change -> change.withPlacement(launch.placement()));
   }

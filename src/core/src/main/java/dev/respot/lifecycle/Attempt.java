@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param seatedAt when its units last changed
  * @param pauses how often it has gone on through a loss since its last new checkpoint
  * @param revision counts the changes to its orders
+ * @param resumeCheck null until there is evidence
  */
 @RecordBuilder
 public record Attempt(
@@ -37,8 +38,42 @@ public record Attempt(
     Instant seatedAt,
     int pauses,
     int revision,
-    boolean changedRegion)
+    boolean changedRegion,
+    @Nullable ResumeCheck resumeCheck)
     implements AttemptBuilder.With {
+
+  public Attempt(
+      int number,
+      Launch launch,
+      Instant beganAt,
+      boolean ordered,
+      @Nullable ResumePoint resume,
+      @Nullable ObjectUri manifest,
+      @Nullable Instant startedAt,
+      @Nullable Instant troubleSince,
+      @Nullable Termination end,
+      @Nullable Instant detectedAt,
+      Instant seatedAt,
+      int pauses,
+      int revision,
+      boolean changedRegion) {
+    this(
+        number,
+        launch,
+        beganAt,
+        ordered,
+        resume,
+        manifest,
+        startedAt,
+        troubleSince,
+        end,
+        detectedAt,
+        seatedAt,
+        pauses,
+        revision,
+        changedRegion,
+        null);
+  }
 
   static Attempt begin(int number, Launch launch, Instant now) {
     return new Attempt(
@@ -47,6 +82,11 @@ public record Attempt(
 
   public List<Unit> units() {
     return launch.units();
+  }
+
+  /** It was given a checkpoint, and nothing has yet shown what it did with it. */
+  public boolean awaitsResumeCheck() {
+    return ordered && resume != null && resumeCheck == null;
   }
 
   /** Orders only advance: an attempt's revocation follows its orders and precedes the next's. */

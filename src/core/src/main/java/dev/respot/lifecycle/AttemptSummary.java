@@ -1,6 +1,7 @@
 package dev.respot.lifecycle;
 
 import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.Rejection;
@@ -15,6 +16,7 @@ import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param why the reason for its placement
  * @param checkpoint the newest whole one when it ended
  * @param refused the first few newer ones that were not whole; the manifest has them all
+ * @param resumeCheck null without evidence; see {@link #resumed}
  */
 @RecordBuilder
 public record AttemptSummary(
@@ -42,10 +45,48 @@ public record AttemptSummary(
     List<Rejection> refused,
     List<Unit> units,
     @Nullable Price price,
-    double egressUsd)
+    double egressUsd,
+    @Nullable ResumeCheck resumeCheck)
     implements AttemptSummaryBuilder.With {
   /** Bounds the summary of a large gang, whose lost units come first. */
   private static final int MAX_UNITS = 4;
+
+  public AttemptSummary(
+      int number,
+      Zone zone,
+      Capacity capacity,
+      String machine,
+      String why,
+      Instant requestedAt,
+      Instant beganAt,
+      @Nullable Instant startedAt,
+      @Nullable ResumePoint resumedFrom,
+      @Nullable Termination end,
+      @Nullable Instant detectedAt,
+      @Nullable ResumePoint checkpoint,
+      List<Rejection> refused,
+      List<Unit> units,
+      @Nullable Price price,
+      double egressUsd) {
+    this(
+        number,
+        zone,
+        capacity,
+        machine,
+        why,
+        requestedAt,
+        beganAt,
+        startedAt,
+        resumedFrom,
+        end,
+        detectedAt,
+        checkpoint,
+        refused,
+        units,
+        price,
+        egressUsd,
+        null);
+  }
 
   public static AttemptSummary of(Attempt attempt, TaskSpec spec) {
     Placement placement = attempt.launch().placement();
@@ -69,7 +110,14 @@ public record AttemptSummary(
             .map(unit -> unit.withCause(null).withAddresses(List.of()))
             .toList(),
         spec.economy().prices().get(placement.zone().name()),
-        attempt.changedRegion() ? spec.economy().egressUsd() : 0);
+        attempt.changedRegion() ? spec.economy().egressUsd() : 0,
+        attempt.resumeCheck());
+  }
+
+  /** Empty for an attempt that was given no checkpoint. */
+  public Optional<ResumeCheck> resumed() {
+    return Optional.ofNullable(resumedFrom)
+        .map(any -> requireNonNullElse(resumeCheck, ResumeCheck.UNCONFIRMED));
   }
 
   /** From its orders to its end, or to now. */

@@ -81,7 +81,7 @@ final class Closing {
             .withUsage(Usage.of(record, seen.now()))
             .charge(end, progressed, record.spec().policy());
     record =
-        recordEnd(record, ended, findings, seen.now())
+        recordEnd(Witness.settle(record, ended, seen.now()), ended, findings, seen.now())
             .withBudgets(budgets.withNotBefore(seen.now().plus(budgets.backoff(timings))));
     if (!progressed) {
       record = doubtCheckpoint(record, ended, timings, seen.now());

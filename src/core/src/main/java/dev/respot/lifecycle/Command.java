@@ -1,5 +1,6 @@
 package dev.respot.lifecycle;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.respot.backend.Unit;
@@ -41,6 +42,7 @@ public sealed interface Command {
    * @param basis the {@link #basisOf} the record that the sender saw. It applies to that record
    *     alone, so a redelivered command cannot undo a later one
    * @param document the task file, for a submit or for a resume with new settings
+   * @param fresh for a submit or a resume: no earlier save is to be used
    */
   @RecordBuilder
   record Request(
@@ -50,10 +52,22 @@ public sealed interface Command {
       String basis,
       @Nullable TaskDocument document,
       @Nullable Snapshot snapshot,
-      @Nullable Long fromStep)
+      @Nullable Long fromStep,
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean fresh)
       implements Command, CommandRequestBuilder.With {
     public Request {
       checkId(id);
+    }
+
+    public Request(
+        String id,
+        Verb verb,
+        TaskId task,
+        String basis,
+        @Nullable TaskDocument document,
+        @Nullable Snapshot snapshot,
+        @Nullable Long fromStep) {
+      this(id, verb, task, basis, document, snapshot, fromStep, false);
     }
 
     public static String basisOf(@Nullable TaskRecord record) {

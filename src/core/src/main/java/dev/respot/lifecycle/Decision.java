@@ -42,7 +42,12 @@ public final class Decision {
     Timings timings = setting.timings();
     TaskRecord record = Cleanup.confirm(before, seen);
     record = LateEvidence.correct(record, seen);
-    record = Watching.watch(record, seen, timings);
+    TaskRecord heard = Witness.hear(record, seen);
+    // This survey took the saves of an attempt that started over for the task's own.
+    if (!heard.progress().equals(record.progress())) {
+      seen = seen.withFindings(null);
+    }
+    record = Watching.watch(heard, seen, timings);
     // An end is saved, and the orders revoked, before anything rests on the attempt's having
     // stopped.
     if (before.attempt() != null && before.attempt().end() != null) {

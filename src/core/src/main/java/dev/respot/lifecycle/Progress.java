@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.Findings;
 import dev.respot.checkpoint.ResumePoint;
+import dev.respot.checkpoint.save.Position;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.Collections;
@@ -36,7 +37,7 @@ public record Progress(
       return seen;
     }
     return seen.withLatest(findings.resume())
-        .withAdvancedAt(isAhead(findings.resume(), latest) ? now : advancedAt);
+        .withAdvancedAt(isNew(findings.resume()) ? now : advancedAt);
   }
 
   /** As {@link #surveyed}, and credits the attempt with the time up to a new checkpoint. */
@@ -68,14 +69,15 @@ public record Progress(
         : seen.withChoice(choice.followedTo(findings.resume(), now));
   }
 
-  /** Saving the same step again is no progress. */
   static boolean isAhead(@Nullable ResumePoint point, @Nullable ResumePoint of) {
-    if (point == null || of == null) {
-      return point != null;
-    }
-    if (point.step() == null || of.step() == null) {
-      return !point.id().equals(of.id());
-    }
-    return point.step() > of.step();
+    return point != null && (of == null || point.isAheadOf(of));
+  }
+
+  /** A save that counts only epochs may be one of several in the same epoch, and no stall. */
+  private boolean isNew(ResumePoint point) {
+    Position position = point.position();
+    return latest == null
+        || point.isAheadOf(latest)
+        || (position != null && position.step() == null && point.isSavedAfter(latest));
   }
 }

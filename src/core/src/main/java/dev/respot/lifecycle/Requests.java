@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.backend.Claim;
 import dev.respot.backend.Unit;
+import dev.respot.checkpoint.Choice;
 import dev.respot.cloud.BadInput;
 import dev.respot.lifecycle.Change.Kind;
 import dev.respot.lifecycle.Command.Request;
@@ -34,7 +35,14 @@ public final class Requests {
       // What the old task has yet to remove or tell must not be lost with its record.
       record = record.withReleasing(Cleanup.unkept(old.releasing())).withOutbox(old.outbox());
     }
+    if (request.fresh()) {
+      record = record.withProgress(freshStart(spec, now));
+    }
     return accepted(record, request, Kind.SUBMITTED, "The task was submitted.", now);
+  }
+
+  private static Progress freshStart(TaskSpec spec, Instant now) {
+    return spec.checkpoints() == null ? Progress.NONE : Progress.NONE.withChoice(Choice.fresh(now));
   }
 
   /** The task of a labelled machine, which begins with the end that brought it to notice. */
@@ -111,7 +119,9 @@ public final class Requests {
               .formatted(record.id().name(), record.state()));
     }
     Progress progress =
-        record.progress().withChoice(record.progress().choice().asking(request.fromStep()));
+        request.fresh()
+            ? freshStart(requireNonNullElse(spec, record.spec()), now)
+            : record.progress().withChoice(record.progress().choice().asking(request.fromStep()));
     if (request.fromStep() != null
         && requireNonNullElse(spec, record.spec()).checkpoints() == null) {
       throw new BadInput("--from-step: task " + record.id().name() + " has no checkpoints");
@@ -126,7 +136,10 @@ public final class Requests {
     if (spec != null) {
       resumed = resumed.withSpec(spec).withSnapshot(request.snapshot());
     }
-    String message = spec == null ? "Resumed." : "Resumed with new settings.";
+    String message =
+        "Resumed"
+            + (request.fresh() ? " from the beginning" : "")
+            + (spec == null ? "." : " with new settings.");
     return accepted(resumed, request, Kind.COMMAND_ACCEPTED, message, now);
   }
 

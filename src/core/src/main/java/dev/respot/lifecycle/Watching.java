@@ -117,6 +117,15 @@ final class Watching {
       Reason reason = record.goal() == TaskState.CANCELLED ? Reason.CANCELLED : Reason.STOPPED;
       return Optional.of(Termination.of(reason, seen.now(), Words.clause(record.goalWhy())));
     }
+    Duration setupLimit = record.spec().policy().setupLimit();
+    for (Report report : seen.reports().values()) {
+      if (report.isInSetup() && seen.isPast(report.at(), setupLimit) && !diagnosis.isTroubled()) {
+        String evidence =
+            "setup did not finish in %s (raise policy.maxSetupTime if it needs longer)"
+                .formatted(Durations.format(setupLimit));
+        return Optional.of(Termination.of(Reason.STALLED, report.at().plus(setupLimit), evidence));
+      }
+    }
     boolean running =
         seen.reports().values().stream().anyMatch(each -> each.phase() == Report.Phase.RUNNING);
     return checkpointDueAt(record)

@@ -11,6 +11,11 @@ public final class Words {
     return point.step() == null ? point.path() : "step " + point.step();
   }
 
+  public static String unchecked(ResumePoint point) {
+    return "The contents of %s were not checked, since respot does not know their format. It counts as whole because the trainer had finished writing it."
+        .formatted(point.path());
+  }
+
   /** A sentence, made to stand inside another. */
   static String clause(String sentence) {
     String bare = sentence.endsWith(".") ? sentence.substring(0, sentence.length() - 1) : sentence;

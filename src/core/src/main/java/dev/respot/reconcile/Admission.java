@@ -102,7 +102,7 @@ record Admission(Ports ports, Settings settings) {
 
   /** A mistyped {@code startFrom} must not become a start from nothing. */
   private void checkStart(TaskDocument document, CheckpointSpec checkpoints) {
-    if (Survey.take(ports.store(), checkpoints, Choice.NEWEST).resume() == null) {
+    if (Survey.resumePoint(ports.store(), checkpoints, Choice.NEWEST) == null) {
       throw document.error(
           "checkpoints.startFrom",
           "no whole checkpoint is there; see why with: respot checkpoints "

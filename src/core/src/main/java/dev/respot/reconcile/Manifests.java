@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.respot.checkpoint.Artifact;
 import dev.respot.checkpoint.Findings;
+import dev.respot.checkpoint.Inventory;
 import dev.respot.checkpoint.Manifest;
 import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.Survey;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * relies on it.
  */
 record Manifests(ObjectStore store, Paths paths) {
+  private static final Inventory NO_FILES = new Inventory(List.of(), true);
 
   /** Publishes what this decision calls for, and returns the record that points to it. */
   TaskRecord publish(TaskRecord before, TaskRecord after, Observation seen) {
@@ -41,12 +43,12 @@ record Manifests(ObjectStore store, Paths paths) {
     if (attempt == null
         || before.attempt() != null
         || findings == null
-        || attempt.resume() == null
+        || (attempt.resume() == null && findings.folder().isEmpty())
         || !attempt.ordered()) {
       return after;
     }
     byte[] bytes =
-        Json.bytes(manifest(after, attempt.number(), null, findings, List.of(), List.of()));
+        Json.bytes(manifest(after, attempt.number(), null, findings, NO_FILES, List.of()));
     ObjectUri uri = paths.startManifest(after.id(), attempt.number(), Hashes.hex(bytes, 12));
     store.writeOnce(uri, bytes, Map.of());
     return after.withAttempt(attempt.withManifest(uri));
@@ -62,8 +64,8 @@ record Manifests(ObjectStore store, Paths paths) {
             requireNonNull(attempt.end()).reason(),
             findings != null ? findings : unread(requireNonNull(checkpoints)),
             checkpoints == null || findings == null
-                ? List.of()
-                : Survey.artifacts(store, checkpoints),
+                ? NO_FILES
+                : Inventory.of(store, checkpoints, Survey.MAX_ARTIFACTS),
             store.listAll(logs).stream().map(object -> artifact(logs, object)).toList());
     store.writeOnce(paths.manifest(record.id(), attempt.number()), Json.bytes(manifest), Map.of());
     new Advancing(store, paths.latestManifest(record.id())).advanceTo(attempt.number(), manifest);
@@ -79,7 +81,7 @@ record Manifests(ObjectStore store, Paths paths) {
       int attempt,
       @Nullable Reason reason,
       Findings findings,
-      List<Artifact> artifacts,
+      Inventory artifacts,
       List<Artifact> logs) {
     return new Manifest(
         record.id().name(),
@@ -89,8 +91,10 @@ record Manifests(ObjectStore store, Paths paths) {
         findings.resume(),
         findings.rejected(),
         findings.restore(),
-        artifacts,
-        logs);
+        artifacts.files(),
+        logs,
+        findings.folder().isEmpty() ? null : findings.folder(),
+        !artifacts.isComplete());
   }
 
   private static Artifact artifact(ObjectUri folder, ObjectInfo object) {

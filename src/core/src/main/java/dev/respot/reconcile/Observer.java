@@ -1,7 +1,10 @@
 package dev.respot.reconcile;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.respot.backend.Sighting;
 import dev.respot.backend.Unit;
+import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.Findings;
 import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.BadInput;
@@ -119,7 +122,7 @@ record Observer(Ports ports, Settings settings) {
       return seen.withFindings(Findings.NONE);
     }
     try {
-      return seen.withFindings(Survey.take(ports.store(), checkpoints, record.progress().choice()));
+      return seen.withFindings(survey(record, checkpoints));
     } catch (BadInput e) {
       return seen.withUnreadable(e.getMessage());
     } catch (CloudFault fault) {
@@ -131,5 +134,17 @@ record Observer(Ports ports, Settings settings) {
       ports.log().write(Log.Severity.WARNING, "survey_failed", fault.getMessage(), fields);
       return seen;
     }
+  }
+
+  private Findings survey(TaskRecord record, CheckpointSpec checkpoints) {
+    Attempt attempt = record.attempt();
+    Choice choice = record.progress().choice();
+    if (attempt == null) {
+      return Survey.beforeAttempt(ports.store(), checkpoints, choice);
+    }
+    return attempt.awaitsResumeCheck()
+        ? Survey.afterResuming(
+            ports.store(), checkpoints, choice, requireNonNull(attempt.resume()), attempt.beganAt())
+        : Survey.take(ports.store(), checkpoints, choice);
   }
 }

@@ -3,6 +3,7 @@ package dev.respot.task;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.Field.Section;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 
 /** Reads {@code checkpoints}. */
@@ -12,7 +13,15 @@ final class CheckpointKeys {
   static CheckpointSpec read(Field field, String task, List<String> layouts) {
     Section keys =
         field.section(
-            "uri", "layout", "localDir", "pattern", "required", "marker", "keep", "startFrom");
+            "uri",
+            "layout",
+            "localDir",
+            "pattern",
+            "required",
+            "marker",
+            "keep",
+            "startFrom",
+            "restore");
     boolean described = Stream.of("pattern", "required", "marker").anyMatch(key -> has(keys, key));
     String layout = keys.get("layout").map(name -> name.oneOf(layouts)).orElse(CheckpointSpec.AUTO);
     if (described && layout.equals(CheckpointSpec.AUTO)) {
@@ -25,7 +34,7 @@ final class CheckpointKeys {
     }
     return new CheckpointSpec(
         keys.require("uri", "gs://my-bucket/run-1")
-            .as(uri -> ObjectUri.parse(uri.replace("{name}", task)))
+            .as(uri -> ObjectUri.parse(uri.replace("{name}", task).replaceFirst("/+$", "/")))
             .asFolder(),
         layout,
         keys.get("localDir").map(CheckpointKeys::localDir).orElse(null),
@@ -35,7 +44,16 @@ final class CheckpointKeys {
             .orElse(List.of()),
         keys.get("marker").map(Field::text).orElse(null),
         keys.get("keep").map(keep -> keep.number(1, 10_000)).orElse(null),
-        keys.get("startFrom").map(CheckpointKeys::folder).orElse(null));
+        keys.get("startFrom").map(CheckpointKeys::folder).orElse(null),
+        keys.get("restore").map(mode -> restore(mode, keys)).orElse(null));
+  }
+
+  private static CheckpointSpec.Restore restore(Field field, Section keys) {
+    String mode = field.oneOf(List.of("auto", "all", "chosen"));
+    if (!has(keys, "localDir")) {
+      throw field.error("only a local folder is restored; add localDir: out, or remove this key");
+    }
+    return CheckpointSpec.Restore.valueOf(mode.toUpperCase(Locale.ROOT));
   }
 
   private static void checkCustom(Section keys) {

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param marker for the custom layout: the file that is written last
  * @param keep how many whole checkpoints to keep; null keeps them all
  * @param startFrom another run's output, used until this task has a checkpoint of its own
+ * @param restore null for {@code AUTO}
  */
 @RecordBuilder
 public record CheckpointSpec(
@@ -26,10 +27,32 @@ public record CheckpointSpec(
     List<String> required,
     @Nullable String marker,
     @Nullable Integer keep,
-    @Nullable ObjectUri startFrom)
+    @Nullable ObjectUri startFrom,
+    @Nullable Restore restore)
     implements CheckpointSpecBuilder.With {
   public static final String AUTO = "auto";
   public static final String CUSTOM = "custom";
+
+  /** How much of {@code localDir} comes back. */
+  public enum Restore {
+    /** All of it, but older saves only within a budget. */
+    AUTO,
+    ALL,
+    /** Only the chosen checkpoint, and what its framework needs with it. */
+    CHOSEN
+  }
+
+  public CheckpointSpec(
+      ObjectUri uri,
+      String layout,
+      @Nullable String localDir,
+      @Nullable String pattern,
+      List<String> required,
+      @Nullable String marker,
+      @Nullable Integer keep,
+      @Nullable ObjectUri startFrom) {
+    this(uri, layout, localDir, pattern, required, marker, keep, startFrom, null);
+  }
 
   public static CheckpointSpec at(ObjectUri uri) {
     return new CheckpointSpec(uri.asFolder(), AUTO, null, null, List.of(), null, null, null);

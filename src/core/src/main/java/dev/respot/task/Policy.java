@@ -1,5 +1,7 @@
 package dev.respot.task;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.respot.cloud.Capacity;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param noCheckpointFor how long a command may run without a new checkpoint
  * @param maxOnDemandTime on the fallback capacity, over all attempts
  * @param maxRunTime on any capacity, over all attempts
+ * @param maxSetupTime null for the default
  */
 @RecordBuilder
 public record Policy(
@@ -36,8 +39,11 @@ public record Policy(
     @Nullable Duration maxOnDemandTime,
     @Nullable Duration maxRunTime,
     @Nullable Duration keepFailedFor,
-    @Nullable Elastic elastic)
+    @Nullable Elastic elastic,
+    @Nullable Duration maxSetupTime)
     implements PolicyBuilder.With {
+  private static final Duration DEFAULT_MAX_SETUP_TIME = Duration.ofHours(4);
+
   public static final Policy DEFAULT =
       PolicyBuilder.builder()
           .spot(true)
@@ -65,6 +71,47 @@ public record Policy(
    */
   public record Elastic(boolean keepRunning, Duration waitLimit, int maxFailedPauses) {
     public static final Elastic DEFAULT = new Elastic(false, Duration.ofMinutes(10), 5);
+  }
+
+  public Policy(
+      boolean spot,
+      @Nullable Capacity fallback,
+      @Nullable Integer onDemandAfterPreemptions,
+      @Nullable Duration onDemandAfterWaiting,
+      int maxFailures,
+      int maxFaults,
+      int maxPreemptionsWithoutProgress,
+      List<Integer> retryExitCodes,
+      @Nullable Duration noCheckpointFor,
+      OnStop onStop,
+      @Nullable Duration maxOnDemandTime,
+      @Nullable Duration maxRunTime,
+      @Nullable Duration keepFailedFor,
+      @Nullable Elastic elastic) {
+    this(
+        spot,
+        fallback,
+        onDemandAfterPreemptions,
+        onDemandAfterWaiting,
+        maxFailures,
+        maxFaults,
+        maxPreemptionsWithoutProgress,
+        retryExitCodes,
+        noCheckpointFor,
+        onStop,
+        maxOnDemandTime,
+        maxRunTime,
+        keepFailedFor,
+        elastic,
+        null);
+  }
+
+  /** How long setup may run on one machine. Without a limit of its own, noCheckpointFor holds. */
+  public Duration setupLimit() {
+    Duration own = requireNonNullElse(maxSetupTime, DEFAULT_MAX_SETUP_TIME);
+    return noCheckpointFor != null && maxSetupTime == null && noCheckpointFor.compareTo(own) < 0
+        ? noCheckpointFor
+        : own;
   }
 
   public boolean fallsBackAfter(int preemptions) {

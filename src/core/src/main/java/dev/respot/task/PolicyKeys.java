@@ -31,6 +31,7 @@ final class PolicyKeys {
                     "onStop",
                     "maxOnDemandHours",
                     "maxRunTime",
+                    "maxSetupTime",
                     "keepFailedFor",
                     "elastic"))
         .orElse(new Section(task.owner(), Map.of()));
@@ -62,6 +63,7 @@ final class PolicyKeys {
             hours ->
                 policy.maxOnDemandTime(Duration.ofMillis(Math.round(hours.decimal() * 3_600_000))));
     keys.get("maxRunTime").ifPresent(limit -> policy.maxRunTime(limit.positiveDuration()));
+    keys.get("maxSetupTime").ifPresent(limit -> policy.maxSetupTime(limit.positiveDuration()));
     keys.get("keepFailedFor").ifPresent(time -> policy.keepFailedFor(time.duration()));
     if (isElastic(keys)) {
       policy.elastic(elastic(keys.get("elastic").orElseThrow(), machine, checkpoints));

@@ -1,5 +1,6 @@
 package dev.respot.task;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.cloud.ObjectUri;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param inputs bucket paths by their place in the working directory
  * @param resumeArgs appended when there is a checkpoint, with {checkpoint} and {step} filled in
  * @param resumesFromEnv the user's word that the command obeys {@code RESPOT_RESUME_FROM}
+ * @param skipsResumeCheck a command that starts over is not paused
  */
 @RecordBuilder
 public record Program(
@@ -24,7 +26,8 @@ public record Program(
     Map<String, ObjectUri> inputs,
     @Nullable Image image,
     List<String> resumeArgs,
-    boolean resumesFromEnv)
+    boolean resumesFromEnv,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean skipsResumeCheck)
     implements ProgramBuilder.With {
   public static final String CHECKPOINT = "{checkpoint}";
   public static final String STEP = "{step}";
@@ -46,6 +49,18 @@ public record Program(
       @Nullable String passwordSecret,
       List<String> options,
       boolean keepsEntrypoint) {}
+
+  public Program(
+      @Nullable String setup,
+      List<String> command,
+      Map<String, String> env,
+      Map<String, String> secrets,
+      Map<String, ObjectUri> inputs,
+      @Nullable Image image,
+      List<String> resumeArgs,
+      boolean resumesFromEnv) {
+    this(setup, command, env, secrets, inputs, image, resumeArgs, resumesFromEnv, false);
+  }
 
   /** The command is told which checkpoint to take, and does not pick one by itself. */
   public boolean pinsCheckpoint() {

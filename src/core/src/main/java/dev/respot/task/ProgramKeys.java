@@ -32,7 +32,8 @@ final class ProgramKeys {
 
   /** A Batch job brings a program of its own, which the task file's keys add to. */
   static Program read(Section task, @Nullable BatchJob job, Consumer<String> warnings) {
-    Optional<Section> resume = task.get("resume").map(field -> field.section("args", "usesEnv"));
+    Optional<Section> resume =
+        task.get("resume").map(field -> field.section("args", "usesEnv", "check"));
     Optional<Field> args = resume.flatMap(section -> section.get("args"));
     if (args.isPresent() && task.get("checkpoints").isEmpty()) {
       throw args.get()
@@ -71,7 +72,8 @@ final class ProgramKeys {
                 .map(field -> image(field, keepsJobsCommand ? base.image() : null))
                 .orElse(base.image()),
             resumeArgs,
-            resume.flatMap(section -> section.get("usesEnv")).map(Field::bool).orElse(false));
+            resume.flatMap(section -> section.get("usesEnv")).map(Field::bool).orElse(false),
+            !resume.flatMap(section -> section.get("check")).map(Field::bool).orElse(true));
     return job == null ? program : job.confine(program, warnings);
   }
 

@@ -93,7 +93,12 @@ public final class TaskFile {
             Stream.of(ProgramKeys.KEYS, EconomyKeys.KEYS, List.of("workdir", "serviceAccount"))
                 .flatMap(List::stream)
                 .map(task::get),
-            Stream.of("maxRunTime", "maxOnDemandHours", "noCheckpointFor", "keepFailedFor")
+            Stream.of(
+                    "maxRunTime",
+                    "maxOnDemandHours",
+                    "maxSetupTime",
+                    "noCheckpointFor",
+                    "keepFailedFor")
                 .map(policy::get))
         .flatMap(Optional::stream)
         .findFirst()

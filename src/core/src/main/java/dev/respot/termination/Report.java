@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param noticeAt when the metadata server announced a preemption
  * @param outOfMemory the line that shows that memory ran out
  * @param error why the agent could not do its own work, such as the final upload
+ * @param readCheckpoint the command has read the checkpoint that was restored for it
  */
 @RecordBuilder
 public record Report(
@@ -32,7 +33,8 @@ public record Report(
     @Nullable String outOfMemory,
     @Nullable String error,
     boolean errorIsTransient,
-    List<String> lastLines)
+    List<String> lastLines,
+    boolean readCheckpoint)
     implements ReportBuilder.With {
 
   /** {@code ENDED} is a promise that this member writes nothing more in this attempt. */
@@ -50,6 +52,39 @@ public record Report(
     REBOOTED
   }
 
+  public Report(
+      String unit,
+      int member,
+      Phase phase,
+      Instant at,
+      @Nullable String step,
+      @Nullable Instant startedAt,
+      @Nullable Instant exitedAt,
+      @Nullable Integer exitCode,
+      @Nullable Interruption interruption,
+      @Nullable Instant noticeAt,
+      @Nullable String outOfMemory,
+      @Nullable String error,
+      boolean errorIsTransient,
+      List<String> lastLines) {
+    this(
+        unit,
+        member,
+        phase,
+        at,
+        step,
+        startedAt,
+        exitedAt,
+        exitCode,
+        interruption,
+        noticeAt,
+        outOfMemory,
+        error,
+        errorIsTransient,
+        lastLines,
+        false);
+  }
+
   public static Report of(String unit, int member, Phase phase, Instant at) {
     return new Report(
         unit, member, phase, at, null, null, null, null, null, null, null, null, false, List.of());
@@ -61,6 +96,11 @@ public record Report(
 
   public boolean failed() {
     return interruption == null && (error != null || (exitCode != null && !exitedWithZero()));
+  }
+
+  /** Setup has been running since this was written. */
+  public boolean isInSetup() {
+    return phase == Phase.PREPARING && "setup".equals(step) && exitCode == null;
   }
 
   public Instant endedAt() {

@@ -12,6 +12,7 @@ import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -19,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 
@@ -30,7 +32,19 @@ class CutOffUploadTest {
 
   @TestFactory
   Stream<DynamicTest> everyCutResumesFromOneSaveAndLosesNoneThatWasSent() throws Exception {
-    return record().entrySet().stream()
+    return replays(record());
+  }
+
+  @TestFactory
+  Stream<DynamicTest> soDoesEveryCutOfWhatTheFirstReleasesAgentSent() throws Exception {
+    try (InputStream stored =
+        new GZIPInputStream(getClass().getResourceAsStream("/uploads/v1.jsonl.gz"))) {
+      return replays(new String(stored.readAllBytes(), UTF_8));
+    }
+  }
+
+  private static Stream<DynamicTest> replays(String output) throws IOException {
+    return runs(output).entrySet().stream()
         .flatMap(
             run ->
                 Stream.of(
@@ -57,6 +71,11 @@ class CutOffUploadTest {
           .as("%s, after %s: %s", run, event, found.rejected())
           .isGreaterThanOrEqualTo(Math.max(owed, event.path("owed").asLong()));
       owed = step;
+      List<FolderEntry> folder = Survey.beforeAttempt(bucket, spec, Choice.NEWEST).folder();
+      assertThat(folder.stream().filter(entry -> entry.role() == FolderEntry.Role.CHOSEN))
+          .extracting(FolderEntry::uri)
+          .allMatch(uri -> found.restore().stream().anyMatch(file -> file.uri().equals(uri)))
+          .hasSize(step == 0 ? 0 : spec.equals(GANG) ? 3 : 4);
       List<Artifact> save =
           found.restore().stream().filter(file -> !file.path().equals("vocab.spm")).toList();
       assertThat(save).as(run).hasSize(step == 0 ? 0 : spec.equals(GANG) ? 3 : 4);
@@ -101,7 +120,7 @@ class CutOffUploadTest {
     }
   }
 
-  private static Map<String, List<JsonNode>> record() throws Exception {
+  private static String record() throws Exception {
     Process python =
         new ProcessBuilder("python3", "-B", "-m", "tests.record_uploads")
             .directory(Path.of(System.getProperty("respot.root"), "src", "agent").toFile())
@@ -109,6 +128,10 @@ class CutOffUploadTest {
             .start();
     String output = new String(python.getInputStream().readAllBytes(), UTF_8);
     assertThat(python.waitFor()).as(output.substring(Math.max(0, output.length() - 2000))).isZero();
+    return output;
+  }
+
+  private static Map<String, List<JsonNode>> runs(String output) throws IOException {
     Map<String, List<JsonNode>> runs = new LinkedHashMap<>();
     List<JsonNode> events = new ArrayList<>();
     for (String line : output.lines().toList()) {

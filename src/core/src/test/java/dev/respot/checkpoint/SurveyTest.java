@@ -176,7 +176,7 @@ class SurveyTest {
   void aCustomSurveyListsOnlyTheNotesTheRootAndTheNewestTwo() {
     save(bucket, "", IntStream.range(0, 100).toArray());
     take(CUSTOM, Choice.NEWEST);
-    assertThat(List.of(bucket.listPages, bucket.reads)).containsExactly(4, 0);
+    assertThat(List.of(bucket.listPages, bucket.reads)).containsExactly(4, 2);
   }
 
   @Test

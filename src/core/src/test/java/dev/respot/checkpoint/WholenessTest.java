@@ -139,8 +139,11 @@ class WholenessTest {
   }
 
   @Test
-  void severalFilesThatAreOverwrittenWithNoMarkerAreRefused() {
-    assertRefused(new Bucket().putWhole("checkpoint/", "model.pt", "optimizer.pt"), "in place");
+  void filesThatAreOverwrittenInPlaceAreRefusedOnceTheWeightsAreNewerThanTheOptimizer() {
+    Bucket bucket = new Bucket().putWhole("checkpoint/", "model.pt", "optimizer.pt");
+    assertThat(bucket.survey().resume().path()).isEqualTo("checkpoint");
+    bucket.now = bucket.now.plusSeconds(600);
+    assertRefused(bucket.putWhole("checkpoint/", "model.pt"), "in place");
   }
 
   @Test
@@ -161,11 +164,12 @@ class WholenessTest {
   }
 
   @Test
-  void foldersOfNoKnownLayoutAreReportedAndOtherFilesAreNot() {
+  void aFolderWithFilesNeverGivesNothingWithoutAWord() {
     assertRefused(new Bucket().put("step-5/weights.dat", "w"), "checkpoints.layout: custom");
-    Bucket bucket =
-        new Bucket().putWhole("", "runs/2026/events", "model.safetensors", "data/shard_1.pt");
-    assertThat(bucket.survey()).isEqualTo(Findings.NONE);
+    Bucket bucket = new Bucket().putWhole("", "logs/2026/events", "data/shard_1.pt");
+    assertRefused(
+        bucket, "none of its files (data/shard_1.pt, logs/2026/events) looks like a save");
+    assertRefused(bucket.putWhole("", "model.safetensors"), "nothing shows that training goes on");
   }
 
   private static Bucket huggingFace() {

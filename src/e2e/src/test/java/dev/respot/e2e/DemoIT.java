@@ -19,7 +19,7 @@ class DemoIT {
         .containsSubsequence(
             "in the middle of a save",
             "us-central1-b refused Spot capacity",
-            "in us-central1-c, and starts from step",
+            "in us-central1-c, and is given step",
             "so on-demand")
         .contains(
             "Refused gs://my-bucket/demo/step-",

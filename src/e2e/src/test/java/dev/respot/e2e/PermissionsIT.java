@@ -74,6 +74,8 @@ class PermissionsIT {
 
   private void writeAPointerAndReadAnotherRunsOutput() {
     rig.put("gs://runs/earlier/a", "text");
+    // Uploading over an object needs the permission to delete it.
+    rig.put("gs://runs/pointer/latest", "global_step0");
     rig.write(
         "deepspeed.py",
         """

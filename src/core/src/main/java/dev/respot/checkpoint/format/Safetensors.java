@@ -1,13 +1,21 @@
 package dev.respot.checkpoint.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.nio.ByteBuffer;
 
 /** A safetensors file is whole when it is as long as its header says. */
 public final class Safetensors {
   private Safetensors() {}
 
   public static void check(StoredFile file) {
-    long headerBytes = file.read(0, 8).getLong();
+    check(file, file.head(Long.BYTES));
+  }
+
+  static void check(StoredFile file, ByteBuffer head) {
+    if (head.limit() < Long.BYTES) {
+      throw file.torn("is cut short");
+    }
+    long headerBytes = head.getLong(0);
     if (headerBytes > StoredFile.MAX_INDEX_BYTES && headerBytes < file.size()) {
       return;
     }

@@ -72,11 +72,22 @@ public record StoredFile(ObjectStore store, String name, ObjectInfo object) {
 
   /** For a document whose contents are not needed: a large one is judged by its end. */
   public void checkJson() {
+    smallJson();
+  }
+
+  /** As {@link #json}, with a lower limit. */
+  JsonNode smallJson() {
     if (size() > SMALL_JSON_BYTES) {
       checkJsonEnd();
-    } else {
-      parse(text());
+      return Json.MAPPER.missingNode();
     }
+    return parse(text());
+  }
+
+  /** Whether it starts and ends with lines that each hold an object. */
+  boolean endsWithJsonLine() {
+    return new String(head(SMALL_JSON_BYTES).array(), UTF_8).matches("(?s)\\{[^\n]*}\r?\n\\{.*")
+        && new String(tail(64).array(), UTF_8).stripTrailing().endsWith("}");
   }
 
   /** Pretty-printed JSON closes its outermost bracket on a line of its own. */

@@ -16,23 +16,34 @@ import org.jspecify.annotations.Nullable;
  *
  * @param keys the strings of its outermost dictionary; none where the pickle is too large to read
  * @param step the training step, if a usual key holds it
+ * @param epoch likewise
  */
-public record TorchFile(Set<String> keys, boolean hasOptimizer, @Nullable Long step) {
+public record TorchFile(
+    Set<String> keys, boolean hasOptimizer, @Nullable Long step, @Nullable Long epoch) {
   private static final TorchFile UNREAD = new TorchFile(Set.of(), false, null);
   private static final int LEGACY_MAGIC = 0x0a8a0280;
   private static final byte PICKLE_MAGIC = (byte) 0x80;
   private static final Pattern OPTIMIZER_KEY =
       Pattern.compile("(?i)(.*_)?(opt$|opt_state|optim).*");
-  private static final List<String> STEP_KEYS =
-      List.of("global_step", "step", "steps", "iteration", "iter_num", "iter");
+
+  /** These mean the same wherever they are nested, which a bare "step" does not. */
+  private static final Set<String> NESTED_KEYS = Set.of("global_step", "num_updates");
+
   private static final Map<String, Integer> ELEMENT_BYTES =
       Map.of("Double", 8, "Long", 8, "Float", 4, "Int", 4, "Half", 2, "BFloat16", 2, "Short", 2);
 
   /** A tensor's data: an entry of the zip, or a stretch after a legacy file's pickles. */
   private record Storage(String key, long bytes) {}
 
+  public TorchFile(Set<String> keys, boolean hasOptimizer, @Nullable Long step) {
+    this(keys, hasOptimizer, step, null);
+  }
+
   public static TorchFile check(StoredFile file) {
-    ByteBuffer magic = file.read(0, 4);
+    return check(file, file.read(0, 4));
+  }
+
+  static TorchFile check(StoredFile file, ByteBuffer magic) {
     if (magic.getInt(0) == Zip.MAGIC) {
       return file.parsing(() -> checkZip(file));
     } else if (magic.getInt(0) == LEGACY_MAGIC) {
@@ -43,8 +54,9 @@ public record TorchFile(Set<String> keys, boolean hasOptimizer, @Nullable Long s
     throw file.torn("is cut short, or was not written by torch.save");
   }
 
-  static boolean startsLikeOne(StoredFile file) {
-    return file.size() >= 4 && Set.of(Zip.MAGIC, LEGACY_MAGIC).contains(file.head(4).getInt());
+  /** Whether a file with these first bytes is a zip or a legacy file. */
+  static boolean startsLikeOne(ByteBuffer head) {
+    return head.limit() >= 4 && Set.of(Zip.MAGIC, LEGACY_MAGIC).contains(head.getInt(0));
   }
 
   /** An exception during torch.save still ends the zip properly, but with tensors missing. */
@@ -115,24 +127,30 @@ public record TorchFile(Set<String> keys, boolean hasOptimizer, @Nullable Long s
   }
 
   private static TorchFile describe(List<Token> tokens) {
-    Map<String, Object> outermost = new HashMap<>();
+    Set<String> keys = new HashSet<>();
+    Map<String, Long> outermost = new HashMap<>();
+    Map<String, Long> nested = new HashMap<>();
     boolean hasOptimizer = false;
     for (int i = 0; i + 1 < tokens.size(); i++) {
       if (tokens.get(i).value() instanceof String text) {
-        hasOptimizer |= text.equals("param_groups");
-        if (tokens.get(i).depth() <= 1) {
-          outermost.putIfAbsent(text, tokens.get(i + 1).value());
-          hasOptimizer |= OPTIMIZER_KEY.matcher(text).matches();
+        boolean isOutermost = tokens.get(i).depth() <= 1;
+        hasOptimizer |=
+            text.equals("param_groups") || (isOutermost && OPTIMIZER_KEY.matcher(text).matches());
+        boolean isFirst = isOutermost && keys.add(text);
+        if (tokens.get(i + 1).value() instanceof Long number) {
+          if (isFirst) {
+            outermost.put(text, number);
+          } else if (NESTED_KEYS.contains(text)) {
+            nested.put(text, number);
+          }
         }
       }
     }
-    Long step =
-        STEP_KEYS.stream()
-            .map(outermost::get)
-            .filter(Long.class::isInstance)
-            .map(Long.class::cast)
-            .findFirst()
-            .orElse(null);
-    return new TorchFile(outermost.keySet(), hasOptimizer, step);
+    Long step = Contents.stepIn(outermost);
+    return new TorchFile(
+        keys,
+        hasOptimizer,
+        step != null ? step : Contents.stepIn(nested),
+        Contents.epochIn(outermost));
   }
 }

@@ -3,6 +3,7 @@ package dev.respot.checkpoint.format;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** The end and the directory of a zip, which is what torch.save and NumPy write. */
 public final class Zip {
@@ -44,6 +45,14 @@ public final class Zip {
       }
     }
     throw file.torn("is cut short: the zip has no end record");
+  }
+
+  /** Whether it ends in a comment, as no checkpoint does and any other zip may. */
+  static boolean endsInComment(StoredFile file) {
+    ByteBuffer tail = file.tail(END_BYTES + Character.MAX_VALUE);
+    return IntStream.range(0, tail.limit() - END_BYTES)
+        .anyMatch(
+            at -> tail.getInt(at) == END && tail.getChar(at + 20) == tail.limit() - at - END_BYTES);
   }
 
   /** By name; none if the directory is too large to read. */

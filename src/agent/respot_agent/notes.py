@@ -1,0 +1,76 @@
+"""The agent's notes under .respot/, from which respot tells what the trainer's folder held.
+
+  states/WRITER@AT-BEFORE-T  a listing of the folder, written before any file that is new in it
+                             leaves the machine; the listing at BEFORE was still true at T
+  states/WRITER@until-AT-T   in a gang: the listing at AT was still true at T
+  kept/PATH@GENERATION       what PATH held before it was overwritten
+
+A WRITER is UID.ATTEMPT.MEMBER.MEMBERS, and times are nanoseconds since 1970. Each uploaded object
+names its version, WRITER@AT of the first listing that had it. docs/checkpoints.md has the rest.
+"""
+
+from __future__ import annotations
+
+import gzip
+import json
+from typing import Any
+
+from .folder import BOOKKEEPING
+from .storage import Storage, StoredObject
+
+FOREVER = 2**63 - 1
+_FORMAT = {"formatVersion": "1"}
+
+
+def stamp(version: str, mtime_nanos: int) -> dict[str, str]:
+    """The metadata of an uploaded file."""
+    return {**_FORMAT, "respot-version": version, "respot-mtime": str(mtime_nanos)}
+
+
+def version_of(stored: StoredObject) -> str:
+    return stored.metadata.get("respot-version", "")
+
+
+def is_upload_of(stored: StoredObject, mtime_nanos: int) -> bool:
+    return stored.metadata.get("respot-mtime") == str(mtime_nanos)
+
+
+class Notes:
+    def __init__(
+        self, storage: Storage, root: str, uid: str, attempt: int, member: int, members: int
+    ) -> None:
+        self.root = root.rstrip("/") + "/"
+        self.in_gang = members > 1
+        self._storage = storage
+        self._folder = f"{self.root}{BOOKKEEPING}/"
+        self._attempt = f"{uid}.{attempt}."
+        self._writer = f"{self._attempt}{member}.{members}"
+        self._last_nanos = 0
+        self._until: str | None = None
+
+    def version(self, at_nanos: int) -> str:
+        return f"{self._writer}@{at_nanos}"
+
+    def is_peers(self, stored: StoredObject) -> bool:
+        """Whether another member of this attempt wrote the object."""
+        writer = version_of(stored).partition("@")[0]
+        return writer.startswith(self._attempt) and writer != self._writer
+
+    def write_state(self, at_nanos: int, since_nanos: int, state: dict[str, Any]) -> None:
+        text = json.dumps({"formatVersion": 1, **state}, separators=(",", ":"))
+        uri = f"{self._folder}states/{self.version(at_nanos)}-{self._last_nanos}-{since_nanos}"
+        self._storage.write(uri, gzip.compress(text.encode(), 1), _FORMAT)
+        self._last_nanos = at_nanos
+
+    def write_until(self, nanos: int) -> None:
+        # A new name each time, since one object takes only one write a second.
+        uri = f"{self._folder}states/{self._writer}@until-{self._last_nanos}-{nanos}"
+        if uri != self._until:
+            self._storage.write(uri, b"", _FORMAT)
+            previous, self._until = self._until, uri
+            if previous:
+                self._storage.delete(previous)
+
+    def keep(self, path: str, stored: StoredObject) -> None:
+        metadata = {**_FORMAT, "respot-created": stored.created, **stored.metadata}
+        self._storage.copy(stored, f"{self._folder}kept/{path}@{stored.generation}", metadata)

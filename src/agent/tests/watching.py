@@ -1,0 +1,22 @@
+"""The agent's parts that watch one folder, put together as an attempt does."""
+
+from types import SimpleNamespace
+
+from respot_agent.notes import Notes
+from respot_agent.restore import Restored
+from respot_agent.states import Exit, States
+from respot_agent.upload import Uploader
+
+ROOT = "gs://b/run/"
+QUIET_NANOS = 2 * 10**9
+SUCCESS = Exit(0, False, 0)
+
+
+def watch(storage, folder, clock, place=(1, 0, 1), restored=None, log=lambda line: None):
+    """`place` is the attempt, the member and the number of members."""
+    folder.mkdir(parents=True, exist_ok=True)
+    notes = Notes(storage, ROOT, "uid", *place)
+    states = States(notes, folder, restored or Restored(), QUIET_NANOS, log)
+    uploader = Uploader(storage, folder, notes, states, log, clock)
+    uploader.sync()
+    return SimpleNamespace(folder=folder, states=states, uploader=uploader)

@@ -1,0 +1,116 @@
+package dev.respot.checkpoint;
+
+import dev.respot.checkpoint.mirror.FolderState;
+import dev.respot.checkpoint.mirror.Tree;
+import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.FileKind;
+import dev.respot.checkpoint.save.Names;
+import dev.respot.checkpoint.save.Position;
+import dev.respot.checkpoint.save.Save;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The first whole save of an attempt that resumed, beside the checkpoint that it was given. */
+public record FirstSave(ResumePoint point, Order order) {
+  private static final int FROM_EACH_END = 3;
+
+  /** Names that tell of another training in the same task, which starts from zero by right. */
+  private static final Pattern STAGE =
+      Pattern.compile("(?i)(fold|seed|stage|phase|trial|split)[-_=]?\\d+");
+
+  /** Where it stands. */
+  public enum Order {
+    AHEAD,
+    /** By the step inside it, or one that its layout proves. */
+    BEHIND,
+    /** At the same point, or behind by its name alone. */
+    NOT_AHEAD
+  }
+
+  /** Empty until the attempt has made a save that can be compared. */
+  static Optional<FirstSave> since(Judge judge, ResumePoint resumed, Instant since) {
+    return likelyNew(judge, since)
+        .flatMap(
+            candidate ->
+                judge
+                    .verdicts(candidate)
+                    .takeWhile(v -> !v.save().arrived().isBefore(since) || !v.isWhole()))
+        .filter(Verdict::isWhole)
+        .map(Verdict::save)
+        .filter(save -> isNew(save, since))
+        .sorted(Comparator.comparing(Save::time))
+        .flatMap(
+            save ->
+                order(save, resumed)
+                    .map(order -> new FirstSave(Selection.pointOf(judge, save), order))
+                    .stream())
+        .findFirst();
+  }
+
+  private static Stream<Candidate> likelyNew(Judge judge, Instant since) {
+    FolderState state = judge.mirror().latest().orElse(null);
+    Stream<Candidate> saves =
+        judge.candidates().stream().filter(c -> !c.isBest() && c.kind().isAtLeast(FileKind.STATE));
+    List<Candidate> byStep =
+        (state == null
+                ? saves
+                : saves.filter(c -> c.in(state).anyMatch(entry -> !entry.time().isBefore(since))))
+            .sorted(Candidate.BY_STEP)
+            .toList();
+    // A trainer that starts over saves its lowest numbers again.
+    return Stream.of(
+            byStep.stream().filter(c -> c.step() == null).limit(Ranking.MAX_UNNUMBERED),
+            byStep.stream().filter(c -> c.step() != null).limit(FROM_EACH_END),
+            byStep.stream().skip(Math.max(0, byStep.size() - FROM_EACH_END)))
+        .flatMap(some -> some)
+        .distinct();
+  }
+
+  /** Not one that was only added to, nor one that is saved before training or resuming begins. */
+  private static boolean isNew(Save save, Instant since) {
+    return !Objects.equals(save.position().step(), 0L)
+        && save.written()
+            .filter(copy -> FileKind.of(save.nameOf(copy.path())) != FileKind.INPUT)
+            .max(Comparator.comparingLong(copy -> copy.object().size()))
+            .filter(
+                largest -> !largest.arrived().isBefore(since) && !largest.time().isBefore(since))
+            .isPresent();
+  }
+
+  private static Optional<Order> order(Save save, ResumePoint resumed) {
+    String path = save.candidate().path();
+    Position from = resumed.position();
+    int inside = from == null ? 0 : save.position().compare(from).orElse(0);
+    boolean isKnown = from != null && save.position().compare(from).isPresent();
+    Long step = save.candidate().step();
+    boolean isSeries =
+        step != null
+            && resumed.step() != null
+            && Names.shape(Tree.nameOf(path)).equals(Names.shape(Tree.nameOf(resumed.path())));
+    if (inside > 0
+        || (inside == 0
+            && isSeries
+            && Names.NATURAL.compare(counters(path), counters(resumed.path())) > 0)) {
+      return Optional.of(Order.AHEAD);
+    }
+    boolean isSameTraining =
+        Names.shape(Tree.folderOf(path)).equals(Names.shape(Tree.folderOf(resumed.path())))
+            && stages(path).equals(stages(resumed.path()));
+    return Optional.of(inside < 0 ? Order.BEHIND : Order.NOT_AHEAD)
+        .filter(order -> isSameTraining && (isKnown || isSeries));
+  }
+
+  private static String counters(String path) {
+    return Names.counters(Tree.nameOf(path)).toString();
+  }
+
+  private static List<String> stages(String path) {
+    return STAGE.matcher(path).results().map(MatchResult::group).toList();
+  }
+}

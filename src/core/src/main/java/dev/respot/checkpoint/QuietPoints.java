@@ -1,0 +1,241 @@
+package dev.respot.checkpoint;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.checkpoint.format.Torn;
+import dev.respot.checkpoint.layout.Layout;
+import dev.respot.checkpoint.mirror.Copy;
+import dev.respot.checkpoint.mirror.Entry;
+import dev.respot.checkpoint.mirror.FolderState;
+import dev.respot.checkpoint.mirror.Tree;
+import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.FileKind;
+import dev.respot.checkpoint.save.Names;
+import dev.respot.checkpoint.save.Rewrites;
+import dev.respot.checkpoint.save.Save;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Asks the folder's states whether the trainer had finished a save whose files cannot say. */
+final class QuietPoints {
+  private final Judge judge;
+
+  QuietPoints(Judge judge) {
+    this.judge = judge;
+  }
+
+  /** Throws {@link Torn} unless the save needs no quiet point, or has one that finished it. */
+  void check(Save save, boolean isFirst) {
+    if (judge.layout().vouchesFor(save)) {
+      return;
+    } else if (save.version().seenIn() == null) {
+      checkWithoutStates(save, isFirst);
+      return;
+    }
+    String firstWhy = null;
+    for (Iterator<FolderState> states = statesOf(save).iterator(); states.hasNext(); ) {
+      Optional<String> why = objection(save, states.next(), isFirst);
+      if (why.isEmpty()) {
+        return;
+      }
+      firstWhy = requireNonNullElse(firstWhy, why.get());
+    }
+    throw new Torn(requireNonNullElse(firstWhy, "no state of the folder shows all of it"));
+  }
+
+  /**
+   * The state whose other files go with the save: the last one before a newer save was begun.
+   *
+   * @param newer the candidates that were passed over for it
+   */
+  Optional<FolderState> stateFor(Save save, Set<Candidate> newer) {
+    Predicate<Entry> isNewer =
+        entry ->
+            entry.written() > 0
+                && entry.time().isAfter(save.time())
+                && (Names.isInTemporary(entry.path())
+                    || judge
+                        .owners()
+                        .of(entry.path())
+                        .filter(c -> c.step() != null && newer.contains(c))
+                        .isPresent());
+    Predicate<FolderState> isBeforeNewer = state -> state.entries().noneMatch(isNewer);
+    Predicate<FolderState> isFinished = state -> unfinished(save, state, false).isEmpty();
+    return Stream.of(
+            isBeforeNewer.and(isFinished),
+            isFinished,
+            isBeforeNewer,
+            (Predicate<FolderState>) state -> true)
+        .map(test -> statesOf(save).filter(test).findFirst())
+        .filter(Optional::isPresent)
+        .map(Optional::get)
+        .findFirst();
+  }
+
+  private Stream<FolderState> statesOf(Save save) {
+    return judge.history(save.candidate()).statesOf(save.version());
+  }
+
+  private Optional<String> objection(Save save, FolderState state, boolean isFirst) {
+    Layout layout = judge.layout();
+    boolean isSeveral = save.written().count() > 1;
+    boolean mayGoOn =
+        isFirst
+            && !layout.listsFiles()
+            && layout.pointer().isEmpty()
+            && (isSeveral || !save.hasOptimizer() || state.isOfGang());
+    Optional<String> busy =
+        save.candidate()
+            .in(state)
+            .filter(
+                entry -> entry.busy() && FileKind.of(save.nameOf(entry.path())) != FileKind.REPORT)
+            .filter(entry -> mayGoOn || !save.isVerified(save.nameOf(entry.path())))
+            .findFirst()
+            .map(entry -> "the trainer may still have been writing " + entry.path());
+    if (busy.isPresent() || layout.listsFiles()) {
+      return busy;
+    }
+    boolean standsAlone =
+        save.hasOptimizer() && save.isChecked() && !(state.isOfGang() && save.parts().size() < 2);
+    Optional<String> why =
+        standsAlone && save.candidate().step() != null
+            ? Optional.empty()
+            : unfinished(save, state, standsAlone);
+    return why.or(() -> isFirst ? pointerUnderWay(state) : Optional.empty());
+  }
+
+  /** A trainer that follows a pointer would start over without its first one. */
+  private Optional<String> pointerUnderWay(FolderState state) {
+    return state
+        .entries()
+        .filter(
+            entry ->
+                entry.busy() && Pointers.isLatest(entry.path()) && judge.pointers().mayBeOne(entry))
+        .filter(
+            entry ->
+                judge
+                    .pointers()
+                    .text(entry)
+                    .flatMap(text -> judge.pointers().saveNamedBy(entry.path(), text))
+                    .isEmpty())
+        .findFirst()
+        .map(entry -> "the trainer may still have been writing " + entry.path());
+  }
+
+  /**
+   * Why the state did not finish the save.
+   *
+   * @param standsAlone it has weights and optimizer, so it waits only for other state in place
+   */
+  private Optional<String> unfinished(Save save, FolderState state, boolean standsAlone) {
+    Predicate<String> isStateInPlace =
+        path ->
+            save.candidate().equals(judge.owners().of(path).orElse(null))
+                || (FileKind.of(path).isAtLeast(FileKind.STATE)
+                    && Names.step(path) == null
+                    && !Names.isNamedLikeSave(Tree.nameOf(path)));
+    // A log shows itself only when it first grows.
+    Predicate<String> isLog =
+        path ->
+            Stream.concat(Stream.of(state), judge.mirror().latest().stream())
+                .flatMap(each -> each.at(path))
+                .anyMatch(Entry::log);
+    Map<Entry, Optional<String>> keys = new HashMap<>();
+    Function<Entry, Optional<String>> key =
+        entry ->
+            keys.computeIfAbsent(
+                entry,
+                it ->
+                    keyOf(it, save.candidate())
+                        .filter(
+                            any ->
+                                !isLog.test(it.path())
+                                    && (!standsAlone || isStateInPlace.test(it.path()))));
+    for (Entry entry : state.entries().toList()) {
+      boolean isOfThisSave =
+          key.apply(entry).isPresent()
+              && judge
+                  .owners()
+                  .of(entry.path())
+                  .filter(c -> c.step() != null && c.number() != save.candidate().number())
+                  .isEmpty()
+              && (Names.step(Tree.nameOf(entry.path())) == null
+                  || !entry.time().isBefore(save.time()));
+      if (isOfThisSave && judge.mirror().find(entry).isEmpty()) {
+        return Optional.of("its upload was not finished: " + entry.path() + " did not arrive");
+      } else if (isOfThisSave
+          && entry.busy()
+          && !save.copies().stream().anyMatch(copy -> copy.path().equals(entry.path()))) {
+        return Optional.of("the trainer may still have been writing " + entry.path());
+      }
+    }
+    boolean hasPartners =
+        state.entries().flatMap(entry -> key.apply(entry).stream()).distinct().count() > 1;
+    return hasPartners ? new Rewrites(state, key).unfinished() : Optional.empty();
+  }
+
+  /** Empty for a file that says nothing of the save, or that is of a later one. */
+  private Optional<String> keyOf(Entry entry, Candidate save) {
+    String path = entry.path();
+    Candidate owner = judge.owners().of(path).orElse(null);
+    boolean counts =
+        entry.hasBytes()
+            && !entry.log()
+            && FileKind.of(
+                    owner != null && owner.isFolder()
+                        ? path.substring(owner.base().length())
+                        : path)
+                .isAtLeast(FileKind.OTHER)
+            && !Names.isInTemporary(path)
+            && !Names.isSentinel(path)
+            && (save.equals(owner) || !Names.isBest(path))
+            && (owner == null
+                ? !judge.pointers().isPointer(entry)
+                : save.step() == null || owner.number() <= save.number());
+    if (!counts) {
+      return Optional.empty();
+    }
+    // Each numbered save writes the same files, under new names.
+    String name =
+        owner == null
+            ? Names.step(path) == null ? path : Names.shape(path)
+            : owner.step() == null
+                ? path
+                : owner.parent() + Names.shape(path.substring(owner.parent().length()));
+    return Optional.of(entry.member() + ":" + name);
+  }
+
+  /** The trainer wrote straight to the bucket, or this is a folder on a disk. */
+  private void checkWithoutStates(Save save, boolean isFirst) {
+    if (judge.layout().listsFiles()) {
+      return;
+    }
+    boolean isInPlace = save.candidate().step() == null;
+    Torn.unless(
+        save.isChecked() || !(isFirst || isInPlace),
+        "its format is not one that respot can check, and no earlier save or quiet point shows it whole;"
+            + " let respot watch the folder with checkpoints.localDir, or describe it with checkpoints.layout: custom");
+    List<Copy> tensors =
+        save.written().filter(copy -> isInPlace && FileKind.namesTensors(copy.path())).toList();
+    // Weights are nearly always written first.
+    for (Copy weights : tensors) {
+      for (Copy optimizer : tensors) {
+        boolean isMixed =
+            !FileKind.isPart(save.nameOf(weights.path()))
+                && save.nameOf(optimizer.path()).contains("optim")
+                && weights.time().isAfter(optimizer.time().plus(weights.timeSlack()));
+        Torn.unless(
+            !isMixed,
+            "%s is newer than %s, and both are overwritten in place, so they may be of different saves"
+                .formatted(save.nameOf(weights.path()), save.nameOf(optimizer.path())));
+      }
+    }
+  }
+}

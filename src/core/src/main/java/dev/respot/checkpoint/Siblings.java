@@ -1,0 +1,242 @@
+package dev.respot.checkpoint;
+
+import dev.respot.checkpoint.format.Torn;
+import dev.respot.checkpoint.layout.Layout;
+import dev.respot.checkpoint.mirror.Entry;
+import dev.respot.checkpoint.mirror.Mirror;
+import dev.respot.checkpoint.mirror.Tree;
+import dev.respot.checkpoint.mirror.Version;
+import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.FileKind;
+import dev.respot.checkpoint.save.FileSets;
+import dev.respot.checkpoint.save.Names;
+import dev.respot.checkpoint.save.Save;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Holds a save against the ones before it, which show what it should have. */
+final class Siblings {
+  private static final int FOR_FILES = 3;
+  private static final int FOR_OPTIMIZER = 10;
+
+  private final Judge judge;
+  private @Nullable List<Candidate> byStep;
+
+  Siblings(Judge judge) {
+    this.judge = judge;
+  }
+
+  /** Throws {@link Torn} if the save falls short. False if there is none to compare it with. */
+  boolean compare(Save save) {
+    Iterator<Save> earlier = earlier(save).iterator();
+    if (!earlier.hasNext()) {
+      checkFirst(save);
+      return false;
+    }
+    Save before = earlier.next();
+    FileSets.compareParts(save, before);
+    if (!judge.layout().listsFiles()) {
+      FileSets.compareFiles(save, before, earlier.hasNext() ? earlier.next() : null);
+    }
+    return true;
+  }
+
+  /** For a save that has no earlier one, or soon will not. Throws {@link Torn} on a doubt. */
+  void checkFirst(Save save) {
+    Layout layout = judge.layout();
+    layout.checkFirst().accept(save);
+    if (!layout.vouchesFor(save) && !layout.listsFiles()) {
+      layout.pointer().ifPresent(pointer -> pointer.requireReached(save, judge.tree()));
+      FileSets.requireEveryRank(save);
+      requireNoFullerVersion(save);
+      requireNoneUngrouped(save);
+    }
+  }
+
+  /** Why an intact save is no checkpoint, if it is not. */
+  Optional<String> whyOnlyWeights(Save save, boolean isFirst) {
+    Candidate candidate = save.candidate();
+    if (judge.layout().listsFiles() || save.hasOptimizer()) {
+      return Optional.empty();
+    }
+    Optional<Save> full =
+        save.lacksOptimizer()
+            ? wholeAmong(
+                    byStep().stream()
+                        .filter(
+                            other ->
+                                other.number() <= candidate.number() || candidate.step() == null)
+                        .filter(other -> !other.equals(candidate))
+                        .limit(FOR_OPTIMIZER),
+                    save)
+                .filter(Save::hasOptimizer)
+                .findFirst()
+            : Optional.empty();
+    if (full.isPresent()) {
+      return Optional.of(
+          "it holds no optimizer state, which " + full.get().candidate().name() + " does");
+    } else if (isFirst
+        && candidate.isFolder()
+        && save.lacksOptimizer()
+        && !judge.layout().vouchesFor(save)
+        && !hasOptimizerBeside(save)) {
+      return Optional.of(
+          "it holds no optimizer state, and no older save shows which files it should have");
+    }
+    boolean isEvident =
+        !isFirst
+            || candidate.kind() == FileKind.STATE
+            || Series.isNamedLikeSave(candidate)
+            || (candidate.kind() == FileKind.TENSORS
+                && (save.step() != null || save.names().size() > 1));
+    return isEvident
+        ? Optional.empty()
+        : Optional.of("it was written once, and nothing shows that training goes on from it");
+  }
+
+  /** Some trainers number the weights, and overwrite the rest of their state in one place. */
+  private boolean hasOptimizerBeside(Save save) {
+    Mirror mirror = judge.mirror();
+    String parent = save.candidate().parent();
+    return mirror.children(parent).stream()
+        .filter(child -> Names.lastNumber(child) == null && FileKind.isPart(child))
+        .flatMap(
+            child ->
+                child.endsWith("/")
+                    ? mirror.sample(parent + child).stream().map(file -> child + file)
+                    : Stream.of(child))
+        .filter(FileKind::namesTensors)
+        .flatMap(path -> mirror.current(parent + path).stream())
+        .anyMatch(copy -> !copy.time().isBefore(save.time()));
+  }
+
+  /** Newest first: the saves of its series before it, or for one in place, what it replaced. */
+  private Stream<Save> earlier(Save save) {
+    Candidate candidate = save.candidate();
+    if (candidate.step() == null) {
+      return judge
+          .ownVerdicts(candidate)
+          .dropWhile(verdict -> !verdict.save().equals(save))
+          .filter(verdict -> verdict.isWhole() && isComparable(verdict.save(), save))
+          .map(Verdict::save)
+          .filter(
+              other ->
+                  !versions(save).containsAll(versions(other))
+                      && !versions(other).containsAll(versions(save)));
+    }
+    List<Candidate> series =
+        byStep().stream()
+            .filter(
+                other ->
+                    other.series().equals(candidate.series())
+                        && other.isFolder() == candidate.isFolder())
+            .filter(other -> other.step() != null && other.number() != candidate.number())
+            .toList();
+    List<Candidate> lower =
+        series.stream()
+            .filter(other -> other.number() < candidate.number())
+            .limit(FOR_FILES)
+            .toList();
+    // A trainer may count from zero again after a resume.
+    return lower.isEmpty()
+        ? wholeAmong(series.stream().limit(1), save)
+            .filter(
+                other -> other.time().isBefore(save.time()) && !judge.layout().namesProveSteps())
+        : wholeAmong(lower.stream(), save);
+  }
+
+  /** Each as it was at its fullest, before the trainer began to delete it. */
+  private Stream<Save> wholeAmong(Stream<Candidate> others, Save beside) {
+    return others
+        .map(
+            other -> {
+              Stream<Save> whole =
+                  judge
+                      .ownVerdicts(other)
+                      .filter(Verdict::isWhole)
+                      .map(Verdict::save)
+                      .filter(save -> isComparable(save, beside));
+              return judge.isPresent(other)
+                  ? whole.findFirst()
+                  : whole.max(Comparator.comparingInt(save -> save.names().size()));
+            })
+        .filter(Optional::isPresent)
+        .map(Optional::get);
+  }
+
+  /** A run that was given up may have had other settings. */
+  private boolean isComparable(Save other, Save save) {
+    return judge.mirror().isAbandoned(other.arrived())
+        == judge.mirror().isAbandoned(save.arrived());
+  }
+
+  /** The same save is seen with more files at another time, so it was under way or going. */
+  private void requireNoFullerVersion(Save save) {
+    Set<String> own = versions(save);
+    for (Verdict other : judge.ownVerdicts(save.candidate()).toList()) {
+      Version version = other.save().version();
+      if (version.seenIn() != null
+          && versions(other.save()).containsAll(own)
+          && (other.isWhole() || !version.missing().isEmpty())) {
+        Stream.concat(other.save().names().stream(), version.missing().stream().map(save::nameOf))
+            .filter(name -> !save.has(name) && FileKind.of(name).isAtLeast(FileKind.OTHER))
+            .filter(name -> !Names.isInTemporary(name) && !Names.isSentinel(name))
+            .findFirst()
+            .ifPresent(
+                name -> {
+                  throw new Torn("it lacks " + name + ", which the trainer also wrote in it");
+                });
+      }
+    }
+  }
+
+  /** Loose files are grouped by the names in the bucket, which lack those that did not arrive. */
+  private void requireNoneUngrouped(Save save) {
+    Candidate candidate = save.candidate();
+    Predicate<String> belongs =
+        name ->
+            Objects.equals(candidate.step(), Names.step(name))
+                && (candidate.step() != null || FileKind.isPart(name));
+    judge
+        .history(candidate)
+        .statesOf(save.version())
+        .filter(state -> !candidate.isFolder())
+        .flatMap(state -> state.startingWith(candidate.parent()))
+        .filter(entry -> entry.hasBytes() && Tree.folderOf(entry.path()).equals(candidate.parent()))
+        .map(Entry::path)
+        .filter(
+            path ->
+                judge.owners().of(path).isEmpty() && FileKind.of(path).isAtLeast(FileKind.STATE))
+        .filter(
+            path ->
+                belongs.test(Tree.nameOf(path))
+                    && !Names.isInTemporary(path)
+                    && judge.mirror().copiesOf(path).isEmpty())
+        .findFirst()
+        .ifPresent(
+            path -> {
+              throw new Torn("its upload was not finished: " + path + " did not arrive");
+            });
+  }
+
+  private static Set<String> versions(Save save) {
+    return save.written()
+        .map(copy -> copy.path() + "@" + copy.version())
+        .collect(Collectors.toSet());
+  }
+
+  private List<Candidate> byStep() {
+    if (byStep == null) {
+      byStep = judge.candidates().stream().sorted(Candidate.BY_STEP.reversed()).toList();
+    }
+    return byStep;
+  }
+}

@@ -1,0 +1,147 @@
+package dev.respot.checkpoint.mirror;
+
+import dev.respot.cloud.ObjectInfo;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectStore.Listing;
+import dev.respot.cloud.ObjectStore.Query;
+import dev.respot.cloud.ObjectUri;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The objects below a root, by relative path. Each folder is listed at most once. */
+public final class Tree {
+  public static final String BOOKKEEPING = ".respot/";
+  static final int SAMPLE_OBJECTS = 1000;
+
+  /**
+   * One folder: its files by name, and its folders' names without the slash.
+   *
+   * @param hasNotes whether it holds an agent's notes, and so is some task's root
+   */
+  public record Level(Map<String, ObjectInfo> files, List<String> folders, boolean hasNotes) {}
+
+  private final ObjectStore store;
+  private final ObjectUri root;
+  private final Map<String, Level> levels = new HashMap<>();
+  private final Map<String, List<ObjectInfo>> samples = new HashMap<>();
+
+  /** The folders that have been listed to any depth, with their objects by path. */
+  private final Map<String, NavigableMap<String, ObjectInfo>> subtrees = new HashMap<>();
+
+  public Tree(ObjectStore store, ObjectUri root) {
+    this.store = store;
+    this.root = root.asFolder();
+  }
+
+  public ObjectStore store() {
+    return store;
+  }
+
+  public ObjectUri uri(String path) {
+    return root.resolve(path);
+  }
+
+  public String path(ObjectInfo object) {
+    return object.uri().name().substring(root.name().length());
+  }
+
+  /** A folder's path is empty or ends in a slash, here and below. */
+  public Level level(String folder) {
+    return levels.computeIfAbsent(folder, this::listLevel);
+  }
+
+  /** The first objects at any depth: enough to tell what kind of folder it is. */
+  public List<ObjectInfo> sample(String folder) {
+    return samples.computeIfAbsent(folder, key -> first(key, SAMPLE_OBJECTS));
+  }
+
+  /** Up to that many objects at any depth. If that is all of them, none is asked for again. */
+  public List<ObjectInfo> first(String folder, int limit) {
+    List<ObjectInfo> objects = store.list(new Query(uri(folder), false, "", limit)).objects();
+    if (objects.size() < limit) {
+      NavigableMap<String, ObjectInfo> byPath = new TreeMap<>();
+      objects.stream().filter(Tree::isFile).forEach(object -> byPath.put(path(object), object));
+      subtrees.putIfAbsent(folder, byPath);
+    }
+    return objects;
+  }
+
+  public List<ObjectInfo> below(String folder) {
+    if (subtreeOf(folder).isEmpty()) {
+      first(folder, Integer.MAX_VALUE);
+    }
+    return List.copyOf(startingWith(subtreeOf(folder).orElseThrow(), folder).values());
+  }
+
+  public Optional<ObjectInfo> object(String path) {
+    Optional<NavigableMap<String, ObjectInfo>> listed =
+        levels.containsKey(folderOf(path)) ? Optional.empty() : subtreeOf(path);
+    return listed.isPresent()
+        ? listed.map(objects -> objects.get(path))
+        : Optional.ofNullable(level(folderOf(path)).files().get(nameOf(path)));
+  }
+
+  /** The folders below the root that these objects show to be other tasks' roots. */
+  public Set<String> otherRoots(List<ObjectInfo> objects) {
+    return objects.stream()
+        .map(this::path)
+        .filter(path -> !path.startsWith(BOOKKEEPING) && path.contains("/" + BOOKKEEPING))
+        .map(path -> path.substring(0, path.indexOf("/" + BOOKKEEPING) + 1))
+        .collect(Collectors.toSet());
+  }
+
+  /** gcsfuse and the console store an empty object for each folder. */
+  public static boolean isFile(ObjectInfo object) {
+    return !object.uri().name().endsWith("/");
+  }
+
+  public static String folderOf(String path) {
+    return path.substring(0, path.lastIndexOf('/') + 1);
+  }
+
+  public static String nameOf(String path) {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+
+  /** The folders that a path lies in, from the root down. */
+  public static Stream<String> foldersOf(String path) {
+    return IntStream.rangeClosed(0, path.length())
+        .filter(end -> end == 0 || path.charAt(end - 1) == '/')
+        .mapToObj(end -> path.substring(0, end));
+  }
+
+  static <T> Map<String, T> startingWith(NavigableMap<String, T> byPath, String prefix) {
+    return byPath.subMap(prefix, prefix + Character.MAX_VALUE);
+  }
+
+  private Optional<NavigableMap<String, ObjectInfo>> subtreeOf(String path) {
+    return foldersOf(path).map(subtrees::get).filter(Objects::nonNull).findFirst();
+  }
+
+  private Level listLevel(String folder) {
+    Listing listing = store.listFolder(uri(folder));
+    int start = uri(folder).name().length();
+    Map<String, ObjectInfo> files = new LinkedHashMap<>();
+    for (ObjectInfo object : listing.objects()) {
+      if (isFile(object)) {
+        files.put(object.uri().name().substring(start), object);
+      }
+    }
+    List<String> folders =
+        listing.folders().stream()
+            .map(child -> child.name().substring(start, child.name().length() - 1))
+            .filter(name -> !name.isEmpty() && !BOOKKEEPING.equals(name + "/"))
+            .toList();
+    return new Level(files, folders, listing.folders().contains(uri(folder + BOOKKEEPING)));
+  }
+}

@@ -1,0 +1,20 @@
+package dev.respot.checkpoint.mirror;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A save's files as they stood at one time.
+ *
+ * @param missing the paths that it had, and that are not in the bucket
+ * @param flaw what else the upload, as against the trainer, left undone
+ * @param seenIn the last state of the folder that had just these files; null if none is recorded
+ */
+public record Version(
+    List<Copy> files, List<String> missing, @Nullable String flaw, @Nullable FolderState seenIn) {
+  static final String UNFINISHED = "its upload was not finished";
+
+  static Version of(List<Copy> files, @Nullable String flaw) {
+    return new Version(files, List.of(), flaw, null);
+  }
+}
