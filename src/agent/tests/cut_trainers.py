@@ -1,0 +1,228 @@
+"""Runs generated trainers beside the real agent, and cuts each at every write and every upload.
+
+AnyTrainerTest starts this and is its judge: for each bucket printed here as a JSON line, it answers
+with the manifest that a new attempt would get. Usage: cut_trainers FIRST_SEED COUNT
+"""
+
+import base64
+import json
+import os
+import random
+import sys
+import tempfile
+import threading
+import traceback
+from datetime import datetime, timezone
+from pathlib import Path
+
+from respot_agent.fault import Fault
+from respot_agent.restore import restore
+from respot_agent.states import Exit
+from respot_agent.storage import StoredObject, md5_of
+
+from .trainers import SECOND, Trainer
+from .watching import QUIET_NANOS, watch
+
+
+class Clock:
+    now = 18 * 10**17
+
+    def pass_(self, nanos):
+        self.now += nanos
+        return self.now
+
+
+class Bucket:
+    """The agent's Storage, in memory. `changed` runs after each change."""
+
+    def __init__(self, clock, changed):
+        self.objects, self.data = {}, {}
+        self.clock, self.changed, self.lock = clock, changed, threading.RLock()
+
+    def stat(self, uri):
+        return self.objects.get(uri)
+
+    def write(self, uri, data, metadata, if_generation=None):
+        with self.lock:
+            generation = self.clock.pass_(1000) // 1000
+            created = datetime.fromtimestamp(generation / 1e6, timezone.utc).isoformat()
+            stored = (len(data), generation, md5_of([data]), created[:-6] + "Z", metadata, False)
+            self.objects[uri], self.data[uri] = StoredObject(uri, *stored), data
+            self.changed()
+
+    def upload(self, uri, size, blocks, metadata, if_generation):
+        self.write(uri, b"".join(blocks(0, size)), metadata)
+
+    def copy(self, source, uri, metadata):
+        if self.objects.get(source.uri) != source:
+            raise Fault("gone", status=404)
+        self.write(uri, self.data[source.uri], metadata)
+
+    def delete(self, uri):
+        with self.lock:
+            self.objects.pop(uri, None)
+
+    def download(self, uri, path, generation):
+        assert self.objects[uri].generation == generation
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(self.data[uri])
+
+    def judged(self, prune):
+        objects = [
+            {**vars(stored), "data": base64.b64encode(self.data[uri]).decode()}
+            for uri, stored in self.objects.items()
+        ]
+        print(json.dumps({"objects": objects, "prune": prune}), flush=True)
+        answer = json.loads(read_line())
+        for uri in answer["deleted"]:
+            del self.objects[uri]
+        return answer["manifest"]
+
+
+def read_line():
+    """Unbuffered, since forked copies of this process share the pipe."""
+    line = b""
+    while not line.endswith(b"\n"):
+        line += os.read(0, 1 << 20) or sys.exit("the judge has gone")
+    return line
+
+
+class Run:
+    def __init__(self, seed, scratch):
+        self.chance, self.scratch, self.clock = random.Random(seed), Path(scratch), Clock()
+        self.trainer = Trainer.generate(self.chance)
+        self.bucket = Bucket(self.clock, self.after_upload)
+        self.still = set()  # The saves after which every member has seen its folder still.
+        self.owed = 0
+        self.racing = None
+
+    def check(self, prune=False):
+        """What a power cut at this moment would leave."""
+        manifest = self.bucket.judged(prune)
+        try:
+            folders = [self.folder_of(manifest, m) for m in range(self.trainer.members)]
+            step = self.trainer.resume(folders)
+            self.owed = max([self.owed, *filter(self.is_uploaded, self.still)])
+            assert step >= self.owed, f"it resumes from {step}, though {self.owed} was uploaded"
+            rows = folders[0].get("rows.txt", b"").split()
+            assert len(rows) >= self.owed - 1, "its log has lost rows"
+            assert not self.owed or self.owed == 1 or "run_id" in folders[0], "its run id is lost"
+        except AssertionError as error:
+            folder = [f"{e['path']}:{e['role']}" for e in manifest.get("folder", ())]
+            whys = [f"{each['uri']}: {each['why']}" for each in manifest["rejected"]]
+            raise AssertionError(f"{error}; restored {folder}; refused {whys}") from None
+        return manifest
+
+    def folder_of(self, manifest, member):
+        entries = sorted(manifest.get("folder", ()), key=lambda e: e.get("member", 0) == member)
+        return {
+            e["path"]: self.bucket.data[e["uri"]]
+            if "uri" in e
+            else e.get("link", e.get("text", "").encode())
+            for e in entries
+            if not e["path"].endswith("/")
+        }
+
+    def is_uploaded(self, step):
+        stored = {self.bucket.data[uri] for uri in self.bucket.objects}
+        members = range(self.trainer.members)
+        files = [data for m in members for data in self.trainer.contents(step, m).values()]
+        return stored.issuperset(files)
+
+    def after_upload(self):
+        self.check(prune=self.chance.random() < 0.2)
+        # The trainer does not wait for the agent, which does get one look at its first save.
+        if self.racing and self.still and self.chance.random() < 0.1:
+            next(self.racing, None)
+
+    def attempt(self, number, saves, is_last):
+        members = self.trainer.members
+        manifest = self.check()
+        machines = []
+        for member in range(members):
+            folder = self.scratch / f"{number}-{member}"
+            place = {"member": member, "members": members}
+            restored = restore(self.bucket, manifest, folder, lambda _: None, keep=set(), **place)
+            place = (number, member, members)
+            machines.append(watch(self.bucket, folder, lambda: self.clock.now, place, restored))
+        folders = [machine.folder for machine in machines]
+        start = self.trainer.resume([read_folder(folder) for folder in folders])
+        self.still = {step for step in self.still if step <= start}
+        points = self.train(folders, start, saves, machines)
+        stop = None if is_last else self.chance.randrange(10, 12 * saves)
+        for count, _ in enumerate(points):
+            if os.fork() == 0:
+                os._exit(status_of(lambda: self.preempt(machines)))
+            assert os.wait()[1] == 0, "after a preemption"
+            if count == stop:
+                break
+            if self.chance.random() < 0.3:
+                self.racing = points
+                self.chance.choice(machines).uploader.sync()
+                self.racing = None
+        if is_last or self.chance.random() < 0.5:
+            self.preempt(machines)
+        points.close()
+
+    def train(self, folders, start, saves, machines):
+        if not (folders[0] / "run_id").exists():
+            self.append(folders[0] / "run_id", "a1b2")
+        for step in range(start + 1, start + saves + 1):
+            # Nothing can show that a trainer's first save goes on after a rest.
+            yield from self.trainer.save(step, folders, self.clock, may_rest=bool(self.still))
+            self.append(folders[0] / "rows.txt", f"{step}\n")
+            self.clock.pass_(2 * QUIET_NANOS)
+            if self.racing is None and (not self.still or self.chance.random() < 0.7):
+                for machine in machines:
+                    machine.uploader.sync()
+                self.still.add(step)
+                self.check()
+            self.clock.pass_(60 * SECOND)
+            yield
+
+    def append(self, path, text):
+        with path.open("a") as file:
+            file.write(text)
+        os.utime(path, ns=(self.clock.pass_(1000),) * 2)
+
+    def preempt(self, machines):
+        self.racing = None
+        for machine in machines:
+            machine.states.note_signal(self.clock.now)
+        for machine in machines:
+            machine.uploader.sync(Exit(143, True, self.clock.now))
+        self.check()
+
+
+def read_folder(folder):
+    return {
+        str(path.relative_to(folder)): os.readlink(path) if path.is_symlink() else path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_symlink() or path.is_file()
+    }
+
+
+def status_of(work):
+    try:
+        work()
+    except BaseException:
+        traceback.print_exc()
+        return 1
+    return 0
+
+
+def play(seed):
+    with tempfile.TemporaryDirectory() as scratch:
+        run = Run(seed, scratch)
+        try:
+            run.attempt(1, saves=4, is_last=False)
+            run.attempt(2, saves=2, is_last=True)
+            assert run.owed > 0, "no save was ever owed"
+        except BaseException:
+            print(f"seed {seed}: {run.trainer}", file=sys.stderr)
+            raise
+
+
+if __name__ == "__main__":
+    first, count = map(int, sys.argv[1:])
+    sys.exit(max([status_of(lambda seed=seed: play(seed)) for seed in range(first, first + count)]))

@@ -1,0 +1,91 @@
+package dev.respot.checkpoint;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.respot.cloud.Json;
+import dev.respot.cloud.ObjectInfo;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.task.CheckpointSpec;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * The judge for the agent's tests/cut_trainers.py, which generates trainers, cuts them at every
+ * write and upload, and tries to resume from each folder. For more trainers than the few here:
+ * {@code mvn test -pl src/core -Dtest=AnyTrainerTest -Drespot.trainers=300 -Drespot.seed=0}.
+ */
+class AnyTrainerTest {
+  private static final CheckpointSpec SPEC = Bucket.AUTO.withLocalDir("out");
+
+  @Test
+  void theRestoredFolderCanBeResumedFromAndHoldsTheNewestUploadedSave(@TempDir Path scratch)
+      throws Exception {
+    Path errors = scratch.resolve("errors");
+    String seed = System.getProperty("respot.seed", "0");
+    String trainers = System.getProperty("respot.trainers", "2");
+    Process python =
+        new ProcessBuilder("python3", "-B", "-m", "tests.cut_trainers", seed, trainers)
+            .directory(Path.of(System.getProperty("respot.root"), "src", "agent").toFile())
+            .redirectError(errors.toFile())
+            .start();
+    int cuts = 0;
+    try (BufferedReader questions = python.inputReader(UTF_8);
+        Writer answers = python.outputWriter(UTF_8)) {
+      for (String line = questions.readLine(); line != null; line = questions.readLine(), cuts++) {
+        answers.append(answer(Json.MAPPER.readTree(line))).append('\n').flush();
+      }
+    }
+    assertThat(python.waitFor()).as(Files.readString(errors)).isZero();
+    assertThat(cuts).isGreaterThan(50 * Integer.parseInt(trainers));
+    System.out.printf("%s trainers, %,d cuts%n", trainers, cuts);
+  }
+
+  private static String answer(JsonNode question) throws IOException {
+    Bucket bucket = new Bucket();
+    for (JsonNode object : question.get("objects")) {
+      byte[] data = object.get("data").binaryValue();
+      bucket.put(
+          new ObjectInfo(
+              ObjectUri.parse(object.get("uri").asText()),
+              data.length,
+              object.get("generation").asLong(),
+              Instant.parse(object.get("created").asText()),
+              null,
+              Json.MAPPER.convertValue(object.get("metadata"), new TypeReference<>() {})),
+          data);
+    }
+    if (question.get("prune").asBoolean()) {
+      Survey.prune(bucket, SPEC, Choice.NEWEST);
+    }
+    Findings found = Survey.beforeAttempt(bucket, SPEC, Choice.NEWEST);
+    List<Artifact> none = List.of();
+    return Json.write(
+        Map.of(
+            "deleted",
+            bucket.deleted.stream().map(Bucket.ROOT::resolve).toList(),
+            "manifest",
+            new Manifest(
+                "t",
+                1,
+                null,
+                found.layout(),
+                found.resume(),
+                found.rejected(),
+                none,
+                none,
+                none,
+                found.folder(),
+                false)));
+  }
+}
