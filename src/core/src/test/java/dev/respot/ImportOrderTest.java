@@ -6,7 +6,9 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ImportOrderTest {
@@ -32,13 +34,25 @@ class ImportOrderTest {
   @Test
   void eachPackageImportsOnlyThoseBeforeIt() {
     noClasses().should().resideOutsideOfPackages(packages(ORDER)).check(CORE);
-    for (int i = 0; i < ORDER.size() - 1; i++) {
+    assertOrder(packages(ORDER));
+  }
+
+  @Test
+  void soDoesEachPackageOfTheCheckpoints() {
+    assertOrder(
+        Stream.of(".format", ".mirror", ".save", ".layout", "")
+            .map(name -> "dev.respot.checkpoint" + name)
+            .toArray(String[]::new));
+  }
+
+  private static void assertOrder(String[] packages) {
+    for (int i = 0; i < packages.length - 1; i++) {
       noClasses()
           .that()
-          .resideInAnyPackage(packages(ORDER.subList(i, i + 1)))
+          .resideInAPackage(packages[i])
           .should()
           .dependOnClassesThat()
-          .resideInAnyPackage(packages(ORDER.subList(i + 1, ORDER.size())))
+          .resideInAnyPackage(Arrays.copyOfRange(packages, i + 1, packages.length))
           .check(CORE);
     }
   }

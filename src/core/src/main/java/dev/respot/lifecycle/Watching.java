@@ -115,7 +115,11 @@ final class Watching {
       TaskRecord record, Attempt attempt, Observation seen, Diagnosis diagnosis) {
     if (!record.wantsToRun()) {
       Reason reason = record.goal() == TaskState.CANCELLED ? Reason.CANCELLED : Reason.STOPPED;
-      return Optional.of(Termination.of(reason, seen.now(), Words.clause(record.goalWhy())));
+      String evidence =
+          reason == Reason.STOPPED && Witness.disregards(record, attempt)
+              ? "paused, because the trainer started over"
+              : Words.clause(record.goalWhy());
+      return Optional.of(Termination.of(reason, seen.now(), evidence));
     }
     Duration setupLimit = record.spec().policy().setupLimit();
     for (Report report : seen.reports().values()) {

@@ -1,0 +1,27 @@
+# A LightningCLI script, as it is, with Lightning's default checkpoints.
+name: sine-lightning
+workdir: .
+# The default image has no pip, and its Python takes packages only in a virtual environment.
+setup: |
+  if ! python3 -c 'import ensurepip' 2>/dev/null; then
+    apt-get -o Acquire::Retries=3 update
+    DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 install -y python3-venv
+  fi
+  python3 -m venv --system-site-packages .venv
+  .venv/bin/python -m pip install --no-cache-dir -r requirements.txt
+command:
+  - .venv/bin/python
+  - train.py
+  - fit
+  - --trainer.default_root_dir=out
+  - --trainer.max_epochs=10
+  - --trainer.enable_progress_bar=false
+vm: {machineType: n2-standard-4}
+zones: [us-central1-a, us-central1-b]
+checkpoints:
+  uri: gs://my-bucket/sine-lightning
+  localDir: out
+resume:
+  args: [--ckpt_path, "{checkpoint}"]
+policy:
+  onDemandAfter: {preemptions: 3, noCapacityFor: 30m}

@@ -1,0 +1,78 @@
+package dev.respot.checkpoint;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.respot.checkpoint.FolderEntry.Role;
+import dev.respot.cloud.ObjectInfo;
+import dev.respot.task.CheckpointSpec.Restore;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** How much comes back. ResumingIT and AnyTrainerTest restore what the real agent uploaded. */
+class FolderPlanTest {
+  private static final long LARGE = FolderPlan.OLDER_SAVES_BYTES * 2 / 5;
+
+  private final Bucket bucket = new Bucket();
+
+  @BeforeEach
+  void saveFourTimesAndTearTheFifth() {
+    bucket.put("run_id.txt", "abc").putWhole("", "best.pt");
+    for (int step = 1; step <= 5; step++) {
+      bucket.putWhole("step_" + step + "/", "model.pt", "optimizer.pt");
+      // A film is never probed, so it needs a size and no bytes.
+      bucket.put(
+          new ObjectInfo(
+              Bucket.ROOT.resolve("step_" + step + "/film.mp4"),
+              LARGE,
+              1,
+              bucket.now,
+              null,
+              Map.of()),
+          new byte[0]);
+    }
+    bucket.put("step_5/optimizer.pt", "").put("latest", "step_5");
+  }
+
+  private List<FolderEntry> folder(Restore mode, Choice choice) {
+    return Survey.beforeAttempt(bucket, Bucket.AUTO.withLocalDir("out").withRestore(mode), choice)
+        .folder();
+  }
+
+  private List<String> restored(Restore mode, Choice choice) {
+    return folder(mode, choice).stream()
+        .filter(entry -> entry.role() != Role.LEFT_OUT)
+        .map(entry -> entry.path().replaceFirst("/.*", ""))
+        .distinct()
+        .toList();
+  }
+
+  @Test
+  void olderSavesComeBackNewestFirstWithinTheBudget() {
+    assertThat(restored(Restore.AUTO, Choice.NEWEST))
+        .containsExactlyInAnyOrder("step_4", "step_3", "step_2", "best.pt", "run_id.txt", "latest");
+  }
+
+  @Test
+  void allBringsEveryWholeSave() {
+    assertThat(restored(Restore.ALL, Choice.NEWEST)).contains("step_1").doesNotContain("step_5");
+  }
+
+  @Test
+  void chosenBringsOnlyTheChoice() {
+    assertThat(restored(Restore.CHOSEN, Choice.NEWEST)).containsExactly("step_4");
+  }
+
+  @Test
+  void afterAStepBackNewerSavesStayAwayAndThePointerNamesTheChoice() {
+    Choice back = Choice.NEWEST.asking(2L);
+    assertThat(restored(Restore.ALL, back))
+        .contains("step_1", "step_2")
+        .doesNotContain("step_3", "step_4");
+    assertThat(folder(Restore.ALL, back))
+        .filteredOn(entry -> entry.path().equals("latest"))
+        .extracting(FolderEntry::text)
+        .containsExactly("step_2");
+  }
+}
