@@ -295,7 +295,7 @@ class ResumingIT {
 
   @Test
   void aSetupThatHangsIsAStallAndTheTaskGoesOn() {
-    runToSuccess("", "setup=[ $RESPOT_ATTEMPT != 1 ] || sleep 600", "policy.noCheckpointFor=4s");
+    runToSuccess("", "setup=test $RESPOT_ATTEMPT != 1 || sleep 600", "policy.noCheckpointFor=4s");
     assertThat(rig.attempts(TASK, "reason")).containsExactly("STALLED", "SUCCEEDED");
   }
 }
