@@ -125,7 +125,7 @@ final class FolderPlan {
             || (chosen != null && candidate.number() == chosen.candidate().number());
     if (!isOwed && !spend(files)) {
       files.forEach(file -> add(FolderEntry.of(file, Role.SAVE).leftOutWith(candidate.path())));
-    } else if (isOwed && candidate.kind() != FileKind.OTHER || probed++ < PROBED_SAVES) {
+    } else if ((isOwed && candidate.kind() != FileKind.OTHER) || probed++ < PROBED_SAVES) {
       judge
           .verdicts(candidate)
           .findFirst()

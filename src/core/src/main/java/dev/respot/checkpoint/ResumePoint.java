@@ -30,7 +30,7 @@ public record ResumePoint(
   public boolean isAheadOf(ResumePoint other) {
     boolean isHigher = step != null && other.step != null && step > other.step;
     if (position == null || other.position == null) {
-      return step == null || other.step == null ? !id.equals(other.id) : isHigher;
+      return (step == null || other.step == null) ? !id.equals(other.id) : isHigher;
     }
     OptionalInt inside = position.compare(other.position);
     if (inside.isPresent()) {
