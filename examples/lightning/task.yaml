@@ -1,4 +1,4 @@
-# A LightningCLI script, as it is, with Lightning's default checkpoints.
+# A Lightning script, as it is, with Lightning's default checkpoints.
 name: sine-lightning
 workdir: .
 # The default image has no pip, and its Python takes packages only in a virtual environment.
@@ -9,13 +9,7 @@ setup: |
   fi
   python3 -m venv --system-site-packages .venv
   .venv/bin/python -m pip install --no-cache-dir -r requirements.txt
-command:
-  - .venv/bin/python
-  - train.py
-  - fit
-  - --trainer.default_root_dir=out
-  - --trainer.max_epochs=10
-  - --trainer.enable_progress_bar=false
+command: [.venv/bin/python, train.py, --default_root_dir=out]
 vm: {machineType: n2-standard-4}
 zones: [us-central1-a, us-central1-b]
 checkpoints:

@@ -1,10 +1,11 @@
-"""Fits a sine wave. An ordinary LightningCLI script: it knows nothing of respot."""
+"""Fits a sine wave. An ordinary Lightning script: it knows nothing of respot."""
 
 from __future__ import annotations
 
+import argparse
+
 import torch
-from lightning.pytorch import LightningModule
-from lightning.pytorch.cli import LightningCLI
+from lightning.pytorch import LightningModule, Trainer, seed_everything
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
@@ -29,5 +30,21 @@ class Sine(LightningModule):
         return DataLoader(TensorDataset(inputs, inputs.sin()), batch_size=8)
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--default_root_dir", required=True)
+    parser.add_argument("--max_epochs", type=int, default=10)
+    parser.add_argument("--ckpt_path")
+    arguments = parser.parse_args()
+
+    seed_everything(0)
+    trainer = Trainer(
+        default_root_dir=arguments.default_root_dir,
+        max_epochs=arguments.max_epochs,
+        enable_progress_bar=False,
+    )
+    trainer.fit(Sine(), ckpt_path=arguments.ckpt_path)
+
+
 if __name__ == "__main__":
-    LightningCLI(Sine, seed_everything_default=0)
+    main()

@@ -115,7 +115,7 @@ class FrameworksIT {
     JsonNode paused = finish(example);
     assertThat(paused.get("state").asText()).isEqualTo("PAUSED");
     assertThat(paused.at("/attempts/1/resumeCheck").asText()).isEqualTo("IGNORED");
-    assertThat(paused.get("note").asText()).contains("started over", "resume.args");
+    assertThat(paused.get("message").asText()).contains("started over", "resume.args");
 
     respot("resume", "-f", example.file("task.yaml").toString());
     JsonNode mended = finish(example);
@@ -129,6 +129,8 @@ class FrameworksIT {
     String uri = "gs://my-bucket/" + example.task;
     await()
         .atMost(PATIENCE)
+        .pollInterval(Duration.ofMillis(300))
+        .failFast(() -> assertThat(respot("status", example.task)).containsAnyOf("WAITING", "RUNNING"))
         .until(() -> json("checkpoints", uri, "--json").at("/resume/step").asLong() >= step);
     respot("preempt", example.task);
   }
