@@ -150,6 +150,8 @@ class States:
             return self._open | {p for p, v in versions.items() if self._is_recent(v, now_nanos)}
         busy = {p for p, v in self._recent_at_signal.items() if versions.get(p) == v}
         busy |= self._open_at_signal
+        if ended.code != 0:  # Closing a file writes its last bytes, and these have had none since.
+            busy |= self._open - set(new)
         if ended.may_have_cut_a_write():
             busy |= {p for p, v in versions.items() if self._is_recent(v, ended.at_nanos)}
             busy |= self._open

@@ -24,6 +24,7 @@ record Claim(Layout layout, List<Candidate> candidates, Strength strength) {
     OTHER_FILES,
     WEIGHTS,
     UNKNOWN_STATE,
+    UNKNOWN_SERIES,
     SAVE_IN_PLACE,
     LONE_NUMBER,
     SERIES
@@ -150,7 +151,7 @@ record Claim(Layout layout, List<Candidate> candidates, Strength strength) {
             .toList();
     if (numbered.isEmpty()) {
       return all.stream()
-          .map(Claim::strengthOf)
+          .map(c -> isOfUnknownSeries(c) ? Strength.UNKNOWN_SERIES : strengthOf(c))
           .max(Comparator.naturalOrder())
           .orElse(Strength.NOTHING);
     }
@@ -173,6 +174,10 @@ record Claim(Layout layout, List<Candidate> candidates, Strength strength) {
       case OTHER -> Strength.OTHER_FILES;
       case INPUT, REPORT -> Strength.NOTHING;
     };
+  }
+
+  private static boolean isOfUnknownSeries(Candidate one) {
+    return one.kind() == FileKind.STATE && one.step() != null && Series.isNamedLikeSave(one);
   }
 
   private static Stream<List<Candidate>> series(List<Candidate> all) {

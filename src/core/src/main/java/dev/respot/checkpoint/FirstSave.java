@@ -12,17 +12,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The first whole save of an attempt that resumed, beside the checkpoint that it was given. */
 public record FirstSave(ResumePoint point, Order order) {
   private static final int FROM_EACH_END = 3;
-
-  /** Names that tell of another training in the same task, which starts from zero by right. */
-  private static final Pattern STAGE =
-      Pattern.compile("(?i)(fold|seed|stage|phase|trial|split)[-_=]?\\d+");
 
   /** Where it stands. */
   public enum Order {
@@ -47,7 +41,7 @@ public record FirstSave(ResumePoint point, Order order) {
         .sorted(Comparator.comparing(Save::time))
         .flatMap(
             save ->
-                order(save, resumed)
+                order(save, resumed, wasSavedBefore(judge, save, since))
                     .map(order -> new FirstSave(Selection.pointOf(judge, save), order))
                     .stream())
         .findFirst();
@@ -83,7 +77,12 @@ public record FirstSave(ResumePoint point, Order order) {
             .isPresent();
   }
 
-  private static Optional<Order> order(Save save, ResumePoint resumed) {
+  private static boolean wasSavedBefore(Judge judge, Save save, Instant since) {
+    return judge.history(save.candidate()).copies().stream()
+        .anyMatch(copy -> copy.arrived().isBefore(since));
+  }
+
+  private static Optional<Order> order(Save save, ResumePoint resumed, boolean wasSavedBefore) {
     String path = save.candidate().path();
     Position from = resumed.position();
     int inside = from == null ? 0 : save.position().compare(from).orElse(0);
@@ -101,16 +100,16 @@ public record FirstSave(ResumePoint point, Order order) {
     }
     boolean isSameTraining =
         Names.shape(Tree.folderOf(path)).equals(Names.shape(Tree.folderOf(resumed.path())))
-            && stages(path).equals(stages(resumed.path()));
+            && !Names.areOfOtherStages(path, resumed.path());
+    // With no count inside, it might be one of a job's outputs, which come in any order.
+    boolean isState = Names.isNamedLikeSave(Tree.nameOf(path)) || save.hasOptimizer();
+    boolean isRepeat =
+        isSeries ? isState || wasSavedBefore : isState && path.equals(resumed.path());
     return Optional.of(inside < 0 ? Order.BEHIND : Order.NOT_AHEAD)
-        .filter(order -> isSameTraining && (isKnown || isSeries));
+        .filter(order -> isSameTraining && (isKnown || isRepeat));
   }
 
   private static String counters(String path) {
     return Names.counters(Tree.nameOf(path)).toString();
-  }
-
-  private static List<String> stages(String path) {
-    return STAGE.matcher(path).results().map(MatchResult::group).toList();
   }
 }

@@ -154,12 +154,18 @@ final class FolderPlan {
                     save ->
                         chosen == null
                             ? choice.objectionTo(save, judge.mirror()) == null
-                            : save.position().compare(chosen.position()).orElse(0) <= 0);
+                            : !isNewer(save, chosen));
     return usable
         .get()
         .filter(others::stoodWithChosen)
         .findFirst()
         .or(() -> usable.get().findFirst());
+  }
+
+  /** A higher step that was saved earlier is of another training, such as the last fold. */
+  private boolean isNewer(Save save, Save chosen) {
+    return save.position().compare(chosen.position()).orElse(0) > 0
+        && (save.time().isAfter(chosen.time()) || selection.newer().contains(save.candidate()));
   }
 
   private void addOthers() {

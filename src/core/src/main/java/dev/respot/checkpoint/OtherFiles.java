@@ -156,8 +156,9 @@ final class OtherFiles {
                         .filter(e -> e.member() == wanted.member() && e.hasBytes())
                         .findFirst())
             .flatMap(Optional::stream);
-    return Stream.concat(Stream.of(wanted), earlier)
-        .distinct()
+    List<Entry> versions = Stream.concat(Stream.of(wanted), earlier).distinct().toList();
+    return versions.stream()
+        .filter(entry -> !isCutRewrite(entry, versions))
         .map(entry -> mirror.find(entry).filter(copy -> isFit(entry, copy, kind)))
         .flatMap(Optional::stream)
         .findFirst()
@@ -167,17 +168,39 @@ final class OtherFiles {
                     .withLog(wanted.log()));
   }
 
+  /** Whatever its name: it was being written anew, and had not regained its size. */
+  private boolean isCutRewrite(Entry entry, List<Entry> versions) {
+    return mayBeCut(entry)
+        && versions.stream()
+            .filter(other -> other.written() < entry.written() && !other.busy())
+            .filter(other -> mirror.find(other).isPresent())
+            .findFirst()
+            .filter(settled -> settled.size() > entry.size())
+            .isPresent();
+  }
+
+  private boolean mayBeCut(Entry entry) {
+    return !hasSettled(entry) && !FileKind.survivesACut(entry.path());
+  }
+
+  private boolean hasSettled(Entry entry) {
+    Entry last = now.get(key(entry));
+    return !entry.busy()
+        || (last != null && !last.busy() && last.version().equals(entry.version()));
+  }
+
   private boolean isFit(Entry entry, Copy copy, FileKind kind) {
-    if (!kind.isAtLeast(FileKind.STATE) || probed++ >= MAX_PROBED) {
-      return !(entry.busy() && entry.size() == 0 && kind != FileKind.REPORT);
+    boolean isState = kind.isAtLeast(FileKind.STATE);
+    boolean isEmptied = entry.busy() && entry.size() == 0 && kind != FileKind.REPORT;
+    if (!(isState || mayBeCut(entry)) || probed++ >= MAX_PROBED) {
+      return !isEmptied;
     }
     try {
       Contents contents =
           Probe.inspect(new StoredFile(mirror.tree().store(), entry.path(), copy.object()));
-      Entry last = now.get(key(entry));
-      boolean hasSettled =
-          !entry.busy() || (last != null && !last.busy() && last.version().equals(entry.version()));
-      return hasSettled || contents.format() != Contents.Format.UNKNOWN;
+      return isState
+          ? hasSettled(entry) || contents.format() != Contents.Format.UNKNOWN
+          : !isEmptied;
     } catch (Torn torn) {
       return false;
     }

@@ -170,7 +170,9 @@ final class Ranking {
     Standing a = standing(one);
     Standing b = standing(other);
     OptionalInt inside =
-        a.position() == null || b.position() == null
+        a.position() == null
+                || b.position() == null
+                || Names.areOfOtherStages(one.path(), other.path())
             ? OptionalInt.empty()
             : a.position().compare(b.position());
     if (a.isAbandoned() != b.isAbandoned()) {

@@ -1,6 +1,7 @@
 package dev.respot.checkpoint;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Position;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,9 @@ public record ResumePoint(
     boolean isHigher = step != null && other.step != null && step > other.step;
     if (position == null || other.position == null) {
       return (step == null || other.step == null) ? !id.equals(other.id) : isHigher;
+    }
+    if (Names.areOfOtherStages(path, other.path)) {
+      return isSavedAfter(other);
     }
     OptionalInt inside = position.compare(other.position);
     if (inside.isPresent()) {

@@ -161,10 +161,15 @@ final class Arrival {
     record = begin(record, attempt).withProgress(record.progress().followed(findings, now));
     boolean isFreshStart =
         record.progress().choice().isFresh() && record.budgets().usage().total().isZero();
+    // A trainer may keep its state in files that respot does not take for a save.
+    String unresumed =
+        findings.folder().isEmpty()
+            ? "starts from the beginning"
+            : "gets its folder back without a checkpoint";
     if (resume == null && !findings.rejected().isEmpty() && !isFreshStart) {
       String warning =
-          "No checkpoint is whole, so attempt %d starts from the beginning. Refused %s."
-              .formatted(attempt.number(), Words.refusal(findings.rejected().get(0)));
+          "No checkpoint is whole, so attempt %d %s. Refused %s."
+              .formatted(attempt.number(), unresumed, Words.refusal(findings.rejected().get(0)));
       record = record.tell(Kind.STARTING_OVER, now, warning);
     } else if (resume == null
         && checkpoints != null
@@ -174,8 +179,7 @@ final class Arrival {
               .formatted(checkpoints.uri(), attempt.number());
       record = record.tell(Kind.STARTING_OVER, now, warning);
     }
-    String from =
-        resume == null ? "starts from the beginning" : "is given " + Words.checkpoint(resume);
+    String from = resume == null ? unresumed : "is given " + Words.checkpoint(resume);
     return record.tell(
         Kind.ATTEMPT_BEGAN,
         now,

@@ -130,7 +130,8 @@ class FrameworksIT {
     await()
         .atMost(PATIENCE)
         .pollInterval(Duration.ofMillis(300))
-        .failFast(() -> assertThat(respot("status", example.task)).containsAnyOf("WAITING", "RUNNING"))
+        .failFast(
+            () -> assertThat(respot("status", example.task)).containsAnyOf("WAITING", "RUNNING"))
         .until(() -> json("checkpoints", uri, "--json").at("/resume/step").asLong() >= step);
     respot("preempt", example.task);
   }

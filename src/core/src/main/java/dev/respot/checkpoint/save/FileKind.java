@@ -25,7 +25,7 @@ public enum FileKind {
   private static final Pattern REPORT_FILE =
       Pattern.compile(
           "(?i)\\.(log|jsonl|csv|tsv|out|err|md|html?|pdf|png|jpe?g|gif|svg|webp|mp[34]|wav|flac|wandb"
-              + "|lock|pid|db|sqlite)(\\.\\d+)?$|\\.tfevents\\.");
+              + "|lock|pid|(db|sqlite3?)(-wal|-shm|-journal)?)(\\.\\d+)?$|\\.tfevents\\.");
   private static final Pattern REPORT_NAME =
       Names.word(
           "logs?|metrics?|results?|history|stats|scores|losses|eval|preds?|predictions|generations"
@@ -76,6 +76,11 @@ public enum FileKind {
   /** Whether the name promises tensors, even if they are not a save's. */
   public static boolean namesTensors(String path) {
     return TENSOR_FILE.matcher(path).find();
+  }
+
+  /** Logs, media and databases are of use as a crash leaves them. */
+  public static boolean survivesACut(String path) {
+    return REPORT_FILE.matcher(Tree.nameOf(path)).find();
   }
 
   /** A serialised object, which may hold anything. */

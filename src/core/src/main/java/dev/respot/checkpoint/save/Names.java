@@ -3,6 +3,7 @@ package dev.respot.checkpoint.save;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -49,6 +50,9 @@ public final class Names {
   private static final Pattern LATEST = word("last|latest|current|newest|resume");
   private static final Pattern SAVE =
       Pattern.compile("(?i)checkpoint|ckpt|snapshot|interrupt|preempt");
+
+  private static final Pattern STAGE =
+      Pattern.compile("(?i)(fold|seed|stage|phase|trial|split)[-_=]?\\d+");
 
   /** Orders version_9 before version_10. */
   public static final Comparator<String> NATURAL =
@@ -109,6 +113,15 @@ public final class Names {
         .matcher(name)
         .results()
         .anyMatch(last -> counters(name.substring(last.end())).isEmpty());
+  }
+
+  /** Whether the paths tell of two trainings in one task, each of which counts from zero. */
+  public static boolean areOfOtherStages(String one, String other) {
+    return !stages(one).equals(stages(other));
+  }
+
+  static List<String> stages(String path) {
+    return STAGE.matcher(path).results().map(MatchResult::group).toList();
   }
 
   public static boolean hasRank(String name) {

@@ -120,12 +120,11 @@ public final class Rewrites {
 
   /** Whether the last write of {@code own} has no partner, as the ones before it had. */
   private static boolean awaits(List<Write> own, List<Write> other) {
-    // A file that was written once, before the first save, is a setting.
-    boolean isSetting =
-        other.size() == 1
-            && other.get(0).at() < own.get(0).at()
+    // A file that was done with before this one began is a setting, or an earlier training's.
+    boolean wasDone =
+        newest(other).at() < own.get(0).at()
             && other.get(0).entry().member() == own.get(0).entry().member();
-    if (own.size() < 2 || isSetting) {
+    if (own.size() < 2 || wasDone) {
       return false;
     }
     String key = own.get(0).key();
