@@ -28,14 +28,27 @@ import org.junit.jupiter.api.io.TempDir;
 class AnyTrainerTest {
   private static final CheckpointSpec SPEC = Bucket.AUTO.withLocalDir("out");
 
+  @TempDir Path scratch;
+
   @Test
-  void theRestoredFolderCanBeResumedFromAndHoldsTheNewestUploadedSave(@TempDir Path scratch)
-      throws Exception {
-    Path errors = scratch.resolve("errors");
+  void theRestoredFolderCanBeResumedFromAndHoldsTheNewestUploadedSave() throws Exception {
     String seed = System.getProperty("respot.seed", "0");
     String trainers = System.getProperty("respot.trainers", "2");
+    int cuts = judge("python3", "-B", "-m", "tests.cut_trainers", seed, trainers);
+    assertThat(cuts).isGreaterThan(50 * Integer.parseInt(trainers));
+    System.out.printf("%s trainers, %,d cuts%n", trainers, cuts);
+  }
+
+  @Test
+  void foldsSweepsAndStateUnderOtherNamesComeBack() throws Exception {
+    assertThat(judge("python3", "-B", "-m", "tests.other_shapes")).isPositive();
+  }
+
+  /** Answers the program until it ends, and says how often it asked. */
+  private int judge(String... command) throws Exception {
+    Path errors = scratch.resolve("errors");
     Process python =
-        new ProcessBuilder("python3", "-B", "-m", "tests.cut_trainers", seed, trainers)
+        new ProcessBuilder(command)
             .directory(Path.of(System.getProperty("respot.root"), "src", "agent").toFile())
             .redirectError(errors.toFile())
             .start();
@@ -47,8 +60,7 @@ class AnyTrainerTest {
       }
     }
     assertThat(python.waitFor()).as(Files.readString(errors)).isZero();
-    assertThat(cuts).isGreaterThan(50 * Integer.parseInt(trainers));
-    System.out.printf("%s trainers, %,d cuts%n", trainers, cuts);
+    return cuts;
   }
 
   private static String answer(JsonNode question) throws IOException {

@@ -113,7 +113,6 @@ class ResumingIT {
                 write("history.csv", f"{step}\\n", "a")
                 if step == 2:
                     shutil.copy("net_2.pth", "best.pth")
-                    time.sleep(1)
             os.remove("net_1.pth")
             os.symlink("net_3.pth", "latest.pth")
             write("net_4.pth", "PK")
@@ -133,23 +132,16 @@ class ResumingIT {
   }
 
   @Test
-  void anUnknownFormatComesBackAsOfTheLastSaveThatWasFinished() {
-    rig.submit(
-        task(
-            """
-            if attempt == 1:
-                for step in "12":
-                    write("weights.blob", step)
-                    write("moments.blob", step)
-                    time.sleep(2)
-                write("weights.blob", "3")
-                time.sleep(2)
-                sys.exit(75)
-            print("steps", read("weights.blob"), read("moments.blob"))
-            """));
-    rig.awaitRest(TASK, TaskState.SUCCEEDED);
+  void anUnknownFormatComesBackAndIsCalledUnchecked() {
+    runToSuccess(
+        """
+        if attempt == 1:
+            write("state.blob", "step 2")
+            sys.exit(75)
+        print("it is at", read("state.blob"))
+        """);
 
-    assertThat(log(2)).contains("steps 2 2");
+    assertThat(log(2)).contains("it is at step 2");
     assertThat(rig.attempts(TASK, "resumedUnchecked")).containsExactly("false", "true");
     assertThat(rig.ok("status", TASK).out()).contains("not checked");
   }
@@ -168,6 +160,17 @@ class ResumingIT {
   }
 
   @Test
+  void soIsOneThatOverwritesACheckpointWhichItNeverRead() {
+    rig.submit(
+        task(
+            """
+            write("checkpoint.blob", f"no step in here, {attempt}")
+            sys.exit(75) if attempt == 1 else time.sleep(600)
+            """));
+    assertThat(rig.awaitRest(TASK, TaskState.PAUSED).note()).contains("never read it");
+  }
+
+  @Test
   void aTaskMayOptOutOfThePause() {
     rig.submit(task(NEEDS_ITS_FLAG), "resume.check=false");
     rig.awaitRunning(TASK, 2);
@@ -177,12 +180,12 @@ class ResumingIT {
   }
 
   @Test
-  void withNoEvidenceEitherWayNothingIsClaimed() {
+  void outputsThatComeInAnyOrderAreNoEvidenceEitherWay() {
     runToSuccess(
         """
-        if attempt == 1:
-            save("ckpt_5.pt", 5)
-            sys.exit(75)
+        with zipfile.ZipFile(f"batch_{9 if attempt == 1 else 1}.pt", "w") as file:
+            file.writestr("archive/data.pkl", pickle.dumps({"x": 1}, 2))
+        sys.exit(75 if attempt == 1 else 0)
         """);
     assertThat(rig.attempts(TASK, "resumeCheck")).containsExactly("null", "UNCONFIRMED");
   }
@@ -227,12 +230,15 @@ class ResumingIT {
         if attempt == 1:
             save(f"step_1/state_rank{rank}.pt", 1)
             write("step_1/rng", "of " + rank)
-            time.sleep(3)
+            write(f"{os.environ['GATE']}/{rank}", "saved")
+            while len(os.listdir(os.environ["GATE"])) < 2:
+                time.sleep(0.05)
             sys.exit(75)
         print("rank", rank, "has the rng", read("step_1/rng"))
         write("predictions.txt", rank)
         """,
-        "vm.count=2");
+        "vm.count=2",
+        "env.GATE=" + folder.resolve("gate"));
 
     assertThat(rig.ok("logs", TASK, "--worker", 0).out()).contains("rank 0 has the rng of 0");
     assertThat(rig.ok("logs", TASK, "--worker", 1).out()).contains("rank 1 has the rng of 1");

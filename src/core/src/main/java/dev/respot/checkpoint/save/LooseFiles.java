@@ -178,7 +178,9 @@ public final class LooseFiles {
     Map<String, List<String>> groups = new TreeMap<>();
     for (String name : names) {
       if (kinds.get(name) == FileKind.TENSORS && !FileKind.isPart(name)) {
-        groups.computeIfAbsent(saveOf(name) + Names.stages(name), key -> new ArrayList<>()).add(name);
+        groups
+            .computeIfAbsent(saveOf(name) + Names.stages(name), key -> new ArrayList<>())
+            .add(name);
       }
     }
     List<List<String>> saves = new ArrayList<>(groups.values());

@@ -1,0 +1,115 @@
+"""Folders of shapes that the generated trainers do not have. AnyTrainerTest is their judge."""
+
+import io
+import os
+import pickle
+import tempfile
+import unittest
+import zipfile
+from pathlib import Path
+
+from respot_agent.states import Exit
+
+from .cut_trainers import Bucket, Clock
+from .trainers import SECOND
+from .watching import watch
+
+
+def torch_save(step):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        state = pickle.dumps({"step": step, "optimizer": {}}, 2)
+        archive.writestr(zipfile.ZipInfo("archive/data.pkl"), state)
+    return data.getvalue()
+
+
+def unknown(step, size=1000):
+    return bytes([step]) * size
+
+
+class OtherShapes(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.dir, self.clock = Path(scratch.name), Clock()
+        self.bucket = Bucket(self.clock, lambda: None)
+        self.agent = watch(self.bucket, self.dir, lambda: self.clock.now)
+
+    def write(self, files):
+        """Writes them together, and rests."""
+        for name, data in files.items():
+            (self.dir / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.dir / name).write_bytes(data)
+            os.utime(self.dir / name, ns=(self.clock.pass_(SECOND // 10),) * 2)
+        self.clock.pass_(60 * SECOND)
+        self.agent.uploader.sync()
+
+    def crash(self, name=None, data=b""):
+        """Perhaps with that file half written. Gives the choice and the restored files."""
+        with open(self.dir / name if name else os.devnull, "wb", buffering=0) as file:
+            file.write(data)
+            if name:
+                os.utime(self.dir / name, ns=(self.clock.pass_(SECOND),) * 2)
+            self.clock.pass_(60 * SECOND)
+            self.agent.uploader.sync()
+        self.agent.uploader.sync(Exit(75, False, self.clock.now))
+        manifest = self.bucket.judged(prune=True)
+        files = {e["path"]: self.bucket.data[e["uri"]] for e in manifest["folder"] if "uri" in e}
+        return (manifest.get("resume") or {}).get("path"), files
+
+    def check_trainings_in_turn(self, first, second):
+        for step in (1, 2, 3):
+            self.write({first: torch_save(step)})
+        for step in (1, 2):
+            self.write({second: torch_save(step)})
+        self.assertEqual(self.crash(), (second, {first: torch_save(3), second: torch_save(2)}))
+
+    def test_a_finished_folds_best_model_stays(self):
+        self.check_trainings_in_turn("fold0/best.pt", "fold1/best.pt")
+
+    def test_folds_may_lie_side_by_side(self):
+        self.check_trainings_in_turn("model_fold0.pt", "model_fold1.pt")
+
+    def test_a_finished_stage_stays_whatever_it_is_called(self):
+        self.check_trainings_in_turn("pretrain/last.pt", "finetune/last.pt")
+
+    def test_a_sweeps_models_are_not_taken_for_parts_of_one_save(self):
+        paths = ["small/model.pkl", "large/model.pkl"]
+        for path in paths:
+            self.write({path: unknown(1)})
+            self.write({path: unknown(2)})
+        self.assertEqual(self.crash(), (paths[1], dict.fromkeys(paths, unknown(2))))
+
+    def test_a_save_that_rewrote_only_some_of_its_files_is_undone(self):
+        for step in (1, 2):
+            self.write({"weights.blob": unknown(step), "moments.blob": unknown(step)})
+        self.write({"weights.blob": unknown(3)})
+        self.assertEqual(self.crash()[1], {"weights.blob": unknown(2), "moments.blob": unknown(2)})
+
+    def test_a_state_file_goes_with_the_series_below_it(self):
+        for step in (1, 2):
+            self.write({"progress.json": b"[%d]" % step, f"flax/checkpoint_{step}": unknown(step)})
+        self.write({"progress.json": b"[3]"})
+        chosen, files = self.crash("flax/checkpoint_3", unknown(3, 900))
+        self.assertEqual((chosen, files["progress.json"]), ("flax/checkpoint_2", b"[2]"))
+        self.assertNotIn("flax/checkpoint_3", files)
+
+    def test_a_cut_rewrite_is_undone_though_the_file_is_not_named_like_a_save(self):
+        self.write({"embeddings.npy": unknown(1)})
+        self.assertEqual(self.crash("embeddings.npy", unknown(2, 900))[1]["embeddings.npy"][0], 1)
+
+    def test_a_database_is_as_the_crash_left_it(self):
+        self.write({"study.db": unknown(1), "study.db-wal": unknown(1)})
+        _, files = self.crash("study.db-wal", unknown(2, 100))
+        self.assertEqual(files, {"study.db": unknown(1), "study.db-wal": unknown(2, 100)})
+
+    def test_a_save_that_the_trainer_deleted_is_only_in_the_bucket(self):
+        self.write({"ckpt_1.pt": torch_save(1)})
+        self.write({"ckpt_2.pt": torch_save(2)})
+        (self.dir / "ckpt_1.pt").unlink()
+        self.assertEqual(self.crash(), ("ckpt_2.pt", {"ckpt_2.pt": torch_save(2)}))
+        self.assertIn("gs://b/run/ckpt_1.pt", self.bucket.objects)
+
+
+if __name__ == "__main__":
+    unittest.main()
