@@ -1,6 +1,6 @@
 """Runs trainers beside the real uploader, and prints each change to the bucket as a JSON line.
 
-Every prefix of a run is what a power cut at that moment would leave, and CutOffUploadTest has
+Every prefix of a run is what a power cut at that moment would leave, and CutOffUploadIT has
 Java judge them all. A line with "owed" says that this step's save has been sent in full.
 """
 

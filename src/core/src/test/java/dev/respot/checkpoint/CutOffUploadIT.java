@@ -25,7 +25,7 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 
 /** Replays what the real agent sends, and judges the bucket after every single change. */
-class CutOffUploadTest {
+class CutOffUploadIT {
   private static final CheckpointSpec MARIAN = Bucket.AUTO.withLocalDir("out");
   private static final CheckpointSpec GANG =
       MARIAN.withLayout("custom").withPattern("step-{step}").withMarker("DONE");
@@ -61,18 +61,20 @@ class CutOffUploadTest {
     long owed = 0;
     for (JsonNode event : events) {
       apply(event, bucket);
-      Findings found = Survey.take(bucket, spec, Choice.NEWEST);
+      ResumePoint unpruned = pruning ? Survey.resumePoint(bucket, spec, Choice.NEWEST) : null;
       if (pruning) {
         Survey.prune(bucket, spec, Choice.NEWEST);
-        assertThat(Survey.take(bucket, spec, Choice.NEWEST).resume()).isEqualTo(found.resume());
+      }
+      Findings found = Survey.beforeAttempt(bucket, spec, Choice.NEWEST);
+      if (pruning) {
+        assertThat(found.resume()).isEqualTo(unpruned);
       }
       long step = found.resume() == null ? 0 : found.resume().step();
       assertThat(step)
           .as("%s, after %s: %s", run, event, found.rejected())
           .isGreaterThanOrEqualTo(Math.max(owed, event.path("owed").asLong()));
       owed = step;
-      List<FolderEntry> folder = Survey.beforeAttempt(bucket, spec, Choice.NEWEST).folder();
-      assertThat(folder.stream().filter(entry -> entry.role() == FolderEntry.Role.CHOSEN))
+      assertThat(found.folder().stream().filter(entry -> entry.role() == FolderEntry.Role.CHOSEN))
           .extracting(FolderEntry::uri)
           .allMatch(uri -> found.restore().stream().anyMatch(file -> file.uri().equals(uri)))
           .hasSize(step == 0 ? 0 : spec.equals(GANG) ? 3 : 4);
