@@ -16,6 +16,11 @@ def is_named_like_log(path: str) -> bool:
     return bool(_LOG.search(path))
 
 
+def may_be_log(path: str, last_bytes: bytes | None) -> bool:
+    is_lines = last_bytes is not None and last_bytes.endswith(b"\n") and b"\0" not in last_bytes
+    return is_named_like_log(path) or (is_lines and not _SAVE.search(path))
+
+
 def tail(file: Path, size: int) -> bytes | None:
     """The last bytes of the file's first `size`. None if it is gone."""
     try:
@@ -27,6 +32,5 @@ def tail(file: Path, size: int) -> bytes | None:
 
 def is_appended(root: Path, path: str, old_size: int, old_tail: bytes | None) -> bool:
     """For a file that has grown: whether it is a log, and still holds what it held."""
-    is_lines = old_tail is not None and old_tail.endswith(b"\n") and b"\0" not in old_tail
-    may_be_log = is_named_like_log(path) or (is_lines and not _SAVE.search(path))
-    return may_be_log and old_tail is not None and tail(root / path, old_size) == old_tail
+    is_known = old_tail is not None and may_be_log(path, old_tail)
+    return is_known and tail(root / path, old_size) == old_tail

@@ -9,6 +9,7 @@ from typing import Any, Callable, NamedTuple
 
 from . import appends, folder
 from .folder import Version
+from .held import HeldFiles
 from .notes import FOREVER, Notes
 from .restore import Restored
 from .witness import Witness
@@ -71,6 +72,10 @@ class States:
                 entry = restored.own.get(path, {})
                 is_log = bool(entry.get("log"))
                 self.listed[path] = Listed(version, entry.get("version"), is_log, tails.get(path))
+        logs = {path for path, listed in self.listed.items() if listed.is_log}
+        held = {path for path in logs if not appends.may_be_log(path, tails.get(path))}
+        self._began_nanos = max((e.version.mtime_nanos for e in self.listed.values()), default=0)
+        self._held = HeldFiles(held, {*restored.chosen, *restored.other_saves})
 
     def scan(self) -> dict[str, Version]:
         return {p: v for p, v in folder.scan(self._dir).items() if self._can_name(p)}
@@ -95,6 +100,7 @@ class States:
         listed.update({p: listed[p]._replace(id=self._notes.version(at_nanos)) for p in new})
         left_out = self._still_left_out(new)
         busy = self._busy(listed, new, now_nanos, ended)
+        listed.update({p: listed[p]._replace(is_log=True) for p in self._held.paths if p in listed})
         state = {
             "entries": [*left_out, *(_entry(p, e, p in busy) for p, e in listed.items() if e.id)],
             "read": read,
@@ -134,6 +140,8 @@ class States:
             )
         if old is None:
             return Listed(version, None, appends.is_named_like_log(path), tail)
+        if path in self._held.paths:
+            return Listed(version, old.id, True, tail)
         grew = version.size > old.version.size and appends.is_appended(
             self._dir, path, old.version.size, old.tail
         )
@@ -147,7 +155,10 @@ class States:
         if ended is None:
             if new or self._open:
                 self._open = folder.open_for_writing(self._dir, versions)
-            return self._open | {p for p, v in versions.items() if self._is_recent(v, now_nanos)}
+            busy = self._open | {p for p, v in versions.items() if self._is_recent(v, now_nanos)}
+            written = {p: v for p, v in versions.items() if v.mtime_nanos > self._began_nanos}
+            self._held.look(written, self._open, busy, now_nanos)
+            return busy
         busy = {p for p, v in self._recent_at_signal.items() if versions.get(p) == v}
         busy |= self._open_at_signal
         if ended.code != 0:  # Closing a file writes its last bytes, and these have had none since.

@@ -103,6 +103,37 @@ class OtherShapes(unittest.TestCase):
         _, files = self.crash("study.db-wal", unknown(2, 100))
         self.assertEqual(files, {"study.db": unknown(1), "study.db-wal": unknown(2, 100)})
 
+    def check_beside_an_open_file(self, name, save, contents):
+        with (self.dir / name).open("wb", buffering=0) as buffer:
+            for step in (1, 2, 3):
+                os.pwrite(buffer.fileno(), unknown(step, 5000), 0)
+                os.utime(self.dir / name, ns=(self.clock.pass_(SECOND),) * 2)
+                self.clock.pass_(30 * SECOND)
+                self.write({save.format(step): contents(step)})
+            chosen, files = self.crash()
+        self.assertEqual((chosen, files.get(name)), (save.format(3), unknown(3, 5000)))
+
+    def test_a_file_that_is_always_open_comes_back_beside_known_saves(self):
+        self.check_beside_an_open_file("replay.dat", "ckpt_{}.pt", torch_save)
+
+    def test_a_file_that_is_always_open_comes_back_beside_a_save_in_place(self):
+        self.check_beside_an_open_file("replay.dat", "last.pt", torch_save)
+
+    def test_a_file_that_is_always_open_does_not_hold_up_unknown_saves(self):
+        self.check_beside_an_open_file("replay.mdb", "ckpt_{}.blob", unknown)
+
+    def test_a_file_that_is_always_open_does_not_hold_up_an_unknown_save_in_place(self):
+        self.check_beside_an_open_file("replay.mdb", "agent.pkl", unknown)
+
+    def test_a_slow_save_is_not_taken_for_a_file_that_is_always_open(self):
+        self.write({"agent.pkl": unknown(1)})
+        with (self.dir / "agent.pkl").open("wb", buffering=0) as file:
+            for step in (1, 2, 3):
+                file.write(unknown(2, 300))
+                os.utime(self.dir / "agent.pkl", ns=(self.clock.pass_(SECOND),) * 2)
+                self.write({"status.txt": b"%d" % step * 500})
+            self.assertEqual(self.crash()[1]["agent.pkl"], unknown(1))
+
     def test_a_save_that_the_trainer_deleted_is_only_in_the_bucket(self):
         self.write({"ckpt_1.pt": torch_save(1)})
         self.write({"ckpt_2.pt": torch_save(2)})

@@ -212,14 +212,18 @@ class ResumingIT {
   }
 
   @Test
-  void resumeFreshStartsAFailedTaskAnew() {
-    rig.submit(task("save('ckpt_5.pt', 5)\nsys.exit(3 if attempt == 1 else 0)"));
+  void resumeFreshStartsAFailedTaskAnewAndItCanGoBack() {
+    Path task = task("save(f'ckpt_{6 - attempt}.pt', 6 - attempt)\nsys.exit(3)");
+    rig.submit(task);
     rig.awaitRest(TASK, TaskState.FAILED);
     rig.ok("resume", TASK, "--fresh");
-    rig.awaitRest(TASK, TaskState.SUCCEEDED);
+    rig.awaitRest(TASK, TaskState.FAILED);
+    rig.ok("resume", TASK, "--from-step=5", "--set=resume.check=false", "-f", task);
+    rig.awaitRest(TASK, TaskState.FAILED);
 
     assertThat(log(2)).contains("attempt 2 found.");
-    assertThat(rig.attempts(TASK, "resumedFrom")).containsExactly("null", "null");
+    assertThat(log(3)).contains("attempt 3 found ckpt_5.pt.");
+    assertThat(rig.attempts(TASK, "resumedFromStep")).containsExactly("null", "null", "5");
   }
 
   @Test
