@@ -96,6 +96,8 @@ class States:
         new = [path for path in changed if listed[path].id is None]
         # States are ordered by their last write, so that a gang's line up however late they look.
         written = max((min(now_nanos, found[path].mtime_nanos) for path in new), default=0)
+        if self.listed.keys() - found.keys():  # A deletion has no date, but came after a look.
+            written = max(written, min(now_nanos, self._since_nanos))
         at_nanos = max(self._at_nanos + 1, written if self._at_nanos else now_nanos)
         listed.update({p: listed[p]._replace(id=self._notes.version(at_nanos)) for p in new})
         left_out = self._still_left_out(new)
@@ -104,6 +106,7 @@ class States:
         state = {
             "entries": [*left_out, *(_entry(p, e, p in busy) for p, e in listed.items() if e.id)],
             "read": read,
+            "quietNanos": self._quiet_nanos,
             "succeeded": ended is not None and ended.code == 0 and not ended.interrupted,
         }
         self._write(state, at_nanos)

@@ -5,16 +5,18 @@ with the manifest that a new attempt would get. Usage: cut_trainers FIRST_SEED C
 """
 
 import base64
+import gzip
 import json
 import os
 import random
 import sys
 import tempfile
-import threading
 import traceback
+from concurrent.futures import Future
 from datetime import datetime, timezone
 from pathlib import Path
 
+from respot_agent import upload
 from respot_agent.fault import Fault
 from respot_agent.restore import restore
 from respot_agent.states import Exit
@@ -37,18 +39,17 @@ class Bucket:
 
     def __init__(self, clock, changed):
         self.objects, self.data = {}, {}
-        self.clock, self.changed, self.lock = clock, changed, threading.RLock()
+        self.clock, self.changed = clock, changed
 
     def stat(self, uri):
         return self.objects.get(uri)
 
     def write(self, uri, data, metadata, if_generation=None):
-        with self.lock:
-            generation = self.clock.pass_(1000) // 1000
-            created = datetime.fromtimestamp(generation / 1e6, timezone.utc).isoformat()
-            stored = (len(data), generation, md5_of([data]), created[:-6] + "Z", metadata, False)
-            self.objects[uri], self.data[uri] = StoredObject(uri, *stored), data
-            self.changed()
+        generation = self.clock.pass_(1000) // 1000
+        created = datetime.fromtimestamp(generation / 1e6, timezone.utc).isoformat()
+        stored = (len(data), generation, md5_of([data]), created[:-6] + "Z", metadata, False)
+        self.objects[uri], self.data[uri] = StoredObject(uri, *stored), data
+        self.changed()
 
     def upload(self, uri, size, blocks, metadata, if_generation):
         self.write(uri, b"".join(blocks(0, size)), metadata)
@@ -59,8 +60,7 @@ class Bucket:
         self.write(uri, self.data[source.uri], metadata)
 
     def delete(self, uri):
-        with self.lock:
-            self.objects.pop(uri, None)
+        self.objects.pop(uri, None)
 
     def download(self, uri, path, generation):
         assert self.objects[uri].generation == generation
@@ -77,6 +77,41 @@ class Bucket:
         for uri in answer["deleted"]:
             del self.objects[uri]
         return answer["manifest"]
+
+    def describe(self):
+        """A line for each object in order of arrival. A state gives its paths, starred if busy."""
+        for uri, stored in sorted(self.objects.items(), key=lambda item: item[1].generation):
+            is_state = "/states/" in uri and stored.size
+            entries = json.loads(gzip.decompress(self.data[uri]))["entries"] if is_state else []
+            yield " ".join([uri, *(e["path"] + "*" * e.get("busy", 0) for e in entries)])
+
+
+class SeededPool:
+    """Stands in for the uploader's threads, so that a seed fixes the order in which files arrive."""
+
+    def __init__(self, chance, size):
+        self.chance, self.size, self.waiting = chance, size, []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        while self.waiting:
+            self.finish_one()
+
+    def submit(self, work, *args):
+        future = Future()
+        self.waiting.append((future, work, args))
+        if len(self.waiting) == self.size:
+            self.finish_one()
+        return future
+
+    def finish_one(self):
+        future, work, args = self.waiting.pop(self.chance.randrange(len(self.waiting)))
+        try:
+            future.set_result(work(*args))
+        except Exception as error:
+            future.set_exception(error)
 
 
 def read_line():
@@ -110,7 +145,8 @@ class Run:
         except AssertionError as error:
             folder = [f"{e['path']}:{e['role']}" for e in manifest.get("folder", ())]
             whys = [f"{each['uri']}: {each['why']}" for each in manifest["rejected"]]
-            raise AssertionError(f"{error}; restored {folder}; refused {whys}") from None
+            report = [f"{error}; restored {folder}; refused {whys}", *self.bucket.describe()]
+            raise AssertionError("\n".join(report)) from None
         return manifest
 
     def folder_of(self, manifest, member):
@@ -214,6 +250,7 @@ def status_of(work):
 def play(seed):
     with tempfile.TemporaryDirectory() as scratch:
         run = Run(seed, scratch)
+        upload.ThreadPoolExecutor = lambda size: SeededPool(run.chance, size)
         try:
             run.attempt(1, saves=4, is_last=False)
             run.attempt(2, saves=2, is_last=True)

@@ -108,7 +108,15 @@ final class QuietPoints {
         standsAlone && save.candidate().step() != null
             ? Optional.empty()
             : unfinished(save, state, standsAlone);
-    return why.or(() -> isFirst ? pointerUnderWay(state) : Optional.empty());
+    return isFirst ? why.or(() -> lateMember(save, state)).or(() -> pointerUnderWay(state)) : why;
+  }
+
+  /** No earlier save shows which members of a gang write a part. */
+  private static Optional<String> lateMember(Save save, FolderState state) {
+    long written = save.candidate().in(state).mapToLong(Entry::written).max().orElse(0);
+    return state.memberNotQuietSince(written).stream()
+        .mapToObj(member -> "member " + member + " may not yet have begun its part")
+        .findFirst();
   }
 
   /** A trainer that follows a pointer would start over without its first one. */

@@ -67,6 +67,13 @@ public final class FolderState {
     return notes().map(ObjectInfo::created).max(Comparator.naturalOrder()).orElseThrow();
   }
 
+  /**
+   * A member that has not seen a quiet time pass since that write, and so may be late with its own.
+   */
+  public OptionalInt memberNotQuietSince(long writtenNanos) {
+    return memberBehind(writtenNanos + members.firstEntry().getValue().quietNanos());
+  }
+
   /** A member whose listing is from before that write, and so may lack files that go with it. */
   OptionalInt memberBehind(long writtenNanos) {
     return IntStream.range(0, isOfGang() ? size() : 0)

@@ -24,11 +24,16 @@ final class MemberState {
    *
    * @param entries null when there were too many
    * @param succeeded the command had exited with 0, and unasked
+   * @param quietNanos how long a file must rest before it is no longer busy
    */
-  record Document(@Nullable List<Entry> entries, @Nullable Reading read, boolean succeeded) {}
+  record Document(
+      @Nullable List<Entry> entries, @Nullable Reading read, boolean succeeded, long quietNanos) {}
 
   private record Contents(
-      @Nullable NavigableMap<String, Entry> entries, Reading read, boolean succeeded) {}
+      @Nullable NavigableMap<String, Entry> entries,
+      Reading read,
+      boolean succeeded,
+      long quietNanos) {}
 
   final Origin origin;
   final ObjectInfo object;
@@ -70,6 +75,10 @@ final class MemberState {
     return contents().succeeded();
   }
 
+  long quietNanos() {
+    return contents().quietNanos();
+  }
+
   private Contents contents() {
     if (contents == null) {
       Document document = Json.read(unzipped(), Document.class, object.uri());
@@ -82,7 +91,8 @@ final class MemberState {
           new Contents(
               document.entries() == null ? null : byPath,
               requireNonNullElse(document.read(), Reading.UNKNOWN),
-              document.succeeded());
+              document.succeeded(),
+              document.quietNanos());
     }
     return contents;
   }
