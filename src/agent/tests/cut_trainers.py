@@ -139,6 +139,8 @@ class Run:
             step = self.trainer.resume(folders)
             self.owed = max([self.owed, *filter(self.is_uploaded, self.still)])
             assert step >= self.owed, f"it resumes from {step}, though {self.owed} was uploaded"
+            chosen = manifest.get("resume") or {}
+            assert not chosen.get("uri", "").endswith("last_checkpoint"), "a pointer is no save"
             rows = folders[0].get("rows.txt", b"").split()
             assert len(rows) >= self.owed - 1, "its log has lost rows"
             assert not self.owed or self.owed == 1 or "run_id" in folders[0], "its run id is lost"

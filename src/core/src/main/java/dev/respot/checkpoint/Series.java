@@ -2,6 +2,7 @@ package dev.respot.checkpoint;
 
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.Names;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -29,7 +30,9 @@ final class Series {
       Candidate top = series.stream().max(Comparator.comparingLong(Candidate::number)).orElse(null);
       for (Candidate candidate : neighbours) {
         boolean isAhead = top != null && candidate.number() > top.number();
-        if (top == null || candidate.step() == null || series.contains(candidate)) {
+        if (top != null && isNamedLikeSave(top) && isPointer(tree, candidate)) {
+          continue;
+        } else if (top == null || candidate.step() == null || series.contains(candidate)) {
           kept.add(candidate);
         } else if (!candidate.isFolder()) {
           // As with last.pt, only the step inside it, or its time, can put a file ahead.
@@ -46,6 +49,16 @@ final class Series {
       }
     }
     return new Discovery(found.layout(), kept, passed, found.doubt());
+  }
+
+  /** A small last_checkpoint beside numbered saves only names one of them. */
+  private static boolean isPointer(Tree tree, Candidate candidate) {
+    return candidate.step() == null
+        && !candidate.isFolder()
+        && candidate.kind() != FileKind.TENSORS
+        && Names.isNamedLikeSave(candidate.name())
+        && tree.object(candidate.path()).stream()
+            .allMatch(object -> object.size() <= Candidate.MAX_POINTER_BYTES);
   }
 
   /** Those whose shape of name recurs; failing that, those named like steps; or any but "best". */
