@@ -151,7 +151,7 @@ resource "google_cloud_tasks_queue_iam_member" "grant" {
   for_each = { for key, binding in local.bindings : key => binding if binding.kind == "queue" }
 
   project  = var.project_id
-  location = var.region
+  location = local.timers_region
   name     = google_cloud_tasks_queue.timers.name
   role     = local.role_of[each.key]
   member   = each.value.member

@@ -2,8 +2,8 @@
 
 locals {
   # For a quick start: only the quick compiler, and room to reach the first relaunch without
-  # collecting garbage.
-  java_tool_options = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=96m -XX:NewSize=180m -XX:SurvivorRatio=30 -XX:InitialRAMPercentage=45 -XX:MaxRAMPercentage=60 -Dhttp.maxConnections=80"
+  # collecting garbage. The JVM may not see the instance's memory limit, so it is told.
+  java_tool_options = "-XX:MaxRAM=512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=96m -XX:NewSize=180m -XX:SurvivorRatio=30 -XX:InitialRAMPercentage=45 -XX:MaxRAMPercentage=60 -Dhttp.maxConnections=80"
 
   # The topic that each function reads, and its entry point in RespotFunctions.java.
   exports = {
@@ -73,53 +73,52 @@ resource "google_artifact_registry_repository" "images" {
   depends_on = [google_project_service.api]
 }
 
-resource "google_cloudfunctions2_function" "function" {
-  for_each = local.exports
-
-  project     = var.project_id
-  location    = var.region
-  name        = local.topics[each.key]
-  description = "Handles respot's ${each.key}."
-  labels      = local.labels
-
-  build_config {
-    runtime           = "java17"
-    entry_point       = var.function_jar == null ? local.quick_entry_point : local.funqy_entry_point
-    service_account   = google_service_account.own["build"].id
-    docker_repository = google_artifact_registry_repository.images.id
-
-    source {
-      storage_source {
-        bucket = google_storage_bucket_object.source.bucket
-        object = google_storage_bucket_object.source.name
-      }
-    }
+locals {
+  common = {
+    project         = var.project_id
+    region          = var.region
+    labels          = local.labels
+    entry_point     = var.function_jar == null ? local.quick_entry_point : local.funqy_entry_point
+    repository      = google_artifact_registry_repository.images.id
+    source_bucket   = google_storage_bucket_object.source.bucket
+    source_object   = google_storage_bucket_object.source.name
+    account         = local.emails.function
+    build_account   = google_service_account.own["build"].id
+    trigger_account = local.emails.trigger
+    max_instances   = var.max_instances
+    environment     = merge(local.settings, { JAVA_TOOL_OPTIONS = local.java_tool_options })
   }
+}
 
-  service_config {
-    service_account_email            = local.emails.function
-    available_memory                 = "512Mi"
-    available_cpu                    = "1"
-    timeout_seconds                  = 300
-    min_instance_count               = 0
-    max_instance_count               = var.max_instances
-    max_instance_request_concurrency = 16
-    ingress_settings                 = "ALLOW_INTERNAL_ONLY"
-    all_traffic_on_latest_revision   = true
+module "events" {
+  source = "./modules/function"
 
-    environment_variables = merge(local.settings, {
-      JAVA_TOOL_OPTIONS    = local.java_tool_options
-      QUARKUS_FUNQY_EXPORT = each.value
-    })
-  }
-
-  event_trigger {
-    trigger_region        = var.region
-    event_type            = "google.cloud.pubsub.topic.v1.messagePublished"
-    pubsub_topic          = google_pubsub_topic.topic[each.key].id
-    retry_policy          = "RETRY_POLICY_RETRY"
-    service_account_email = local.emails.trigger
-  }
+  topic       = google_pubsub_topic.topic["events"]
+  export      = local.exports.events
+  description = "Handles respot's events."
+  common      = local.common
 
   depends_on = [time_sleep.grants_spread]
+}
+
+module "commands" {
+  source = "./modules/function"
+
+  topic       = google_pubsub_topic.topic["commands"]
+  export      = local.exports.commands
+  description = "Handles respot's commands."
+  common      = local.common
+
+  # A region's first function makes a bucket for all of them, and two at once collide on it.
+  depends_on = [module.events]
+}
+
+# Until this grant has spread, deliveries are refused and back off for up to ten minutes.
+resource "time_sleep" "triggers_spread" {
+  create_duration = "120s"
+
+  triggers = {
+    events   = module.events.invoker_grant.id
+    commands = module.commands.invoker_grant.id
+  }
 }

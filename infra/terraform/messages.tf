@@ -1,5 +1,19 @@
 # The topics, and what feeds them: log sinks, exit reports, timers and the sweep.
 
+locals {
+  timers_region = coalesce(var.timers_region, var.region)
+
+  # https://docs.cloud.google.com/tasks/docs/locations, October 2026. Scheduler is in all of them.
+  cloud_tasks_regions = [
+    "asia-east1", "asia-east2", "asia-northeast1", "asia-northeast2", "asia-northeast3",
+    "asia-south1", "asia-south2", "asia-southeast1", "asia-southeast2", "australia-southeast1",
+    "europe-central2", "europe-west1", "europe-west2", "europe-west3", "europe-west6",
+    "me-central1", "me-central2", "northamerica-northeast1", "northamerica-northeast2",
+    "southamerica-east1", "us-central1", "us-east1", "us-east4", "us-south1",
+    "us-west1", "us-west2", "us-west3", "us-west4",
+  ]
+}
+
 resource "google_pubsub_topic" "topic" {
   for_each = local.topics
 
@@ -34,7 +48,7 @@ resource "google_storage_notification" "reports" {
 
 resource "google_cloud_tasks_queue" "timers" {
   project  = var.project_id
-  location = var.region
+  location = local.timers_region
   name     = "${var.name}-timers-${local.installation}"
 
   # The sweep stands in for a timer that is given up.
@@ -49,7 +63,7 @@ resource "google_cloud_tasks_queue" "timers" {
 
 resource "google_cloud_scheduler_job" "sweep" {
   project     = var.project_id
-  region      = var.region
+  region      = local.timers_region
   name        = "${var.name}-sweep"
   description = "Wakes every unfinished task and reaps stray machines."
   schedule    = "*/2 * * * *"
@@ -60,5 +74,5 @@ resource "google_cloud_scheduler_job" "sweep" {
     data       = base64encode("{\"formatVersion\":1,\"type\":\"sweep\"}")
   }
 
-  depends_on = [google_cloud_run_service_iam_member.trigger]
+  depends_on = [time_sleep.triggers_spread]
 }

@@ -9,16 +9,19 @@ locals {
   }
 
   agent_kinds = {
-    batch    = { domain = "gcp-sa-cloudbatch", role = "roles/batch.serviceAgent" }
-    eventarc = { domain = "gcp-sa-eventarc", role = "roles/eventarc.serviceAgent" }
-    pubsub   = { domain = "gcp-sa-pubsub", role = "roles/pubsub.serviceAgent" }
-    tpu      = { domain = "gcp-sa-tpu", role = "roles/cloudtpu.serviceAgent" }
+    batch      = { domain = "gcp-sa-cloudbatch", role = "roles/batch.serviceAgent" }
+    cloudtasks = { domain = "gcp-sa-cloudtasks", role = "roles/cloudtasks.serviceAgent" }
+    eventarc   = { domain = "gcp-sa-eventarc", role = "roles/eventarc.serviceAgent" }
+    pubsub     = { domain = "gcp-sa-pubsub", role = "roles/pubsub.serviceAgent" }
+    tpu        = { domain = "gcp-sa-tpu", role = "roles/cloudtpu.serviceAgent" }
+    # Cloud TPU has two agents, and one request makes both.
+    tpu-nodes = { domain = "cloud-tpu", role = "roles/tpu.serviceAgent" }
   }
 
   agents = {
     for pair in concat(
-      tolist(setproduct([var.project_id], ["eventarc", "pubsub"])),
-      tolist(setproduct(local.projects, ["batch", "tpu"])),
+      tolist(setproduct([var.project_id], ["cloudtasks", "eventarc", "pubsub"])),
+      tolist(setproduct(local.projects, ["batch", "tpu", "tpu-nodes"])),
     ) : join(" ", pair) => merge(local.agent_kinds[pair[1]], { project = pair[0], service = pair[1] })
   }
 
@@ -49,7 +52,7 @@ resource "terraform_data" "project_number" {
 
 # Google makes these agents on first use, and one that does not exist yet cannot be granted anything.
 resource "google_workload_identity_service_agent" "agent" {
-  for_each = local.agents
+  for_each = { for key, agent in local.agents : key => agent if agent.service != "tpu-nodes" }
 
   parent = "projects/${terraform_data.project_number[each.value.project].output}/locations/global/serviceProducers/${each.value.service}.googleapis.com"
 }
@@ -101,19 +104,13 @@ resource "google_project_iam_member" "trigger" {
   member  = google_service_account.own["trigger"].member
 }
 
-resource "google_cloud_run_service_iam_member" "trigger" {
-  for_each = local.exports
+# Cloud Tasks sends each timer with a token of the timer account.
+resource "google_service_account_iam_member" "timer_tokens" {
+  service_account_id = "projects/${var.project_id}/serviceAccounts/${local.emails.timer}"
+  role               = "roles/iam.serviceAccountUser"
+  member             = local.agent_members["${var.project_id} cloudtasks"]
 
-  project  = var.project_id
-  location = var.region
-  service  = google_cloudfunctions2_function.function[each.key].name
-  role     = "roles/run.invoker"
-  member   = google_service_account.own["trigger"].member
-
-  # A replaced function is a new service with the old name and no grants.
-  lifecycle {
-    replace_triggered_by = [google_cloudfunctions2_function.function[each.key].id]
-  }
+  depends_on = [google_service_account.own, google_workload_identity_service_agent.agent]
 }
 
 # For the build's log, and for the guest environment and Batch's agent on training machines.
@@ -175,6 +172,7 @@ resource "time_sleep" "grants_spread" {
     google_pubsub_topic_iam_member.event_source,
     google_pubsub_topic_iam_member.grant,
     google_service_account_iam_member.grant,
+    google_service_account_iam_member.timer_tokens,
     google_storage_bucket_iam_member.grant,
   ]
 }

@@ -9,12 +9,23 @@ variable "project_id" {
 }
 
 variable "region" {
-  description = "Where the functions, the queue and the buckets are. Tasks may run in any zone."
+  description = "Where the functions and the buckets are. Tasks may run in any zone."
   type        = string
 
   validation {
     condition     = can(regex("^[a-z]+-[a-z]+[0-9]+$", var.region))
     error_message = "Give a region, like us-central1, not a zone."
+  }
+}
+
+variable "timers_region" {
+  description = "Where the timer queue and the sweep are, if Cloud Tasks is not in region."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = contains(local.cloud_tasks_regions, coalesce(var.timers_region, var.region))
+    error_message = "Cloud Tasks is not in ${coalesce(var.timers_region, var.region)}. Keep region, and set timers_region to the nearest of: ${join(", ", local.cloud_tasks_regions)}."
   }
 }
 
@@ -185,9 +196,9 @@ variable "log_retention_days" {
 }
 
 variable "max_instances" {
-  description = "The most instances of each function."
+  description = "The most instances of each function. Each takes one CPU of the region's Cloud Run quota."
   type        = number
-  default     = 50
+  default     = 10
   nullable    = false
 
   validation {

@@ -18,21 +18,21 @@ run "a_project_and_a_region_are_enough" {
 
   assert {
     condition = alltrue([
-      for topic, export in { events = "onEvent", commands = "onCommand" } :
-      google_cloudfunctions2_function.function[topic].event_trigger[0].pubsub_topic == google_pubsub_topic.topic[topic].id
-      && google_cloudfunctions2_function.function[topic].service_config[0].environment_variables.QUARKUS_FUNQY_EXPORT == export
+      for topic, function in { events = module.events.function, commands = module.commands.function } :
+      function.event_trigger[0].pubsub_topic == google_pubsub_topic.topic[topic].id
+      && function.service_config[0].environment_variables.QUARKUS_FUNQY_EXPORT == { events = "onEvent", commands = "onCommand" }[topic]
     ])
     error_message = "Each function must read its own topic with its own entry point."
   }
 
   assert {
-    condition     = endswith(google_cloudfunctions2_function.function["events"].build_config[0].entry_point, ".FunqyCloudEventsFunction")
+    condition     = endswith(module.events.function.build_config[0].entry_point, ".FunqyCloudEventsFunction")
     error_message = "A function_jar may be of any release, so it gets the entry point that all of them have."
   }
 
   assert {
     condition = alltrue([
-      for function in google_cloudfunctions2_function.function :
+      for function in [module.events.function, module.commands.function] :
       function.event_trigger[0].retry_policy == "RETRY_POLICY_RETRY"
       && function.service_config[0].min_instance_count == 0
       && function.service_config[0].timeout_seconds == 300
@@ -107,6 +107,34 @@ run "a_project_and_a_region_are_enough" {
   }
 }
 
+run "a_new_project_can_take_it" {
+  assert {
+    condition = sum([
+      for function in [module.events.function, module.commands.function] :
+      function.service_config[0].max_instance_count * function.service_config[0].available_cpu
+    ]) <= 20
+    error_message = "Both functions must fit in a new project's Cloud Run quota of 20 CPUs."
+  }
+
+  assert {
+    condition = alltrue([
+      for function in [module.events.function, module.commands.function] :
+      "${regex("-XX:MaxRAM=(\\d+)m", function.service_config[0].environment_variables.JAVA_TOOL_OPTIONS)[0]}Mi" == function.service_config[0].available_memory
+    ])
+    error_message = "The JVM must be told how much memory its instance has."
+  }
+
+  assert {
+    condition = (
+      google_project_iam_member.agent["example-project cloudtasks"].role == "roles/cloudtasks.serviceAgent"
+      && google_service_account_iam_member.timer_tokens.member == "serviceAccount:service-123@gcp-sa-cloudtasks.iam.gserviceaccount.com"
+      && google_service_account_iam_member.timer_tokens.role == "roles/iam.serviceAccountUser"
+      && endswith(google_service_account_iam_member.timer_tokens.service_account_id, local.emails.timer)
+    )
+    error_message = "Cloud Tasks' agent needs its own role, and the use of the timer account."
+  }
+}
+
 run "one_deployment_watches_several_projects" {
   variables {
     watched_projects         = ["other-project", "example-project"]
@@ -122,6 +150,19 @@ run "one_deployment_watches_several_projects" {
   }
 
   assert {
+    condition = alltrue([
+      for project in ["example-project", "other-project"] : length(setintersection(
+        [for grant in google_project_iam_member.agent : "${grant.member} ${grant.role}" if grant.project == project],
+        [
+          "serviceAccount:service-123@gcp-sa-tpu.iam.gserviceaccount.com roles/cloudtpu.serviceAgent",
+          "serviceAccount:service-123@cloud-tpu.iam.gserviceaccount.com roles/tpu.serviceAgent",
+        ],
+      )) == 2
+    ])
+    error_message = "Both of Cloud TPU's agents need their roles in each project."
+  }
+
+  assert {
     condition = keys(google_pubsub_topic_iam_member.event_source) == [
       "batch example-project", "batch other-project", "sink example-project", "sink other-project", "storage",
     ]
@@ -130,7 +171,7 @@ run "one_deployment_watches_several_projects" {
 
   assert {
     condition = alltrue([
-      for function in google_cloudfunctions2_function.function :
+      for function in [module.events.function, module.commands.function] :
       function.service_config[0].environment_variables.RESPOT_WATCHED_PROJECTS == "example-project,other-project"
       && function.service_config[0].environment_variables.RESPOT_ALLOWED_SERVICE_ACCOUNTS == "respot-training@example-project.iam.gserviceaccount.com,trainer@other-project.iam.gserviceaccount.com"
     ])
@@ -163,7 +204,7 @@ run "a_second_deployment_shares_no_name" {
         [google_storage_bucket.state.name, google_storage_bucket.machines.name, google_storage_bucket.source.name],
         [google_cloud_tasks_queue.timers.name, google_cloud_scheduler_job.sweep.name, google_artifact_registry_repository.images.repository_id],
         values(google_pubsub_topic.topic)[*].name,
-        values(google_cloudfunctions2_function.function)[*].name,
+        [module.events.function.name, module.commands.function.name],
         values(google_service_account.own)[*].account_id,
         values(google_logging_project_sink.machines)[*].name,
         values(google_logging_metric.count)[*].name,

@@ -53,3 +53,37 @@ run "a_missing_jar_is_explained" {
 
   expect_failures = [data.archive_file.source]
 }
+
+run "a_region_without_cloud_tasks_is_refused" {
+  command = plan
+
+  variables {
+    region = "europe-west4"
+  }
+
+  expect_failures = [var.timers_region]
+}
+
+run "timers_may_be_in_another_region" {
+  command = plan
+
+  variables {
+    region        = "europe-west4"
+    timers_region = "europe-west1"
+  }
+
+  assert {
+    condition = alltrue([
+      for region in concat(
+        [google_cloud_tasks_queue.timers.location, google_cloud_scheduler_job.sweep.region],
+        values(google_cloud_tasks_queue_iam_member.grant)[*].location,
+      ) : region == "europe-west1"
+    ])
+    error_message = "The queue, its grant and the sweep belong in timers_region."
+  }
+
+  assert {
+    condition     = module.events.function.location == "europe-west4"
+    error_message = "The functions stay in region."
+  }
+}

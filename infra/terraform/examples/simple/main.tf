@@ -7,6 +7,7 @@ module "respot" {
 
   project_id    = var.project_id
   region        = var.region
+  timers_region = var.timers_region
   force_destroy = var.force_destroy
 
   # The rest is optional; ../../variables.tf has it all.

@@ -8,6 +8,12 @@ variable "region" {
   type        = string
 }
 
+variable "timers_region" {
+  description = "Where the timer queue goes, if Cloud Tasks is not in region."
+  type        = string
+  default     = null
+}
+
 variable "force_destroy" {
   description = "Whether destroying the deployment may delete tasks' records and logs."
   type        = bool

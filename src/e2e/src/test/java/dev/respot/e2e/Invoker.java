@@ -115,7 +115,7 @@ final class Invoker implements AutoCloseable {
   private static List<String> flags() {
     return Stream.concat(
             Stream.of(TerraformSource.local("java_tool_options").split(" ")),
-            Stream.of("-XX:MaxRAM=512m", "-XX:ActiveProcessorCount=1"))
+            Stream.of("-XX:ActiveProcessorCount=1"))
         .toList();
   }
 
