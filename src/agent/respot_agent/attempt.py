@@ -9,10 +9,10 @@ import threading
 import time
 from functools import partial
 
-from . import memory
+from . import health, memory
 from .chores import Chore
 from .container import Container, Host
-from .fault import Fault, persist
+from .fault import Fault, MachineFault, persist
 from .logs import Log
 from .machine import Machine
 from .notes import Notes
@@ -29,6 +29,8 @@ SIGNAL_RACE_SECONDS = 0.1
 NOT_FOUND, NOT_EXECUTABLE = 127, 126
 # A folder is quiet once it has been still for this long, or for 1.5 polls if that is less.
 QUIET_SECONDS = 2.0
+# A Spot VM may have 150 s from its notice, of which the last are kept for the final upload.
+NOTICE_STOP_SECONDS = 135
 
 
 class Interrupted(Exception):
@@ -50,6 +52,7 @@ class Attempt:
         self._process: Process | None = None
         self._interruption: str | None = None
         self._interrupted_at = 0.0
+        self._stop_seconds = orders.stop_seconds
         self._outcome_known = False
         self._exited_nanos = 0
         self._states: States | None = None
@@ -98,6 +101,7 @@ class Attempt:
     def notice(self) -> None:
         """The report of the notice lets the replacement boot while this machine still saves."""
         self._reporter.update(noticeAt=now())
+        self._stop_seconds = max(self._stop_seconds, NOTICE_STOP_SECONDS)
         self.interrupt("SHUTDOWN")
         with contextlib.suppress(Fault, OSError):
             self._reporter.send()
@@ -110,27 +114,38 @@ class Attempt:
             Chore("send a heartbeat", self._reporter.beat, self._orders.heartbeat_seconds, say),
             Chore("ship the log", self._log.ship, poll, say),
         ]
+        boot_lines: list[str] = []
         try:
             say(f"attempt {self._orders.attempt} begins on {self._machine.seat.unit}")
-            self._log.include(self._machine.home.parent / "boot.log")
+            boot_lines = self._log.include(self._machine.home.parent / "boot.log")
             if self._prepare():
                 self._train()
         except Interrupted:
             self._reporter.update(interruption=self._interruption)
         except (Fault, OSError, tarfile.TarError, ValueError) as error:
-            message = f"could not {self._doing}: {error}"
-            say(message)
-            self._reporter.update(
-                error=self._log.secrets.hide(message.encode(errors="replace")).decode()[:500],
-                errorIsTransient=isinstance(error, Fault) and error.transient,
-                interruption=self._interruption,
-            )
+            self._give_up(error, boot_lines)
         finally:
             for chore in chores:
                 chore.stop()
             if self._states is not None:
                 self._note_reading()
                 self._states.witness.close()
+
+    def _give_up(self, error: Exception, boot_lines: list[str]) -> None:
+        def hidden(text: str) -> str:
+            return self._log.secrets.hide(text.encode(errors="replace")).decode()[:500]
+
+        full_disk = health.full_disk(self._machine.workdir, [str(error)])
+        message = f"could not {self._doing}: {error}" + (f"; {full_disk}" if full_disk else "")
+        self._log.say(message)
+        self._reporter.update(
+            error=hidden(message),
+            errorIsTransient=isinstance(error, Fault) and error.transient and not full_disk,
+            interruption=self._interruption,
+        )
+        if isinstance(error, MachineFault) and not full_disk:
+            lines = [hidden(line) for line in (error.lines or boot_lines)[-REPORTED_LINES:]]
+            self._reporter.update(step="boot", errorIsTransient=True, lastLines=lines)
 
     def _report(self) -> None:
         self._note_reading()
@@ -147,11 +162,15 @@ class Attempt:
 
     def _prepare(self) -> bool:
         """Fetches what the command needs and runs setup. False if setup failed."""
+        self._preparation.check_boot()
         self._secrets = self._preparation.fetch_secrets()
         self._preparation.fill_workdir()
         self._runner = self._preparation.ready_runner()
         setup = self._orders.program.get("setup")
         if setup and self._machine.marked("setup") is None:
+            # On the machine itself, setup may be what installs the driver.
+            if health.has_gpu_driver() or isinstance(self._runner, Container):
+                self._preparation.await_gpus()
             self._log.say("running setup")
             self._reporter.update(step="setup")  # This report's time starts setup's limit.
             if self._execute("setup", ["bash", "-e", "-c", setup], None) != 0:
@@ -160,6 +179,7 @@ class Attempt:
             self._runner.keep_setup(self._secrets)
             self._machine.mark("setup")
             self._reporter.update(step="command")
+        self._preparation.await_gpus()
         return True
 
     def _train(self) -> None:
@@ -231,6 +251,7 @@ class Attempt:
             interruption=self._interruption,
             outOfMemory=memory.evidence(kills, tail) if code != 0 else None,
             lastLines=memory.last_lines(tail, REPORTED_LINES) if code != 0 else None,
+            error=health.full_disk(machine.workdir, tail[-REPORTED_LINES:]) if code != 0 else None,
         )
         return code if step == "command" else 1
 
@@ -261,7 +282,7 @@ class Attempt:
 
     def _is_overdue(self) -> bool:
         waited = time.monotonic() - self._interrupted_at
-        return self._interruption is not None and waited > self._orders.stop_seconds
+        return self._interruption is not None and waited > self._stop_seconds
 
     def _say_goodbye(self) -> None:
         with contextlib.suppress(Fault, OSError):

@@ -11,7 +11,7 @@ import tempfile
 from typing import Any, Iterable
 
 from .family import CONTAINER_VARIABLE, FAMILY_VARIABLE
-from .fault import Fault
+from .fault import Fault, MachineFault
 from .machine import Machine
 from .orders import Orders
 
@@ -19,7 +19,11 @@ from .orders import Orders
 GOOGLE_REGISTRY = re.compile(r"([\w-]+\.)*(pkg\.dev|gcr\.io)")
 DEVICE_OPTIONS = {"GPU": ["--gpus=all"], "TPU": ["--privileged"], "NONE": []}
 # A pull that fails with one of these would fail again.
-LASTING_ERRORS = ("denied", "unauthorized", "not found", "manifest unknown", "invalid reference")
+LASTING_ERRORS = re.compile(
+    r"denied|unauthorized|not found|manifest unknown|no matching manifest|invalid reference"
+    r"|no space left",
+    re.IGNORECASE,
+)
 
 
 class Host:
@@ -129,8 +133,8 @@ def _docker(*arguments: str, stdin: str = "") -> None:
     try:
         done = subprocess.run(["docker", *arguments], input=stdin, capture_output=True, text=True)
     except FileNotFoundError:
-        raise Fault("Docker is not installed on the machine", transient=False) from None
+        raise MachineFault("Docker is not installed on the machine", transient=False) from None
     if done.returncode != 0:
-        why = (done.stderr.strip().splitlines() or [f"exit code {done.returncode}"])[-1]
-        lasting = any(words in why.lower() for words in LASTING_ERRORS)
-        raise Fault(f"docker: {why}", transient=not lasting)
+        lines = done.stderr.strip().splitlines() or [f"exit code {done.returncode}"]
+        why = f"docker: {lines[-1]}"
+        raise Fault(why) if LASTING_ERRORS.search(why) else MachineFault(why, lines)

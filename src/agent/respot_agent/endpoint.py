@@ -7,7 +7,7 @@ import json
 import random
 import time
 from collections import deque
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import BinaryIO, Callable, Iterable, Iterator, Sequence, TypeVar
 from urllib.parse import urlsplit
@@ -17,6 +17,8 @@ from .fault import Fault
 READ_BYTES = 1 << 20
 RETRY_SECONDS = (0.0, 0.2, 0.5, 1.0, 2.0)
 TIMEOUT_SECONDS = 30
+# A firewall or a NAT forgets an idle connection in silence, and using it then costs the timeout.
+MAX_IDLE_SECONDS = 30
 
 T = TypeVar("T")
 
@@ -36,11 +38,12 @@ class Endpoint:
         self.path = self._root.path
         self._token = token
         self._retry_seconds = retry_seconds
-        self._idle: deque[http.client.HTTPConnection] = deque()
+        self._idle: deque[tuple[http.client.HTTPConnection, float]] = deque()
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        with suppress(IndexError):
+            while True:
+                self._idle.pop()[0].close()
 
     def retry(self, call: Callable[[], T]) -> T:
         for seconds in self._retry_seconds:
@@ -88,22 +91,27 @@ class Endpoint:
                 sink.write(block)  # Outside _network: a full disk is no transient fault.
             with _network(uri):
                 reply = Reply(response.status, response.headers, response.read())
-        except BaseException:
+        except BaseException as error:
             connection.close()
+            if isinstance(error, Fault):  # What broke this one has likely broken the idle ones.
+                self.close()
             raise
-        self._idle.append(connection)
+        self._idle.append((connection, time.monotonic()))
         if reply.status >= 300 and reply.status not in allow:
             transient = reply.status in (401, 408, 429) or reply.status >= 500
             raise Fault(f"{uri}: {_complaint(reply)}", transient, reply.status)
         return reply
 
     def _connection(self) -> http.client.HTTPConnection:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            secure = self._root.scheme == "https"
-            kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-            return kind(self._root.netloc, timeout=TIMEOUT_SECONDS)
+        with suppress(IndexError):
+            connection, since = self._idle.pop()
+            if time.monotonic() - since <= MAX_IDLE_SECONDS:
+                return connection
+            connection.close()
+            self.close()  # The others have been idle for longer.
+        secure = self._root.scheme == "https"
+        kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
+        return kind(self._root.netloc, timeout=TIMEOUT_SECONDS)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from typing import Callable, TypeVar
+from typing import Callable, Sequence, TypeVar
 
 PERSIST_SECONDS = 600
 
@@ -19,9 +19,17 @@ class Fault(Exception):
         self.status = status
 
 
-def persist(work: Callable[[], T], pause_seconds: float) -> T:
+class MachineFault(Fault):
+    """Another machine may well not have it. A transient one may also pass on this one."""
+
+    def __init__(self, message: str, lines: Sequence[str] = (), transient: bool = True) -> None:
+        super().__init__(message, transient)
+        self.lines = list(lines)
+
+
+def persist(work: Callable[[], T], pause_seconds: float, seconds: float = PERSIST_SECONDS) -> T:
     """Outlasts a passing fault, which is cheaper than losing the machine to it."""
-    give_up = time.monotonic() + PERSIST_SECONDS
+    give_up = time.monotonic() + seconds
     while True:
         try:
             return work()

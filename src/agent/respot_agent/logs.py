@@ -30,11 +30,14 @@ class Log:
         """A line of the agent's own. The tail leaves these out."""
         self._append(self.secrets.hide(f"[respot] {message}\n".encode(errors="replace")))
 
-    def include(self, boot_log: Path) -> None:
-        """Takes in what the machine printed while it booted, so that is shipped once."""
-        if boot_log.exists():
-            self._append(boot_log.read_bytes()[-CHUNK_BYTES:])
-            boot_log.unlink()
+    def include(self, boot_log: Path) -> list[str]:
+        """Takes in what the machine printed while it booted, once, and returns the last lines."""
+        if not boot_log.exists():
+            return []
+        printed = boot_log.read_bytes()[-CHUNK_BYTES:]
+        self._append(printed)
+        boot_log.unlink()
+        return _lines(printed[-TAIL_BYTES:])
 
     def write(self, output: bytes) -> None:
         """Takes a program's output as it comes; no bytes at all mean that it has ended."""
@@ -44,8 +47,7 @@ class Log:
 
     def tail(self) -> list[str]:
         """The last lines that the user's programs printed."""
-        lines = self._tail.decode(errors="replace").splitlines()
-        return [line[:300] for line in lines if line.strip()]
+        return _lines(self._tail)
 
     def ship(self) -> None:
         with self._shipping, self._path.open("rb") as file:
@@ -67,3 +69,7 @@ class Log:
                 file.write(data)
         except OSError:
             pass  # On a full disk, the tail in memory still reaches the report.
+
+
+def _lines(output: bytes) -> list[str]:
+    return [line[:300] for line in output.decode(errors="replace").splitlines() if line.strip()]

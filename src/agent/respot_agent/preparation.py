@@ -8,13 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, TypeVar
 
-from . import folder, secrets, workdir
+from . import folder, health, secrets, workdir
 from .container import Container, Host
-from .fault import Fault, persist
+from .fault import PERSIST_SECONDS, Fault, persist
 from .logs import Log
 from .machine import Machine
 from .orders import Orders
 from .restore import Restored, restore
+
+# How long a driver or a registry is waited for, before another machine is worth a try.
+PATIENCE_POLLS = 60
 
 T = TypeVar("T")
 
@@ -29,6 +32,14 @@ class Preparation:
         self._orders = orders
         self._log = log
         self._begin = begin
+        self._patience_seconds = PATIENCE_POLLS * machine.boot.poll_seconds
+
+    def check_boot(self) -> None:
+        self._step("prepare the machine", partial(health.check_boot, self._machine.home.parent))
+
+    def await_gpus(self) -> None:
+        if self._orders.devices == "GPU":
+            self._step("use the GPUs", health.check_gpus, self._patience_seconds)
 
     def fetch_secrets(self) -> dict[str, str]:
         """By the names of their variables."""
@@ -50,7 +61,8 @@ class Preparation:
             return Host()
         container = Container(self._machine, self._orders, image)
         password = image.get("passwordSecret") and self._fetch_secret(image["passwordSecret"])
-        self._once(f"pull {image['name']}", partial(container.pull, password))
+        pull = partial(container.pull, password)
+        self._once(f"pull {image['name']}", pull, self._patience_seconds)
         return container
 
     def restore_folder(self, local_dir: Path) -> Restored:
@@ -61,9 +73,9 @@ class Preparation:
         local_dir.mkdir(parents=True, exist_ok=True)
         if machine.marked("own-files") is None:
             machine.mark("own-files", json.dumps(list(folder.scan(local_dir))))
-        manifest = machine.storage.read(uri) if uri else b"{}"
+        manifest = machine.storage.read(uri, may_list=False) if uri else b"{}"
         if manifest is None:
-            raise Fault(f"{uri} is missing", transient=True)
+            raise Fault(f"{uri} is missing, or may not be read", transient=True)
         return restore(
             machine.storage,
             json.loads(manifest),
@@ -80,17 +92,17 @@ class Preparation:
         self._log.secrets.add(value)
         return value
 
-    def _once(self, doing: str, work: Callable[[], None]) -> None:
+    def _once(self, doing: str, work: Callable[[], None], seconds: float = PERSIST_SECONDS) -> None:
         """Does something once for each machine."""
         mark = hashlib.sha256(doing.encode()).hexdigest()
         if self._machine.marked(mark) is None:
             self._log.say(f"about to {doing}")
-            self._step(doing, work)
+            self._step(doing, work, seconds)
             self._machine.mark(mark)
 
-    def _step(self, doing: str, work: Callable[[], T]) -> T:
+    def _step(self, doing: str, work: Callable[[], T], seconds: float = PERSIST_SECONDS) -> T:
         def one_try() -> T:
             self._begin(doing)
             return work()
 
-        return persist(one_try, self._machine.boot.poll_seconds)
+        return persist(one_try, self._machine.boot.poll_seconds, seconds)

@@ -61,7 +61,9 @@ class Reporter:
 
     def stored(self) -> dict[str, Any] | None:
         """What this member reported before the agent last started, if it is truly ours."""
-        body, _, signature = (self._storage.read(self._report_uri) or b"").rpartition(b"\n")
+        # A refusal means that there is none, since the same grant has just served the orders.
+        stored = self._storage.read(self._report_uri, may_list=False)
+        body, _, signature = (stored or b"").rpartition(b"\n")
         text = body.decode(errors="replace")
         if not hmac.compare_digest(signature, self._sign(self._report_uri, text).encode()):
             return None

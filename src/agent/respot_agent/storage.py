@@ -61,10 +61,11 @@ class Storage:
     def close(self) -> None:
         self._endpoint.close()
 
-    def read(self, uri: str) -> bytes | None:
-        """None only when the object is known not to exist."""
-        reply = self._endpoint.call(uri, "GET", self._url(uri, alt="media"), allow=(404,))
-        return None if reply.status == 404 else reply.body
+    def read(self, uri: str, may_list: bool = True) -> bytes | None:
+        """None if it does not exist. To a caller that may not list, that can read as a refusal."""
+        absent = (404,) if may_list else (403, 404)
+        reply = self._endpoint.call(uri, "GET", self._url(uri, alt="media"), allow=absent)
+        return None if reply.status in absent else reply.body
 
     def stat(self, uri: str, generation: int | None = None) -> StoredObject | None:
         reply = self._endpoint.call(uri, "GET", self._url(uri, generation=generation), allow=(404,))

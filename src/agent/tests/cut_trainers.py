@@ -87,7 +87,7 @@ class Bucket:
 
 
 class SeededPool:
-    """Stands in for the uploader's threads, so that a seed fixes the order in which files arrive."""
+    """Stands in for the uploader's threads, so that a seed fixes the order of arrivals."""
 
     def __init__(self, chance, size):
         self.chance, self.size, self.waiting = chance, size, []

@@ -1,11 +1,14 @@
 import gzip
 import os
+import socket
 import tempfile
+import threading
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
-from respot_agent import storage
+from respot_agent import endpoint, storage
 from respot_agent.fault import Fault
 from respot_agent.storage import ABSENT, BLOCK_BYTES
 
@@ -67,6 +70,31 @@ class StorageTest(unittest.TestCase):
         with self.assertRaises(Fault) as caught:
             self.storage.read(URI)
         self.assertTrue(caught.exception.transient)
+
+    def fill_the_pool(self):
+        """Returns the eight connections that a transfer leaves idle."""
+        self.fake.put(URI, b"x")
+        together = threading.Barrier(8)
+
+        def await_the_others(method, url):
+            together.wait()
+
+        self.fake.before = await_the_others
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(self.storage.read, [URI] * 8))
+        self.fake.before = lambda method, url: None
+        return [connection for connection, _ in self.storage._endpoint._idle]
+
+    def test_dead_connections_cost_one_try_between_them(self):
+        for connection in self.fill_the_pool():
+            connection.sock.shutdown(socket.SHUT_RDWR)
+        self.assertEqual(self.storage.read(URI), b"x")
+
+    def test_connections_that_were_idle_for_long_are_not_tried(self):
+        old = self.fill_the_pool()
+        with mock.patch.object(endpoint, "MAX_IDLE_SECONDS", -1):
+            self.assertEqual(self.storage.read(URI), b"x")
+        self.assertEqual([connection.sock for connection in old], [None] * 8)
 
     def test_a_refusal_is_neither_retried_nor_taken_for_absence(self):
         self.fail_with("GET", 403)

@@ -45,6 +45,8 @@ final class Client {
   static final Duration ANSWER_WAIT = Duration.ofMinutes(2);
 
   private static final int MAX_STALE_TRIES = 5;
+  private static final Deployment NO_DEPLOYMENT =
+      new Deployment("your-project", Deployment.DEFAULT_NAME);
 
   final Connection connection;
   final Settings settings;
@@ -91,8 +93,7 @@ final class Client {
   }
 
   static Client unconnected() {
-    return new Client(
-        Connection.toNothing(), new Deployment("your-project", Deployment.DEFAULT_NAME));
+    return new Client(Connection.toNothing(), NO_DEPLOYMENT);
   }
 
   static Client local(Path folder) {
@@ -100,6 +101,10 @@ final class Client {
     return new Client(
         Connection.toLocalCloud(ready.endpoint(), ready.token()),
         new Deployment(ready.project(), ready.deployment()));
+  }
+
+  boolean isConnected() {
+    return !settings.deployment().equals(NO_DEPLOYMENT);
   }
 
   boolean isLocal() {

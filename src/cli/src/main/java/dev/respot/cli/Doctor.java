@@ -25,11 +25,14 @@ import dev.respot.task.TaskSpec;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /** Checks a deployment from the outside. Each check is told as soon as it is known. */
 record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
@@ -64,16 +67,29 @@ record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
           });
     }
     GoogleBackend<MachineSpec> backend = GoogleBackend.of(client.ports.backends(), spec.machine());
-    for (String region : spec.zones().stream().map(Zone::region).distinct().toList()) {
-      try {
-        backend.checkQuota(spec.machine(), project, region).forEach(tell);
-      } catch (ApiError e) {
-        tell.accept(
-            new Finding(
-                Level.FAIL,
-                "quota in " + region,
-                e.getMessage() + "; check the zones, and that you are in Terraform's operators"));
-      }
+    lookUp("the machines", () -> backend.checkExistence(spec.machine(), project, spec.zones()))
+        .forEach(tell);
+    spec.zones().stream()
+        .collect(Collectors.groupingBy(Zone::region, LinkedHashMap::new, Collectors.toList()))
+        .entrySet()
+        .stream()
+        .flatMap(
+            region ->
+                lookUp(
+                    "quota in " + region.getKey(),
+                    () -> backend.checkRegion(spec.machine(), project, region.getValue()))
+                    .stream())
+        .distinct() // Every region repeats the quotas for all regions.
+        .forEach(tell);
+  }
+
+  private static List<Finding> lookUp(String subject, Supplier<List<Finding>> checks) {
+    try {
+      return checks.get();
+    } catch (ApiError e) {
+      String fix =
+          "check the zones, that you are in Terraform's operators, and that it was applied for this release";
+      return List.of(new Finding(Level.FAIL, subject, e.getMessage() + "; " + fix));
     }
   }
 
@@ -108,12 +124,11 @@ record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
 
   private boolean checkCanary() {
     String id = UUID.randomUUID().toString();
-    Message canary = new Message(new byte[0], Map.of(Canaries.ATTRIBUTE, id));
     return check(
             "the events topic",
             APPLY + ", and that you are in its operators",
             () -> {
-              client.ports.messages().publish(Messages.Topic.EVENTS, List.of(canary));
+              publishCanary(id);
               return "you can publish to it";
             })
         && awaitCanary(
@@ -127,34 +142,59 @@ record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
             id,
             Canaries.Stage.TIMER,
             "timers",
-            "check that the Cloud Tasks queue is not paused, and read onCommand's log");
+            "check that the Cloud Tasks queue is there and not paused, and read onCommand's log");
   }
 
+  private void publishCanary(String id) {
+    Message canary = new Message(new byte[0], Map.of(Canaries.ATTRIBUTE, id));
+    client.ports.messages().publish(Messages.Topic.EVENTS, List.of(canary));
+  }
+
+  /** A new trigger drops messages, and one that was refused backs off for long, so it is resent. */
   private boolean awaitCanary(String id, Canaries.Stage stage, String subject, String fix) {
     Instant sent = Instant.now();
+    Duration resendAfter =
+        Collections.min(List.of(patience, client.settings.timings().heartbeat()));
     return check(
         subject,
         fix,
         () -> {
-          if (client.receipt(stage.receiptId(id), patience).isEmpty()) {
-            throw new CloudFault(
-                CloudFault.Kind.TRANSIENT,
-                "the canary did not arrive in " + Durations.format(patience));
+          for (int tries = 1; client.receipt(stage.receiptId(id), resendAfter).isEmpty(); tries++) {
+            if (resendAfter.multipliedBy(tries).compareTo(patience) >= 0) {
+              throw new CloudFault(
+                  CloudFault.Kind.TRANSIENT,
+                  "the canary did not arrive in " + Durations.format(patience));
+            } else if (tries == 1) {
+              tell.accept(
+                  new Finding(
+                      Level.NOTE,
+                      subject,
+                      "no answer yet. After a terraform apply, grants can take several minutes to work; waiting up to "
+                          + Durations.format(patience)));
+            }
+            publishCanary(id);
           }
           return "the canary arrived after " + Show.between(sent, Instant.now());
         });
   }
 
   private boolean check(String subject, String fix, Supplier<String> check) {
-    Finding finding;
-    try {
-      finding = new Finding(Level.OK, subject, check.get());
-    } catch (CloudFault | ApiError e) {
-      finding = new Finding(Level.FAIL, subject, e.getMessage() + "; " + fix);
-    } catch (BadInput e) {
-      finding = new Finding(Level.FAIL, subject, e.getMessage());
-    }
+    Finding finding = attempt(subject, fix, check);
     tell.accept(finding);
     return finding.level() == Level.OK;
+  }
+
+  /** Throws if the login has expired, since then no check can work and the fix is another. */
+  static Finding attempt(String subject, String fix, Supplier<String> check) {
+    try {
+      return new Finding(Level.OK, subject, check.get());
+    } catch (CloudFault | ApiError e) {
+      if (ApiError.of(e).isExpiredLogin()) {
+        throw new CloudFault(CloudFault.Kind.DENIED, ApiError.of(e).getMessage(), e);
+      }
+      return new Finding(Level.FAIL, subject, e.getMessage() + "; " + fix);
+    } catch (BadInput e) {
+      return new Finding(Level.FAIL, subject, e.getMessage());
+    }
   }
 }

@@ -70,6 +70,9 @@ final class ResumeCommand extends Subcommand {
     if (fromStep != null && checkpoints != null && record.state().isAtRest()) {
       checkStep(client.ports.store(), checkpoints, fromStep);
     }
+    if (changed != null) {
+      changed.checkExistence(client, terminal());
+    }
     Snapshot snapshot = changed == null ? null : changed.upload(client, terminal());
     client.control(
         name,

@@ -61,7 +61,10 @@ final class SshCommand extends Subcommand {
     List<String> command =
         new ArrayList<>(host.backend().ssh(host.unit(), host.node(), host.index()));
     command.addAll(flags);
-    if (!print && !client.isLocal()) {
+    String gcloudEndpoint =
+        terminal().env().getOrDefault("CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE", "");
+    if (!print
+        && (!client.isLocal() || gcloudEndpoint.startsWith(client.connection.endpoint() + "/"))) {
       return handOver(command, terminal());
     }
     terminal().say(Show.words(command));

@@ -23,6 +23,7 @@ record StatusText(Terminal terminal) {
           Change.Kind.STARTING_OVER,
           Change.Kind.CHECKPOINT_SET_ASIDE,
           Change.Kind.DEADLINE_AT_RISK,
+          Change.Kind.SETTING_DROPPED,
           Change.Kind.UNIT_LOST);
 
   void print(TaskHistory history, Timings timings) {
@@ -36,7 +37,7 @@ record StatusText(Terminal terminal) {
     if (!attempts.isEmpty()) {
       terminal.say("");
       printAttempts(attempts);
-      printLast(attempts.get(attempts.size() - 1));
+      printLast(attempts);
     }
     printRefusals(history.refusals());
   }
@@ -102,13 +103,20 @@ record StatusText(Terminal terminal) {
     }
   }
 
-  private void printLast(AttemptSummary attempt) {
+  private void printLast(List<AttemptSummary> attempts) {
+    AttemptSummary attempt = attempts.get(attempts.size() - 1);
     terminal.say("");
     terminal.say("Placement of attempt " + attempt.number() + ": " + attempt.why());
-    if (attempt.end() != null && !attempt.end().lastLines().isEmpty()) {
+    // While a task tries again, what went wrong is in the attempt before.
+    AttemptSummary ended =
+        attempt.end() == null && attempts.size() > 1 ? attempts.get(attempts.size() - 2) : attempt;
+    if (ended.end() != null && !ended.end().lastLines().isEmpty()) {
       terminal.say("");
-      terminal.say("Its last lines:");
-      attempt.end().lastLines().forEach(line -> terminal.say("  " + line));
+      terminal.say(
+          ended.equals(attempt)
+              ? "Its last lines:"
+              : "The last lines of attempt " + ended.number() + ":");
+      ended.end().lastLines().forEach(line -> terminal.say("  " + line));
     }
   }
 

@@ -1,10 +1,15 @@
 package dev.respot.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.gcp.ApiError;
 import dev.respot.gcp.BucketStore;
+import dev.respot.gcp.Finding;
+import dev.respot.gcp.GoogleBackend;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.Requests;
 import dev.respot.lifecycle.Snapshot;
@@ -85,6 +90,7 @@ record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir workdi
     if (live.isPresent()) {
       throw Requests.alreadyLive(live.get());
     }
+    checkExistence(client, terminal);
     Snapshot snapshot = upload(client, terminal);
     List<String> notices = fresh ? List.of() : new UsedFolder(client).notices(spec, snapshot);
     TaskId id = TaskId.fresh(name, new SecureRandom());
@@ -97,6 +103,27 @@ record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir workdi
     notices.forEach(terminal::note);
     if (fresh) {
       client.requireFreshStart(name);
+    }
+  }
+
+  /** Refuses an image or a machine type that is gone, and warns of one that is going. */
+  void checkExistence(Client client, Terminal terminal) {
+    String project = requireNonNullElse(spec.project(), client.settings.deployment().project());
+    List<Finding> findings;
+    try {
+      findings =
+          GoogleBackend.of(client.ports.backends(), spec.machine())
+              .checkExistence(spec.machine(), project, spec.zones());
+    } catch (ApiError e) {
+      return; // The deployment may be allowed more than this person, and its launch says the rest.
+    }
+    for (Finding finding : findings) {
+      String words = finding.subject() + " " + finding.detail();
+      if (finding.level() == Finding.Level.FAIL) {
+        throw document.error(spec.machine().backend(), words);
+      } else if (finding.level() == Finding.Level.NOTE) {
+        terminal.note("Warning: " + words);
+      }
     }
   }
 

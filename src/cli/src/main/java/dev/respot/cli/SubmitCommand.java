@@ -37,7 +37,11 @@ final class SubmitCommand extends Subcommand {
   public Integer call() throws IOException {
     Submission submission = Submission.read(file, overrides, terminal());
     if (dryRun) {
-      new DryRun(connectIfNamed(), terminal()).print(submission.spec());
+      Client reader = connectIfNamed();
+      if (reader.isConnected()) {
+        submission.checkExistence(reader, terminal());
+      }
+      new DryRun(reader, terminal()).print(submission.spec());
       return Respot.DONE;
     }
     Client client = connect();

@@ -25,4 +25,31 @@ public record Boot(
     String reportKey,
     Duration poll,
     Duration launchLimit,
-    @Nullable ResumePoint resume) {}
+    @Nullable ResumePoint resume,
+    boolean hasGpus) {
+
+  public Boot(
+      TaskId task,
+      String serviceAccount,
+      Map<String, String> labels,
+      boolean needsDocker,
+      ObjectUri orders,
+      ObjectUri reports,
+      String reportKey,
+      Duration poll,
+      Duration launchLimit,
+      @Nullable ResumePoint resume) {
+    this(
+        task,
+        serviceAccount,
+        labels,
+        needsDocker,
+        orders,
+        reports,
+        reportKey,
+        poll,
+        launchLimit,
+        resume,
+        false);
+  }
+}

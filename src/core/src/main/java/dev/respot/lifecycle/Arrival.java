@@ -14,6 +14,8 @@ import dev.respot.lifecycle.Change.Kind;
 import dev.respot.placement.Placement;
 import dev.respot.placement.Refusal;
 import dev.respot.task.CheckpointSpec;
+import dev.respot.task.MachineSpec;
+import dev.respot.task.TaskSpec;
 import dev.respot.task.TaskState;
 import dev.respot.task.Timings;
 import dev.respot.termination.Reason;
@@ -59,11 +61,10 @@ final class Arrival {
     if (launch.heldSince() != null) {
       record = Survivors.review(record, launch, seen, timings);
     } else {
-      Optional<Refusal> refusal = refusal(launch, seen, timings);
+      Optional<Refusal> refusal = refusal(record.spec(), launch, seen, timings);
       if (refusal.isPresent()) {
-        return tellRefusal(
-                Cleanup.withdraw(record, seen), launch.placement(), refusal.get(), seen.now())
-            .withSearch(record.search().refusedAt(launch.placement(), refusal.get()));
+        return refused(
+            Cleanup.withdraw(record, seen), launch.placement(), refusal.get(), seen.now());
       }
       boolean isOff = Moving.isUnderWay(record) && Moving.isOff(record, launch, seen, timings);
       record =
@@ -101,7 +102,9 @@ final class Arrival {
         : order(record, arrived(launch, seen), requireNonNull(seen.findings()), seen.now());
   }
 
-  private static Optional<Refusal> refusal(Launch launch, Observation seen, Timings timings) {
+  private static Optional<Refusal> refusal(
+      TaskSpec spec, Launch launch, Observation seen, Timings timings) {
+    Duration limit = Queueing.limit(spec, launch.placement().capacity(), timings);
     Optional<Refusal> told =
         launch.units().stream()
             .map(unit -> seen.of(unit).refusal())
@@ -115,14 +118,28 @@ final class Arrival {
                 unit ->
                     seen.isPast(
                         launch.requestedAt(),
-                        timings
-                            .launchLimit()
-                            .plus(unit.granted() ? timings.bootLimit() : Duration.ZERO)));
+                        limit.plus(unit.granted() ? timings.bootLimit() : Duration.ZERO)));
     if (told.isPresent() || !overdue) {
       return told;
     }
-    String detail = "the machines did not come in " + Durations.format(timings.launchLimit());
+    String detail =
+        "the machines did not come in %s; a request that lacks quota can wait in silence too"
+            .formatted(Durations.format(limit));
     return Optional.of(Refusal.inZone(Reason.NO_CAPACITY, detail));
+  }
+
+  /** A refusal of something optional says nothing of the zone, which is asked again without it. */
+  private static TaskRecord refused(
+      TaskRecord record, Placement placement, Refusal refusal, Instant now) {
+    MachineSpec.Concession concession =
+        record.spec().machine().concede(refusal.detail()).orElse(null);
+    if (concession == null) {
+      return tellRefusal(record, placement, refusal, now)
+          .withSearch(record.search().refusedAt(placement, refusal));
+    }
+    return tellRefusal(record, placement, refusal, now)
+        .withSpec(record.spec().withMachine(concession.machine()))
+        .tell(Kind.SETTING_DROPPED, now, concession.loss());
   }
 
   static TaskRecord tellRefusal(

@@ -62,7 +62,7 @@ record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
         cause ->
             switch (end.reason()) {
               case UNKNOWN, STALLED -> cause.at().isBefore(detectedAt);
-              case COMMAND_FAILED, OUT_OF_MEMORY -> outranks(cause, end);
+              case COMMAND_FAILED, OUT_OF_MEMORY, BOOT_FAILED -> outranks(cause, end);
               case CANCELLED, MOVED -> false;
               default ->
                   cause.at().isBefore(end.at())
@@ -137,14 +137,18 @@ record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
     } else if (report.exitCode() != null && report.exitCode() != 0) {
       end = Termination.of(Reason.COMMAND_FAILED, report.endedAt(), exit + hint(report));
     } else {
-      Reason reason = report.errorIsTransient() ? Reason.UNKNOWN : Reason.COMMAND_FAILED;
+      Reason fault = "boot".equals(report.step()) ? Reason.BOOT_FAILED : Reason.UNKNOWN;
+      Reason reason = report.errorIsTransient() ? fault : Reason.COMMAND_FAILED;
       end = Termination.of(reason, report.endedAt(), "the agent" + where + " " + report.error());
     }
     return end.withExitCode(report.exitCode()).withLastLines(report.lastLines());
   }
 
-  /** This error has other causes too, so it cannot be the reason. */
+  /** What may lie behind a failed exit, and is too unsure to be its reason. */
   private static String hint(Report report) {
+    if (report.error() != null) {
+      return "; " + report.error();
+    }
     List<String> lines = requireNonNullElse(report.lastLines(), List.of());
     return lines.stream().anyMatch(line -> line.matches(".*\\bCUDNN_STATUS_INTERNAL_ERROR\\b.*"))
         ? "; its CUDNN_STATUS_INTERNAL_ERROR often means that the GPU's memory is full"

@@ -17,7 +17,7 @@ public final class Words {
   }
 
   /** A sentence, made to stand inside another. */
-  static String clause(String sentence) {
+  public static String clause(String sentence) {
     String bare = sentence.endsWith(".") ? sentence.substring(0, sentence.length() - 1) : sentence;
     return bare.isEmpty() ? bare : Character.toLowerCase(bare.charAt(0)) + bare.substring(1);
   }

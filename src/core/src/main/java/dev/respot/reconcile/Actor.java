@@ -96,7 +96,11 @@ final class Actor {
     // A unit left over from an earlier task of this name must not see this task's orders.
     TaskId owner =
         UnitName.parse(unit.name(), settings.deployment()).map(UnitName::task).orElse(record.id());
-    Outcome outcome = ports.backends().of(spec).ensure(unit, settings.boot(record.withId(owner)));
+    Outcome outcome =
+        ports
+            .backends()
+            .of(spec)
+            .ensure(unit, settings.boot(record.withId(owner), unit.capacity()));
     if (outcome instanceof Outcome.Refused refused) {
       refusals.put(unit.name(), refused.refusal());
     } else if (outcome instanceof Outcome.Unknown unknown) {

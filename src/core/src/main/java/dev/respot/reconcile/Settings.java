@@ -3,8 +3,11 @@ package dev.respot.reconcile;
 import static java.util.Objects.requireNonNull;
 
 import dev.respot.backend.Boot;
+import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Deployment;
+import dev.respot.lifecycle.Queueing;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.MachineSpec;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.Timings;
 import java.util.Collections;
@@ -28,7 +31,13 @@ public record Settings(
     return new Paths(deployment);
   }
 
+  /** For the task's next launch. */
   public Boot boot(TaskRecord record) {
+    return boot(
+        record, record.next() == null ? Capacity.SPOT : record.next().placement().capacity());
+  }
+
+  Boot boot(TaskRecord record, Capacity capacity) {
     TaskSpec spec = record.spec();
     return new Boot(
         record.id(),
@@ -39,8 +48,9 @@ public record Settings(
         paths().reports(record.id()),
         record.reportKey(),
         timings.agentPoll(),
-        timings.launchLimit(),
-        record.progress().latest());
+        Queueing.limit(spec, capacity, timings),
+        record.progress().latest(),
+        spec.machine().devices() == MachineSpec.Devices.GPU);
   }
 
   private static Set<String> including(Set<String> listed, String own) {

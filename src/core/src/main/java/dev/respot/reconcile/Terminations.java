@@ -68,6 +68,14 @@ public record Terminations(Journal journal, Paths paths) {
         .toList();
   }
 
+  /** Whether an event, as against respot's own look at the cloud, has told of its end. */
+  public boolean hasEventOf(Unit unit) {
+    String startAt = paths.terminations().name() + TIME.format(unit.requestedAt());
+    return journal.list(paths.terminations(), startAt, Testimony.class).stream()
+        .filter(told -> told.attempt() == null && unit.name().equals(told.machine()))
+        .anyMatch(told -> told.end() != null);
+  }
+
   /** Named by its content, so that a repeat of an entry adds nothing. */
   private void add(Testimony testimony) {
     String name = TIME.format(testimony.at()) + "-" + Hashes.hex(Json.write(testimony), 16);

@@ -34,6 +34,11 @@ public record BatchSpec(Hardware hardware, Network network, @Nullable String job
   }
 
   @Override
+  public Optional<Reservation> reserved() {
+    return Optional.ofNullable(hardware.reservation());
+  }
+
+  @Override
   public Optional<MachineSpec> larger() {
     return hardware.larger().map(larger -> new BatchSpec(larger, network, job));
   }

@@ -1,5 +1,7 @@
 package dev.respot.task;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.respot.cloud.Zone;
 import dev.respot.task.Field.Section;
 import java.util.ArrayList;
@@ -17,7 +19,13 @@ final class MachineKeys {
   private static final int MAX_UNITS = 256;
   private static final List<String> HARDWARE =
       List.of(
-          "machineType", "largerMachineTypes", "bootImage", "diskGb", "diskType", "accelerators");
+          "machineType",
+          "largerMachineTypes",
+          "bootImage",
+          "diskGb",
+          "diskType",
+          "accelerators",
+          "reservation");
   private static final List<String> NETWORK = List.of("network", "subnets", "externalIp");
   private static final String RESOURCE = "[-a-z0-9/:._]+";
 
@@ -33,10 +41,16 @@ final class MachineKeys {
     String form = given.isEmpty() ? "vm" : given.get(0);
     Field field = task.require(form, "{machineType: a2-highgpu-1g}");
     return switch (form) {
-      case "vm" -> vm(section(field, HARDWARE, NETWORK, List.of("count", "template")), zones);
+      case "vm" ->
+          vm(
+              section(field, HARDWARE, NETWORK, List.of("count", "template", "preemptionNotice")),
+              zones);
       case "tpu" ->
           tpu(
-              section(field, List.of("acceleratorType", "runtimeVersion", "slices"), NETWORK),
+              section(
+                  field,
+                  List.of("acceleratorType", "runtimeVersion", "slices", "reservation"),
+                  NETWORK),
               zones,
               elastic);
       case "batch" -> batch(batchSection(field), zones, job);
@@ -58,22 +72,55 @@ final class MachineKeys {
   }
 
   private static VmSpec vm(Section keys, List<Zone> zones) {
+    Hardware hardware =
+        hardware(keys, Hardware.of(machineType(keys.require("machineType", "a2-highgpu-1g"))));
+    if (keys.get("template").isEmpty()) {
+      requireDriver(keys, hardware);
+    }
     return new VmSpec(
-        hardware(keys, Hardware.of(machineType(keys.require("machineType", "a2-highgpu-1g")))),
+        hardware,
         keys.get("count").map(count -> count.number(1, MAX_UNITS)).orElse(1),
         network(keys, zones),
-        keys.get("template").map(name -> resource(name, "an instance template")).orElse(null));
+        keys.get("template").map(name -> resource(name, "an instance template")).orElse(null),
+        keys.get("preemptionNotice").filter(field -> !field.bool()).isPresent());
+  }
+
+  private static void requireDriver(Section keys, Hardware hardware) {
+    for (String type : hardware.allMachineTypes()) {
+      if (hardware.bootImage() == null
+          && MachineSeries.of(type).has(MachineSeries.Trait.OWN_IMAGE)) {
+        throw keys.owner()
+            .error(
+                "the default image has no driver for the GPU of %s; add a bootImage that has one",
+                type);
+      }
+    }
+  }
+
+  private static Reservation reservation(Field field) {
+    if (field.isScalar()) {
+      return new Reservation(resource(field, "a reservation"), false);
+    }
+    Section keys = field.section("name", "bound");
+    return new Reservation(
+        resource(keys.require("name", "my-reservation"), "a reservation"),
+        keys.get("bound").map(Field::bool).orElse(false));
   }
 
   private static TpuSpec tpu(Section keys, List<Zone> zones, boolean elastic) {
-    return new TpuSpec(
+    String type =
         keys.require("acceleratorType", "v5litepod-16")
-            .lowerCase("v\\d[a-z]*-\\d+", "a TPU type", "v5litepod-16"),
-        keys.require("runtimeVersion", "v2-alpha-tpuv5-lite")
-            .lowerCase("[-a-z0-9._]+", "a runtime version", "v2-alpha-tpuv5-lite"),
+            .lowerCase("v\\d[a-z]*-\\d+", "a TPU type", "v5litepod-16");
+    String runtime = TpuSpec.runtimeFor(type);
+    return new TpuSpec(
+        type,
+        keys.get("runtimeVersion")
+            .map(field -> field.lowerCase("[-a-z0-9._]+", "a runtime version", runtime))
+            .orElse(runtime),
         keys.get("slices").map(slices -> slices.number(1, 100)).orElse(1),
         elastic,
-        network(keys, zones));
+        network(keys, zones),
+        keys.get("reservation").map(MachineKeys::reservation).orElse(null));
   }
 
   private static BatchSpec batch(Section keys, List<Zone> zones, @Nullable BatchJob job) {
@@ -82,8 +129,31 @@ final class MachineKeys {
             ? job.machineType()
             : machineType(keys.require("machineType", "g2-standard-8"));
     Hardware base = job == null ? Hardware.of(type) : job.hardware(type);
+    Hardware hardware = hardware(keys, base);
+    if (job == null) {
+      requireDriver(keys, hardware);
+    }
     return new BatchSpec(
-        hardware(keys, base), network(keys, zones), job == null ? null : job.json().toString());
+        hardware, batchNetwork(keys, zones), job == null ? null : job.json().toString());
+  }
+
+  /**
+   * Batch looks up neither from the other, and only the default network's subnets have a known
+   * name.
+   */
+  private static Network batchNetwork(Section keys, List<Zone> zones) {
+    Network network = network(keys, zones);
+    if (network.subnets().isEmpty()
+        && !requireNonNullElse(network.name(), "default").equals("default")) {
+      throw keys.owner()
+          .error(
+              "Batch needs the network's subnet too; add subnets: {%s: SUBNET}",
+              zones.get(0).region());
+    } else if (network.name() == null
+        && !network.subnets().values().stream().allMatch("default"::equals)) {
+      throw keys.owner().error("Batch needs the subnets' network too; add network: NETWORK");
+    }
+    return network;
   }
 
   private static AdoptedSpec adopted(Section keys, List<Zone> zones) {
@@ -111,6 +181,7 @@ final class MachineKeys {
                         RESOURCE,
                         "an image",
                         "projects/debian-cloud/global/images/family/debian-12")));
+    keys.get("reservation").map(MachineKeys::reservation).ifPresent(hardware::reservation);
     keys.get("diskGb").ifPresent(size -> hardware.diskGb(size.number(10, 65_536)));
     keys.get("diskType")
         .ifPresent(type -> hardware.diskType(type.lowerCase("[-a-z]+", "a disk type", "pd-ssd")));

@@ -21,6 +21,13 @@ public sealed interface MachineSpec permits VmSpec, TpuSpec, BatchSpec, AdoptedS
     TPU
   }
 
+  /**
+   * Machines that the cloud may accept in place of those that it refused.
+   *
+   * @param loss what the task goes without, as a sentence
+   */
+  record Concession(MachineSpec machine, String loss) {}
+
   String backend();
 
   /** In a few words, like {@code a2-highgpu-1g}. */
@@ -30,6 +37,20 @@ public sealed interface MachineSpec permits VmSpec, TpuSpec, BatchSpec, AdoptedS
   boolean offers(Capacity capacity);
 
   Devices devices();
+
+  /** The reservation that its on-demand machines take. */
+  default Optional<Reservation> reserved() {
+    return Optional.empty();
+  }
+
+  /**
+   * The same machines less something that they can do without.
+   *
+   * @param refusal the cloud's words, which name that thing
+   */
+  default Optional<Concession> concede(String refusal) {
+    return Optional.empty();
+  }
 
   /** The machines to try after running out of memory on these. */
   default Optional<MachineSpec> larger() {

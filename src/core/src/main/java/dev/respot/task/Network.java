@@ -26,6 +26,13 @@ public record Network(
     return Optional.ofNullable(subnets.get(zone.region())).map(it -> path(it, folder));
   }
 
+  /** Also the default network's subnet, which has one name in every region. */
+  public Optional<String> subnetOrDefault(String project, Zone zone) {
+    boolean isDefault = subnets.isEmpty() && (name == null || name.equals("default"));
+    return (isDefault ? new Network(name, Map.of(zone.region(), "default"), externalIp) : this)
+        .subnetPath(project, zone);
+  }
+
   private static String path(String nameOrPath, String folder) {
     return nameOrPath.contains("/") ? nameOrPath : folder + nameOrPath;
   }

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxOnDemandTime on the fallback capacity, over all attempts
  * @param maxRunTime on any capacity, over all attempts
  * @param maxSetupTime null for the default
+ * @param maxQueueTime how long one request waits for capacity; null for the default
  */
 @RecordBuilder
 public record Policy(
@@ -40,7 +41,8 @@ public record Policy(
     @Nullable Duration maxRunTime,
     @Nullable Duration keepFailedFor,
     @Nullable Elastic elastic,
-    @Nullable Duration maxSetupTime)
+    @Nullable Duration maxSetupTime,
+    @Nullable Duration maxQueueTime)
     implements PolicyBuilder.With {
   private static final Duration DEFAULT_MAX_SETUP_TIME = Duration.ofHours(4);
 
@@ -103,6 +105,7 @@ public record Policy(
         maxRunTime,
         keepFailedFor,
         elastic,
+        null,
         null);
   }
 

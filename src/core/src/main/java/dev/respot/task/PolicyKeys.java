@@ -1,6 +1,7 @@
 package dev.respot.task;
 
 import dev.respot.cloud.Capacity;
+import dev.respot.cloud.Durations;
 import dev.respot.task.Field.Section;
 import java.time.Duration;
 import java.util.List;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads {@code policy}. */
 final class PolicyKeys {
   private static final int MOST = 1_000_000;
+  private static final Duration LONGEST_QUEUE = Duration.ofDays(30);
 
   private PolicyKeys() {}
 
@@ -32,6 +34,7 @@ final class PolicyKeys {
                     "maxOnDemandHours",
                     "maxRunTime",
                     "maxSetupTime",
+                    "maxQueueTime",
                     "keepFailedFor",
                     "elastic"))
         .orElse(new Section(task.owner(), Map.of()));
@@ -64,6 +67,7 @@ final class PolicyKeys {
                 policy.maxOnDemandTime(Duration.ofMillis(Math.round(hours.decimal() * 3_600_000))));
     keys.get("maxRunTime").ifPresent(limit -> policy.maxRunTime(limit.positiveDuration()));
     keys.get("maxSetupTime").ifPresent(limit -> policy.maxSetupTime(limit.positiveDuration()));
+    keys.get("maxQueueTime").ifPresent(limit -> policy.maxQueueTime(queueLimit(limit, isPlanned)));
     keys.get("keepFailedFor").ifPresent(time -> policy.keepFailedFor(time.duration()));
     if (isElastic(keys)) {
       policy.elastic(elastic(keys.get("elastic").orElseThrow(), machine, checkpoints));
@@ -77,10 +81,13 @@ final class PolicyKeys {
 
   /** What Google would refuse is refused here, but a default never is. */
   private static void readCapacity(Section keys, MachineSpec machine, PolicyBuilder policy) {
+    Optional<Field> asksForFallback = keys.get("fallback").or(() -> keys.get("onDemandAfter"));
+    // A reservation is paid for whether it is used or not.
+    boolean prefersReserved = machine.reserved().isPresent() && asksForFallback.isEmpty();
     String choice =
         keys.get("capacity")
             .map(field -> field.oneOf(List.of("spot-first", "spot", "on-demand", "flex-start")))
-            .orElse("spot-first");
+            .orElse(prefersReserved ? "on-demand" : "spot-first");
     String fallbackName =
         keys.get("fallback")
             .map(field -> field.oneOf(List.of("on-demand", "flex-start")))
@@ -90,7 +97,6 @@ final class PolicyKeys {
         (spot ? fallbackName : choice).equals("on-demand")
             ? Capacity.ON_DEMAND
             : Capacity.FLEX_START;
-    Optional<Field> asksForFallback = keys.get("fallback").or(() -> keys.get("onDemandAfter"));
     if (asksForFallback.isPresent() && !choice.equals("spot-first")) {
       throw asksForFallback
           .get()
@@ -99,12 +105,19 @@ final class PolicyKeys {
     Field place = asksForFallback.or(() -> keys.get("capacity")).orElse(keys.owner());
     if (spot && !machine.offers(Capacity.SPOT)) {
       throw place.error(
-          "%s has no Spot form; set policy.capacity to on-demand, or choose another type",
-          machine.describe());
+          "%s has no Spot form; %s, or choose another type",
+          machine.describe(),
+          machine.offers(Capacity.ON_DEMAND)
+              ? "set policy.capacity to on-demand"
+              : "name its reservation");
     } else if ((asksForFallback.isPresent() || !spot) && !machine.offers(fallback)) {
       throw place.error(
           "%s has no %s form; %s",
           machine.describe(), fallback.words(), otherWay(machine, fallback));
+    }
+    if (machine.reserved().isPresent()
+        && (choice.equals("spot") || fallback != Capacity.ON_DEMAND)) {
+      throw place.error("only on-demand machines can take the reservation; remove one of them");
     }
     policy
         .spot(spot)
@@ -126,6 +139,17 @@ final class PolicyKeys {
     policy.onDemandAfterPreemptions(
         after.get("preemptions").map(count -> count.number(0, MOST)).orElse(null));
     policy.onDemandAfterWaiting(after.get("noCapacityFor").map(Field::duration).orElse(null));
+  }
+
+  private static Duration queueLimit(Field field, boolean isPlanned) {
+    Duration limit = field.positiveDuration();
+    if (isPlanned) {
+      throw field.error(
+          "the cost policy decides how long a task with a deadline waits; remove this");
+    } else if (limit.compareTo(LONGEST_QUEUE) > 0) {
+      throw field.error("the most is %s", Durations.format(LONGEST_QUEUE));
+    }
+    return limit;
   }
 
   private static Duration stallLimit(Field field, @Nullable CheckpointSpec checkpoints) {

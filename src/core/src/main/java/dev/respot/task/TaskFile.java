@@ -34,6 +34,7 @@ public final class TaskFile {
         jobField(task).map(field -> BatchJob.parse(field, document.batchJob())).orElse(null);
     Section policy = PolicyKeys.section(task);
     MachineSpec machine = MachineKeys.read(task, zones, PolicyKeys.isElastic(policy), job);
+    MachineWarnings.of(machine).forEach(warnings);
     CheckpointSpec checkpoints =
         task.get("checkpoints")
             .map(field -> CheckpointKeys.read(field, name, layouts))

@@ -1,6 +1,9 @@
 package dev.respot.task;
 
 import dev.respot.cloud.Capacity;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Cloud TPU slices, as queued resources.
@@ -12,9 +15,41 @@ public record TpuSpec(
     String runtimeVersion,
     int slices,
     boolean separateSlices,
-    Network network)
+    Network network,
+    @Nullable Reservation reservation)
     implements MachineSpec {
   public static final String BACKEND = "tpu";
+
+  /** What JAX and PyTorch need on each chip, by Google's pages of October 2026. */
+  private static final Map<String, String> RUNTIMES =
+      Map.of(
+          "v6e",
+          "v2-alpha-tpuv6e",
+          "v5p",
+          "v2-alpha-tpuv5",
+          "v5litepod",
+          "v2-alpha-tpuv5-lite",
+          "v5e",
+          "v2-alpha-tpuv5-lite");
+
+  private static final String OLDER_RUNTIME = "tpu-ubuntu2204-base";
+
+  public TpuSpec(
+      String acceleratorType,
+      String runtimeVersion,
+      int slices,
+      boolean separateSlices,
+      Network network) {
+    this(acceleratorType, runtimeVersion, slices, separateSlices, network, null);
+  }
+
+  static String runtimeFor(String acceleratorType) {
+    return RUNTIMES.getOrDefault(acceleratorType.replaceFirst("-.*", ""), OLDER_RUNTIME);
+  }
+
+  static boolean isUsualRuntime(String version) {
+    return RUNTIMES.containsValue(version) || version.equals(OLDER_RUNTIME);
+  }
 
   public int units() {
     return separateSlices ? slices : 1;
@@ -37,6 +72,11 @@ public record TpuSpec(
   @Override
   public boolean offers(Capacity capacity) {
     return capacity != Capacity.FLEX_START;
+  }
+
+  @Override
+  public Optional<Reservation> reserved() {
+    return Optional.ofNullable(reservation);
   }
 
   @Override

@@ -18,7 +18,9 @@ public enum Reason {
   NO_CAPACITY,
   QUOTA,
   LAUNCH_FAILED,
-  UNKNOWN;
+  UNKNOWN,
+  /** The machine came, but could not be made ready: no Docker, no image or no working GPU. */
+  BOOT_FAILED;
 
   /** Google ended the machine, so the task will want another. */
   public boolean isCloudsDoing() {

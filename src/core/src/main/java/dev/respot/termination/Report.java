@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * What one member's agent says of its part in an attempt.
  *
  * @param at when the agent wrote this
- * @param step what the agent was running last: {@code setup} or {@code command}
+ * @param step what the agent was running last: {@code setup} or {@code command}; or {@code boot},
+ *     if it found the machine unfit
  * @param interruption what told the command to stop before it exited
  * @param noticeAt when the metadata server announced a preemption
  * @param outOfMemory the line that shows that memory ran out

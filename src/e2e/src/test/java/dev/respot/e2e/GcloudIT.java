@@ -66,18 +66,56 @@ class GcloudIT {
     }
   }
 
+  @Test
+  void sshIsHandedOverAndReachesTheVmsAddress() throws Exception {
+    try (Rig rig = Rig.start(folder)) {
+      rig.submit(rig.shellTask("shell", "sleep 600"));
+      Unit unit = rig.awaitRunning("shell", 1);
+      // The machine has no SSH server, so this shows what gcloud would run.
+      assertThat(rig.write("bin/ssh", "#!/bin/sh\necho ssh \"$@\"\n").toFile().setExecutable(true))
+          .isTrue();
+
+      String out =
+          run(
+              rig,
+              unit,
+              List.of(
+                  Rig.ROOT.resolve("respot").toString(),
+                  "ssh",
+                  "shell",
+                  "--",
+                  "--plain",
+                  "--command=nvidia-smi"));
+
+      assertThat(out).startsWith("ssh ").contains("127.0.0.1", "nvidia-smi");
+    }
+  }
+
   private String gcloud(Rig rig, Unit unit, String... words)
       throws IOException, InterruptedException {
-    Ready ready = Ready.read(rig.cloudFolder());
-    Path out = folder.resolve("gcloud.out");
-    Path err = folder.resolve("gcloud.err");
     List<String> command =
         new ArrayList<>(List.of(System.getenv("RESPOT_GCLOUD"), "compute", "instances"));
     command.addAll(List.of(words));
     command.add(unit.name());
+    return run(rig, unit, command);
+  }
+
+  private String run(Rig rig, Unit unit, List<String> command)
+      throws IOException, InterruptedException {
+    Ready ready = Ready.read(rig.cloudFolder());
+    Path out = folder.resolve("gcloud.out");
+    Path err = folder.resolve("gcloud.err");
     ProcessBuilder builder =
         new ProcessBuilder(command).redirectOutput(out.toFile()).redirectError(err.toFile());
     Map<String, String> env = builder.environment();
+    env.put("RESPOT_LOCAL", rig.cloudFolder().toString());
+    env.put(
+        "PATH",
+        folder.resolve("work/bin")
+            + ":"
+            + Path.of(System.getenv("RESPOT_GCLOUD")).getParent()
+            + ":"
+            + env.get("PATH"));
     env.put("CLOUDSDK_CONFIG", folder.resolve("gcloud").toString());
     env.put("CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE", ready.endpoint() + "/compute/v1/");
     env.put("CLOUDSDK_AUTH_ACCESS_TOKEN", ready.ownerToken());

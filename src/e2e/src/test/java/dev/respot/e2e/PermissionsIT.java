@@ -49,7 +49,7 @@ class PermissionsIT {
         Files.createDirectories(rig.cloudFolder().resolve("secrets")).resolve("token"), "s3cret");
     Files.writeString(
         Files.createDirectories(rig.cloudFolder().resolve("templates")).resolve("base.json"),
-        "{\"properties\": {\"tags\": {\"items\": [\"t\"]}, \"disks\": [{\"source\": \"corpus\", \"mode\": \"READ_ONLY\"}, {\"source\": \"cache\"}, {\"initializeParams\": {\"labels\": {\"a\": \"b\"}}}]}}");
+        "{\"properties\": {\"resourcePolicies\": [\"close\"], \"tags\": {\"items\": [\"t\"]}, \"disks\": [{\"source\": \"corpus\", \"mode\": \"READ_ONLY\"}, {\"source\": \"cache\"}, {\"initializeParams\": {\"labels\": {\"a\": \"b\"}}}]}}");
     rig.put("gs://team-inputs/text/a", "text");
     Path task = rig.shellTask("full", "test -f data/a -a $TOKEN = s3cret");
     String[] keys = {
@@ -58,7 +58,12 @@ class PermissionsIT {
       "secrets.TOKEN=token",
       "inputs.data=gs://team-inputs/text"
     };
-    rig.ok("submit", task, "--dry-run", "--set=" + keys[0]);
+    rig.ok(
+        "submit",
+        task,
+        "--dry-run",
+        "--set=" + keys[0],
+        "--set=vm.bootImage=global/images/family/ours");
     rig.submit(task, keys);
 
     rig.awaitRest("full", TaskState.SUCCEEDED);

@@ -25,6 +25,7 @@ import java.util.function.Supplier;
 public final class ApiError extends RuntimeException {
   private static final long serialVersionUID = 1;
   private static final int NO_ANSWER = 0;
+  private static final String EXPIRED_LOGIN = "invalid_grant";
   private static final Set<String> RATE_LIMITS =
       Set.of(
           "rateLimitExceeded",
@@ -60,6 +61,9 @@ public final class ApiError extends RuntimeException {
     JsonNode error;
     try {
       JsonNode tree = Json.MAPPER.readTree(body);
+      if (tree.path("error").isTextual()) {
+        return ofTokenServer(status, tree, cause);
+      }
       error = tree.has("error") ? tree.get("error") : tree;
     } catch (JsonProcessingException e) {
       error = Json.MAPPER.missingNode();
@@ -70,6 +74,18 @@ public final class ApiError extends RuntimeException {
     }
     String message = error.path("message").asText("HTTP " + status);
     return new ApiError(status, List.copyOf(reasons), message, cause);
+  }
+
+  private static ApiError ofTokenServer(int status, JsonNode answer, Throwable cause) {
+    String code = answer.path("error").asText();
+    String why = answer.path("error_description").asText(code);
+    String message =
+        code.equals(EXPIRED_LOGIN)
+            ? "your Google login is no longer valid ("
+                + why
+                + "); run: gcloud auth application-default login"
+            : why;
+    return new ApiError(status, List.of(code), message, cause);
   }
 
   /** What the call returns, or nothing if it fails with a 404. */
@@ -91,6 +107,11 @@ public final class ApiError extends RuntimeException {
   /** Every reason and status code in the body, such as {@code quotaExceeded}. */
   public List<String> reasons() {
     return reasons;
+  }
+
+  /** No other call can work either, and the message has the fix. */
+  public boolean isExpiredLogin() {
+    return reasons.contains(EXPIRED_LOGIN);
   }
 
   public boolean isRateLimit() {

@@ -12,6 +12,7 @@ import com.google.auth.oauth2.OAuth2CredentialsWithRefresh;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import java.io.IOException;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -28,16 +29,26 @@ public record Connection(@Nullable String endpoint, Credentials credentials) {
   /** Uses the application default credentials. */
   public static Connection toGoogleCloud() {
     try {
-      return new Connection(
-          null,
-          GoogleCredentials.getApplicationDefault()
-              .createScoped("https://www.googleapis.com/auth/cloud-platform"));
+      return as(GoogleCredentials.getApplicationDefault(), null, System.getenv());
     } catch (IOException e) {
       throw new CloudFault(
           CloudFault.Kind.DENIED,
           "no Google credentials were found; run: gcloud auth application-default login",
           e);
     }
+  }
+
+  /**
+   * A login carries whichever project gcloud had at the time, and calls would need their APIs on
+   * there. Without one, they are charged to the project of what they touch.
+   */
+  static Connection as(
+      GoogleCredentials login, @Nullable String endpoint, Map<String, String> env) {
+    return new Connection(
+        endpoint,
+        login
+            .createScoped("https://www.googleapis.com/auth/cloud-platform")
+            .createWithQuotaProject(env.get("GOOGLE_CLOUD_QUOTA_PROJECT")));
   }
 
   /** Never looks for credentials, and so never for a metadata server. */

@@ -5,6 +5,7 @@ import dev.respot.backend.Backends;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Unit;
+import dev.respot.cloud.Zone;
 import dev.respot.task.MachineSpec;
 import java.util.List;
 
@@ -20,6 +21,16 @@ public interface GoogleBackend<S extends MachineSpec> extends Backend<S> {
   List<String> ssh(Unit unit, int node, int host);
 
   List<Finding> checkQuota(S spec, String project, String region);
+
+  /** Whether the image and the machine types are still there. It is quick enough for a submit. */
+  default List<Finding> checkExistence(S spec, String project, List<Zone> zones) {
+    return List.of();
+  }
+
+  /** Quotas, the network and whatever else could keep the task out of these zones of one region. */
+  default List<Finding> checkRegion(S spec, String project, List<Zone> zones) {
+    return checkQuota(spec, project, zones.get(0).region());
+  }
 
   /** The backend of a spec. */
   @SuppressWarnings("unchecked") // Backends pairs each spec with the backend of its type.

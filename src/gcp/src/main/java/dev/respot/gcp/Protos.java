@@ -1,6 +1,7 @@
 package dev.respot.gcp;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import com.google.protobuf.Timestamp;
@@ -47,8 +48,16 @@ public final class Protos {
   }
 
   public static String print(Message message) {
+    return print(tree(message));
+  }
+
+  public static String print(JsonNode request) {
+    return StartupScript.abridge(request.toPrettyString());
+  }
+
+  public static ObjectNode tree(Message message) {
     try {
-      return StartupScript.abridge(Json.MAPPER.readTree(json(message)).toPrettyString());
+      return (ObjectNode) Json.MAPPER.readTree(json(message));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

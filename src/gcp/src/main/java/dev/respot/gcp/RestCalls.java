@@ -38,6 +38,15 @@ public final class RestCalls {
     return send("POST", service, path, Protos.json(body), json -> Protos.parse(json, type));
   }
 
+  /** For a body with fields that are newer than Google's message. */
+  public <M extends Message> M post(String service, String path, JsonNode body, M type) {
+    return send("POST", service, path, body.toString(), json -> Protos.parse(json, type));
+  }
+
+  public JsonNode delete(String service, String path) {
+    return send("DELETE", service, path, null, Json.MAPPER::readTree);
+  }
+
   public JsonNode post(String service, String path, JsonNode body) {
     return send("POST", service, path, body.toString(), Json.MAPPER::readTree);
   }

@@ -43,6 +43,7 @@ public final class StartupScript {
     return TEMPLATE
         .replace("@BOOT@", Base64.getEncoder().encodeToString(settings.toString().getBytes(UTF_8)))
         .replace("@DOCKER@", boot.needsDocker() ? "yes" : "no")
+        .replace("@GPUS@", boot.hasGpus() ? "yes" : "no")
         .replace("@THEIRS@", Base64.getEncoder().encodeToString(theirs.getBytes(UTF_8)))
         .replace("@AGENT@", AGENT);
   }

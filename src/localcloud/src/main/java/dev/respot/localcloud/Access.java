@@ -122,13 +122,23 @@ public final class Access {
 
   /** Any bucket exists here, as a checkpoint bucket, or as an input bucket if its name says so. */
   void onObject(Caller caller, String permission, ObjectUri object) {
+    require(caller, permission, bucketOf(object), object.name());
+  }
+
+  /** Whether the caller could find out by a listing that the object is missing. */
+  boolean mayList(Caller caller, ObjectUri object) {
+    return caller == Caller.OWNER
+        || prefixes.containsKey(new Grant(caller, "storage.objects.list", bucketOf(object)));
+  }
+
+  private String bucketOf(ObjectUri object) {
     String resource = object.bucket().endsWith("-inputs") ? "bucket:inputs" : "bucket:checkpoints";
     if (object.bucket().equals(deployment.stateBucket().bucket())) {
       resource = "bucket:state";
     } else if (object.bucket().equals(deployment.machinesBucket().bucket())) {
       resource = "bucket:machines";
     }
-    require(caller, permission, resource, object.name());
+    return resource;
   }
 
   void actAs(Caller caller, String account) {

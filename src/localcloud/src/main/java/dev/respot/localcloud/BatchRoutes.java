@@ -14,6 +14,7 @@ import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.Zone;
 import dev.respot.sim.model.BatchJobs;
 import dev.respot.sim.model.Denial;
+import dev.respot.sim.model.Stock;
 import dev.respot.sim.model.VmName;
 import io.vertx.ext.web.Router;
 import java.time.Instant;
@@ -23,7 +24,7 @@ import java.util.UUID;
 import java.util.function.Consumer;
 
 /** Cloud Batch's jobs and their tasks. */
-record BatchRoutes(BatchJobs jobs, Access access, Consumer<Job> onCreate) {
+record BatchRoutes(BatchJobs jobs, ComputeProject project, Access access, Consumer<Job> onCreate) {
   private static final String JOBS = "/v1/projects/:project/locations/:region/jobs";
 
   void mount(Router router) {
@@ -79,6 +80,17 @@ record BatchRoutes(BatchJobs jobs, Access access, Consumer<Job> onCreate) {
     if (model == ProvisioningModel.SPOT
         && !List.of("", "NO_RESERVATION").contains(policy.getReservation())) {
       throw Denial.invalid("Spot VMs cannot use the reservation " + policy.getReservation());
+    }
+    project.machineType(places.get(0).substring("zones/".length()), policy.getMachineType());
+    InstanceRules.checkDisk(
+        policy.getMachineType(),
+        policy.getBootDisk().getType().isEmpty() ? "pd-balanced" : policy.getBootDisk().getType());
+    for (var card : body.getAllocationPolicy().getNetwork().getNetworkInterfacesList()) {
+      if (card.getNetwork().isEmpty()
+          || !card.getSubnetwork().contains("regions/" + call.path("region") + "/")) {
+        throw Denial.invalid(
+            "A network interface needs a network, and a subnetwork in the job's region");
+      }
     }
     BatchJobs.Job job =
         BatchJobs.Job.wanted(
@@ -147,7 +159,13 @@ record BatchRoutes(BatchJobs jobs, Access access, Consumer<Job> onCreate) {
     Job.Builder resource =
         (job.body() instanceof Job asked ? asked.toBuilder() : Job.newBuilder()).setName(name(job));
     resource.getStatusBuilder().setState(JobStatus.State.valueOf(job.state().name()));
-    if (job.shortage() != null) {
+    if (job.shortage() == Stock.Shortage.QUOTA && job.state() == BatchJobs.State.SCHEDULED) {
+      resource
+          .getStatusBuilder()
+          .setState(JobStatus.State.QUEUED)
+          .addStatusEventsBuilder()
+          .setDescription("The job is delayed due to inadequate quotas");
+    } else if (job.shortage() != null) {
       resource
           .getStatusBuilder()
           .addStatusEventsBuilder()

@@ -67,7 +67,11 @@ final class ComputeResources {
     if (instance.getNetworkInterfacesCount() == 0) {
       instance.addNetworkInterfacesBuilder();
     }
-    instance.getNetworkInterfacesBuilder(0).setNetworkIP("127.0.0.1");
+    instance
+        .getNetworkInterfacesBuilder(0)
+        .setNetworkIP("127.0.0.1")
+        .getAccessConfigsBuilderList()
+        .forEach(address -> address.setNatIP("127.0.0.1"));
     return instance
         .setKind("compute#instance")
         .setName(vm.name().name())

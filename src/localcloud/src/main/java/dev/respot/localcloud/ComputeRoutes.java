@@ -1,5 +1,9 @@
 package dev.respot.localcloud;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.cloud.compute.v1.Instance;
 import com.google.cloud.compute.v1.InstanceAggregatedList;
 import com.google.cloud.compute.v1.InstancesScopedList;
@@ -33,11 +37,14 @@ final class ComputeRoutes {
       Pattern.compile("targetLink ?= ?\".*/instances/([^\"/]+)\"");
 
   private final Compute compute;
+  private final ComputeProject project;
   private final Access access;
   private final Consumer<Instance> onInsert;
 
-  ComputeRoutes(Compute compute, Access access, Consumer<Instance> onInsert) {
+  ComputeRoutes(
+      Compute compute, ComputeProject project, Access access, Consumer<Instance> onInsert) {
     this.compute = compute;
+    this.project = project;
     this.access = access;
     this.onInsert = onInsert;
   }
@@ -70,7 +77,13 @@ final class ComputeRoutes {
   }
 
   private void insert(Call call) {
-    Instance instance = call.body(Instance.newBuilder()).build();
+    // Google's proto is older than this field.
+    JsonNode body = call.json();
+    JsonNode notice =
+        body.get("scheduling") instanceof ObjectNode scheduling
+            ? scheduling.remove("preemptionNoticeDuration")
+            : null;
+    Instance instance = Call.merge(body.toString().getBytes(UTF_8), Instance.newBuilder()).build();
     VmName name = new VmName(call.path("project"), new Zone(call.path("zone")), instance.getName());
     InstanceRules.permissionsFor(instance)
         .forEach(permission -> access.onProject(call.caller(), permission, name.project()));
@@ -78,13 +91,23 @@ final class ComputeRoutes {
         .getServiceAccountsList()
         .forEach(account -> access.actAs(call.caller(), account.getEmail()));
     InstanceRules.check(instance, name.zone());
+    if (notice != null) {
+      InstanceRules.checkNotice(instance, notice, project.takesNotice());
+    }
+    project.machineType(name.zone().name(), InstanceRules.typeOf(instance));
+    instance
+        .getDisksList()
+        .forEach(disk -> project.image(disk.getInitializeParams().getSourceImage()));
     String requestId = call.query("requestId");
     if (!requestId.isEmpty() && UUID.fromString(requestId).equals(new UUID(0, 0))) {
       throw Denial.invalid("A requestId must not be all zeros");
     }
     VmOperation operation =
         compute.insert(
-            ComputeResources.wanted(name, instance), access.email(call.caller()), requestId);
+            ComputeResources.wanted(name, instance)
+                .withAdvanceNotice(notice != null && notice.path("seconds").asInt() > 0),
+            access.email(call.caller()),
+            requestId);
     onInsert.accept(instance);
     call.reply(ComputeResources.operation(operation));
   }

@@ -1,5 +1,6 @@
 package dev.respot.localcloud;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.cloud.compute.v1.Instance;
 import com.google.cloud.compute.v1.Items;
 import com.google.cloud.compute.v1.NetworkInterface;
@@ -44,6 +45,14 @@ final class InstanceRules {
                 each -> each.getAcceleratorType().contains("zones/" + zone + "/acceleratorTypes/")),
         "guestAccelerators.acceleratorType",
         "must be an accelerator type's URL in " + zone);
+    instance
+        .getDisksList()
+        .forEach(disk -> checkDisk(typeOf(instance), disk.getInitializeParams().getDiskType()));
+    require(
+        instance.getResourcePoliciesList().stream()
+            .allMatch(name -> name.contains("regions/" + zone.region() + "/resourcePolicies/")),
+        "resourcePolicies",
+        "must be a policy's URL in " + zone.region());
     require(instance.getNetworkInterfacesCount() > 0, "networkInterfaces", "must not be empty");
     for (NetworkInterface network : instance.getNetworkInterfacesList()) {
       String subnet = network.getSubnetwork();
@@ -65,6 +74,31 @@ final class InstanceRules {
     checkScheduling(instance, instance.getScheduling());
   }
 
+  static String typeOf(Instance instance) {
+    return instance.getMachineType().substring(instance.getMachineType().lastIndexOf('/') + 1);
+  }
+
+  static void checkDisk(String machineType, String diskType) {
+    boolean takesNoPersistent =
+        machineType.matches("(a4x?|g4|[cmn]4\\w?|x[45]|h4d|z4\\w)-.*|a3-ultragpu-.*");
+    boolean takesNoStandard = machineType.matches("(a3|g2|c3d?|h3|m3|z3)-.*");
+    require(
+        !diskType.matches("(.*/)?pd-" + (takesNoPersistent ? ".*" : "standard"))
+            || !(takesNoPersistent || takesNoStandard),
+        "disks.initializeParams.diskType",
+        "cannot be used by " + machineType);
+  }
+
+  static void checkNotice(Instance instance, JsonNode notice, boolean isTaken) {
+    String field = "scheduling.preemptionNoticeDuration";
+    require(isTaken, field, "is not available for this project");
+    require(
+        instance.getScheduling().getProvisioningModel().equals("SPOT"),
+        field,
+        "is only for Spot VMs");
+    require(notice.path("seconds").asText().matches("0|120"), field, "must be 0 or 120 seconds");
+  }
+
   static void checkLabels(Map<String, String> labels) {
     require(labels.size() <= 64, "labels", "must be at most 64");
     labels.forEach(
@@ -76,9 +110,13 @@ final class InstanceRules {
   }
 
   static void checkScheduling(Instance instance, Scheduling scheduling) {
-    String type =
-        instance.getMachineType().substring(instance.getMachineType().lastIndexOf('/') + 1);
-    boolean gpus = instance.getGuestAcceleratorsCount() > 0 || type.matches("(a\\d\\w*|g\\d)-.*");
+    String type = typeOf(instance);
+    boolean isReserved =
+        instance
+            .getReservationAffinity()
+            .getConsumeReservationType()
+            .equals("SPECIFIC_RESERVATION");
+    boolean gpus = instance.getGuestAcceleratorsCount() > 0 || type.matches("(a\\d\\w*|g[2-9])-.*");
     boolean terminates = scheduling.getOnHostMaintenance().equals("TERMINATE");
     String model = scheduling.getProvisioningModel();
     require(
@@ -90,6 +128,12 @@ final class InstanceRules {
           terminates && !scheduling.getAutomaticRestart() && !model.equals("STANDARD"),
           "scheduling",
           "of a preemptible VM cannot be STANDARD, restart automatically or migrate");
+      require(!isReserved, "reservationAffinity", "of a Spot VM cannot name a reservation");
+    } else if (model.equals("RESERVATION_BOUND")) {
+      require(
+          terminates && isReserved && scheduling.hasInstanceTerminationAction(),
+          "scheduling",
+          "of a reservation-bound VM needs TERMINATE, a reservation and a termination action");
     } else if (model.equals("FLEX_START")) {
       require(
           terminates
@@ -98,6 +142,11 @@ final class InstanceRules {
               && scheduling.hasInstanceTerminationAction(),
           "scheduling",
           "of a flex-start VM needs TERMINATE, a run limit and a termination action");
+      long wait = instance.getParams().getRequestValidForDuration().getSeconds();
+      require(
+          wait == 0 || (wait >= 90 && wait <= 7200),
+          "params.requestValidForDuration",
+          "must be 0, or 90 to 7200 seconds");
     } else {
       require(
           !scheduling.hasInstanceTerminationAction() || scheduling.hasMaxRunDuration(),
@@ -108,7 +157,7 @@ final class InstanceRules {
           "scheduling",
           "of a STANDARD E2 VM cannot be TERMINATE");
       require(
-          !type.matches("a4x?-.*|a3-ultragpu-.*"),
+          !type.matches("a4x?-.*|a3-ultragpu-.*|a3-highgpu-[124]g"),
           "scheduling",
           "of " + type + " cannot be STANDARD");
     }
@@ -141,6 +190,7 @@ final class InstanceRules {
                                 + LocalCloud.DEPLOYMENT.project()
                                 + "/)?global/images/.*")),
         "compute.images.useReadOnly");
+    addIf.accept(instance.getResourcePoliciesCount() > 0, "compute.resourcePolicies.use");
     addIf.accept(instance.getTags().getItemsCount() > 0, "compute.instances.setTags");
     addIf.accept(
         instance.getNetworkInterfacesList().stream()

@@ -50,6 +50,8 @@ public final class LocalCloud implements AutoCloseable {
   private final Access access = new Access(DEPLOYMENT);
   private final Traffic traffic = new Traffic();
   private final Stock stock = new Stock();
+  private final ComputeProject project = new ComputeProject();
+  private final MetadataServer metadata = new MetadataServer(access, time);
   private final Broker broker;
   private final Buckets buckets;
   private final Compute compute;
@@ -76,7 +78,6 @@ public final class LocalCloud implements AutoCloseable {
               notifyOfReport(current);
             });
     disk.load(buckets);
-    MetadataServer metadata = new MetadataServer(access, time);
     Guest.Factory guests =
         options.guests() != null
             ? options.guests()
@@ -106,13 +107,13 @@ public final class LocalCloud implements AutoCloseable {
                 .setEventLoopPoolSize(1)
                 .setBlockedThreadCheckInterval(Duration.ofDays(1).toMillis())
                 .setFileSystemOptions(new FileSystemOptions().setClassPathResolvingEnabled(false)));
-    port = serve(routes(metadata, disk));
+    port = serve(routes(disk));
     if (options.sweepEvery() != null) {
       sweepEvery(options.sweepEvery());
     }
   }
 
-  private Router routes(MetadataServer metadata, Disk disk) {
+  private Router routes(Disk disk) {
     Router router = Router.router(vertx);
     UploadRoutes uploads = new UploadRoutes(buckets, disk, access);
     metadata.mount(router);
@@ -123,11 +124,12 @@ public final class LocalCloud implements AutoCloseable {
     uploads.mount(router);
     new StorageRoutes(buckets, access).mount(router);
     new MessageRoutes(DEPLOYMENT, QUEUE, broker, time, access).mount(router);
-    new ComputeRoutes(compute, access, body -> onCreate.accept(body)).mount(router);
+    new ComputeRoutes(compute, project, access, body -> onCreate.accept(body)).mount(router);
     new EditRoutes(compute, access).mount(router);
     new TpuRoutes(tpus, access, body -> onCreate.accept(body)).mount(router);
-    new BatchRoutes(batch, access, body -> onCreate.accept(body)).mount(router);
-    new ProjectRoutes(folder, stock, access).mount(router);
+    new BatchRoutes(batch, project, access, body -> onCreate.accept(body)).mount(router);
+    new ProjectRoutes(folder, access).mount(router);
+    new LookupRoutes(project, stock, access).mount(router);
     router
         .route()
         .handler(
@@ -196,6 +198,15 @@ public final class LocalCloud implements AutoCloseable {
 
   public Stock stock() {
     return stock;
+  }
+
+  public ComputeProject project() {
+    return project;
+  }
+
+  /** For guests that are not this cloud's own processes. */
+  public MetadataServer metadata() {
+    return metadata;
   }
 
   public Broker broker() {

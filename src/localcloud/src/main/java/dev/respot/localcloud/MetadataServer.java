@@ -17,17 +17,26 @@ import java.util.concurrent.ConcurrentHashMap;
  * Every machine's metadata server, each under a path that only its own processes know. That path
  * stands in for the token, which a machine can get only here.
  */
-final class MetadataServer {
+public final class MetadataServer {
   private static final Duration LONGEST_WAIT = Duration.ofSeconds(20);
 
   /** One machine's part. */
-  static final class View {
-    final String secret = UUID.randomUUID().toString();
-    final CompletableFuture<Boolean> preempted = new CompletableFuture<>();
+  public static final class View {
+    private final String secret = UUID.randomUUID().toString();
+    private final CompletableFuture<Boolean> preempted = new CompletableFuture<>();
     final Guest.Host host;
 
     View(Guest.Host host) {
       this.host = host;
+    }
+
+    /** What follows the cloud's address in the machine's GCE_METADATA_HOST. */
+    public String path() {
+      return "/machine/" + secret;
+    }
+
+    public void announcePreemption() {
+      preempted.complete(true);
     }
   }
 
@@ -40,13 +49,13 @@ final class MetadataServer {
     this.scheduler = scheduler;
   }
 
-  View open(Guest.Host host) {
+  public View open(Guest.Host host) {
     View view = new View(host);
     views.put(view.secret, view);
     return view;
   }
 
-  void close(View view) {
+  public void close(View view) {
     views.remove(view.secret);
   }
 

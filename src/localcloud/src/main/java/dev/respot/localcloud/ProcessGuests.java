@@ -56,12 +56,11 @@ final class ProcessGuests implements Guest.Factory {
                   ProcessBuilder.Redirect.appendTo(home.resolve("console.log").toFile()));
       Map<String, String> env = builder.environment();
       env.keySet().removeIf(name -> name.startsWith("RESPOT_"));
+      env.put("RESPOT_PRETEND_GPUS", "1");
       env.putAll(extraEnv);
       env.putAll(host.env());
       env.put("RESPOT_HOME", home.toString());
-      env.put(
-          "GCE_METADATA_HOST",
-          URI.create(endpoint.get()).getAuthority() + "/machine/" + view.secret);
+      env.put("GCE_METADATA_HOST", URI.create(endpoint.get()).getAuthority() + view.path());
       env.put("SECRET_MANAGER_EMULATOR_HOST", endpoint.get());
       env.put("STORAGE_EMULATOR_HOST", endpoint.get());
       return new Running(builder.start(), view, home);
@@ -93,7 +92,7 @@ final class ProcessGuests implements Guest.Factory {
 
     @Override
     public void notice() {
-      view.preempted.complete(true);
+      view.announcePreemption();
     }
 
     @Override

@@ -5,7 +5,6 @@ import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Messages;
 import dev.respot.sim.model.Denial;
-import dev.respot.sim.model.Stock;
 import io.vertx.ext.web.Router;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,12 +12,11 @@ import java.nio.file.Path;
 import java.util.Base64;
 
 /**
- * What a project has besides machines and objects: quotas, the log sink, and the secrets and
- * instance templates that the user puts in the cloud's folder.
+ * What a project has besides machines and objects: the log sink, and the secrets and instance
+ * templates that the user puts in the cloud's folder.
  */
-record ProjectRoutes(Path folder, Stock stock, Access access) {
+record ProjectRoutes(Path folder, Access access) {
   void mount(Router router) {
-    router.get("/compute/v1/projects/:project/regions/:region").handler(Call.handler(this::region));
     router
         .get("/compute/v1/projects/:project/global/instanceTemplates/:name")
         .handler(Call.handler(this::template));
@@ -26,18 +24,6 @@ record ProjectRoutes(Path folder, Stock stock, Access access) {
     router
         .getWithRegex("/v1/projects/[^/]+/secrets/(?<name>[^/]+)/versions/[^/:]+:access")
         .handler(Call.handler(this::secret));
-  }
-
-  private void region(Call call) {
-    access.onProject(call.caller(), "compute.regions.get", call.path("project"));
-    ObjectNode region = Json.MAPPER.createObjectNode().put("name", call.path("region"));
-    region
-        .putArray("quotas")
-        .addObject()
-        .put("metric", "INSTANCES")
-        .put("limit", Math.min(stock.quota(), 100_000))
-        .put("usage", stock.quotaUsed(call.path("region")));
-    call.reply(region);
   }
 
   private void template(Call call) {

@@ -83,6 +83,10 @@ record StorageRoutes(Buckets buckets, Access access) {
   private void get(Call call) {
     ObjectUri uri = objectIn(call, 0);
     access.onObject(call.caller(), "storage.objects.get", uri);
+    // Google may keep from such a caller whether the object exists, so this takes the worse case.
+    if (!access.mayList(call.caller(), uri) && buckets.stat(uri).isEmpty()) {
+      throw new Denial(403, "forbidden", "No access to " + uri + ", or it does not exist");
+    }
     Stored stored = find(buckets, uri, call.number("generation", ObjectStore.ANY));
     if (call.query("alt").equals("media")) {
       sendMedia(call, stored);

@@ -1,12 +1,14 @@
 package dev.respot.localcloud;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.cloud.tpu.v2.ListQueuedResourcesResponse;
 import com.google.cloud.tpu.v2.Node;
 import com.google.cloud.tpu.v2.QueuedResource;
 import com.google.cloud.tpu.v2.QueuedResource.Tpu.NodeSpec;
 import com.google.cloud.tpu.v2.QueuedResourceState;
-import com.google.longrunning.Operation;
 import dev.respot.cloud.Capacity;
+import dev.respot.cloud.Json;
 import dev.respot.cloud.Zone;
 import dev.respot.sim.model.Denial;
 import dev.respot.sim.model.Tpus;
@@ -167,10 +169,16 @@ record TpuRoutes(Tpus tpus, Access access, Consumer<QueuedResource> onCreate) {
         .build();
   }
 
-  private static Operation operation(VmName name) {
-    return Operation.newBuilder()
-        .setName(parent(name) + "/operations/" + UUID.randomUUID())
-        .build();
+  /** With the type of metadata that Google's example has, which is not the one in its proto. */
+  private static JsonNode operation(VmName name) {
+    ObjectNode operation =
+        Json.MAPPER
+            .createObjectNode()
+            .put("name", parent(name) + "/operations/" + UUID.randomUUID());
+    operation
+        .putObject("metadata")
+        .put("@type", "type.googleapis.com/google.cloud.common.OperationMetadata");
+    return operation;
   }
 
   static String parent(VmName name) {

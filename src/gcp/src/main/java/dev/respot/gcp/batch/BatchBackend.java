@@ -28,12 +28,16 @@ import dev.respot.gcp.Labels;
 import dev.respot.gcp.LazyClient;
 import dev.respot.gcp.Protos;
 import dev.respot.gcp.RestCalls;
+import dev.respot.gcp.vm.BootImages;
 import dev.respot.gcp.vm.Quotas;
+import dev.respot.gcp.vm.Subnets;
+import dev.respot.gcp.vm.ZoneMachineTypes;
 import dev.respot.task.BatchSpec;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** Units that are Cloud Batch jobs, one for each attempt. */
@@ -79,7 +83,7 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
 
   @Override
   public void vet(BatchSpec spec, String project, List<Zone> zones) {
-    JobBody.ofUser(spec);
+    JobBody.vet(spec, zones);
   }
 
   private static String parent(Unit unit) {
@@ -220,5 +224,25 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
   @Override
   public List<Finding> checkQuota(BatchSpec spec, String project, String region) {
     return Quotas.check(rest, project, region, spec.hardware(), 1);
+  }
+
+  @Override
+  public List<Finding> checkExistence(BatchSpec spec, String project, List<Zone> zones) {
+    List<Finding> findings = new ArrayList<>();
+    Optional.ofNullable(spec.hardware().bootImage())
+        .flatMap(image -> BootImages.check(rest, project, image))
+        .ifPresent(findings::add);
+    findings.addAll(new ZoneMachineTypes(rest, fanout, project).check(spec.hardware(), zones));
+    return findings;
+  }
+
+  @Override
+  public List<Finding> checkRegion(BatchSpec spec, String project, List<Zone> zones) {
+    List<Finding> findings =
+        new ArrayList<>(Quotas.check(rest, project, zones, spec.hardware(), spec.network(), 1));
+    if (spec.job() == null || !spec.network().subnets().isEmpty()) {
+      Subnets.check(rest, project, zones.get(0), spec.network()).ifPresent(findings::add);
+    }
+    return findings;
   }
 }

@@ -4,11 +4,13 @@ import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.joining;
 
 import com.google.cloud.batch.v1.Job;
+import com.google.cloud.batch.v1.JobStatus;
 import com.google.cloud.batch.v1.StatusEvent;
 import com.google.cloud.batch.v1.Task;
 import dev.respot.backend.Sighting;
 import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
+import dev.respot.cloud.Capacity;
 import dev.respot.gcp.Protos;
 import dev.respot.placement.Refusal;
 import dev.respot.termination.Reason;
@@ -26,6 +28,9 @@ import java.util.stream.Stream;
 /** Reads a unit's state from its job, and the cause of its end from its task's events. */
 final class BatchSightings {
   private static final Pattern INSTANCE = Pattern.compile("zones/([-a-z0-9]+)/instances/(\\d+)");
+
+  private static final Pattern QUOTA =
+      Pattern.compile("QUOTA_EXCEEDED|inadequate quotas|Quota \\S+ exceeded");
 
   /** Batch's reserved exit codes. Its wording has changed over time, and the numbers have not. */
   private static final Map<Integer, Reason> REASONS =
@@ -58,11 +63,17 @@ final class BatchSightings {
         .withEnd(Termination.of(reason, now, done + " in Batch by someone").withUntimed(true));
   }
 
-  /** Batch keeps a job scheduled through a stockout or a lack of quota, and only logs the cause. */
+  /** Batch keeps a job waiting through a stockout or a lack of quota, and only logs the cause. */
   private static Sighting waiting(Unit unit, Job job) {
-    Refusal refusal = refusal(job);
-    boolean refused = !unit.settled() && refusal.reason() != Reason.LAUNCH_FAILED;
-    return Sighting.of(Presence.PENDING).withRefusal(refused ? refusal : null);
+    Refusal refusal = cause(job).orElse(null);
+    // Past the queue it boots a VM and builds its driver. A Flex-start VM queues while scheduled.
+    boolean granted =
+        job.getStatus().getState() == JobStatus.State.SCHEDULED
+            && refusal == null
+            && unit.capacity() != Capacity.FLEX_START;
+    return Sighting.of(Presence.PENDING)
+        .withRefusal(unit.settled() ? null : refusal)
+        .withGranted(granted);
   }
 
   private static Sighting failed(Unit unit, Job job, List<Task> tasks) {
@@ -85,16 +96,34 @@ final class BatchSightings {
   }
 
   private static Refusal refusal(Job job) {
-    String all =
-        job.getStatus().getStatusEventsList().stream()
-            .map(StatusEvent::getDescription)
-            .collect(joining(" "));
-    if (all.contains("QUOTA_EXCEEDED")) {
-      return new Refusal(Reason.QUOTA, Refusal.Scope.REGION, "QUOTA_EXCEEDED", List.of());
+    String all = descriptions(job).collect(joining(" "));
+    return cause(job)
+        .orElse(
+            Refusal.inZone(Reason.LAUNCH_FAILED, all.substring(Math.max(0, all.length() - 300))));
+  }
+
+  /** The last event that says why the job has no working VM. */
+  private static Optional<Refusal> cause(Job job) {
+    return descriptions(job)
+        .flatMap(text -> cause(text).stream())
+        .reduce((earlier, later) -> later);
+  }
+
+  private static Optional<Refusal> cause(String event) {
+    if (QUOTA.matcher(event).find()) {
+      return Optional.of(new Refusal(Reason.QUOTA, Refusal.Scope.REGION, event, List.of()));
+    } else if (event.contains("RESOURCE_POOL_EXHAUSTED")) {
+      return Optional.of(Refusal.inZone(Reason.NO_CAPACITY, "ZONE_RESOURCE_POOL_EXHAUSTED"));
+    } else if (event.contains("agent reporting correctly")) {
+      String fix =
+          "the VM never reached Batch, which needs roles/batch.agentReporter and a route to Google; ";
+      return Optional.of(Refusal.inZone(Reason.LAUNCH_FAILED, fix + event));
     }
-    return all.contains("RESOURCE_POOL_EXHAUSTED")
-        ? Refusal.inZone(Reason.NO_CAPACITY, "ZONE_RESOURCE_POOL_EXHAUSTED")
-        : Refusal.inZone(Reason.LAUNCH_FAILED, all.substring(Math.max(0, all.length() - 300)));
+    return Optional.empty();
+  }
+
+  private static Stream<String> descriptions(Job job) {
+    return job.getStatus().getStatusEventsList().stream().map(StatusEvent::getDescription);
   }
 
   /** The id of the VM that Batch gave the task. */

@@ -1,5 +1,7 @@
 package dev.respot.gcp.batch;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.cloud.batch.v1.AllocationPolicy;
 import com.google.cloud.batch.v1.AllocationPolicy.InstancePolicy;
 import com.google.cloud.batch.v1.AllocationPolicy.ProvisioningModel;
@@ -9,14 +11,17 @@ import com.google.cloud.batch.v1.LogsPolicy;
 import com.google.cloud.batch.v1.TaskGroup;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Unit;
+import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Messages;
+import dev.respot.cloud.Zone;
 import dev.respot.gcp.Labels;
 import dev.respot.gcp.Protos;
 import dev.respot.gcp.StartupScript;
 import dev.respot.task.BatchSpec;
 import dev.respot.task.Hardware;
+import dev.respot.task.MachineSeries;
 import dev.respot.task.Network;
 import java.util.List;
 import java.util.Optional;
@@ -71,18 +76,55 @@ record JobBody(BatchSpec spec, Unit unit, Boot boot) {
             : allocation.getInstancesBuilder(0);
     instance.setInstallGpuDrivers(
         instance.getInstallGpuDrivers()
-            || (spec.hardware().hasGpus() && spec.hardware().bootImage() == null));
+            || (spec.hardware().hasGpus()
+                && requireNonNullElse(spec.hardware().bootImage(), "batch-").startsWith("batch-")));
     machine(instance.getPolicyBuilder());
+    network(allocation);
+  }
+
+  /** The task's keys go over the job's first interface, which needs a network and a subnet. */
+  private void network(AllocationPolicy.Builder allocation) {
     Network network = spec.network();
-    if (!network.equals(Network.DEFAULT)) {
-      var card = allocation.clearNetwork().getNetworkBuilder().addNetworkInterfacesBuilder();
+    if (network.equals(Network.DEFAULT)) {
+      return;
+    }
+    var cards = allocation.getNetworkBuilder();
+    var card =
+        cards.getNetworkInterfacesCount() == 0
+            ? cards.addNetworkInterfacesBuilder()
+            : cards.getNetworkInterfacesBuilder(0);
+    if (card.getNetwork().isEmpty() || namesItsOwn(network)) {
       card.setNetwork(
           network
               .networkPath(unit.project())
               .orElse("projects/" + unit.project() + "/global/networks/default"));
-      network.subnetPath(unit.project(), unit.zone()).ifPresent(card::setSubnetwork);
-      card.setNoExternalIpAddress(Boolean.FALSE.equals(network.externalIp()));
+      network.subnetOrDefault(unit.project(), unit.zone()).ifPresent(card::setSubnetwork);
     }
+    Optional.ofNullable(network.externalIp()).ifPresent(has -> card.setNoExternalIpAddress(!has));
+  }
+
+  private static boolean namesItsOwn(Network network) {
+    return network.name() != null || !network.subnets().isEmpty();
+  }
+
+  /** Throws {@link BadInput} for a job that Batch would refuse in any of the zones. */
+  static void vet(BatchSpec spec, List<Zone> zones) {
+    ofUser(spec).getAllocationPolicy().getNetwork().getNetworkInterfacesList().stream()
+        .skip(namesItsOwn(spec.network()) ? 1 : 0)
+        .forEach(
+            card -> {
+              if (card.getNetwork().isEmpty() || card.getSubnetwork().isEmpty()) {
+                throw new BadInput(
+                    "each of the job's networkInterfaces needs both network and subnetwork; add the other");
+              }
+              for (Zone zone : zones) {
+                if (!card.getSubnetwork().contains("regions/" + zone.region() + "/")) {
+                  throw new BadInput(
+                      "the job's subnetwork is not in the region of %s; drop that zone, or give batch.network and batch.subnets"
+                          .formatted(zone));
+                }
+              }
+            });
   }
 
   private void machine(InstancePolicy.Builder policy) {
@@ -96,6 +138,11 @@ record JobBody(BatchSpec spec, Unit unit, Boot boot) {
     // Only on-demand machines can use a reservation, so the job's own waits for the fallback.
     if (unit.capacity() != Capacity.ON_DEMAND) {
       policy.setReservation("NO_RESERVATION");
+    } else if (hardware.reservation() != null) {
+      policy.setReservation(hardware.reservation().name());
+      if (hardware.isReservationBound()) {
+        policy.setProvisioningModel(ProvisioningModel.RESERVATION_BOUND);
+      }
     }
     if (hardware.accelerator() != null) {
       policy
@@ -110,6 +157,10 @@ record JobBody(BatchSpec spec, Unit unit, Boot boot) {
             ? hardware.diskGb()
             : disk.getSizeGb() > 0 ? disk.getSizeGb() : DISK_GB);
     Optional.ofNullable(hardware.diskType()).ifPresent(disk::setType);
+    if (disk.getType().isEmpty()
+        && hardware.series().disks() == MachineSeries.Disks.HYPERDISK_ONLY) {
+      disk.setType("hyperdisk-balanced");
+    }
     if (hardware.bootImage() != null) {
       disk.setImage(hardware.bootImage());
     } else if (disk.getImage().equals("batch-cos")) {

@@ -1,36 +1,40 @@
 package dev.respot.gcp.tpu;
 
-import com.google.cloud.tpu.v2.CreateQueuedResourceRequest;
-import com.google.cloud.tpu.v2.DeleteQueuedResourceRequest;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.cloud.tpu.v2.ListQueuedResourcesRequest;
 import com.google.cloud.tpu.v2.ListQueuedResourcesResponse;
 import com.google.cloud.tpu.v2.Node;
 import com.google.cloud.tpu.v2.QueuedResource;
 import com.google.cloud.tpu.v2.TpuClient;
 import com.google.cloud.tpu.v2.TpuSettings;
-import com.google.longrunning.Operation;
+import com.google.rpc.Status;
 import dev.respot.backend.Unit;
 import dev.respot.gcp.Calls;
 import dev.respot.gcp.Connection;
 import dev.respot.gcp.LazyClient;
+import dev.respot.gcp.Protos;
+import dev.respot.gcp.RestCalls;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** The Cloud TPU calls that respot makes. None waits for its operation. */
+/**
+ * The Cloud TPU calls that respot makes. None waits for its operation. Those that return one go
+ * without the generated client, which cannot read the type of metadata that Google's example shows.
+ */
 final class TpuApi {
   private final Supplier<TpuClient> tpus;
+  private final RestCalls rest;
 
   TpuApi(Connection connection) {
+    rest = new RestCalls(connection);
     tpus =
         new LazyClient<>(
             () -> {
               TpuSettings.Builder settings = TpuSettings.newHttpJsonBuilder();
               connection.configure(
                   settings,
-                  settings.createQueuedResourceSettings(),
                   settings.getQueuedResourceSettings(),
-                  settings.deleteQueuedResourceSettings(),
                   settings.listQueuedResourcesSettings(),
                   settings.getNodeSettings());
               return TpuClient.create(settings.build());
@@ -41,16 +45,19 @@ final class TpuApi {
     return "projects/" + unit.project() + "/locations/" + unit.zone();
   }
 
-  Operation create(Unit unit, QueuedResource resource) {
-    CreateQueuedResourceRequest request =
-        CreateQueuedResourceRequest.newBuilder()
-            .setParent(parent(unit))
-            .setQueuedResourceId(unit.name())
-            .setRequestId(unit.requestId("create"))
-            .setQueuedResource(resource)
-            .build();
-    TpuClient client = tpus.get();
-    return Calls.run(() -> client.createQueuedResourceCallable().call(request));
+  /** The operation's error, if it has failed already. */
+  Optional<Status> create(Unit unit, QueuedResource resource) {
+    String path =
+        "/v2/%s/queuedResources?queuedResourceId=%s&requestId=%s"
+            .formatted(parent(unit), unit.name(), unit.requestId("create"));
+    JsonNode error = rest.post("tpu", path, Protos.tree(resource)).path("error");
+    return error.isMissingNode()
+        ? Optional.empty()
+        : Optional.of(
+            Status.newBuilder()
+                .setCode(error.path("code").asInt())
+                .setMessage(error.path("message").asText())
+                .build());
   }
 
   Optional<QueuedResource> get(Unit unit) {
@@ -65,14 +72,8 @@ final class TpuApi {
   }
 
   /** Deletes its nodes too. */
-  Operation delete(Unit unit) {
-    DeleteQueuedResourceRequest request =
-        DeleteQueuedResourceRequest.newBuilder()
-            .setName(parent(unit) + "/queuedResources/" + unit.name())
-            .setForce(true)
-            .build();
-    TpuClient client = tpus.get();
-    return Calls.run(() -> client.deleteQueuedResourceCallable().call(request));
+  void delete(Unit unit) {
+    rest.delete("tpu", "/v2/" + parent(unit) + "/queuedResources/" + unit.name() + "?force=true");
   }
 
   /** Visits the queued resources of every zone. */

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.cloud.tpu.v2.Node;
 import com.google.cloud.tpu.v2.QueuedResource;
 import com.google.cloud.tpu.v2.QueuedResource.Tpu.NodeSpec;
-import com.google.longrunning.Operation;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
@@ -25,6 +24,7 @@ import dev.respot.gcp.Labels;
 import dev.respot.gcp.Protos;
 import dev.respot.gcp.RestCalls;
 import dev.respot.gcp.StartupScript;
+import dev.respot.gcp.vm.Subnets;
 import dev.respot.task.Network;
 import dev.respot.task.TpuSpec;
 import java.time.Instant;
@@ -32,6 +32,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Units that are Cloud TPU queued resources, each of one slice or several. */
 public final class TpuBackend implements GoogleBackend<TpuSpec> {
@@ -152,6 +153,10 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
         .setSeconds(boot.launchLimit().toSeconds());
     if (unit.capacity() == Capacity.SPOT) {
       resource.setSpot(QueuedResource.Spot.getDefaultInstance());
+    } else if (spec.reservation() != null) {
+      String name = spec.reservation().name();
+      resource.setReservationName(
+          name.contains("/") ? name : TpuApi.parent(unit) + "/reservations/" + name);
     }
     return resource.build();
   }
@@ -159,12 +164,11 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
   @Override
   public Outcome ensure(TpuSpec spec, Unit unit, Boot boot) {
     try {
-      Operation operation = tpus.create(unit, body(spec, unit, boot));
-      return operation.hasError()
-          ? new Outcome.Refused(
-              TpuSightings.refusal(
-                  operation.getError().getCode(), operation.getError().getMessage()))
-          : Outcome.ACCEPTED;
+      return tpus.create(unit, body(spec, unit, boot))
+          .<Outcome>map(
+              error ->
+                  new Outcome.Refused(TpuSightings.refusal(error.getCode(), error.getMessage())))
+          .orElse(Outcome.ACCEPTED);
     } catch (ApiError e) {
       if (e.status() == 429 && !e.isRateLimit()) {
         return new Outcome.Refused(TpuSightings.refusal(0, e.getMessage()));
@@ -239,6 +243,14 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
     } catch (ApiError e) {
       throw e.asFault("looking up " + unit.name());
     }
+  }
+
+  @Override
+  public List<Finding> checkRegion(TpuSpec spec, String project, List<Zone> zones) {
+    return Stream.concat(
+            checkQuota(spec, project, zones.get(0).region()).stream(),
+            Subnets.check(rest, project, zones.get(0), spec.network()).stream())
+        .toList();
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.respot.gcp.vm;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.cloud.compute.v1.AggregatedListInstancesRequest;
 import com.google.cloud.compute.v1.DeleteInstanceRequest;
 import com.google.cloud.compute.v1.Instance;
@@ -96,7 +97,7 @@ final class ComputeApi {
     return Calls.run(() -> client.setMetadataCallable().call(request));
   }
 
-  Operation insert(Unit unit, Instance instance) {
+  Operation insert(Unit unit, JsonNode instance) {
     String path = zonePath(unit) + "/instances?requestId=" + unit.requestId("insert");
     return rest.post("compute", path, instance, Operation.getDefaultInstance());
   }

@@ -21,6 +21,10 @@ public final class ComputeErrors {
   private static final Pattern STOCKOUT =
       Pattern.compile(".*RESOURCE_POOL_EXHAUSTED.*|INSUFFICIENT_CAPACITY|insufficientCapacity");
 
+  /** The machine that this one replaces may still hold its place in the reservation. */
+  private static final Pattern FULL_RESERVATION =
+      Pattern.compile("(?i)reservation.* not have available resources");
+
   /** In an operation, these mean that the VM was taken back while it was being made. */
   private static final Set<String> LOST_IN_CREATION =
       Set.of("UNSUPPORTED_OPERATION", "RESOURCE_NOT_FOUND");
@@ -48,7 +52,9 @@ public final class ComputeErrors {
   static Outcome outcome(ApiError error) {
     Optional<String> code =
         error.reasons().stream().filter(each -> reason(each) != Reason.LAUNCH_FAILED).findFirst();
-    if (error.isRateLimit() || (code.isEmpty() && error.isTransient())) {
+    if (FULL_RESERVATION.matcher(error.getMessage()).find()) {
+      return new Outcome.Refused(Refusal.inZone(Reason.NO_CAPACITY, error.getMessage()));
+    } else if (error.isRateLimit() || (code.isEmpty() && error.isTransient())) {
       return new Outcome.Unknown(error.getMessage());
     }
     Reason reason = code.map(ComputeErrors::reason).orElse(Reason.LAUNCH_FAILED);
@@ -62,7 +68,10 @@ public final class ComputeErrors {
     }
     Errors error = operation.getError().getErrors(0);
     String code = error.getCode();
-    boolean worthAnotherTry = LOST_IN_CREATION.contains(code) || PASSING.contains(code);
+    boolean worthAnotherTry =
+        LOST_IN_CREATION.contains(code)
+            || PASSING.contains(code)
+            || FULL_RESERVATION.matcher(error.getMessage()).find();
     List<String> zones = new ArrayList<>();
     StringBuilder quota = new StringBuilder(error.getMessage());
     for (ErrorDetails details : error.getErrorDetailsList()) {

@@ -2,6 +2,8 @@ package dev.respot.gcp.vm;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.cloud.compute.v1.AcceleratorConfig;
 import com.google.cloud.compute.v1.AccessConfig;
 import com.google.cloud.compute.v1.AttachedDisk;
@@ -10,21 +12,19 @@ import com.google.cloud.compute.v1.Instance;
 import com.google.cloud.compute.v1.Items;
 import com.google.cloud.compute.v1.Metadata;
 import com.google.cloud.compute.v1.NetworkInterface;
-import com.google.cloud.compute.v1.Scheduling;
 import com.google.cloud.compute.v1.ServiceAccount;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Deployment;
 import dev.respot.gcp.Labels;
 import dev.respot.gcp.Protos;
 import dev.respot.gcp.StartupScript;
 import dev.respot.task.Hardware;
-import dev.respot.task.MachineTypes;
+import dev.respot.task.MachineSeries;
 import dev.respot.task.Network;
 import dev.respot.task.VmSpec;
-import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -33,14 +33,27 @@ import java.util.Optional;
  * own merge replaces its metadata whole and lets its Spot settings leak into an on-demand VM.
  */
 record InstanceBody(VmSpec spec, Unit unit, Boot boot) {
-  private static final String PLAIN_IMAGE = "projects/debian-cloud/global/images/family/debian-12";
-  private static final String GPU_IMAGE =
-      "projects/deeplearning-platform-release/global/images/family/common-cu128-ubuntu-2204-nvidia-570";
   private static final String STARTUP_SCRIPT = "startup-script";
-  private static final int DISK_GB = 200;
-  private static final Duration FLEX_START_RUN = Duration.ofDays(7);
+  static final int DISK_GB = 200;
 
-  Instance over(Instance template, Deployment deployment) {
+  /** Empty where Google's own choice is as good. */
+  static Optional<String> usualDiskType(Hardware hardware) {
+    return Optional.of("pd-balanced")
+        .filter(any -> hardware.series().disks() == MachineSeries.Disks.PERSISTENT);
+  }
+
+  /** The image that the VM will boot, unless it boots from a disk or a snapshot. */
+  static Optional<String> bootImage(Hardware hardware, Instance template) {
+    Optional<AttachedDisk> disk =
+        template.getDisksList().stream().filter(AttachedDisk::getBoot).findFirst();
+    boolean gpus = hardware.hasGpus() || template.getGuestAcceleratorsCount() > 0;
+    return Optional.ofNullable(hardware.bootImage())
+        .or(() -> disk.map(boot -> boot.getInitializeParams().getSourceImage()))
+        .or(() -> Optional.of(BootImages.usual(hardware, gpus)))
+        .filter(image -> !image.isEmpty());
+  }
+
+  JsonNode over(Instance template, Deployment deployment) {
     Instance.Builder instance =
         template.toBuilder()
             .setName(unit.name())
@@ -55,9 +68,22 @@ record InstanceBody(VmSpec spec, Unit unit, Boot boot) {
     boolean gpus = spec.hardware().hasGpus() || instance.getGuestAcceleratorsCount() > 0;
     disks(instance, gpus);
     network(instance);
+    policies(instance);
     metadata(instance);
-    scheduling(instance, gpus);
-    return instance.build();
+    // A user's own image may lack the card's driver.
+    if (gpus
+        && spec.hardware().series().has(MachineSeries.Trait.OPTIONAL_GVNIC)
+        && bootImage(spec.hardware(), template)
+            .equals(Optional.of(BootImages.usual(spec.hardware(), true)))
+        && !instance.getNetworkInterfaces(0).hasNicType()) {
+      instance.getNetworkInterfacesBuilder(0).setNicType("GVNIC");
+    }
+    InstanceScheduling scheduling =
+        new InstanceScheduling(spec, unit.capacity(), boot.launchLimit());
+    scheduling.applyTo(instance, gpus);
+    ObjectNode body = Protos.tree(instance.build());
+    scheduling.addNotice(body);
+    return body;
   }
 
   private void accelerators(Instance.Builder instance) {
@@ -80,11 +106,7 @@ record InstanceBody(VmSpec spec, Unit unit, Boot boot) {
           .addDisksBuilder(0)
           .setBoot(true)
           .getInitializeParamsBuilder()
-          .setSourceImage(
-              gpus
-                  ? GPU_IMAGE
-                  : PLAIN_IMAGE
-                      + (MachineTypes.isArm(spec.hardware().machineType()) ? "-arm64" : ""))
+          .setSourceImage(BootImages.usual(spec.hardware(), gpus))
           .setDiskSizeGb(DISK_GB);
     }
     Hardware hardware = spec.hardware();
@@ -101,7 +123,9 @@ record InstanceBody(VmSpec spec, Unit unit, Boot boot) {
       if (disk.getBoot()) {
         Optional.ofNullable(hardware.bootImage()).ifPresent(made::setSourceImage);
         Optional.ofNullable(hardware.diskGb()).ifPresent(size -> made.setDiskSizeGb(size));
-        Optional.ofNullable(hardware.diskType()).ifPresent(made::setDiskType);
+        Optional.ofNullable(hardware.diskType())
+            .or(() -> made.hasDiskType() ? Optional.empty() : usualDiskType(hardware))
+            .ifPresent(made::setDiskType);
       }
       if (made.hasDiskType()) {
         made.setDiskType(zonal("diskTypes", made.getDiskType()));
@@ -148,33 +172,13 @@ record InstanceBody(VmSpec spec, Unit unit, Boot boot) {
     instance.setMetadata(metadata);
   }
 
-  /** Google never restarts these VMs: a restart beside respot's relaunch would be two trainers. */
-  private void scheduling(Instance.Builder instance, boolean gpus) {
-    Capacity capacity = unit.capacity();
-    boolean migrates =
-        capacity == Capacity.ON_DEMAND
-            && !gpus
-            && MachineTypes.canMigrate(spec.hardware().machineType());
-    Scheduling.Builder scheduling =
-        Scheduling.newBuilder()
-            .addAllNodeAffinities(instance.getScheduling().getNodeAffinitiesList())
-            .setAutomaticRestart(false)
-            .setPreemptible(capacity == Capacity.SPOT)
-            .setOnHostMaintenance(migrates ? "MIGRATE" : "TERMINATE")
-            .setProvisioningModel(capacity == Capacity.ON_DEMAND ? "STANDARD" : capacity.name());
-    if (capacity != Capacity.ON_DEMAND) {
-      scheduling.setInstanceTerminationAction("DELETE");
-      instance.clearReservationAffinity();
-    }
-    if (capacity == Capacity.FLEX_START) {
-      scheduling.getMaxRunDurationBuilder().setSeconds(FLEX_START_RUN.toSeconds());
-      instance
-          .getParamsBuilder()
-          .getRequestValidForDurationBuilder()
-          .setSeconds(boot.launchLimit().toSeconds());
-      instance.getReservationAffinityBuilder().setConsumeReservationType("NO_RESERVATION");
-    }
-    instance.setScheduling(scheduling);
+  /** A template's policies are bare names, and an instance needs them in its own region. */
+  private void policies(Instance.Builder instance) {
+    List<String> policies = List.copyOf(instance.getResourcePoliciesList());
+    String folder =
+        "projects/%s/regions/%s/resourcePolicies/".formatted(unit.project(), unit.zone().region());
+    instance.clearResourcePolicies();
+    policies.forEach(name -> instance.addResourcePolicies(folder + Protos.lastPart(name)));
   }
 
   /** Templates hold bare names, and instances need them in their own zone. */

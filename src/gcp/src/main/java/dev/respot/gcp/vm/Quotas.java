@@ -1,10 +1,15 @@
 package dev.respot.gcp.vm;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.respot.cloud.Zone;
 import dev.respot.gcp.Finding;
 import dev.respot.gcp.Finding.Level;
 import dev.respot.gcp.RestCalls;
+import dev.respot.gcp.ThreadFanout;
 import dev.respot.task.Hardware;
+import dev.respot.task.Network;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -12,75 +17,78 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Compares what a task's machines need with a region's Compute quotas. */
+/** Compares what a task's machines need with Compute's quotas, in a region and in all of them. */
 public final class Quotas {
-  private static final Pattern A2 = Pattern.compile("a2-(high|mega|ultra)gpu-(\\d+)g");
-  private static final Pattern CORES = Pattern.compile("([a-z0-9]+)-[a-z]+-(\\d+)(-.*)?");
-  private static final Map<String, Integer> G2_GPUS = Map.of("24", 2, "48", 4, "96", 8);
+  private static final String ALL_REGIONS = "_ALL_REGIONS";
 
   private Quotas() {}
 
+  /** For a caller that knows no zone, so the region's usual ones are asked for the type. */
   public static List<Finding> check(
       RestCalls rest, String project, String region, Hardware hardware, int count) {
+    List<Zone> zones =
+        Stream.of("-b", "-c", "-a").map(letter -> new Zone(region + letter)).toList();
+    return check(rest, project, zones, hardware, Network.DEFAULT, count);
+  }
+
+  /** The zones are of one region. */
+  public static List<Finding> check(
+      RestCalls rest,
+      String project,
+      List<Zone> zones,
+      Hardware hardware,
+      Network network,
+      int count) {
+    String region = zones.get(0).region();
     Map<String, JsonNode> quotas = new HashMap<>();
-    rest.get("compute", "/compute/v1/projects/" + project + "/regions/" + region)
-        .path("quotas")
-        .forEach(quota -> quotas.put(quota.path("metric").asText(), quota));
+    for (String scope : List.of("/regions/" + region + "?fields=quotas", "?fields=quotas")) {
+      rest.get("compute", "/compute/v1/projects/" + project + scope)
+          .path("quotas")
+          .forEach(quota -> quotas.putIfAbsent(quota.path("metric").asText(), quota));
+    }
     List<Finding> findings = new ArrayList<>();
-    Map<String, Integer> needs = needs(hardware);
-    if (hardware.hasGpus()
-        && needs.keySet().stream().noneMatch(metric -> metric.endsWith("_GPUS"))) {
-      findings.add(
-          new Finding(
-              Level.NOTE,
-              "GPU quota in " + region,
-              "this API does not show it for "
-                  + hardware.machineType()
-                  + "; see the console's Quotas page"));
-    }
-    if (hardware.hasGpus()) {
-      findings.add(
-          new Finding(
-              Level.NOTE,
-              "GPUS_ALL_REGIONS",
-              "this quota also applies, and is often 0 in a new project; see the console's Quotas page"));
-    }
-    needs.forEach(
-        (metric, each) -> {
-          JsonNode standard =
-              metric.endsWith("CPUS")
-                  ? quotas.getOrDefault(metric, quotas.get("CPUS"))
-                  : quotas.get(metric);
-          JsonNode preemptible =
-              quotas.get(metric.endsWith("CPUS") ? "PREEMPTIBLE_CPUS" : "PREEMPTIBLE_" + metric);
-          if (standard == null && preemptible == null) {
-            findings.add(
-                new Finding(
-                    Level.NOTE,
-                    metric + " in " + region,
-                    "the region does not show it; the task needs " + each * count));
-          }
-          // Spot uses the standard quota until the region has been granted a preemptible one.
-          boolean separate = preemptible != null && preemptible.path("limit").asDouble() > 0;
-          Stream.of(separate ? preemptible : null, standard)
-              .filter(Objects::nonNull)
-              .forEach(
-                  quota ->
-                      findings.add(
-                          judge(quota, each * count, region, separate && quota.equals(standard))));
-        });
+    new ZoneMachineTypes(rest, new ThreadFanout(), project)
+        .find(hardware.machineType(), zones)
+        .map(type -> needs(hardware, network, type))
+        .orElse(Map.of())
+        .forEach((metric, each) -> findings.addAll(judge(quotas, metric, each * count, region)));
     return findings;
   }
 
+  private static List<Finding> judge(
+      Map<String, JsonNode> quotas, String metric, int needed, String region) {
+    boolean isCpus = metric.endsWith("CPUS");
+    JsonNode standard = quotas.getOrDefault(metric, isCpus ? quotas.get("CPUS") : null);
+    JsonNode preemptible = quotas.get(isCpus ? "PREEMPTIBLE_CPUS" : "PREEMPTIBLE_" + metric);
+    if (standard == null && preemptible == null && metric.endsWith("_GPUS")) {
+      String detail =
+          "this API does not show it, and the task needs "
+              + needed
+              + "; see the console's Quotas page";
+      return List.of(new Finding(Level.NOTE, metric + " in " + region, detail));
+    }
+    // Spot uses the standard quota until the region has been granted a preemptible one.
+    boolean separate = preemptible != null && preemptible.path("limit").asDouble() > 0;
+    return Stream.of(separate ? preemptible : null, standard)
+        .filter(Objects::nonNull)
+        .map(quota -> judge(quota, needed, region, separate && quota.equals(standard)))
+        .toList();
+  }
+
   private static Finding judge(JsonNode quota, int needed, String region, boolean onlyForFallback) {
-    long free = quota.path("limit").asLong() - quota.path("usage").asLong();
-    String subject = quota.path("metric").asText() + " in " + region;
-    String detail = "the task needs " + needed + ", and " + free + " are free";
-    if (free >= needed) {
+    String metric = quota.path("metric").asText();
+    boolean isGlobal = metric.endsWith(ALL_REGIONS);
+    String subject = isGlobal ? metric : metric + " in " + region;
+    long limit = quota.path("limit").asLong();
+    long free = limit - quota.path("usage").asLong();
+    String detail =
+        "the task needs "
+            + needed
+            + ", and "
+            + (limit < 0 ? "there is no limit" : free + " are free");
+    if (limit < 0 || free >= needed) {
       return new Finding(Level.OK, subject, detail);
     }
     return onlyForFallback
@@ -88,29 +96,40 @@ public final class Quotas {
         : new Finding(
             Level.FAIL,
             subject,
-            detail + "; ask for more on the console's Quotas page, or drop the region's zones");
+            detail
+                + "; ask for more on the console's Quotas page"
+                + (isGlobal ? "" : ", or drop the region's zones"));
   }
 
-  private static Map<String, Integer> needs(Hardware hardware) {
+  /** For one machine, by the quotas' names. */
+  private static Map<String, Integer> needs(Hardware hardware, Network network, JsonNode type) {
     Map<String, Integer> needs = new TreeMap<>(Map.of("INSTANCES", 1));
-    Matcher a2 = A2.matcher(hardware.machineType());
-    Matcher cores = CORES.matcher(hardware.machineType());
-    if (a2.matches()) {
+    JsonNode own = type.at("/accelerators/0");
+    String gpu =
+        own.isMissingNode() ? hardware.accelerator() : own.path("guestAcceleratorType").asText();
+    if (gpu != null) {
+      int gpus = own.path("guestAcceleratorCount").asInt(hardware.acceleratorCount());
       needs.put(
-          a2.group(1).equals("ultra") ? "NVIDIA_A100_80GB_GPUS" : "NVIDIA_A100_GPUS",
-          Integer.parseInt(a2.group(2)));
-    } else if (cores.matches() && cores.group(1).equals("g2")) {
-      needs.put("NVIDIA_L4_GPUS", G2_GPUS.getOrDefault(cores.group(2), 1));
-    } else if (cores.matches() && cores.group(2).length() < 5) {
-      // N1 and E2 share the plain pool.
-      String family =
-          cores.group(1).matches("n1|e2") ? "" : cores.group(1).toUpperCase(Locale.ROOT) + "_";
-      needs.put(family + "CPUS", Integer.parseInt(cores.group(2)));
+          gpu.replace("tesla-", "").replace('-', '_').toUpperCase(Locale.ROOT) + "_GPUS", gpus);
+      needs.put("GPUS" + ALL_REGIONS, gpus);
     }
-    if (hardware.accelerator() != null) {
-      String model =
-          hardware.accelerator().replace("tesla-", "").replace('-', '_').toUpperCase(Locale.ROOT);
-      needs.put(model + "_GPUS", hardware.acceleratorCount());
+    // A type that comes with GPUs needs no CPU quota, and a series without its own shares CPUS.
+    if (own.isMissingNode()) {
+      String series = hardware.machineType().replaceFirst("-.*", "").toUpperCase(Locale.ROOT);
+      needs.put(series.equals("E2") ? "CPUS" : series + "_CPUS", type.path("guestCpus").asInt());
+      needs.put("CPUS" + ALL_REGIONS, type.path("guestCpus").asInt());
+    }
+    String disk =
+        hardware.diskType() != null
+            ? hardware.diskType()
+            : InstanceBody.usualDiskType(hardware).orElse("");
+    if (disk.matches("pd-(balanced|ssd|standard)")) {
+      needs.put(
+          disk.equals("pd-standard") ? "DISKS_TOTAL_GB" : "SSD_TOTAL_GB",
+          requireNonNullElse(hardware.diskGb(), InstanceBody.DISK_GB));
+    }
+    if (!Boolean.FALSE.equals(network.externalIp())) {
+      needs.put("IN_USE_ADDRESSES", 1);
     }
     return needs;
   }

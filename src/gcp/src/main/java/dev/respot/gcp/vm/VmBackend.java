@@ -2,6 +2,7 @@ package dev.respot.gcp.vm;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.cloud.compute.v1.Instance;
 import com.google.cloud.compute.v1.Operation;
 import dev.respot.backend.Boot;
@@ -104,12 +105,21 @@ public final class VmBackend implements GoogleBackend<VmSpec> {
                 + project
                 + "/"
                 + (name.contains("/") ? name : "global/instanceTemplates/" + name);
-    return Protos.parse(
-            rest.get("compute", "/compute/v1/" + path).path("properties"), Instance.newBuilder())
-        .build();
+    JsonNode properties = rest.get("compute", "/compute/v1/" + path).path("properties");
+    Instance.Builder instance = Protos.parse(properties, Instance.newBuilder());
+    // An instance has these under params.
+    properties
+        .path("resourceManagerTags")
+        .properties()
+        .forEach(
+            tag ->
+                instance
+                    .getParamsBuilder()
+                    .putResourceManagerTags(tag.getKey(), tag.getValue().asText()));
+    return instance.build();
   }
 
-  private Instance body(VmSpec spec, Unit unit, Boot boot) {
+  private JsonNode body(VmSpec spec, Unit unit, Boot boot) {
     return new InstanceBody(spec, unit, boot).over(template(spec, unit.project()), deployment);
   }
 
@@ -127,6 +137,28 @@ public final class VmBackend implements GoogleBackend<VmSpec> {
   @Override
   public List<Finding> checkQuota(VmSpec spec, String project, String region) {
     return Quotas.check(rest, project, region, spec.hardware(), spec.count());
+  }
+
+  @Override
+  public List<Finding> checkExistence(VmSpec spec, String project, List<Zone> zones) {
+    List<Finding> findings = new ArrayList<>();
+    InstanceBody.bootImage(spec.hardware(), template(spec, project))
+        .flatMap(image -> BootImages.check(rest, project, image))
+        .ifPresent(findings::add);
+    findings.addAll(new ZoneMachineTypes(rest, fanout, project).check(spec.hardware(), zones));
+    return findings;
+  }
+
+  @Override
+  public List<Finding> checkRegion(VmSpec spec, String project, List<Zone> zones) {
+    List<Finding> findings =
+        new ArrayList<>(
+            Quotas.check(rest, project, zones, spec.hardware(), spec.network(), spec.count()));
+    if (spec.template() == null || !spec.network().subnets().isEmpty()) {
+      Subnets.check(rest, project, zones.get(0), spec.network()).ifPresent(findings::add);
+    }
+    SpotAdvice.ask(rest, project, zones, spec.hardware(), spec.count()).ifPresent(findings::add);
+    return findings;
   }
 
   @Override

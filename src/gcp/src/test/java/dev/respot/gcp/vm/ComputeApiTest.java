@@ -18,6 +18,7 @@ import dev.respot.backend.Unit;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Zone;
 import dev.respot.gcp.Loopback;
+import dev.respot.gcp.Protos;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLDecoder;
@@ -81,7 +82,7 @@ class ComputeApiTest {
     instance.getSchedulingBuilder().setAutomaticRestart(false);
     instance.getMetadataBuilder().addItemsBuilder().setKey("k").setValue("<'é\n\"=");
 
-    Operation ours = compute.insert(UNIT, instance.build());
+    Operation ours = compute.insert(UNIT, Protos.tree(instance.build()));
     try (InstancesClient client = instances()) {
       InsertInstanceRequest request =
           InsertInstanceRequest.newBuilder()

@@ -6,6 +6,7 @@ import dev.respot.backend.Shape;
 import dev.respot.backend.Sighting;
 import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
+import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Deployment;
 import dev.respot.sim.model.Compute;
 import dev.respot.sim.model.Vm;
@@ -78,10 +79,11 @@ public final class ModelVms extends ModelBackend<VmSpec> {
   public Outcome ensure(VmSpec spec, Unit unit, Boot boot) {
     Vm vm =
         Vm.wanted(
-            VmName.of(unit),
-            unit.capacity(),
-            labels(),
-            Map.of(Vm.STARTUP_SCRIPT, script(unit, boot)));
+                VmName.of(unit),
+                unit.capacity(),
+                labels(),
+                Map.of(Vm.STARTUP_SCRIPT, script(unit, boot)))
+            .withAdvanceNotice(unit.capacity() == Capacity.SPOT && !spec.shortNotice());
     return answer(() -> compute.insert(vm, deployment.functionAccount(), unit.requestId("insert")));
   }
 

@@ -97,7 +97,7 @@ public final class BatchJobs {
     }
     Life life = new Life(wanted);
     lives.put(wanted.name().name(), life);
-    scheduler.afterHolding(this, pace.create(), () -> start(life));
+    scheduler.afterHolding(this, pace.create().plus(stock.queueTime()), () -> start(life));
   }
 
   public synchronized void delete(String id) {

@@ -2,6 +2,7 @@ package dev.respot.sim.model;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.cloud.Capacity;
 import dev.respot.sim.model.Vm.Status;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -40,6 +41,7 @@ public final class Compute {
     @Nullable Guest guest;
     boolean holdsStock;
     boolean doomed;
+    boolean onNotice;
 
     /** Counts starts and stops, so that a timer from an earlier one does nothing. */
     int turn;
@@ -144,7 +146,9 @@ public final class Compute {
   /** Ends a VM that is running. Returns whether it was. */
   public synchronized boolean end(VmName name, SystemEnd end) {
     Life life = lives.get(name);
-    if (life == null || life.vm.status() != Status.RUNNING) {
+    if (life == null
+        || life.vm.status() != Status.RUNNING
+        || (life.onNotice && end == SystemEnd.PREEMPTED)) {
       return false;
     }
     operations.begin(end.operationType(), life.vm, VmOperation.SYSTEM, "");
@@ -158,8 +162,12 @@ public final class Compute {
       if (life.vm.restartsItself()) {
         later(life, pace.create(), () -> restart(life));
       }
+    } else if (end == SystemEnd.PREEMPTED && life.vm.advanceNotice()) {
+      life.onNotice = true;
+      Duration shutdown = pace.notice().dividedBy(5);
+      later(life, pace.notice().minus(shutdown), () -> shutDown(life, shutdown));
     } else {
-      shutDown(life);
+      shutDown(life, pace.notice());
     }
     return true;
   }
@@ -181,6 +189,7 @@ public final class Compute {
 
   private VmOperation provision(Life life, VmOperation operation) {
     life.turn++;
+    life.onNotice = false;
     life.vm = life.vm.withStatus(Status.PROVISIONING);
     Optional<Stock.Shortage> shortage = stock.take(life.vm.name().zone(), life.vm.capacity());
     life.holdsStock = shortage.isEmpty();
@@ -190,7 +199,8 @@ public final class Compute {
     }
     scheduler.afterHolding(
         this,
-        pace.create(),
+        pace.create()
+            .plus(life.vm.capacity() == Capacity.FLEX_START ? stock.queueTime() : Duration.ZERO),
         () -> {
           if (life.turn == turn && shortage.isEmpty()) {
             boot(life);
@@ -222,7 +232,7 @@ public final class Compute {
     VmOperation operation = operations.begin(type, life.vm, user, "");
     life.awaitingHalt.add(operation);
     switch (life.vm.status()) {
-      case RUNNING -> shutDown(life);
+      case RUNNING -> shutDown(life, pace.notice());
       case PROVISIONING, TERMINATED -> halt(life);
       case STOPPING -> {
         if (life.guest == null && !life.holdsStock) {
@@ -233,10 +243,10 @@ public final class Compute {
     return operation;
   }
 
-  private void shutDown(Life life) {
+  private void shutDown(Life life, Duration grace) {
     int turn = ++life.turn;
     life.vm = life.vm.withStatus(Status.STOPPING);
-    later(life, pace.notice(), () -> halt(life));
+    later(life, grace, () -> halt(life));
     requireNonNull(life.guest).shutDown(() -> later(life, turn, Duration.ZERO, () -> halt(life)));
   }
 

@@ -2,6 +2,7 @@ package dev.respot.sim.model;
 
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Zone;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -20,6 +21,7 @@ public final class Stock {
   private final Map<Pool, Integer> taken = new HashMap<>();
   private final Map<String, Integer> takenByRegion = new HashMap<>();
   private int quota = Integer.MAX_VALUE;
+  private Duration queueTime = Duration.ZERO;
 
   public void setAvailable(Zone zone, Capacity capacity, boolean available) {
     setLimit(zone, capacity, available ? Integer.MAX_VALUE : 0);
@@ -33,6 +35,15 @@ public final class Stock {
   /** How many machines each region may hold. */
   public synchronized void setQuota(int machines) {
     quota = machines;
+  }
+
+  /** How long a TPU, a Flex-start VM or a Batch job waits even where there is capacity. */
+  public synchronized void setQueueTime(Duration time) {
+    queueTime = time;
+  }
+
+  synchronized Duration queueTime() {
+    return queueTime;
   }
 
   public synchronized int quota() {

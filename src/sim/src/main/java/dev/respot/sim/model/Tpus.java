@@ -172,9 +172,11 @@ public final class Tpus {
 
   private void allocate(Life life) {
     Request request = life.request;
+    Instant queuedAt = life.expiresAt.minus(request.validFor());
     if (life.state != State.WAITING_FOR_RESOURCES) {
       return;
-    } else if (stock.takeCapacity(request.name().zone(), request.capacity(), request.slices())) {
+    } else if (!scheduler.instant().isBefore(queuedAt.plus(stock.queueTime()))
+        && stock.takeCapacity(request.name().zone(), request.capacity(), request.slices())) {
       life.holdsCapacity = true;
       life.state = State.PROVISIONING;
       scheduler.afterHolding(this, pace.create(), () -> boot(life));

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param deletesItself its termination action is DELETE
  * @param restartsItself Google starts it again after a host error or maintenance
  * @param request the create request, for a front end that wants to give it back
+ * @param advanceNotice its metadata tells of a preemption before its shutdown begins
  */
 @RecordBuilder
 public record Vm(
@@ -22,7 +23,8 @@ public record Vm(
     boolean restartsItself,
     Map<String, String> labels,
     Map<String, String> metadata,
-    @Nullable Object request)
+    @Nullable Object request,
+    boolean advanceNotice)
     implements VmBuilder.With {
   public static final String STARTUP_SCRIPT = "startup-script";
 
@@ -32,6 +34,29 @@ public record Vm(
     RUNNING,
     STOPPING,
     TERMINATED
+  }
+
+  public Vm(
+      VmName name,
+      String id,
+      Status status,
+      Capacity capacity,
+      boolean deletesItself,
+      boolean restartsItself,
+      Map<String, String> labels,
+      Map<String, String> metadata,
+      @Nullable Object request) {
+    this(
+        name,
+        id,
+        status,
+        capacity,
+        deletesItself,
+        restartsItself,
+        labels,
+        metadata,
+        request,
+        false);
   }
 
   /** A request for a VM, which has no id yet. */

@@ -1,0 +1,184 @@
+package dev.respot.e2e;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.respot.localcloud.LocalOptions;
+import dev.respot.task.TaskState;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The startup script and the agent's checks, on a system whose programs are stubs. */
+class BootIT {
+  private static final List<String> REAL_PROGRAMS =
+      List.of("bash", "sh", "env", "base64", "cat", "chmod", "cp", "grep", "mkdir", "rm", "tee");
+  private static final String CONTAINER = "image=trainer";
+  private static final String GPU = "vm.machineType=g2-standard-4";
+
+  @TempDir Path folder;
+  @AutoClose Rig rig;
+  private Path bin;
+  private Path root;
+
+  @BeforeEach
+  void start() throws IOException {
+    bin = Files.createDirectory(folder.resolve("bin"));
+    root = folder.resolve("root");
+    for (String made :
+        List.of("etc/apt/apt.conf.d", "etc/apt/sources.list.d", "usr/share/keyrings")) {
+      Files.createDirectories(root.resolve(made));
+    }
+    for (String program : REAL_PROGRAMS) {
+      Files.createSymbolicLink(
+          bin.resolve(program), Path.of(printed("sh", "-c", "command -v " + program)));
+    }
+    Files.createSymbolicLink(
+        bin.resolve("python3"),
+        Path.of(printed("python3", "-c", "import sys; print(sys.executable)")));
+    try (InputStream docker = getClass().getResourceAsStream("docker.py")) {
+      install("docker.io", new String(docker.readAllBytes(), UTF_8));
+    }
+    for (String program : List.of("sleep", "systemctl", "curl")) {
+      stub(program, "");
+    }
+    stub("apt-cache", "exit 100");
+    stub("apt-get", "");
+    stub("systemd-run", "exec bash \"${@: -1}\"");
+    rig =
+        Rig.start(
+            folder,
+            LocalOptions.DEFAULT.withMachineEnv(
+                Map.of("PATH", bin.toString(), "RESPOT_ROOT", root.toString())));
+  }
+
+  @Test
+  void updatesAreStoppedAndAwaitedBeforeAnythingElseRuns() throws IOException {
+    stub(
+        "systemctl", "[ $(grep -c 'systemctl show' $calls) -gt 2 ] || echo ActiveState=activating");
+
+    rig.submit(rig.shellTask("t", "[ $NEEDRESTART_SUSPEND = 1 ]"));
+
+    rig.awaitRest("t", TaskState.SUCCEEDED);
+    assertThat(calls())
+        .map(line -> line.replaceFirst(" -.*", ""))
+        .containsExactly(
+            "systemctl mask",
+            "systemctl show",
+            "sleep 10",
+            "systemctl show",
+            "sleep 10",
+            "systemctl show",
+            "systemd-run");
+    assertThat(calls().get(0)).contains("--now apt-daily.timer apt-daily-upgrade.timer");
+    assertThat(root.resolve("etc/apt/apt.conf.d/90respot"))
+        .content()
+        .contains("Lock::Timeout", "Acquire::Retries");
+  }
+
+  @Test
+  void anInstallThatFailsTwiceStillLeadsToTraining() {
+    stub(
+        "apt-get",
+        "[ $(grep -c apt-get $calls) -gt 2 ] || exit 100; [[ $* != *docker.io ]] || cp $bin/docker.io $bin/docker");
+
+    rig.submit(rig.shellTask("t", "true"), CONTAINER);
+
+    rig.awaitRest("t", TaskState.SUCCEEDED);
+    assertThat(rig.attempts("t", "reason")).containsExactly("SUCCEEDED");
+  }
+
+  @Test
+  void anInstallThatKeepsFailingSpendsFaultsAndShowsItsLastLines() {
+    stub("apt-get", "echo 'E: Could not get lock'; exit 100");
+
+    rig.submit(rig.shellTask("t", "true"), CONTAINER, "policy.maxFaults=1");
+
+    assertThat(rig.awaitRest("t", TaskState.FAILED).note())
+        .contains("Docker could not be installed", "maxFaults");
+    assertThat(rig.attempts("t", "reason")).containsExactly("BOOT_FAILED", "BOOT_FAILED");
+    assertThat(rig.inserts()).hasSize(2);
+    assertThat(rig.ok("status", "t").out())
+        .containsSubsequence("Its last lines:", "E: Could not get lock");
+  }
+
+  @Test
+  void aMachineWithDockerStillGetsTheGpuToolkit() throws IOException {
+    Files.createSymbolicLink(bin.resolve("docker"), bin.resolve("docker.io"));
+
+    rig.submit(rig.shellTask("t", "true"), CONTAINER, "vm=", "batch.machineType=g2-standard-4");
+
+    rig.awaitRest("t", TaskState.SUCCEEDED);
+    assertThat(String.join("\n", calls()))
+        .containsSubsequence(
+            "curl", "gpgkey", "install nvidia-container-toolkit", "systemctl restart docker")
+        .doesNotContain("docker.io");
+    assertThat(root.resolve("etc/apt/sources.list.d/respot-nvidia.list"))
+        .content()
+        .contains("signed-by=", "$(ARCH)");
+  }
+
+  @Test
+  void aDriverThatLoadsLateIsWaitedFor() {
+    stub("nvidia-smi", "[ $(grep -c nvidia-smi $calls) -gt 3 ] || exit 9; echo 'GPU 0: NVIDIA L4'");
+
+    rig.submit(rig.shellTask("t", "true"), GPU);
+
+    rig.awaitRest("t", TaskState.SUCCEEDED);
+    assertThat(rig.attempts("t", "reason")).containsExactly("SUCCEEDED");
+  }
+
+  @Test
+  void aGpuThatNeverWorksAndARegistryThatIsDownCostTheMachineAndNotTheTask() {
+    stub(
+        "nvidia-smi",
+        "[[ $PWD != *-1-* ]] || { echo 'No devices were found'; exit 6; }; echo 'GPU 0: NVIDIA L4'");
+    stub(
+        "docker",
+        "[[ $PWD != *-1-* ]] || { echo 'net/http: TLS handshake timeout' >&2; exit 1; }; exec $bin/docker.io \"$@\"");
+
+    rig.submit(rig.shellTask("gpu", "true"), GPU);
+    rig.submit(rig.shellTask("pull", "true"), CONTAINER);
+
+    Map.of("gpu", "No devices were found", "pull", "TLS handshake timeout")
+        .forEach(
+            (task, line) -> {
+              rig.awaitRest(task, TaskState.SUCCEEDED);
+              assertThat(rig.attempts(task, "reason")).containsExactly("BOOT_FAILED", "SUCCEEDED");
+              assertThat(rig.status(task).at("/attempts/0/lastLines").toString()).contains(line);
+            });
+  }
+
+  private List<String> calls() throws IOException {
+    return Files.readAllLines(folder.resolve("calls"));
+  }
+
+  /** A program that notes its call in $calls, and then does that. */
+  private void stub(String name, String script) {
+    install(
+        name,
+        "#!/bin/bash\nbin=%s calls=%s\necho \"%s $*\" >>$calls\n%s\n"
+            .formatted(bin, folder.resolve("calls"), name, script));
+  }
+
+  private void install(String name, String text) {
+    try {
+      assertThat(Files.writeString(bin.resolve(name), text).toFile().setExecutable(true)).isTrue();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static String printed(String... command) throws IOException {
+    return new String(new ProcessBuilder(command).start().getInputStream().readAllBytes(), UTF_8)
+        .strip();
+  }
+}

@@ -1,0 +1,95 @@
+package dev.respot.e2e;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.respot.cloud.Messages;
+import dev.respot.localcloud.Access;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** {@code respot doctor --drill}, on a whole deployment and on ones that lack a part. */
+class DrillIT {
+  @TempDir Path folder;
+  @AutoClose Rig rig;
+
+  @BeforeEach
+  void start() throws IOException {
+    rig = Rig.start(folder);
+  }
+
+  @AfterEach
+  void noMachineIsLeft() {
+    assertThat(rig.cloud.compute().all()).isEmpty();
+  }
+
+  @Test
+  void itSaysWhatItCreatesAndThenEachHopWithItsTime() {
+    Rig.Result drill = rig.ok("doctor", "--drill", "--set=zones=[europe-west1-b]");
+
+    assertThat(drill.err()).startsWith("The drill creates").contains("e2-micro", "europe-west1");
+    assertThat(drill.out().lines().dropWhile(line -> !line.startsWith("OK    submit")))
+        .allMatch(line -> line.matches("OK .*\\(\\d.*s\\)"))
+        .map(line -> line.substring("OK    ".length(), line.indexOf(':')))
+        .containsExactly(
+            "submit",
+            "launch",
+            "agent",
+            "save",
+            "preemption",
+            "reason",
+            "log sink",
+            "relaunch",
+            "resume",
+            "clean-up");
+    assertThat(rig.inserts()).hasSize(2);
+  }
+
+  @Test
+  void aSinkThatDeliversNothingIsNamedThoughTheTaskRecovers() {
+    rig.cloud
+        .broker()
+        .lose(
+            (topic, message) ->
+                topic == Messages.Topic.EVENTS
+                    && new String(message.data(), UTF_8).contains("protoPayload"));
+
+    assertThat(failures())
+        .singleElement()
+        .asString()
+        .startsWith("FAIL  log sink")
+        .contains("filter");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "FUNCTION, cloudtasks.tasks.create, queue, timers, queue",
+    "TIMER, pubsub.topics.publish, topic:commands, timers, queue",
+    "OPERATOR, storage.objects.create, bucket:machines, submit, storage.objects.create",
+    "FUNCTION, compute.instances.create, watched-projects, launch, compute.instances.create",
+    "TRAINING, storage.objects.get, bucket:machines, agent, training account",
+    "TRAINING, storage.objects.create, bucket:checkpoints, agent, storage.objects.create",
+    "OPERATOR, compute.instances.simulateMaintenanceEvent, watched-projects, preemption, simulateMaintenanceEvent"
+  })
+  void aMissingGrantFailsTheHopThatNeedsIt(
+      Access.Caller caller, String permission, String resource, String hop, String words) {
+    rig.cloud.access().withhold(new Access.Grant(caller, permission, resource));
+
+    assertThat(failures()).first().asString().startsWith("FAIL  " + hop + ":").contains(words);
+    rig.awaitThat(() -> rig.cloud.compute().all().isEmpty());
+  }
+
+  private List<String> failures() {
+    Rig.Result drill = rig.respot("doctor", "--drill", "--timeout=8s");
+    assertThat(drill.status()).as("%s", drill).isEqualTo(1);
+    return drill.out().lines().filter(line -> line.startsWith("FAIL")).toList();
+  }
+}
