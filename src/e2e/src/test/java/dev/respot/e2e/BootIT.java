@@ -38,12 +38,9 @@ class BootIT {
       Files.createDirectories(root.resolve(made));
     }
     for (String program : REAL_PROGRAMS) {
-      Files.createSymbolicLink(
-          bin.resolve(program), Path.of(printed("sh", "-c", "command -v " + program)));
+      allow(program, printed("sh", "-c", "command -v " + program));
     }
-    Files.createSymbolicLink(
-        bin.resolve("python3"),
-        Path.of(printed("python3", "-c", "import sys; print(sys.executable)")));
+    allow("python3", printed("python3", "-c", "import sys; print(sys.executable)"));
     try (InputStream docker = getClass().getResourceAsStream("docker.py")) {
       install("docker.io", new String(docker.readAllBytes(), UTF_8));
     }
@@ -53,11 +50,15 @@ class BootIT {
     stub("apt-cache", "exit 100");
     stub("apt-get", "");
     stub("systemd-run", "exec bash \"${@: -1}\"");
+    // The PATH shrinks only once the machine is on: a version manager's python3 needs the real one.
+    Path profile =
+        Files.writeString(
+            folder.resolve("profile"), "[ -z \"$RESPOT_POWER_SUPPLY\" ] || PATH=" + bin);
     rig =
         Rig.start(
             folder,
             LocalOptions.DEFAULT.withMachineEnv(
-                Map.of("PATH", bin.toString(), "RESPOT_ROOT", root.toString())));
+                Map.of("BASH_ENV", profile.toString(), "RESPOT_ROOT", root.toString())));
   }
 
   @Test
@@ -159,6 +160,10 @@ class BootIT {
 
   private List<String> calls() throws IOException {
     return Files.readAllLines(folder.resolve("calls"));
+  }
+
+  private void allow(String name, String program) {
+    install(name, "#!/bin/sh\nexec '%s' \"$@\"\n".formatted(program));
   }
 
   /** A program that notes its call in $calls, and then does that. */

@@ -77,6 +77,7 @@ final class Rig implements AutoCloseable {
   final Path folder;
   final LocalCloud cloud;
   final Paths paths = new Paths(LocalCloud.DEPLOYMENT);
+  Duration patience = PATIENCE;
   private final List<Object> creates = new CopyOnWriteArrayList<>();
 
   /** What the handlers in this process logged, as "event: message". */
@@ -216,7 +217,7 @@ final class Rig implements AutoCloseable {
   void awaitThat(Callable<Boolean> condition) {
     try {
       await()
-          .atMost(PATIENCE)
+          .atMost(patience)
           .pollDelay(Duration.ZERO)
           .pollInterval(Duration.ofMillis(25))
           .until(condition);

@@ -1,0 +1,143 @@
+package dev.respot.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.respot.cloud.Log;
+import dev.respot.gcp.FunctionEnvironment;
+import dev.respot.gcp.Handlers;
+import dev.respot.localcloud.LocalOptions;
+import dev.respot.sim.model.Compute.SystemEnd;
+import dev.respot.sim.model.Pace;
+import dev.respot.sim.model.Vm;
+import dev.respot.task.TaskState;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The startup script and the agent on Debian, with systemd, apt and Docker, at Google's pace. */
+@EnabledIfSystemProperty(named = GuestIT.IMAGE, matches = ".+")
+class GuestIT {
+  static final String IMAGE = "respot.guest";
+
+  private static final String PLAIN = "image=";
+  private static final String CONTAINER = "image=localhost:5000/trainer";
+  private static final Pace GOOGLE =
+      new Pace(Duration.ofSeconds(1), Duration.ofSeconds(150), Duration.ofSeconds(1));
+
+  /** It saves only when told to stop, and slowly, so each step proves that one end was gentle. */
+  private static final String TRAINER =
+      """
+      step=$(cat "${RESPOT_RESUME_FROM:-none}/weights" 2>/dev/null || echo 0)
+      save() {
+        mkdir -p out/step-$((step += 1))
+        sleep 8
+        echo $step >out/step-$step/weights
+        echo ok >out/step-$step/DONE
+        exit 0
+      }
+      trap save TERM
+      echo "training from step $step" >&2
+      [ $step -lt 2 ] || save
+      while true; do sleep 1; done
+      """;
+
+  @TempDir(cleanup = CleanupMode.ON_SUCCESS)
+  Path folder;
+
+  @AutoClose Rig rig;
+  private QemuGuests guests;
+
+  @BeforeEach
+  void start() throws IOException {
+    Path disks = Files.createDirectory(folder.resolve("guests"));
+    guests = new QemuGuests(Path.of(System.getProperty(IMAGE)), disks, () -> rig.cloud);
+    rig = Rig.withoutHandlers(folder, LocalOptions.DEFAULT.withGuests(guests).withPace(GOOGLE));
+    rig.patience = Duration.ofMinutes(10);
+    Map<String, String> variables = new HashMap<>(rig.cloud.functionEnvironment());
+    variables.put("RESPOT_LOCAL_TIMINGS", "google");
+    Log log = (severity, event, message, fields) -> rig.log.add(event + ": " + message);
+    rig.cloud.open(new Handlers(FunctionEnvironment.read(variables), log)::handle);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {PLAIN, CONTAINER})
+  void theNoticeAndThenThePowerButtonEachLetTheTrainerSave(String image) {
+    Path task = rig.trainerTask("t", 0);
+    rig.write("train.sh", TRAINER);
+    rig.submit(task, image, "command=bash train.sh", "resume=", "policy.onStop=relaunch");
+
+    awaitLine("training from step 0");
+    rig.cloud.compute().end(runningVm().name(), SystemEnd.PREEMPTED);
+    awaitLine("training from step 1");
+    rig.cloud.compute().stop(runningVm().name(), "ana@example.com");
+
+    rig.awaitRest("t", TaskState.SUCCEEDED);
+    assertThat(rig.attempts("t", "reason")).containsExactly("PREEMPTED", "STOPPED", "SUCCEEDED");
+    assertThat(rig.attempts("t", "resumedFromStep")).containsExactly("null", "1", "2");
+    assertThat(rig.ok("checkpoints", "gs://runs/t", "--json").json().at("/resume/step").asInt())
+        .isEqualTo(3);
+  }
+
+  @Test
+  void aRebootDoesNotStartTheCommandTwice() throws IOException {
+    rig.submit(
+        rig.shellTask(
+            "t",
+            "echo started $RESPOT_ATTEMPT | tee /dev/console;"
+                + " [ $RESPOT_ATTEMPT != 2 ] || reboot;"
+                + " [ $RESPOT_ATTEMPT = 3 ] || sleep infinity"));
+
+    awaitLine("started 1");
+    rig.cloud.compute().reset(runningVm().name(), "ana@example.com");
+
+    rig.awaitRest("t", TaskState.SUCCEEDED);
+    assertThat(guests.console())
+        .filteredOn(line -> line.matches(".*started \\d"))
+        .map(line -> line.substring(line.indexOf("started")))
+        .containsExactly("started 1", "started 2", "started 3");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {PLAIN, CONTAINER})
+  void theKernelsOutOfMemoryKillIsNamed(String image) {
+    rig.submit(rig.shellTask("t", "dd if=/dev/zero of=/dev/null bs=700M count=1"), image);
+
+    rig.awaitRest("t", TaskState.FAILED);
+    assertThat(rig.attempts("t", "reason")).containsExactly("OUT_OF_MEMORY");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {PLAIN, CONTAINER})
+  void aFullDiskFailsTheTaskAndSaysWhatToRaise(String image) {
+    String fill = "mkdir -p out; dd if=/dev/zero of=data bs=1M; seq 100000; echo 1 >out/weights";
+    rig.submit(
+        rig.shellTask("t", fill), image, "checkpoints.uri=gs://runs/t", "checkpoints.localDir=out");
+
+    rig.awaitRest("t", TaskState.FAILED);
+    assertThat(rig.attempts("t", "reason")).containsExactly("COMMAND_FAILED");
+    assertThat(rig.ok("status", "t").out())
+        .contains("disk of 2 GB is full", "diskGb", "No space left on device");
+  }
+
+  private void awaitLine(String line) {
+    rig.awaitThat(() -> rig.respot("logs", "t").out().contains(line));
+  }
+
+  private Vm runningVm() {
+    String unit = rig.record("t").attempt().units().get(0).name();
+    List<Vm> all = rig.cloud.compute().all();
+    return all.stream().filter(vm -> vm.name().name().equals(unit)).findFirst().orElseThrow();
+  }
+}
