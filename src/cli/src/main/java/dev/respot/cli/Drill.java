@@ -227,11 +227,11 @@ final class Drill implements AutoCloseable {
 
   private String cleanUp() {
     cancel();
-    client
+    return client
         .awaitRecord(
             name, patience, record -> record.state().isFinished() && record.units().isEmpty())
+        .map(any -> "the cloud shows that no machine is left")
         .orElseThrow(() -> failure("a machine is still there after " + Durations.format(patience)));
-    return "the cloud shows that no machine is left";
   }
 
   private void cancel() {

@@ -32,7 +32,8 @@ final class Series {
         boolean isAhead = top != null && candidate.number() > top.number();
         if (top != null && isNamedLikeSave(top) && isPointer(tree, candidate)) {
           continue;
-        } else if (top == null || candidate.step() == null || series.contains(candidate)) {
+        }
+        if (top == null || candidate.step() == null || series.contains(candidate)) {
           kept.add(candidate);
         } else if (!candidate.isFolder()) {
           // As with last.pt, only the step inside it, or its time, can put a file ahead.
