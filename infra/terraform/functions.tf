@@ -20,9 +20,7 @@ locals {
     RESPOT_ALLOWED_SERVICE_ACCOUNTS = join(",", local.training_accounts)
   }
 
-  # A jar of another release is sure to have only Funqy's, which starts more slowly.
-  quick_entry_point = "dev.respot.functions.EntryPoint"
-  funqy_entry_point = "io.quarkus.funqy.gcp.functions.FunqyCloudEventsFunction"
+  entry_point = "io.quarkus.funqy.gcp.functions.FunqyCloudEventsFunction"
 
   archive_jar  = "${path.module}/../../functions/respot-functions.jar"
   checkout_jar = "${path.module}/../../functions/target/deployment/respot-functions-runner.jar"
@@ -78,7 +76,7 @@ locals {
     project         = var.project_id
     region          = var.region
     labels          = local.labels
-    entry_point     = var.function_jar == null ? local.quick_entry_point : local.funqy_entry_point
+    entry_point     = local.entry_point
     repository      = google_artifact_registry_repository.images.id
     source_bucket   = google_storage_bucket_object.source.bucket
     source_object   = google_storage_bucket_object.source.name

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 FORMAT_VERSION = 1
+LATEST_FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Orders:
     def for_seat(cls, document: bytes, seat: Seat) -> Orders | None:
         """None unless the orders name this very machine: a stray must never train."""
         raw = json.loads(document)
-        if raw["formatVersion"] > FORMAT_VERSION:
+        if raw["formatVersion"] > LATEST_FORMAT_VERSION:
             return None
         for named in raw["seats"]:
             same_machine = named.get("machineId") in (None, seat.machine_id)

@@ -37,7 +37,7 @@ class OrdersTest(unittest.TestCase):
         self.assertEqual(("7", "3"), (variables["RESPOT_WORKER"], variables["S"]))
 
     def test_orders_from_a_later_release_are_not_followed(self):
-        self.assertIsNone(read(Seat("vm-2", "22"), formatVersion=2))
+        self.assertIsNone(read(Seat("vm-2", "22"), formatVersion=3))
 
     def test_a_checkpoints_name_is_never_read_as_a_placeholder(self):
         argv = read(Seat("vm-2", "22")).argv(r"out/{step}\1")

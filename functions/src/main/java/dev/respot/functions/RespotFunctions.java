@@ -1,13 +1,14 @@
 package dev.respot.functions;
 
 import dev.respot.cloud.Messages;
-import dev.respot.gcp.FunctionEnvironment;
-import dev.respot.gcp.Handlers;
-import dev.respot.gcp.JsonLog;
 import dev.respot.gcp.events.Payloads;
+import dev.respot.reconcile.handler.OnCommand;
+import dev.respot.reconcile.handler.OnEvent;
 import io.cloudevents.CloudEvent;
 import io.cloudevents.CloudEventData;
 import io.quarkus.funqy.Funq;
+import jakarta.enterprise.inject.spi.CDI;
+import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
 
 /**
@@ -16,22 +17,33 @@ import jakarta.inject.Singleton;
  */
 @Singleton
 public class RespotFunctions {
-  private final Handlers handlers;
+  private final OnEvent events;
+  private final OnCommand commands;
 
+  @Inject
+  RespotFunctions(OnEvent events, OnCommand commands) {
+    this.events = events;
+    this.commands = commands;
+  }
+
+  /**
+   * Takes the handlers from the running container.
+   *
+   * @deprecated have the functions injected
+   */
+  @Deprecated
   public RespotFunctions() {
-    FunctionEnvironment environment = FunctionEnvironment.read(System.getenv());
-    handlers =
-        new Handlers(environment, new JsonLog(System.out, environment.settings().deployment()));
+    this(CDI.current().select(OnEvent.class).get(), CDI.current().select(OnCommand.class).get());
   }
 
   @Funq
   public void onEvent(CloudEvent event) {
-    handlers.handle(Messages.Topic.EVENTS, message(event));
+    events.handle(message(event));
   }
 
   @Funq
   public void onCommand(CloudEvent event) {
-    handlers.handle(Messages.Topic.COMMANDS, message(event));
+    commands.handle(message(event));
   }
 
   private static Messages.Message message(CloudEvent event) {

@@ -8,8 +8,11 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ImportOrderTest {
   private static final List<String> ORDER =
@@ -21,10 +24,18 @@ class ImportOrderTest {
           "placement",
           "backend",
           "lifecycle",
-          "reconcile");
+          "decide",
+          "reconcile",
+          "view");
+
+  /** Released classes that stay in their packages, and call into those that came after them. */
+  private static final String FACADES =
+      ".*/(TaskFile|Decision|NextLook|Requests|Reconciler|EventHandler|CommandHandler)(\\$.*)?\\.class";
+
   private static final JavaClasses CORE =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
+          .withImportOption(file -> !file.matches(Pattern.compile(FACADES)))
           .importPackages("dev.respot");
 
   private static String[] packages(List<String> names) {
@@ -37,11 +48,17 @@ class ImportOrderTest {
     assertOrder(packages(ORDER));
   }
 
-  @Test
-  void soDoesEachPackageOfTheCheckpoints() {
+  @ParameterizedTest
+  @CsvSource({
+    "task, yaml shell . keys",
+    "checkpoint, format mirror save layout .",
+    "decide, policy phase effect .",
+    "reconcile, . store loop handler"
+  })
+  void soDoesEachPackageWithinThem(String parent, String order) {
     assertOrder(
-        Stream.of(".format", ".mirror", ".save", ".layout", "")
-            .map(name -> "dev.respot.checkpoint" + name)
+        Stream.of(order.split(" "))
+            .map(name -> "dev.respot." + parent + (name.equals(".") ? "" : "." + name))
             .toArray(String[]::new));
   }
 
@@ -71,7 +88,7 @@ class ImportOrderTest {
   void decisionsArePureAndNeverAskWhichBackendTheyServe() {
     noClasses()
         .that()
-        .resideInAnyPackage(packages(List.of("placement", "lifecycle")))
+        .resideInAnyPackage(packages(List.of("placement", "lifecycle", "decide")))
         .should()
         .dependOnClassesThat()
         .haveNameMatching(

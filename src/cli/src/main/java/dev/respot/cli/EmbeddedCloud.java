@@ -29,7 +29,7 @@ public final class EmbeddedCloud {
   }
 
   /** Cleans up after a local cloud when the process ends, even by Ctrl-C. */
-  static void closeOnExit(AutoCloseable cleanUp) {
+  public static void closeOnExit(AutoCloseable cleanUp) {
     Runnable close =
         () -> {
           try {

@@ -1,153 +1,16 @@
 package dev.respot.cli;
 
-import static java.util.Objects.requireNonNullElse;
+import dev.respot.cli.command.RootCommand;
 
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Durations;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.ScopeType;
-
-/** The {@code respot} command. Exit status: 0 done, 1 failed, 2 bad usage or input. */
-@Command(
-    name = "respot",
-    description = "Keeps training jobs alive on Google Cloud Spot capacity.",
-    synopsisSubcommandLabel = "COMMAND",
-    footer = "%nStart with: respot demo",
-    subcommands = {
-      DemoCommand.class,
-      LocalCommand.class,
-      SubmitCommand.class,
-      AdoptCommand.class,
-      StatusCommand.class,
-      LogsCommand.class,
-      WaitCommand.class,
-      PauseCommand.class,
-      ResumeCommand.class,
-      CancelCommand.class,
-      PreemptCommand.class,
-      SshCommand.class,
-      ReportCommand.class,
-      ManifestCommand.class,
-      DownloadCommand.class,
-      CheckpointsCommand.class,
-      BacktestCommand.class,
-      ExplainCommand.class,
-      ReplayCommand.class,
-      TerminationsCommand.class,
-      RejectedCommand.class,
-      DoctorCommand.class,
-      SchemaCommand.class,
-      CompletionCommand.class
-    })
+/** Where the {@code respot} command starts. */
 public final class Respot {
-  static final int DONE = 0;
-  static final int FAILED = 1;
-  static final int BAD_INPUT = 2;
-
-  @Option(
-      names = {"-h", "--help"},
-      usageHelp = true,
-      scope = ScopeType.INHERIT,
-      description = "Show this help.")
-  boolean help;
-
-  @Option(names = "--version", versionHelp = true, description = "Show the version.")
-  boolean version;
-
-  @Option(
-      names = "--project",
-      paramLabel = "ID",
-      scope = ScopeType.INHERIT,
-      description =
-          "The project of the deployment (or RESPOT_PROJECT; RESPOT_LOCAL=DIR names a local cloud).")
-  @Nullable String project;
-
-  @Option(
-      names = "--deployment",
-      paramLabel = "NAME",
-      scope = ScopeType.INHERIT,
-      description = "Its name, if not 'respot' (or RESPOT_DEPLOYMENT).")
-  @Nullable String deployment;
-
-  final Terminal terminal;
-
-  private Respot(Terminal terminal) {
-    this.terminal = terminal;
-  }
+  private Respot() {}
 
   public static void main(String[] arguments) {
-    Terminal terminal = Terminal.ofProcess();
-    int status = run(terminal, arguments);
-    // A pipe's reader may leave when it likes, but a file must get all of the result.
-    if (terminal.isCutOff() && Terminal.isFile("/dev/stdout")) {
-      terminal.error("the output could not all be written; check that its disk has room");
-      status = Math.max(status, FAILED);
-    }
-    System.exit(status);
+    System.exit(RootCommand.runInProcess(arguments));
   }
 
   public static int run(Terminal terminal, String... arguments) {
-    CommandLine command = new CommandLine(new Respot(terminal));
-    command
-        .getCommandSpec()
-        .version(
-            "respot "
-                + requireNonNullElse(
-                    Respot.class.getPackage().getImplementationVersion(), "(unpackaged)"));
-    command
-        .setOut(terminal.out())
-        .setErr(terminal.err())
-        .setExpandAtFiles(false)
-        .setCaseInsensitiveEnumValuesAllowed(true)
-        .setUsageHelpWidth(100)
-        .registerConverter(Duration.class, Respot::duration)
-        .setParameterExceptionHandler((e, given) -> misuse(e, terminal))
-        .setExecutionExceptionHandler((e, line, parsed) -> failure(e, terminal));
-    try {
-      return command.execute(arguments);
-    } finally {
-      terminal.out().flush();
-    }
-  }
-
-  private static Duration duration(String text) {
-    try {
-      return Durations.parse(text);
-    } catch (BadInput e) {
-      throw new CommandLine.TypeConversionException(e.getMessage());
-    }
-  }
-
-  private static int misuse(ParameterException e, Terminal terminal) {
-    CommandLine command = e.getCommandLine();
-    if (command.getParent() == null && !(e instanceof CommandLine.UnmatchedArgumentException)) {
-      command.usage(terminal.err());
-    }
-    terminal.error(String.valueOf(e.getMessage()));
-    CommandLine.UnmatchedArgumentException.printSuggestions(e, terminal.err());
-    terminal.note("See: " + command.getCommandSpec().qualifiedName() + " --help");
-    return BAD_INPUT;
-  }
-
-  private static int failure(Exception e, Terminal terminal) throws Exception {
-    if (e instanceof BadInput bad) {
-      terminal.error(bad.getMessage());
-      return BAD_INPUT;
-    } else if (e instanceof CloudFault fault) {
-      terminal.error(fault.getMessage());
-    } else if (e instanceof IOException || e instanceof UncheckedIOException) {
-      terminal.error(LocalFiles.describe(e));
-    } else {
-      throw e; // A bug in respot, for which the stack trace is the best report.
-    }
-    return FAILED;
+    return RootCommand.run(terminal, arguments);
   }
 }

@@ -33,7 +33,7 @@ public record Terminal(
       Pattern.compile("[\\p{Cc}\\u202a-\\u202e\\u2066-\\u2069&&[^\\t\\n]]");
 
   /** ANSI's codes. */
-  enum Colour {
+  public enum Colour {
     PLAIN(0),
     RED(31),
     GREEN(32),
@@ -46,7 +46,7 @@ public record Terminal(
       this.code = code;
     }
 
-    static Colour of(TaskState state) {
+    public static Colour of(TaskState state) {
       return switch (state) {
         case SUCCEEDED -> GREEN;
         case FAILED -> RED;
@@ -58,7 +58,7 @@ public record Terminal(
   }
 
   @SuppressWarnings("SystemConsoleNull") // On Java 17 it is null unless there is a terminal.
-  static Terminal ofProcess() {
+  public static Terminal ofProcess() {
     OutputStream out = new FileOutputStream(FileDescriptor.out);
     return new Terminal(
         System.in,
@@ -71,17 +71,17 @@ public record Terminal(
   }
 
   /** Whether a standard stream has been sent to a file. */
-  static boolean isFile(String stream) {
+  public static boolean isFile(String stream) {
     return Files.isRegularFile(Path.of(stream));
   }
 
   /** Whether results can no longer be written, as when {@code head} has read enough. */
-  boolean isCutOff() {
+  public boolean isCutOff() {
     return out.checkError();
   }
 
   /** Text that keeps its lines and tabs. */
-  static String clean(String text) {
+  public static String clean(String text) {
     if (text.chars().allMatch(character -> character >= ' ' && character < 0x7f)) {
       return text;
     }
@@ -90,32 +90,32 @@ public record Terminal(
     return CONTROL.matcher(plain).replaceAll("?");
   }
 
-  static String oneLine(String text) {
+  public static String oneLine(String text) {
     return clean(text).replace('\n', ' ').replace('\t', ' ');
   }
 
   /** One line of the result. */
-  void say(String line) {
+  public void say(String line) {
     out.println(oneLine(line));
   }
 
   /** As {@link #say}, for a line that someone is waiting for. */
-  void sayNow(String line) {
+  public void sayNow(String line) {
     say(line);
     out.flush();
   }
 
-  String paint(String text, Colour colour) {
+  public String paint(String text, Colour colour) {
     boolean coloured =
         interactive && colour != Colour.PLAIN && env.getOrDefault("NO_COLOR", "").isEmpty();
     return coloured ? "\033[" + colour.code + "m" + oneLine(text) + "\033[0m" : oneLine(text);
   }
 
-  void json(JsonNode value) {
+  public void json(JsonNode value) {
     out.println(escaped(value.toPrettyString()));
   }
 
-  void jsonLine(JsonNode value) {
+  public void jsonLine(JsonNode value) {
     out.println(escaped(value.toString()));
   }
 
@@ -128,12 +128,12 @@ public record Terminal(
             .replaceAll(match -> "\\\\u%04x".formatted((int) match.group().charAt(0)));
   }
 
-  void note(String line) {
+  public void note(String line) {
     out.flush();
     err.println(oneLine(line));
   }
 
-  void error(String message) {
+  public void error(String message) {
     note("respot: " + message);
   }
 }

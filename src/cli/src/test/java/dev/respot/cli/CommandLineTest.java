@@ -3,6 +3,8 @@ package dev.respot.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.respot.cli.command.RootCommand;
+import dev.respot.cli.render.Rows;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,7 +22,8 @@ class CommandLineTest {
 
   @Test
   void everyCommandHasHelp() {
-    for (Class<?> command : Respot.class.getAnnotation(CommandLine.Command.class).subcommands()) {
+    for (Class<?> command :
+        RootCommand.class.getAnnotation(CommandLine.Command.class).subcommands()) {
       String name = command.getAnnotation(CommandLine.Command.class).name();
       Run run = Run.of(name, "--help");
       assertThat(run.status()).isZero();

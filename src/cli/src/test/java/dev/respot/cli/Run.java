@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** One run of the command in this process, with no cloud named. */
-record Run(int status, String out, String err) {
-  static Run of(Object... arguments) {
+public record Run(int status, String out, String err) {
+  public static Run of(Object... arguments) {
     return reading(new byte[0], arguments);
   }
 

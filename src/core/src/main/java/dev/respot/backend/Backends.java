@@ -1,6 +1,6 @@
 package dev.respot.backend;
 
-import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Zone;
 import dev.respot.task.MachineSpec;
 import java.util.HashMap;
@@ -44,7 +44,9 @@ public final class Backends {
   public Backend<?> named(String name) {
     Backend<?> backend = byName.get(name);
     if (backend == null) {
-      throw new BadInput("this release has no backend called '" + name + "'");
+      throw new CloudFault(
+          CloudFault.Kind.TRANSIENT,
+          "this release has no backend called '" + name + "'; upgrade respot");
     }
     return backend;
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Period;
 import dev.respot.checkpoint.save.Save;
+import dev.respot.cloud.Since;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
@@ -22,7 +23,7 @@ public record Choice(
     List<String> setAside,
     @Nullable Long fromStep,
     @Nullable Rewind rewind,
-    @Nullable List<Period> abandoned) {
+    @Since(2) @Nullable List<Period> abandoned) {
   static final String ABANDONED =
       "it is of a run that was given up, for a fresh start or because it had started over";
 

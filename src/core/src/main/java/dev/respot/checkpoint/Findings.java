@@ -1,8 +1,12 @@
 package dev.respot.checkpoint;
 
+import dev.respot.checkpoint.layout.Pointer;
 import dev.respot.checkpoint.mirror.Reading;
+import dev.respot.cloud.ObjectStore;
 import io.soabase.recordbuilder.core.RecordBuilder;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param folder all that the next attempt's folder gets, if the survey was for that
  * @param read what the running attempt's command has read, if the survey was for that
  * @param firstSave likewise, once it has made one
+ * @param pointer a file that {@code restore} lacks until it is stored
  */
 @RecordBuilder
 public record Findings(
@@ -26,7 +31,8 @@ public record Findings(
     @Nullable String frameworkPick,
     List<FolderEntry> folder,
     Reading read,
-    @Nullable FirstSave firstSave)
+    @Nullable FirstSave firstSave,
+    Pointer.@Nullable Replacement pointer)
     implements FindingsBuilder.With {
   public static final Findings NONE = new Findings(null, null, List.of(), List.of(), null);
 
@@ -36,6 +42,17 @@ public record Findings(
       List<Rejection> rejected,
       List<Artifact> restore,
       @Nullable String frameworkPick) {
-    this(layout, resume, rejected, restore, frameworkPick, List.of(), Reading.UNKNOWN, null);
+    this(layout, resume, rejected, restore, frameworkPick, List.of(), Reading.UNKNOWN, null, null);
+  }
+
+  /** Stores the pointer, if there is one, and names it among the files to restore. */
+  public Findings withPointerIn(ObjectStore store) {
+    if (pointer == null) {
+      return this;
+    }
+    Map<String, Artifact> files = new LinkedHashMap<>();
+    restore.forEach(file -> files.put(file.path(), file));
+    files.put(pointer.path(), Artifact.of(pointer.store(store), pointer.path()));
+    return withPointer(null).withRestore(List.copyOf(files.values()));
   }
 }

@@ -30,13 +30,18 @@ public record Inventory(List<Artifact> files, boolean isComplete) {
 
   /** Past the limit: the files at the top, and then the newest checkpoints. */
   public static Inventory of(ObjectStore store, CheckpointSpec spec, int limit) {
-    Mirror mirror = new Mirror(store, spec.uri(), List.of());
+    return of(store, spec, Choice.NEWEST, limit);
+  }
+
+  /** Without the saves that the task has given up, whether or not the folder says so yet. */
+  public static Inventory of(ObjectStore store, CheckpointSpec spec, Choice choice, int limit) {
+    Mirror mirror = new Mirror(store, spec.uri(), choice.abandonedPeriods());
     List<ObjectInfo> first = mirror.tree().first("", (int) Math.min(Integer.MAX_VALUE, limit + 1L));
     if (first.size() <= limit) {
       List<Artifact> all = asLeft(mirror, first);
       return new Inventory(all.stream().limit(limit).toList(), all.size() <= limit);
     }
-    Judge judge = new Judge(store, spec, Choice.NEWEST);
+    Judge judge = new Judge(store, spec, choice);
     List<ObjectInfo> some =
         new ArrayList<>(judge.tree().level("").files().values().stream().limit(limit / 2).toList());
     for (Candidate candidate :

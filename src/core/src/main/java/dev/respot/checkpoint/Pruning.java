@@ -11,14 +11,15 @@ import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
 import java.util.Comparator;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** One bounded round of deletions. Whatever it leaves, the next round takes. */
+/** Chooses one bounded round of deletions. Whatever it leaves, the next round takes. */
 final class Pruning {
   static final int MAX_DELETES = 500;
 
@@ -30,7 +31,7 @@ final class Pruning {
   private final Choice choice;
   private final Selection chosen;
   private final Set<ObjectUri> needed;
-  private final Set<ObjectUri> deleted = new HashSet<>();
+  private final Map<ObjectUri, ObjectInfo> deleted = new LinkedHashMap<>();
 
   Pruning(Judge judge, CheckpointSpec spec, Choice choice) {
     this.judge = judge;
@@ -43,7 +44,7 @@ final class Pruning {
             .collect(Collectors.toSet());
   }
 
-  void run() {
+  List<ObjectInfo> choose() {
     if (spec.keep() != null) {
       beyondKeep(Math.max(1, spec.keep()));
     }
@@ -54,6 +55,7 @@ final class Pruning {
         .toList()
         .forEach(this::delete);
     judge.layout().pointer().ifPresent(this::oldPointers);
+    return List.copyOf(deleted.values());
   }
 
   private void beyondKeep(int keep) {
@@ -152,7 +154,7 @@ final class Pruning {
         .forEach(copy -> delete(copy.object()));
   }
 
-  /** Each survey may write one. A machine that is booting needs one of the latest. */
+  /** Each attempt may get one. A machine that is booting needs one of the latest. */
   private void oldPointers(Pointer pointer) {
     Save save = chosen.save();
     judge.tree().below(Pointer.FOLDER).stream()
@@ -165,8 +167,8 @@ final class Pruning {
   }
 
   private void delete(ObjectInfo object) {
-    if (deleted.size() < MAX_DELETES && deleted.add(object.uri())) {
-      judge.tree().store().delete(object.uri(), object.generation());
+    if (deleted.size() < MAX_DELETES) {
+      deleted.putIfAbsent(object.uri(), object);
     }
   }
 }

@@ -6,12 +6,14 @@ import static java.util.Objects.requireNonNullElse;
 import dev.respot.checkpoint.FolderEntry.Role;
 import dev.respot.checkpoint.layout.Layout;
 import dev.respot.checkpoint.layout.Layouts;
+import dev.respot.checkpoint.layout.Pointer;
 import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.Entry;
 import dev.respot.checkpoint.mirror.FolderState;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Reading;
 import dev.respot.checkpoint.save.Save;
+import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
@@ -60,22 +62,27 @@ public final class Survey {
    * a framework that follows a pointer file gets one written below {@code .respot/} to restore.
    */
   public static Findings take(ObjectStore store, CheckpointSpec spec, Choice choice) {
+    return read(store, spec, choice).withPointerIn(store);
+  }
+
+  /** As {@link #take}, and writes nothing. */
+  public static Findings read(ObjectStore store, CheckpointSpec spec, Choice choice) {
     return of(store, spec, choice).findings();
   }
 
-  /** The same choice, for someone who may only read. */
+  /** Only the choice. */
   public static @Nullable ResumePoint resumePoint(
       ObjectStore store, CheckpointSpec spec, Choice choice) {
     return of(store, spec, choice).chosen.resumePoint();
   }
 
-  /** As {@link #take}, with all that goes into the next attempt's {@code localDir}. */
+  /** As {@link #read}, with all that goes into the next attempt's {@code localDir}. */
   public static Findings beforeAttempt(ObjectStore store, CheckpointSpec spec, Choice choice) {
     Survey survey = of(store, spec, choice);
     return survey.findings().withFolder(spec.localDir() == null ? List.of() : survey.folder());
   }
 
-  /** As {@link #take}, with what an attempt that began then has made of its checkpoint. */
+  /** As {@link #read}, with what an attempt that began then has made of its checkpoint. */
   public static Findings afterResuming(
       ObjectStore store, CheckpointSpec spec, Choice choice, ResumePoint resumed, Instant since) {
     Survey survey = of(store, spec, choice);
@@ -113,9 +120,15 @@ public final class Survey {
    */
   public static void prune(ObjectStore store, CheckpointSpec spec, Choice choice) {
     Mirror.noteAbandoned(store, spec.uri(), choice.abandonedPeriods());
-    if (spec.keep() != null || spec.localDir() != null) {
-      new Pruning(new Judge(store, spec, choice), spec, choice).run();
-    }
+    outdated(store, spec, choice)
+        .forEach(object -> store.delete(object.uri(), object.generation()));
+  }
+
+  /** What {@link #prune} would delete, in the order in which it is safe to. */
+  public static List<ObjectInfo> outdated(ObjectStore store, CheckpointSpec spec, Choice choice) {
+    return spec.keep() == null && spec.localDir() == null
+        ? List.of()
+        : new Pruning(new Judge(store, spec, choice), spec, choice).choose();
   }
 
   private static Survey of(ObjectStore store, CheckpointSpec spec, Choice choice) {
@@ -143,24 +156,27 @@ public final class Survey {
     }
     Map<String, Copy> restore = chosen.files();
     Save save = chosen.save();
+    Pointer.Replacement pointer = null;
     if (spec.localDir() != null && save != null) {
-      chosen
-          .judge()
-          .layout()
-          .pointer()
-          .map(pointer -> pointer.storeFor(own.judge().tree(), save.candidate()))
-          .ifPresent(copy -> restore.put(copy.path(), copy));
+      pointer =
+          chosen
+              .judge()
+              .layout()
+              .pointer()
+              .map(its -> its.replacementFor(own.judge().tree(), save.candidate()))
+              .orElse(null);
       inherited().forEach(restore::putIfAbsent);
     }
     return new Findings(
-        chosen.layout() != null ? chosen.layout() : own.layout(),
-        chosen.resumePoint(),
-        List.copyOf(rejected),
-        restore.entrySet().stream()
-            .map(file -> Artifact.of(file.getValue(), file.getKey()))
-            .toList(),
-        // With localDir, the framework sees only what is restored.
-        spec.localDir() == null ? own.frameworkPick().orElse(null) : null);
+            chosen.layout() != null ? chosen.layout() : own.layout(),
+            chosen.resumePoint(),
+            List.copyOf(rejected),
+            restore.entrySet().stream()
+                .map(file -> Artifact.of(file.getValue(), file.getKey()))
+                .toList(),
+            // With localDir, the framework sees only what is restored.
+            spec.localDir() == null ? own.frameworkPick().orElse(null) : null)
+        .withPointer(pointer);
   }
 
   /** A folder with files in it never gives "nothing saved" without a word. */

@@ -10,14 +10,23 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.exc.InvalidFormatException;
+import com.fasterxml.jackson.databind.exc.InvalidTypeIdException;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** The one JSON dialect of everything that respot stores and sends, and its format version. */
 public final class Json {
+  /** The version of every document that holds nothing marked {@link Since}. */
   public static final int FORMAT_VERSION = 1;
+
+  public static final int LATEST_FORMAT_VERSION = 2;
+
   private static final String VERSION_KEY = "formatVersion";
   private static final byte[] STAMP =
       ("{\"" + VERSION_KEY + "\":" + FORMAT_VERSION + ",").getBytes(UTF_8);
@@ -36,6 +45,13 @@ public final class Json {
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
           .build();
 
+  /**
+   * A document that was read.
+   *
+   * @param stored null if this release would write the very same bytes, and so knows every field
+   */
+  public record Opened<T>(T document, @Nullable JsonNode stored) {}
+
   private Json() {}
 
   /** A record as a stored document, stamped with the format version. */
@@ -43,7 +59,7 @@ public final class Json {
     try {
       String fields = MAPPER.writeValueAsString(document).substring(1);
       String separator = fields.equals("}") ? "" : ",";
-      return "{\"" + VERSION_KEY + "\":" + FORMAT_VERSION + separator + fields;
+      return "{\"" + VERSION_KEY + "\":" + Components.formatVersion(document) + separator + fields;
     } catch (JsonProcessingException e) {
       throw new IllegalArgumentException("writing " + document.getClass(), e);
     }
@@ -51,6 +67,23 @@ public final class Json {
 
   public static byte[] bytes(Object document) {
     return write(document).getBytes(UTF_8);
+  }
+
+  static JsonNode tree(Object document) {
+    ObjectNode stamp =
+        MAPPER.createObjectNode().put(VERSION_KEY, Components.formatVersion(document));
+    return stamp.setAll(MAPPER.<ObjectNode>valueToTree(document));
+  }
+
+  /** As {@link #read}, for a document that may be written again. */
+  public static <T> Opened<T> open(byte[] bytes, Class<T> type, Object source) {
+    T document = read(bytes, type, source);
+    try {
+      return new Opened<>(
+          document, Arrays.equals(bytes, bytes(document)) ? null : MAPPER.readTree(bytes));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /**
@@ -67,9 +100,17 @@ public final class Json {
         checkVersion(MAPPER.readTree(bytes).path(VERSION_KEY), source);
       }
       T document = MAPPER.readValue(bytes, type);
-      RequiredFields.check(document, source);
+      Components.checkRequired(document, source);
       return document;
     } catch (IOException e) {
+      if ((e instanceof InvalidTypeIdException kind && kind.getTypeId() != null)
+          || (e instanceof InvalidFormatException value && value.getTargetType().isEnum())) {
+        throw new CloudFault(
+            CloudFault.Kind.TRANSIENT,
+            "%s holds something that this release does not know (%s); upgrade respot"
+                .formatted(source, firstLine(e)),
+            e);
+      }
       throw new BadInput(source + " is damaged: " + firstLine(e), e);
     }
   }
@@ -77,11 +118,11 @@ public final class Json {
   private static void checkVersion(JsonNode version, Object source) {
     if (!version.isInt() || version.intValue() < 1) {
       throw new BadInput(source + " is damaged: it has no " + VERSION_KEY);
-    } else if (version.intValue() > FORMAT_VERSION) {
+    } else if (version.intValue() > LATEST_FORMAT_VERSION) {
       throw new CloudFault(
           CloudFault.Kind.TRANSIENT,
           "%s has %s %s, and this release reads up to %d; upgrade respot"
-              .formatted(source, VERSION_KEY, version, FORMAT_VERSION));
+              .formatted(source, VERSION_KEY, version, LATEST_FORMAT_VERSION));
     }
   }
 

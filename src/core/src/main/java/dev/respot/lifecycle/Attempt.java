@@ -75,7 +75,7 @@ public record Attempt(
         null);
   }
 
-  static Attempt begin(int number, Launch launch, Instant now) {
+  public static Attempt begin(int number, Launch launch, Instant now) {
     return new Attempt(
         number, launch, now, false, null, null, null, null, null, null, now, 0, 0, false);
   }

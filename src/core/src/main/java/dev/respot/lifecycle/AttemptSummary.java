@@ -9,6 +9,7 @@ import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Price;
 import dev.respot.cloud.Zone;
+import dev.respot.placement.Offer;
 import dev.respot.placement.Placement;
 import dev.respot.task.TaskSpec;
 import dev.respot.termination.Termination;
@@ -90,11 +91,12 @@ public record AttemptSummary(
 
   public static AttemptSummary of(Attempt attempt, TaskSpec spec) {
     Placement placement = attempt.launch().placement();
+    Offer offer = attempt.launch().offerFor(spec);
     return new AttemptSummary(
         attempt.number(),
         placement.zone(),
         placement.capacity(),
-        spec.machine().describe(),
+        offer.machine().describe(),
         placement.why(),
         attempt.launch().requestedAt(),
         attempt.beganAt(),
@@ -109,7 +111,7 @@ public record AttemptSummary(
             .limit(MAX_UNITS)
             .map(unit -> unit.withCause(null).withAddresses(List.of()))
             .toList(),
-        spec.economy().prices().get(placement.zone().name()),
+        offer.price(),
         attempt.changedRegion() ? spec.economy().egressUsd() : 0,
         attempt.resumeCheck());
   }

@@ -31,7 +31,7 @@ public record Budgets(
     implements BudgetsBuilder.With {
   public static final Budgets FULL = new Budgets(0, 0, 0, 0, 0, null, Usage.NONE, false);
 
-  Budgets charge(Termination end, boolean progressed, Policy policy) {
+  public Budgets charge(Termination end, boolean progressed, Policy policy) {
     Budgets base =
         progressed ? withFruitless(0).withFaults(0).withStreak(0) : withStreak(streak + 1);
     int fruitlessNow = progressed ? 0 : fruitless + 1;
@@ -48,7 +48,7 @@ public record Budgets(
   }
 
   /** Which budget has run out, in words. */
-  Optional<String> exhausted(Policy policy) {
+  public Optional<String> exhausted(Policy policy) {
     if (failures > policy.maxFailures()) {
       return Optional.of("policy.maxFailures is " + policy.maxFailures());
     } else if (faults > policy.maxFaults()) {
@@ -64,11 +64,11 @@ public record Budgets(
   }
 
   /** One fruitless attempt is bad luck; from the second on, the delay doubles. */
-  Duration backoff(Timings timings) {
+  public Duration backoff(Timings timings) {
     return streak < 2 ? Duration.ZERO : timings.backoffAfter(streak - 2);
   }
 
-  boolean isBackingOff(Instant now) {
+  public boolean isBackingOff(Instant now) {
     return notBefore != null && now.isBefore(notBefore);
   }
 }

@@ -1,5 +1,7 @@
 package dev.respot.lifecycle;
 
+import dev.respot.cloud.ObjectUri;
+import dev.respot.cloud.Since;
 import dev.respot.placement.Placement;
 import dev.respot.placement.Refusal;
 import dev.respot.task.TaskId;
@@ -9,12 +11,13 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something that happened to a task. It waits in the record's outbox until it is in the history and
- * on the changes topic.
+ * Something that happened to a task. It waits in the record's outbox until it is in the history,
+ * and then goes to the changes topic.
  *
  * @param sequence counts up through one task's changes; subscribers drop repeats by it
  * @param state the task's state after the change
  * @param command the id of the command that caused it
+ * @param manifest of the attempt that ended, under a name that its content gives
  */
 @RecordBuilder
 public record Change(
@@ -29,8 +32,27 @@ public record Change(
     @Nullable AttemptSummary attempt,
     @Nullable Placement placement,
     @Nullable Refusal refusal,
-    @Nullable String command)
+    @Nullable String command,
+    @Nullable ObjectUri manifest)
     implements ChangeBuilder.With {
+
+  public Change(
+      String task,
+      String uid,
+      long sequence,
+      Instant at,
+      Kind kind,
+      TaskState state,
+      String message,
+      String machine,
+      @Nullable AttemptSummary attempt,
+      @Nullable Placement placement,
+      @Nullable Refusal refusal,
+      @Nullable String command) {
+    this(
+        task, uid, sequence, at, kind, state, message, machine, attempt, placement, refusal,
+        command, null);
+  }
 
   /** What happened. */
   public enum Kind {
@@ -39,6 +61,7 @@ public record Change(
     LAUNCHING,
     FALLING_BACK,
     LAUNCH_REFUSED,
+    @Since(2)
     SETTING_DROPPED,
     WAITING_FOR_CAPACITY,
     LONG_WAIT,

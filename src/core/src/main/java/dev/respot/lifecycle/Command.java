@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.BadInput;
+import dev.respot.cloud.Since;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskName;
@@ -53,7 +54,7 @@ public sealed interface Command {
       @Nullable TaskDocument document,
       @Nullable Snapshot snapshot,
       @Nullable Long fromStep,
-      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean fresh)
+      @Since(2) @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean fresh)
       implements Command, CommandRequestBuilder.With {
     public Request {
       checkId(id);

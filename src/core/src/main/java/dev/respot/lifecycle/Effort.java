@@ -15,7 +15,7 @@ import java.util.Optional;
  */
 public record Effort(
     Duration least, Instant leastTo, Duration most, Instant mostTo, long steps, int saves) {
-  static final Effort NONE =
+  public static final Effort NONE =
       new Effort(Duration.ZERO, Instant.EPOCH, Duration.ZERO, Instant.EPOCH, 0, 0);
 
   /** A command that started then has made a new save between those two times. */
@@ -30,11 +30,11 @@ public record Effort(
   }
 
   /** The usual time from one checkpoint to the next. */
-  Optional<Duration> interval() {
+  public Optional<Duration> interval() {
     return saves == 0 ? Optional.empty() : Optional.of(most.dividedBy(saves));
   }
 
-  static Duration span(Instant startedAt, Instant countedTo, Instant until) {
+  public static Duration span(Instant startedAt, Instant countedTo, Instant until) {
     Instant from = countedTo.isAfter(startedAt) ? countedTo : startedAt;
     return until.isAfter(from) ? Duration.between(from, until) : Duration.ZERO;
   }

@@ -64,7 +64,7 @@ public record Forecast(Duration fromCheckpoint, Duration fromHere, Duration atRi
         .map(left -> now.plus(wait).plus(left.fromHere()));
   }
 
-  static Duration changeover(TaskRecord record, Timings timings) {
+  public static Duration changeover(TaskRecord record, Timings timings) {
     return requireNonNullElse(record.spec().economy().changeover(), timings.changeover());
   }
 

@@ -1,7 +1,9 @@
 package dev.respot.lifecycle;
 
 import dev.respot.backend.Unit;
+import dev.respot.placement.Offer;
 import dev.respot.placement.Placement;
+import dev.respot.task.TaskSpec;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param size how many units make it whole
  * @param heldSince when it was formed from an attempt's survivors, if it was; such a launch is
  *     filled up in place, where any other is all or none
+ * @param offer null in a record of format version 1; see {@link #offerFor}
  */
 @RecordBuilder
 public record Launch(
@@ -21,22 +24,46 @@ public record Launch(
     Instant requestedAt,
     List<Unit> units,
     int size,
-    @Nullable Instant heldSince)
+    @Nullable Instant heldSince,
+    @Nullable Offer offer)
     implements LaunchBuilder.With {
+
+  public Launch(
+      Placement placement,
+      Instant requestedAt,
+      List<Unit> units,
+      int size,
+      @Nullable Instant heldSince) {
+    this(placement, requestedAt, units, size, heldSince, null);
+  }
 
   public static Launch of(Placement placement, Instant now, List<Unit> units) {
     return new Launch(placement, now, units, units.size(), null);
   }
 
-  boolean isWhole() {
+  public Offer offerFor(TaskSpec spec) {
+    return offer != null ? offer : Offer.of(spec, placement);
+  }
+
+  /** A launch of some of this one's units, where they are and at their price. */
+  public Launch reusing(List<Unit> kept, String why, Instant now) {
+    return new Launch(
+        new Placement(placement.zone(), placement.capacity(), why), now, kept, size, null, offer);
+  }
+
+  public boolean isHeld() {
+    return heldSince != null;
+  }
+
+  public boolean isWhole() {
     return units.size() == size;
   }
 
-  boolean isBorrowed() {
+  public boolean isBorrowed() {
     return !units.isEmpty() && units.get(0).borrowed();
   }
 
-  boolean has(Unit unit) {
+  public boolean has(Unit unit) {
     return units.stream().anyMatch(own -> own.name().equals(unit.name()));
   }
 

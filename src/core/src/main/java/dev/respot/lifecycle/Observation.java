@@ -22,10 +22,11 @@ import org.jspecify.annotations.Nullable;
  * @param reports the current attempt's, by member
  * @param heartbeats when each member was last heard from
  * @param ordersSequence of the orders that the machines can read
- * @param findings present only when {@link Decision#needsSurvey} asked for them
+ * @param findings present only when the task's phase asked for a survey
  * @param unreadable why the checkpoints cannot be read until a person acts
  * @param event the one that woke the task
  * @param news for a task that the cost policy places
+ * @param folder for a task that has yet to see its checkpoint folder free
  */
 @RecordBuilder
 public record Observation(
@@ -37,8 +38,32 @@ public record Observation(
     @Nullable Findings findings,
     @Nullable String unreadable,
     @Nullable MachineEvent event,
-    Map<Zone, ZoneNews> news)
+    Map<Zone, ZoneNews> news,
+    @Nullable FolderCheck folder)
     implements ObservationBuilder.With {
+
+  public Observation(
+      Instant now,
+      Map<String, Sighting> sightings,
+      Map<Integer, Report> reports,
+      Map<Integer, Instant> heartbeats,
+      long ordersSequence,
+      @Nullable Findings findings,
+      @Nullable String unreadable,
+      @Nullable MachineEvent event,
+      Map<Zone, ZoneNews> news) {
+    this(
+        now,
+        sightings,
+        reports,
+        heartbeats,
+        ordersSequence,
+        findings,
+        unreadable,
+        event,
+        news,
+        null);
+  }
 
   public static Observation at(Instant now) {
     return new Observation(now, Map.of(), Map.of(), Map.of(), 0, null, null, null, Map.of());
@@ -49,12 +74,12 @@ public record Observation(
     return sighting != null ? sighting : Sighting.of(Sighting.Presence.UNOBSERVABLE);
   }
 
-  boolean isSurveyed() {
+  public boolean isSurveyed() {
     return findings != null || unreadable != null;
   }
 
   /** Whether every member on the unit has reported so. */
-  boolean allReport(Launch launch, Unit unit, Predicate<Report> test) {
+  public boolean allReport(Launch launch, Unit unit, Predicate<Report> test) {
     return launch.membersOf(unit).mapToObj(reports::get).allMatch(r -> r != null && test.test(r));
   }
 
@@ -65,7 +90,7 @@ public record Observation(
     return unit.withEvidence(of(unit).end()).withEvidence(isEnd ? told : null);
   }
 
-  boolean isPast(Instant start, Duration wait) {
+  public boolean isPast(Instant start, Duration wait) {
     return !now.isBefore(start.plus(wait));
   }
 }

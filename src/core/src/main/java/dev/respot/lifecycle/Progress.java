@@ -31,7 +31,7 @@ public record Progress(
   public static final Progress NONE =
       new Progress(null, null, null, null, Choice.NEWEST, Effort.NONE);
 
-  Progress surveyed(Findings findings, Instant now) {
+  public Progress surveyed(Findings findings, Instant now) {
     Progress seen = withSurveyedAt(now);
     if (findings.resume() == null) {
       return seen;
@@ -41,7 +41,7 @@ public record Progress(
   }
 
   /** As {@link #surveyed}, and credits the attempt with the time up to a new checkpoint. */
-  Progress surveyedDuring(Attempt attempt, Findings findings, Instant now) {
+  public Progress surveyedDuring(Attempt attempt, Findings findings, Instant now) {
     Progress seen = surveyed(findings, now);
     ResumePoint found = findings.resume();
     Instant startedAt = attempt.startedAt();
@@ -57,19 +57,19 @@ public record Progress(
     return seen.withEffort(effort.saved(startedAt, lookedBefore, until, gained));
   }
 
-  Progress settingAside(String id) {
+  public Progress settingAside(String id) {
     return withCrashedFrom(null).withChoice(choice.settingAside(id));
   }
 
   /** An attempt has been ordered to start from what these findings chose. */
-  Progress followed(Findings findings, Instant now) {
+  public Progress followed(Findings findings, Instant now) {
     Progress seen = surveyed(findings, now);
     return findings.resume() == null
         ? seen
         : seen.withChoice(choice.followedTo(findings.resume(), now));
   }
 
-  static boolean isAhead(@Nullable ResumePoint point, @Nullable ResumePoint of) {
+  public static boolean isAhead(@Nullable ResumePoint point, @Nullable ResumePoint of) {
     return point != null && (of == null || point.isAheadOf(of));
   }
 

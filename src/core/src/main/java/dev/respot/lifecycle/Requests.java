@@ -1,152 +1,41 @@
 package dev.respot.lifecycle;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.respot.backend.Claim;
-import dev.respot.backend.Unit;
-import dev.respot.checkpoint.Choice;
 import dev.respot.cloud.BadInput;
-import dev.respot.lifecycle.Change.Kind;
-import dev.respot.lifecycle.Command.Request;
-import dev.respot.placement.Placement;
-import dev.respot.task.Economy;
-import dev.respot.task.Policy;
-import dev.respot.task.Program;
+import dev.respot.decide.Commands;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
-import dev.respot.task.TaskState;
 import java.time.Instant;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Applies a person's command to a record. A refusal is a {@link BadInput} that says why. */
+/**
+ * Forwards to the decisions.
+ *
+ * @deprecated see {@link Commands}
+ */
+@Deprecated
 public final class Requests {
   private Requests() {}
 
   public static TaskRecord submit(
-      @Nullable TaskRecord old, Request request, TaskSpec spec, String reportKey, Instant now) {
-    TaskRecord record = TaskRecord.create(request.task(), spec, request.snapshot(), reportKey, now);
-    if (old != null) {
-      if (!old.state().isFinished()) {
-        throw alreadyLive(old);
-      }
-      // What the old task has yet to remove or tell must not be lost with its record.
-      record = record.withReleasing(Cleanup.unkept(old.releasing())).withOutbox(old.outbox());
-    }
-    if (request.fresh()) {
-      record = record.withProgress(freshStart(spec, now));
-    }
-    return accepted(record, request, Kind.SUBMITTED, "The task was submitted.", now);
+      @Nullable TaskRecord old,
+      Command.Request request,
+      TaskSpec spec,
+      String reportKey,
+      Instant now) {
+    return Commands.submit(old, request, spec, reportKey, now);
   }
 
-  private static Progress freshStart(TaskSpec spec, Instant now) {
-    return spec.checkpoints() == null ? Progress.NONE : Progress.NONE.withChoice(Choice.fresh(now));
-  }
-
-  /** The task of a labelled machine, which begins with the end that brought it to notice. */
   public static TaskRecord claim(TaskId id, Claim claim, String serviceAccount, Instant now) {
-    Unit unit = claim.unit();
-    TaskSpec spec =
-        new TaskSpec(
-            id.name(),
-            null,
-            Program.NONE,
-            claim.spec(),
-            List.of(unit.zone()),
-            unit.project(),
-            serviceAccount,
-            null,
-            Policy.DEFAULT.withFallback(null),
-            Map.of(),
-            Economy.NONE);
-    Placement placement = new Placement(unit.zone(), unit.capacity(), "Where the VM is.");
-    // It has no agent, and so signs no reports.
-    return TaskRecord.create(id, spec, null, "", now)
-        .withNext(Launch.of(placement, unit.requestedAt(), List.of(unit)))
-        .tell(
-            Kind.SUBMITTED,
-            now,
-            "Adopted " + unit.name() + ", which has the label respot=keep-alive.");
+    return Commands.claim(id, claim, serviceAccount, now);
   }
 
   public static BadInput alreadyLive(TaskRecord record) {
-    String name = record.id().name();
-    return new BadInput(
-        "task %s already exists and is %s; choose another name, or first run: respot cancel %s"
-            .formatted(name, record.state(), name));
+    return Commands.alreadyLive(record);
   }
 
-  /** Pauses, resumes or cancels. A resume may bring new settings in {@code spec}. */
   public static TaskRecord control(
-      TaskRecord record, Request request, @Nullable TaskSpec spec, Instant now) {
-    TaskRecord after =
-        switch (request.verb()) {
-          case PAUSE -> stop(record, request, TaskState.PAUSED, "Paused on request.", now);
-          case CANCEL -> stop(record, request, TaskState.CANCELLED, "Cancelled on request.", now);
-          case RESUME -> resume(record, request, spec, now);
-          case SUBMIT, CHECK -> throw alreadyLive(record);
-        };
-    return Decision.announce(record, after, now);
-  }
-
-  private static TaskRecord stop(
-      TaskRecord record, Request request, TaskState goal, String why, Instant now) {
-    if (goal == TaskState.CANCELLED
-        && record.releasing().stream().anyMatch(each -> each.isKept(now))) {
-      TaskRecord freed = record.withReleasing(Cleanup.unkept(record.releasing()));
-      return accepted(
-              freed, request, Kind.COMMAND_ACCEPTED, "Deleting the machines that were kept.", now)
-          .withNote(record.note());
-    }
-    if (record.goal().isFinished() && record.goal() != goal) {
-      throw new BadInput(
-          "task %s has already ended as %s".formatted(record.id().name(), record.goal()));
-    }
-    String verb = request.verb().name().toLowerCase(Locale.ROOT);
-    TaskRecord stopping = Cleanup.withdraw(record.comingTo(goal, why), Observation.at(now));
-    TaskRecord told =
-        accepted(stopping, request, Kind.COMMAND_ACCEPTED, "Asked to " + verb + ".", now);
-    return record.state() == goal ? told.withNote(why) : told;
-  }
-
-  private static TaskRecord resume(
-      TaskRecord record, Request request, @Nullable TaskSpec spec, Instant now) {
-    if (record.state() != TaskState.PAUSED && record.state() != TaskState.FAILED) {
-      throw new BadInput(
-          "task %s is %s; only a PAUSED or FAILED task can be resumed"
-              .formatted(record.id().name(), record.state()));
-    }
-    Progress progress =
-        request.fresh()
-            ? freshStart(requireNonNullElse(spec, record.spec()), now)
-            : record.progress().withChoice(record.progress().choice().asking(request.fromStep()));
-    if (request.fromStep() != null
-        && requireNonNullElse(spec, record.spec()).checkpoints() == null) {
-      throw new BadInput("--from-step: task " + record.id().name() + " has no checkpoints");
-    }
-    TaskRecord resumed =
-        record
-            .comingTo(TaskState.RUNNING, "")
-            .withReleasing(Cleanup.unkept(record.releasing()))
-            .withBudgets(Budgets.FULL)
-            .withSearch(record.search().found())
-            .withProgress(progress);
-    if (spec != null) {
-      resumed = resumed.withSpec(spec).withSnapshot(request.snapshot());
-    }
-    String message =
-        "Resumed"
-            + (request.fresh() ? " from the beginning" : "")
-            + (spec == null ? "." : " with new settings.");
-    return accepted(resumed, request, Kind.COMMAND_ACCEPTED, message, now);
-  }
-
-  private static TaskRecord accepted(
-      TaskRecord record, Request request, Kind kind, String message, Instant now) {
-    return record
-        .withCommands(record.commands() + 1)
-        .tell(kind, now, message, change -> change.withCommand(request.id()));
+      TaskRecord record, Command.Request request, @Nullable TaskSpec spec, Instant now) {
+    return Commands.control(record, request, spec, now);
   }
 }

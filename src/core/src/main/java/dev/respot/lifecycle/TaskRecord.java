@@ -1,6 +1,8 @@
 package dev.respot.lifecycle;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.backend.Unit;
+import dev.respot.cloud.Since;
 import dev.respot.placement.Search;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.TaskId;
@@ -29,6 +31,11 @@ import org.jspecify.annotations.Nullable;
  * @param next the units requested for the next attempt
  * @param releasing units to remove; each stays until the cloud confirms that it is gone
  * @param unexplained the last few attempts that ended as UNKNOWN, for late evidence to correct
+ * @param outbox changes that are not yet in the history
+ * @param backlog null unless the changes topic has failed
+ * @param folderUnchecked it was submitted or resumed, and has not since seen its folder free
+ * @param unreadSince when a survey that it waits for began to fail
+ * @param idleUsd what machines that are now gone cost outside its attempts
  */
 @RecordBuilder
 public record TaskRecord(
@@ -51,8 +58,60 @@ public record TaskRecord(
     Search search,
     Progress progress,
     List<Unexplained> unexplained,
-    List<Change> outbox)
+    List<Change> outbox,
+    @Since(2) @Nullable List<Backlog> backlog,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean folderUnchecked,
+    @Nullable Instant unreadSince,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) double idleUsd)
     implements TaskRecordBuilder.With {
+
+  public TaskRecord(
+      TaskId id,
+      TaskSpec spec,
+      @Nullable Snapshot snapshot,
+      String reportKey,
+      Instant submittedAt,
+      TaskState goal,
+      String goalWhy,
+      String note,
+      int commands,
+      int attempts,
+      int serial,
+      long changes,
+      @Nullable Attempt attempt,
+      @Nullable Launch next,
+      List<Abandoned> releasing,
+      Budgets budgets,
+      Search search,
+      Progress progress,
+      List<Unexplained> unexplained,
+      List<Change> outbox) {
+    this(
+        id,
+        spec,
+        snapshot,
+        reportKey,
+        submittedAt,
+        goal,
+        goalWhy,
+        note,
+        commands,
+        attempts,
+        serial,
+        changes,
+        attempt,
+        next,
+        releasing,
+        budgets,
+        search,
+        progress,
+        unexplained,
+        outbox,
+        null,
+        false,
+        null,
+        0);
+  }
 
   /**
    * A unit to remove.
@@ -61,12 +120,31 @@ public record TaskRecord(
    * @param keptUntil for a failed task's machine, which someone may want to look at
    * @param askedAt when its removal was last asked for. Each request is logged, and that entry
    *     wakes the task, so asking at every look would never stop
+   * @param requester goes with {@code request}
+   * @param meter null for a unit that costs nothing, or nothing known
    */
+  @RecordBuilder
   public record Abandoned(
       Unit unit,
       @Nullable MachineSpec request,
       @Nullable Instant keptUntil,
-      @Nullable Instant askedAt) {
+      @Nullable Instant askedAt,
+      @Nullable Requester requester,
+      @Nullable Meter meter)
+      implements TaskRecordAbandonedBuilder.With {
+
+    public Abandoned(
+        Unit unit,
+        @Nullable MachineSpec request,
+        @Nullable Instant keptUntil,
+        @Nullable Instant askedAt) {
+      this(unit, request, keptUntil, askedAt, null, null);
+    }
+
+    public double usd(Instant now) {
+      return meter == null ? 0 : meter.usd(now);
+    }
+
     public boolean isKept(Instant now) {
       return keptUntil != null && now.isBefore(keptUntil);
     }
@@ -109,7 +187,16 @@ public record TaskRecord(
 
   /** Finished, with nothing left to remove or to tell. */
   public boolean isSettled() {
-    return state().isFinished() && next == null && releasing.isEmpty() && outbox.isEmpty();
+    return state().isFinished()
+        && next == null
+        && releasing.isEmpty()
+        && outbox.isEmpty()
+        && backlog == null;
+  }
+
+  /** With the machines that are still idle. */
+  public double idleUsdAt(Instant now) {
+    return idleUsd + releasing.stream().mapToDouble(each -> each.usd(now)).sum();
   }
 
   /** Every unit that may exist, once each. */
@@ -124,15 +211,16 @@ public record TaskRecord(
     return List.copyOf(units.values());
   }
 
-  TaskRecord comingTo(TaskState state, String why) {
+  public TaskRecord comingTo(TaskState state, String why) {
     return withGoal(state).withGoalWhy(why);
   }
 
-  TaskRecord tell(Change.Kind kind, Instant now, String message) {
+  public TaskRecord tell(Change.Kind kind, Instant now, String message) {
     return tell(kind, now, message, UnaryOperator.identity());
   }
 
-  TaskRecord tell(Change.Kind kind, Instant now, String message, UnaryOperator<Change> details) {
+  public TaskRecord tell(
+      Change.Kind kind, Instant now, String message, UnaryOperator<Change> details) {
     Change change =
         new Change(
             id.name(),

@@ -14,7 +14,7 @@ public record Usage(Duration spot, Duration onDemand, double usd) {
   public static final Usage NONE = new Usage(Duration.ZERO, Duration.ZERO, 0);
 
   /** With the current attempt's share up to its end, or up to now. */
-  static Usage of(TaskRecord record, Instant now) {
+  public static Usage of(TaskRecord record, Instant now) {
     Usage closed = record.budgets().usage();
     return record.attempt() == null
         ? closed
@@ -26,7 +26,8 @@ public record Usage(Duration spot, Duration onDemand, double usd) {
   /** With the machines that are being held for a move, if any. */
   public Usage plusHeld(TaskRecord record, Instant now) {
     Launch next = record.next();
-    return next != null && Moving.isUnderWay(record)
+    Attempt attempt = record.attempt();
+    return next != null && !next.isHeld() && attempt != null && attempt.end() == null
         ? plus(AttemptSummary.of(Attempt.begin(0, next, next.requestedAt()), record.spec()), now)
         : this;
   }

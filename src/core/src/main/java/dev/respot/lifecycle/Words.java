@@ -22,7 +22,7 @@ public final class Words {
     return bare.isEmpty() ? bare : Character.toLowerCase(bare.charAt(0)) + bare.substring(1);
   }
 
-  static String refusal(Rejection rejection) {
+  public static String refusal(Rejection rejection) {
     return rejection.uri() + " (" + rejection.why() + ")";
   }
 }

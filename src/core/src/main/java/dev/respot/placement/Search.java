@@ -7,6 +7,7 @@ import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param retryAt when the next round begins
  * @param preemptedAt by zone name
  * @param lastZone where its latest attempt ran
+ * @param lastRefusals one for each place that has refused since the task last had machines
  */
 @RecordBuilder
 public record Search(
@@ -29,7 +31,8 @@ public record Search(
     @Nullable Instant retryAt,
     boolean longWaitTold,
     Map<String, Instant> preemptedAt,
-    @Nullable Zone lastZone)
+    @Nullable Zone lastZone,
+    @Nullable List<LastRefusal> lastRefusals)
     implements SearchBuilder.With {
   public static final Search NEW = new Search(null, List.of(), 0, null, false, Map.of(), null);
 
@@ -43,6 +46,42 @@ public record Search(
             case EVERYWHERE -> true;
           };
     }
+  }
+
+  /** Why and when a place last refused. */
+  public record LastRefusal(Zone zone, Capacity capacity, Reason reason, Instant at) {
+    boolean isOf(Placement placement) {
+      return zone.equals(placement.zone()) && capacity == placement.capacity();
+    }
+  }
+
+  public Search(
+      @Nullable Instant since,
+      List<Refused> refused,
+      int rounds,
+      @Nullable Instant retryAt,
+      boolean longWaitTold,
+      Map<String, Instant> preemptedAt,
+      @Nullable Zone lastZone) {
+    this(since, refused, rounds, retryAt, longWaitTold, preemptedAt, lastZone, null);
+  }
+
+  public Stream<LastRefusal> eachLastRefusal() {
+    return lastRefusals == null ? Stream.empty() : lastRefusals.stream();
+  }
+
+  public Optional<Reason> lastReasonAt(Placement placement) {
+    return eachLastRefusal()
+        .filter(last -> last.isOf(placement))
+        .map(LastRefusal::reason)
+        .findFirst();
+  }
+
+  public Search remembering(Placement placement, Reason reason, Instant now) {
+    LastRefusal added = new LastRefusal(placement.zone(), placement.capacity(), reason, now);
+    return withLastRefusals(
+        Stream.concat(eachLastRefusal().filter(last -> !last.isOf(placement)), Stream.of(added))
+            .toList());
   }
 
   public boolean allows(Zone zone, Capacity capacity) {
@@ -64,6 +103,16 @@ public record Search(
     Map<String, Instant> times = new TreeMap<>(preemptedAt);
     times.put(zone.name(), at);
     return withPreemptedAt(times);
+  }
+
+  /** It is between two rounds. */
+  public boolean isPausing(Instant now) {
+    return retryAt != null && now.isBefore(retryAt);
+  }
+
+  /** After a pause, the round of that number begins. */
+  public Search resumed(int round) {
+    return retryAt == null ? this : withRetryAt(null).withRefused(List.of()).withRounds(round);
   }
 
   /** The task has its machines. */

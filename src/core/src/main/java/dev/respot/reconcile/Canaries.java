@@ -25,13 +25,13 @@ public record Canaries(Ports ports, Paths paths) {
     }
   }
 
-  void atEvents(String id) {
+  public void atEvents(String id) {
     byte[] command = Json.bytes(new Command.Canary(id, false));
     passed(Stage.EVENTS, id);
     ports.messages().publish(Messages.Topic.COMMANDS, List.of(new Message(command, Map.of())));
   }
 
-  void atCommands(Command.Canary canary) {
+  public void atCommands(Command.Canary canary) {
     passed(canary.fromTimer() ? Stage.TIMER : Stage.COMMANDS, canary.id());
     if (!canary.fromTimer()) {
       byte[] command = Json.bytes(new Command.Canary(canary.id(), true));

@@ -37,13 +37,13 @@ public record Journal(ObjectStore store) {
     return list(new ObjectStore.Query(prefix, false, startAt, Integer.MAX_VALUE), type);
   }
 
-  <T> List<T> list(ObjectStore.Query query, Class<T> type) {
+  public <T> List<T> list(ObjectStore.Query query, Class<T> type) {
     return store.list(query).objects().stream()
         .flatMap(object -> open(object, type).stream())
         .toList();
   }
 
-  private <T> Optional<T> open(ObjectInfo object, Class<T> type) {
+  public <T> Optional<T> open(ObjectInfo object, Class<T> type) {
     String inline = object.metadata().get(BODY_KEY);
     return inline == null
         ? get(object.uri(), type)

@@ -52,7 +52,7 @@ public record Orders(
       int hosts,
       List<Map<String, String>> nodes) {}
 
-  static Orders of(
+  public static Orders of(
       TaskRecord record, Attempt attempt, Backends.Bound<?> backend, Settings settings) {
     List<Seat> seats = new ArrayList<>();
     int members = 0;

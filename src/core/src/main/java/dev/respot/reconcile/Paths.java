@@ -60,11 +60,11 @@ public record Paths(Deployment deployment) {
   }
 
   /** Named so that a listing gives the newest first. */
-  ObjectUri news(String machine, Instant at, String id) {
+  public ObjectUri news(String machine, Instant at, String id) {
     return news(machine).resolve(padded(LAST_SECOND - at.getEpochSecond(), 11) + "-" + id);
   }
 
-  ObjectUri folderUsers(ObjectUri checkpoints) {
+  public ObjectUri folderUsers(ObjectUri checkpoints) {
     return state("folders/" + checkpoints.bucket() + "/" + checkpoints.name());
   }
 
@@ -114,6 +114,10 @@ public record Paths(Deployment deployment) {
   /** Named by its content, so that two handlers that race cannot spoil each other's. */
   public ObjectUri startManifest(TaskId task, int attempt, String digest) {
     return manifests(task).resolve("start-" + attempt + "-" + digest + ".json");
+  }
+
+  public ObjectUri endManifest(TaskId task, int attempt, String digest) {
+    return manifests(task).resolve("end-" + attempt + "-" + digest + ".json");
   }
 
   private ObjectUri manifests(TaskId task) {

@@ -9,11 +9,14 @@ import org.jspecify.annotations.Nullable;
  * @param stale the task changed after the sender looked, so the command may be made anew
  */
 public record Receipt(String id, String message, @Nullable String refusal, boolean stale) {
-  static Receipt accepted(String id, String message) {
+  /** A replayed message names a receipt in this attribute, to be told what became of it. */
+  public static final String ATTRIBUTE = "respot-receipt";
+
+  public static Receipt accepted(String id, String message) {
     return new Receipt(id, message, null, false);
   }
 
-  static Receipt refused(String id, String why, boolean stale) {
+  public static Receipt refused(String id, String why, boolean stale) {
     return new Receipt(id, why, why, stale);
   }
 }

@@ -1,19 +1,32 @@
 package dev.respot.reconcile;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.cloud.UnknownFields;
 import dev.respot.lifecycle.TaskRecord;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
 
 /** Task records, under compare-and-swap. */
 public final class Records {
   private static final int REMEMBERED = 64;
 
-  /** A record, and the generation that a save must find. */
-  public record Loaded(TaskRecord record, long generation) {}
+  /**
+   * A record, and the generation that a save must find.
+   *
+   * @param stored the object as it is, if that may have fields which this release does not know
+   */
+  public record Loaded(TaskRecord record, long generation, @Nullable JsonNode stored) {
+    public Loaded(TaskRecord record, long generation) {
+      this(record, generation, null);
+    }
+  }
 
   private final ObjectStore store;
   private final Paths paths;
@@ -34,25 +47,32 @@ public final class Records {
         .map(
             content -> {
               Loaded known = parsed.get(slot(task));
-              return known != null
-                      && known.generation() == content.generation()
-                      && known.record().id().name().equals(task)
-                  ? known
-                  : remember(
-                      task,
-                      Json.read(content.bytes(), TaskRecord.class, uri),
-                      content.generation());
+              if (known != null
+                  && known.generation() == content.generation()
+                  && known.record().id().name().equals(task)) {
+                return known;
+              }
+              Json.Opened<TaskRecord> opened = Json.open(content.bytes(), TaskRecord.class, uri);
+              return remember(
+                  task, new Loaded(opened.document(), content.generation(), opened.stored()));
             });
   }
 
-  Loaded save(TaskRecord record, long generation) {
+  /** Saves over {@code old}, and keeps whatever a later release has added to the same task. */
+  public Loaded save(TaskRecord record, @Nullable Loaded old) {
     String task = record.id().name();
-    return remember(
-        task, record, store.write(paths.record(task), Json.bytes(record), Map.of(), generation));
+    JsonNode stored =
+        old != null && old.stored != null && old.record.id().equals(record.id())
+            ? UnknownFields.carry(old.stored, old.record, record)
+            : null;
+    byte[] bytes = stored == null ? Json.bytes(record) : stored.toString().getBytes(UTF_8);
+    long generation =
+        store.write(
+            paths.record(task), bytes, Map.of(), old == null ? ObjectStore.ABSENT : old.generation);
+    return remember(task, new Loaded(record, generation, stored));
   }
 
-  private Loaded remember(String task, TaskRecord record, long generation) {
-    Loaded loaded = new Loaded(record, generation);
+  private Loaded remember(String task, Loaded loaded) {
     parsed.set(slot(task), loaded);
     return loaded;
   }

@@ -29,9 +29,9 @@ public record Rejections(Ports ports, Paths paths) {
     }
   }
 
-  void keep(Messages.Topic topic, Message message, String why) {
+  public void keep(Messages.Topic topic, Message message, String why) {
     Map<String, String> attributes = new TreeMap<>(message.attributes());
-    attributes.remove(EventHandler.RECEIPT_ATTRIBUTE);
+    attributes.remove(Receipt.ATTRIBUTE);
     String data = Base64.getEncoder().encodeToString(message.data());
     String id = Hashes.hex(topic + data + attributes, 16);
     ObjectUri uri = paths.rejected().resolve(id + ".json");

@@ -3,16 +3,20 @@ package dev.respot.reconcile;
 import static java.util.Objects.requireNonNull;
 
 import dev.respot.backend.Boot;
+import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Deployment;
-import dev.respot.lifecycle.Queueing;
+import dev.respot.decide.policy.Queueing;
+import dev.respot.lifecycle.Requester;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.MachineSpec;
-import dev.respot.task.TaskSpec;
+import dev.respot.task.TaskId;
 import dev.respot.task.Timings;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a deployment allows, and how it is timed.
@@ -33,24 +37,34 @@ public record Settings(
 
   /** For the task's next launch. */
   public Boot boot(TaskRecord record) {
+    Capacity capacity =
+        record.next() == null ? Capacity.SPOT : record.next().placement().capacity();
     return boot(
-        record, record.next() == null ? Capacity.SPOT : record.next().placement().capacity());
+        record.id(),
+        record.spec().machine(),
+        Requester.of(record),
+        Queueing.limit(record.spec(), capacity, timings),
+        record.progress().latest());
   }
 
-  Boot boot(TaskRecord record, Capacity capacity) {
-    TaskSpec spec = record.spec();
+  public Boot boot(
+      TaskId task,
+      MachineSpec machine,
+      Requester requester,
+      Duration queueLimit,
+      @Nullable ResumePoint resume) {
     return new Boot(
-        record.id(),
-        requireNonNull(spec.serviceAccount()),
-        spec.labels(),
-        spec.program().image() != null,
-        paths().orders(record.id()),
-        paths().reports(record.id()),
-        record.reportKey(),
+        task,
+        requireNonNull(requester.serviceAccount()),
+        requester.labels(),
+        requester.needsDocker(),
+        paths().orders(task),
+        paths().reports(task),
+        requester.reportKey(),
         timings.agentPoll(),
-        Queueing.limit(spec, capacity, timings),
-        record.progress().latest(),
-        spec.machine().devices() == MachineSpec.Devices.GPU);
+        queueLimit,
+        resume,
+        machine.devices() == MachineSpec.Devices.GPU);
   }
 
   private static Set<String> including(Set<String> listed, String own) {

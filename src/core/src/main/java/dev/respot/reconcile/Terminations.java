@@ -26,7 +26,7 @@ public record Terminations(Journal journal, Paths paths) {
   /** How far before a window to read, for the ends that a stop inside it may merely follow. */
   private static final Duration LOOK_BACK = Duration.ofDays(7);
 
-  void addEvent(MachineEvent event, @Nullable String task) {
+  public void addEvent(MachineEvent event, @Nullable String task) {
     Testimony told =
         new Testimony(
             requireNonNullElse(event.at(), Instant.EPOCH),
@@ -44,7 +44,7 @@ public record Terminations(Journal journal, Paths paths) {
   }
 
   /** The summary's first unit is the one that was lost, if any was. */
-  void addAttempt(String task, AttemptSummary attempt) {
+  public void addAttempt(String task, AttemptSummary attempt) {
     Termination end = requireNonNull(attempt.end()).withLastLines(List.of());
     Unit unit = attempt.units().get(0);
     add(

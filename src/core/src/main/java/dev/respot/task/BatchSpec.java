@@ -2,6 +2,7 @@ package dev.respot.task;
 
 import dev.respot.cloud.Capacity;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,11 @@ public record BatchSpec(Hardware hardware, Network network, @Nullable String job
   @Override
   public Optional<Reservation> reserved() {
     return Optional.ofNullable(hardware.reservation());
+  }
+
+  @Override
+  public OptionalDouble largerBy() {
+    return hardware.largerBy();
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.respot.task;
 
 import dev.respot.cloud.ObjectUri;
+import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +29,7 @@ public record CheckpointSpec(
     @Nullable String marker,
     @Nullable Integer keep,
     @Nullable ObjectUri startFrom,
-    @Nullable Restore restore)
+    @Since(2) @Nullable Restore restore)
     implements CheckpointSpecBuilder.With {
   public static final String AUTO = "auto";
   public static final String CUSTOM = "custom";

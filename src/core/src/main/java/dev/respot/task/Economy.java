@@ -5,6 +5,8 @@ import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.OptionalDouble;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +34,20 @@ public record Economy(
 
   public boolean isPlanned() {
     return deadline != null || deadlineIn != null || !prices.isEmpty();
+  }
+
+  /** For machines that cost so many times as much; with no factor, their prices are unknown. */
+  public Economy scaled(OptionalDouble factor) {
+    Map<String, Price> scaled = new TreeMap<>();
+    factor.ifPresent(
+        times ->
+            prices.forEach(
+                (zone, price) ->
+                    scaled.put(
+                        zone,
+                        new Price(
+                            price.spotUsdPerHour() * times, price.onDemandUsdPerHour() * times))));
+    return withPrices(scaled);
   }
 
   public Economy acceptedAt(Instant now) {

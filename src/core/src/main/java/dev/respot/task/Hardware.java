@@ -1,9 +1,13 @@
 package dev.respot.task;
 
 import dev.respot.cloud.Capacity;
+import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +26,10 @@ public record Hardware(
     @Nullable String diskType,
     @Nullable String accelerator,
     int acceleratorCount,
-    @Nullable Reservation reservation)
+    @Since(2) @Nullable Reservation reservation)
     implements HardwareBuilder.With {
+  private static final Pattern SIZES =
+      Pattern.compile("([a-z0-9]+-[a-z]+-)(\\d+)(g?) \\1(\\d+)\\3");
 
   public Hardware(
       String machineType,
@@ -67,7 +73,7 @@ public record Hardware(
         && (reservation.bound() || !series().sold().contains(Capacity.ON_DEMAND));
   }
 
-  boolean offers(Capacity capacity) {
+  public boolean offers(Capacity capacity) {
     if (capacity == Capacity.ON_DEMAND && reservation != null) {
       return true;
     }
@@ -76,11 +82,20 @@ public record Hardware(
             .allMatch(type -> MachineSeries.of(type).sold().contains(capacity));
   }
 
-  MachineSpec.Devices devices() {
+  public MachineSpec.Devices devices() {
     return hasGpus() ? MachineSpec.Devices.GPU : MachineSpec.Devices.NONE;
   }
 
-  Optional<Hardware> larger() {
+  /** In one family, a type's cores, memory and GPUs all grow with the number in its name. */
+  public OptionalDouble largerBy() {
+    Matcher sizes = SIZES.matcher(String.join(" ", allMachineTypes().stream().limit(2).toList()));
+    // G2 and G4 types of different sizes can have the same GPUs.
+    return sizes.matches() && (!hasGpus() || !sizes.group(3).isEmpty())
+        ? OptionalDouble.of(Double.parseDouble(sizes.group(4)) / Double.parseDouble(sizes.group(2)))
+        : OptionalDouble.empty();
+  }
+
+  public Optional<Hardware> larger() {
     return largerMachineTypes.stream()
         .findFirst()
         .map(

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.respot.cloud.Capacity;
 import java.util.Optional;
+import java.util.OptionalDouble;
 
 /** The machines that a task wants. Only its own backend looks inside one. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "backend")
@@ -50,6 +51,11 @@ public sealed interface MachineSpec permits VmSpec, TpuSpec, BatchSpec, AdoptedS
    */
   default Optional<Concession> concede(String refusal) {
     return Optional.empty();
+  }
+
+  /** How many times as much the {@link #larger} machines cost, if their names tell. */
+  default OptionalDouble largerBy() {
+    return OptionalDouble.empty();
   }
 
   /** The machines to try after running out of memory on these. */

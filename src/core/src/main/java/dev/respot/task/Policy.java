@@ -3,6 +3,7 @@ package dev.respot.task;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cloud.Capacity;
+import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.util.List;
@@ -41,8 +42,8 @@ public record Policy(
     @Nullable Duration maxRunTime,
     @Nullable Duration keepFailedFor,
     @Nullable Elastic elastic,
-    @Nullable Duration maxSetupTime,
-    @Nullable Duration maxQueueTime)
+    @Since(2) @Nullable Duration maxSetupTime,
+    @Since(2) @Nullable Duration maxQueueTime)
     implements PolicyBuilder.With {
   private static final Duration DEFAULT_MAX_SETUP_TIME = Duration.ofHours(4);
 

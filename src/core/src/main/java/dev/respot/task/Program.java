@@ -2,6 +2,7 @@ package dev.respot.task;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Map;
@@ -27,7 +28,7 @@ public record Program(
     @Nullable Image image,
     List<String> resumeArgs,
     boolean resumesFromEnv,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean skipsResumeCheck)
+    @Since(2) @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean skipsResumeCheck)
     implements ProgramBuilder.With {
   public static final String CHECKPOINT = "{checkpoint}";
   public static final String STEP = "{step}";

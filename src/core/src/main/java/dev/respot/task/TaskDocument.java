@@ -1,12 +1,12 @@
 package dev.respot.task;
 
 import dev.respot.cloud.BadInput;
-import java.io.StringReader;
+import dev.respot.task.yaml.Field;
+import dev.respot.task.yaml.Overrides;
+import dev.respot.task.yaml.YamlText;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.yaml.snakeyaml.LoaderOptions;
-import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
@@ -46,16 +46,15 @@ public record TaskDocument(
     return new Field(file, dottedKey, field.node()).error("%s", message);
   }
 
-  Field root() {
+  public Field root() {
     if (text.length() > MAX_BYTES) {
       throw new BadInput(
           "%s: the file is over the limit of %d KiB; move scripts and data into workdir"
               .formatted(file, MAX_BYTES >> 10));
     }
-    LoaderOptions options = new LoaderOptions();
-    options.setMergeOnCompose(true);
+
     try {
-      Node root = new Yaml(options).compose(new StringReader(text));
+      Node root = YamlText.compose(file, text);
       if (root == null) {
         throw new BadInput(
             file + ":1: the file is empty; a task needs name, command, vm and zones");

@@ -2,7 +2,15 @@ package dev.respot.task;
 
 import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Zone;
-import dev.respot.task.Field.Section;
+import dev.respot.task.keys.BatchJob;
+import dev.respot.task.keys.CheckpointKeys;
+import dev.respot.task.keys.EconomyKeys;
+import dev.respot.task.keys.MachineKeys;
+import dev.respot.task.keys.MachineWarnings;
+import dev.respot.task.keys.PolicyKeys;
+import dev.respot.task.keys.ProgramKeys;
+import dev.respot.task.yaml.Field;
+import dev.respot.task.yaml.Field.Section;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

@@ -43,11 +43,11 @@ public record TpuSpec(
     this(acceleratorType, runtimeVersion, slices, separateSlices, network, null);
   }
 
-  static String runtimeFor(String acceleratorType) {
+  public static String runtimeFor(String acceleratorType) {
     return RUNTIMES.getOrDefault(acceleratorType.replaceFirst("-.*", ""), OLDER_RUNTIME);
   }
 
-  static boolean isUsualRuntime(String version) {
+  public static boolean isUsualRuntime(String version) {
     return RUNTIMES.containsValue(version) || version.equals(OLDER_RUNTIME);
   }
 

@@ -3,6 +3,7 @@ package dev.respot.task;
 import dev.respot.cloud.Capacity;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +58,11 @@ public record VmSpec(
     return !shortNotice && NOTICE.matcher(refusal).find()
         ? Optional.of(new Concession(withShortNotice(true), loss))
         : Optional.empty();
+  }
+
+  @Override
+  public OptionalDouble largerBy() {
+    return hardware.largerBy();
   }
 
   @Override

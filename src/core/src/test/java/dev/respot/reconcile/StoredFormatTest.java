@@ -10,9 +10,11 @@ import dev.respot.checkpoint.Manifest;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
+import dev.respot.cloud.UnknownFields;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.reconcile.store.CapacityLog;
 import dev.respot.termination.Report;
 import dev.respot.termination.Testimony;
 import java.io.IOException;
@@ -24,6 +26,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Objects as each format version wrote them. Every later release must open them whole. */
@@ -40,7 +43,7 @@ class StoredFormatTest {
           "receipt", Receipt.class,
           "testimony", Testimony.class,
           "rejected", Rejections.Rejected.class,
-          "news", NewsBoard.Item.class);
+          "news", CapacityLog.Item.class);
 
   static List<Path> files() throws IOException {
     try (Stream<Path> files = Files.walk(STORED)) {
@@ -76,8 +79,53 @@ class StoredFormatTest {
     }
   }
 
+  @ParameterizedTest
+  @MethodSource("files")
+  void itKeepsItsVersionSoThatAnOlderReleaseReadsWhatItCan(Path file) throws IOException {
+    Object opened = Json.read(Files.readAllBytes(file), TYPES.get(kind(file)), file);
+
+    assertThat("v" + Json.MAPPER.readTree(Json.write(opened)).get("formatVersion"))
+        .isEqualTo(file.getParent().getFileName().toString());
+  }
+
   @Test
-  void thisVersionHasAnObjectOfEveryKind() throws IOException {
+  void whatALaterReleaseAddedToARecordSurvivesASave() throws IOException {
+    ObjectNode stored =
+        (ObjectNode) Json.MAPPER.readTree(STORED.resolve("v1/record-vm.json").toFile());
+    stored.withObject("/spec").putArray("after").add("clean");
+    stored.withObject("/attempt/launch/units/0").put("rack", 7);
+    TaskRecord record = Json.read(stored.toString().getBytes(UTF_8), TaskRecord.class, "r");
+
+    JsonNode saved = UnknownFields.carry(stored, record, record.withNote("changed"));
+    assertThat(saved.at("/spec/after/0").asText()).isEqualTo("clean");
+    assertThat(saved.at("/attempt/launch/units/0/rack").asInt()).isEqualTo(7);
+    assertThat(saved.get("note").asText()).isEqualTo("changed");
+    assertThat(UnknownFields.carry(stored, record, record.withAttempt(null)).has("attempt"))
+        .isFalse();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "record-vm, /spec/machine, backend",
+    "record-vm, '', goal",
+    "command-sweep, '', type"
+  })
+  void aValueThatOnlyALaterReleaseKnowsIsATransientFault(String name, String part, String field)
+      throws IOException {
+    Path file = STORED.resolve("v1/" + name + ".json");
+    JsonNode stored = Json.MAPPER.readTree(file.toFile());
+    ((ObjectNode) stored.at(part)).put(field, "LATER");
+
+    assertThatThrownBy(
+            () -> Json.read(stored.toString().getBytes(UTF_8), TYPES.get(kind(file)), "it"))
+        .isInstanceOfSatisfying(
+            CloudFault.class,
+            fault -> assertThat(fault.kind()).isEqualTo(CloudFault.Kind.TRANSIENT))
+        .hasMessageContaining("upgrade respot");
+  }
+
+  @Test
+  void theFirstVersionHasAnObjectOfEveryKind() throws IOException {
     assertThat(
             files().stream()
                 .filter(file -> file.getParent().endsWith("v" + Json.FORMAT_VERSION))
@@ -94,7 +142,7 @@ class StoredFormatTest {
         .isInstanceOf(BadInput.class)
         .hasMessage("r is damaged: it has no zones");
 
-    record.put("formatVersion", Json.FORMAT_VERSION + 1);
+    record.put("formatVersion", Json.LATEST_FORMAT_VERSION + 1);
     assertThatThrownBy(() -> Json.read(record.toString().getBytes(UTF_8), TaskRecord.class, "r"))
         .isInstanceOfSatisfying(
             CloudFault.class,

@@ -1,5 +1,6 @@
 package dev.respot.task;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -8,6 +9,7 @@ import dev.respot.cloud.BadInput;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -67,6 +69,17 @@ class BatchJobTest {
   }
 
   @Test
+  void aliasesThatMultiplyAreRefused() {
+    String job =
+        "a0: &a0 [x, x]\n"
+            + IntStream.range(1, 24)
+                .mapToObj(i -> "a%d: &a%d [*a%d, *a%d]\n".formatted(i, i, i - 1, i - 1))
+                .collect(joining());
+    assertThatThrownBy(() -> parse(job))
+        .hasMessageContaining("the aliases in job.yaml make it too large");
+  }
+
+  @Test
   void aNetworkInTheOptionsWinsWithAWarning() {
     assertThat(parse(JOB, "image={name: i, options: --net=lab}").program().image().options())
         .containsExactly("--net=lab");
@@ -83,7 +96,8 @@ class BatchJobTest {
           just words                         | job.yaml does not hold a job
           {task_groups: [], taskGroups: []}  | job.yaml has taskGroups in two spellings
           task_groups: [{task_count: 4}]     | one task group with one task
-          task_groups: &loop [*loop]         | the aliases in job.yaml make it too large
+          task_groups: &loop [*loop]         | job.yaml:1: *loop stands inside the value
+          task_groups: &loop {<<: *loop}     | job.yaml:1: *loop stands inside the value
           """)
   void anErrorNamesTheFileAndTheFix(String job, String message) {
     assertThatThrownBy(() -> parse(job))

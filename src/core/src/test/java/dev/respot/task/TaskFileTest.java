@@ -54,6 +54,8 @@ class TaskFileTest {
           vm: a2-highgpu-1g                         | task.yaml:5: vm: found 'a2-highgpu-1g'         | keys and values
           env: {A: [1]}                             | task.yaml:6: env.A: expected one value         | quotes
           env: {RESPOT_TASK: x}                     | task.yaml:6: env.RESPOT_TASK:                  | another name
+          env: &a {<<: *a}                         | task.yaml:6: *a stands inside the value         | remove it
+          env: &a {B: [{<<: [*a]}]}                | task.yaml:6: *a stands inside the value         | remove it
           checkpoints: {uri: /tmp/x}                | task.yaml:6: checkpoints.uri:                  | like gs://
           checkpoints: {uri: 'gs://b', localDir: ../x} | task.yaml:6: checkpoints.localDir:          | inside the working directory
           checkpoints: {uri: 'gs://b', marker: DONE} | task.yaml:6: checkpoints: 'pattern' is missing | step-{step}

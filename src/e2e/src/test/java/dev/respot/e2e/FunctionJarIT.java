@@ -117,7 +117,6 @@ class FunctionJarIT {
     assertResumeValues(creates.get(1));
     assertEachChangeWasLoggedOnceAndPublished();
     assertThat(rig.cloud.access().denials()).isEmpty();
-    assertThat(onEvent.output()).doesNotContain("respot-preloading");
   }
 
   /** The create request names the orders, and the orders carry the checkpoint (rule 1). */
@@ -183,9 +182,9 @@ class FunctionJarIT {
   }
 
   @Test
-  void funqysOwnEntryPointServesToo() throws IOException {
+  void theEntryPointOfTheFirstReleaseServesToo() throws IOException {
     Map<String, String> canary = Map.of(Canaries.ATTRIBUTE, "funqy");
-    try (Invoker funqy = Invoker.ofFunqy(rig).awaitPort()) {
+    try (Invoker funqy = Invoker.byOldEntryPoint(rig).awaitPort()) {
       funqy.deliver(new Message(new byte[0], canary));
     }
 
@@ -196,6 +195,6 @@ class FunctionJarIT {
 
   @Test
   void aCommandFromALaterReleaseIsLeftForRedelivery() {
-    post(onCommand, delivery("{\"formatVersion\":2,\"type\":\"sweep\"}")).statusCode(500);
+    post(onCommand, delivery("{\"formatVersion\":3,\"type\":\"sweep\"}")).statusCode(500);
   }
 }

@@ -40,7 +40,7 @@ final class Invoker implements AutoCloseable {
           "Content-Type", "application/json");
 
   private static final Path TEST_CLASSES = Rig.ROOT.resolve("src/e2e/target/test-classes");
-  private static final String ENTRY_POINT = TerraformSource.local("quick_entry_point");
+  private static final String ENTRY_POINT = TerraformSource.local("entry_point");
 
   final int port;
   private final Process process;
@@ -83,11 +83,11 @@ final class Invoker implements AutoCloseable {
     return new Invoker(JAR.toString(), ENTRY_POINT, exporting(topic, settings), folder);
   }
 
-  /** The events function by Funqy's own entry point, which the module names for another jar. */
-  static Invoker ofFunqy(Rig rig) throws IOException {
+  /** The events function by the entry point that the first release's module names. */
+  static Invoker byOldEntryPoint(Rig rig) throws IOException {
     return new Invoker(
         JAR.toString(),
-        TerraformSource.local("funqy_entry_point"),
+        "dev.respot.functions.EntryPoint",
         exporting(Topic.EVENTS, rig.cloud.functionEnvironment()),
         rig.folder);
   }
@@ -107,6 +107,7 @@ final class Invoker implements AutoCloseable {
 
   private static Map<String, String> exporting(Topic topic, Map<String, String> settings) {
     Map<String, String> env = new HashMap<>(settings);
+    env.put("RESPOT_OF_A_LATER_RELEASE", "must be ignored");
     env.put("QUARKUS_FUNQY_EXPORT", topic == Topic.EVENTS ? "onEvent" : "onCommand");
     return env;
   }

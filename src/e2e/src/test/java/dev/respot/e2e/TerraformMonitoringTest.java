@@ -51,10 +51,11 @@ class TerraformMonitoringTest {
 
   @Test
   void everyLabelIsAFieldOfALoggedChange() {
-    Path outbox = Rig.ROOT.resolve("src/core/src/main/java/dev/respot/reconcile/Outbox.java");
+    Path changeLog =
+        Rig.ROOT.resolve("src/core/src/main/java/dev/respot/reconcile/store/ChangeLog.java");
     assertThat(listed("labels", TerraformSource.text()))
         .isNotEmpty()
-        .isSubsetOf(all("attributes\\.put\\(\"(\\w+)\"", TerraformSource.read(outbox)));
+        .isSubsetOf(all("attributes\\.put\\(\"(\\w+)\"", TerraformSource.read(changeLog)));
   }
 
   @Test

@@ -46,8 +46,8 @@ class TerraformNamesTest {
         .hasSameSizeAs(all("(@Funq)\\b", source))
         .allSatisfy(
             (topic, export) ->
-                assertThat(all("(?s)void " + export + "\\(.*?Topic\\.(\\w+)", source))
-                    .containsExactly(topic.toUpperCase(Locale.ROOT)));
+                assertThat(all("(?s)void " + export + "\\(.*?(\\w+)\\.handle", source))
+                    .containsExactly(topic));
   }
 
   @Test

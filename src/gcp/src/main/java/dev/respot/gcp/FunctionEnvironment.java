@@ -10,7 +10,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The function's environment variables, checked at start. */
+/** The function's environment variables, for handlers that run without Quarkus. */
 public record FunctionEnvironment(Settings settings, String queue, Connection connection) {
   private static final String PROJECT = "RESPOT_PROJECT";
   private static final String DEPLOYMENT = "RESPOT_DEPLOYMENT";
@@ -44,15 +44,17 @@ public record FunctionEnvironment(Settings settings, String queue, Connection co
             new Deployment(required.apply(PROJECT), required.apply(DEPLOYMENT)),
             list(required.apply(WATCHED_PROJECTS)),
             list(required.apply(SERVICE_ACCOUNTS)),
-            endpoint == null || "google".equals(variables.get(LOCAL_TIMINGS))
-                ? Timings.GOOGLE_CLOUD
-                : Timings.LOCAL_CLOUD);
+            timings(endpoint != null, variables.getOrDefault(LOCAL_TIMINGS, "")));
     return new FunctionEnvironment(
         settings,
         required.apply(QUEUE),
         endpoint == null
             ? Connection.toGoogleCloud()
             : Connection.toLocalCloud(endpoint, required.apply(LOCAL_TOKEN)));
+  }
+
+  public static Timings timings(boolean isLocal, String localTimings) {
+    return isLocal && !localTimings.equals("google") ? Timings.LOCAL_CLOUD : Timings.GOOGLE_CLOUD;
   }
 
   private static Set<String> list(String commaSeparated) {

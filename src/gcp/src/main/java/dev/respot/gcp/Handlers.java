@@ -4,23 +4,23 @@ import dev.respot.cloud.Log;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.gcp.events.Payloads;
-import dev.respot.reconcile.CommandHandler;
-import dev.respot.reconcile.EventHandler;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.handler.OnCommand;
+import dev.respot.reconcile.handler.OnEvent;
 
 /** Both handlers on Google's clients, as the functions and the local cloud run them. */
 public final class Handlers {
-  private final EventHandler events;
-  private final CommandHandler commands;
+  private final OnEvent events;
+  private final OnCommand commands;
 
   public Handlers(FunctionEnvironment environment, Log log) {
     Settings settings = environment.settings();
     Ports ports =
         GoogleCloud.ports(
             environment.connection(), settings.deployment(), environment.queue(), log);
-    events = new EventHandler(ports, settings, Payloads::decode);
-    commands = new CommandHandler(ports, settings);
+    events = new OnEvent(ports, settings, Payloads::decode);
+    commands = new OnCommand(ports, settings);
   }
 
   /** Throws only to ask for redelivery. */

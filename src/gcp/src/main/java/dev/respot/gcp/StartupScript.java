@@ -5,12 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Unit;
+import dev.respot.cloud.Bundled;
 import dev.respot.cloud.Json;
 import java.util.Base64;
 
 /** The script that starts the agent. It carries the agent, so the two always match the function. */
 public final class StartupScript {
-  private static final String TEMPLATE = new String(Bundled.bytes("gcp/startup.sh"), UTF_8);
+  private static final String TEMPLATE = Bundled.text("gcp/startup.sh");
   private static final String AGENT =
       Base64.getMimeEncoder(120, new byte[] {'\n'}).encodeToString(Bundled.bytes("agent.zip"));
 

@@ -2,28 +2,43 @@ package dev.respot.sim;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.checkpoint.Manifest;
+import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.Change.Kind;
 import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Command.Request;
+import dev.respot.reconcile.Journal;
+import dev.respot.reconcile.Receipt;
 import dev.respot.task.Policy;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
 import dev.respot.termination.Reason;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 
 /** Holds what one task's history says against the ledger, once the run is over. */
 record Audit(
-    Ledger ledger, Installation installation, TaskId task, List<Change> changes, Policy policy) {
+    World world, Installation installation, TaskId task, List<Change> changes, Policy policy) {
+
+  private static final Set<Kind> SEARCHING =
+      Set.of(Kind.LAUNCHING, Kind.FALLING_BACK, Kind.WAITING_FOR_CAPACITY, Kind.LONG_WAIT);
 
   void check() {
     for (int i = 0; i < changes.size(); i++) {
       require(changes.get(i).sequence() == i + 1, "its history has a gap at " + (i + 1));
     }
     changes.stream().map(Change::attempt).filter(Objects::nonNull).forEach(this::checkReason);
+    changes.stream()
+        .filter(change -> change.kind() == Kind.ATTEMPT_ENDED)
+        .map(Change::attempt)
+        .forEach(this::checkAttempt);
+    checkRefusalsAreNews();
     checkCommands();
     checkBudgets();
     checkEnding();
@@ -32,9 +47,10 @@ record Audit(
   private void checkReason(AttemptSummary attempt) {
     Reason reason = requireNonNull(attempt.end()).reason();
     Optional<Ledger.Run> run =
-        ledger.run(installation.settings.paths().orders(task), attempt.number());
+        world.ledger.run(installation.settings.paths().orders(task), attempt.number());
     boolean happened =
-        attempt.units().stream().anyMatch(unit -> ledger.happenedTo(unit.name()).contains(reason));
+        attempt.units().stream()
+            .anyMatch(unit -> world.ledger.happenedTo(unit.name()).contains(reason));
     boolean isTrue =
         switch (reason) {
           case UNKNOWN -> true;
@@ -54,10 +70,53 @@ record Audit(
         "attempt " + attempt.number() + " succeeded, and is recorded as " + reason);
   }
 
+  /** Its manifest, its machine type and its price agree with what happened. */
+  private void checkAttempt(AttemptSummary attempt) {
+    String which = "attempt " + attempt.number();
+    Optional<Manifest> manifest =
+        stored(installation.settings.paths().manifest(task, attempt.number()), Manifest.class);
+    require(
+        manifest.filter(it -> it.reason() == requireNonNull(attempt.end()).reason()).isPresent(),
+        "the manifest of " + which + " is missing, or gives another reason");
+    String machine =
+        world
+            .ledger
+            .requestFor(attempt.units().get(0).name())
+            .map(request -> request.machine().describe())
+            .orElse(attempt.machine());
+    require(
+        machine.equals(attempt.machine()),
+        which + " ran on " + machine + ", and is recorded on another type");
+    require(
+        attempt.price() == null
+            || attempt.price().onDemandUsdPerHour() == (machine.equals("e2-standard-4") ? 18 : 9),
+        which + " has the price of another machine type");
+  }
+
+  /** In one wait for machines, a zone's refusal is told again only if its reason has changed. */
+  private void checkRefusalsAreNews() {
+    Map<String, Reason> told = new HashMap<>();
+    for (Change change : changes) {
+      if (change.refusal() != null) {
+        String where =
+            requireNonNull(change.placement()).zone() + " " + change.placement().capacity();
+        require(
+            told.put(where, change.refusal().reason()) != change.refusal().reason(),
+            "the refusal in " + where + " is told again");
+      } else if (change.state() != TaskState.WAITING || !SEARCHING.contains(change.kind())) {
+        told.clear();
+      }
+    }
+  }
+
+  private <T> Optional<T> stored(ObjectUri uri, Class<T> type) {
+    return new Journal(world.buckets).get(uri, type);
+  }
+
   /** To respot, peers that crash beside a frozen member are the user's program failing. */
   private boolean hasHungMember(AttemptSummary attempt) {
     return attempt.units().stream()
-        .anyMatch(unit -> ledger.happenedTo(unit.name()).contains(Reason.STALLED));
+        .anyMatch(unit -> world.ledger.happenedTo(unit.name()).contains(Reason.STALLED));
   }
 
   /** Each applies once, and never after one that was sent later. */
@@ -70,6 +129,11 @@ record Audit(
             order.indexOf(change.command()) > last,
             "command " + change.command() + " applied twice, or out of order");
         last = order.indexOf(change.command());
+        require(
+            stored(installation.settings.paths().receipt(change.command()), Receipt.class)
+                .filter(receipt -> receipt.refusal() == null)
+                .isPresent(),
+            "command " + change.command() + " was applied, and not answered so");
       }
     }
   }

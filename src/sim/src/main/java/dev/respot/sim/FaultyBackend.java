@@ -4,18 +4,21 @@ import static java.util.Objects.requireNonNull;
 
 import dev.respot.backend.Backend;
 import dev.respot.backend.Boot;
+import dev.respot.backend.Claim;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
 import dev.respot.backend.Sighting;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.CloudFault;
 import dev.respot.task.MachineSpec;
+import dev.respot.termination.MachineEvent;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A backend as a handler sees it: unanswered looks, and requests that arrive late or unheard. */
 final class FaultyBackend<S extends MachineSpec> implements Backend<S> {
@@ -65,7 +68,8 @@ final class FaultyBackend<S extends MachineSpec> implements Backend<S> {
 
   @Override
   public Outcome ensure(S spec, Unit unit, Boot boot) {
-    world.ledger.requestSent(unit);
+    world.ledger.requestSent(
+        unit, new Ledger.Request(spec, boot.serviceAccount(), boot.reportKey()));
     if (world.sabotage == Sabotage.UNKNOWN_CALL_NOT_REPEATED
         && !asked.add(unit.requestId("create"))) {
       return Outcome.ACCEPTED;
@@ -85,6 +89,12 @@ final class FaultyBackend<S extends MachineSpec> implements Backend<S> {
   @Override
   public List<Unit> listOwned(String project) {
     return world.network.call(() -> real.listOwned(project));
+  }
+
+  @Override
+  public List<Claim> claims(String project, @Nullable MachineEvent about) {
+    List<Claim> claims = real.claims(project, about);
+    return claims.isEmpty() ? claims : world.network.call(() -> claims);
   }
 
   private Outcome change(Supplier<Outcome> call) {

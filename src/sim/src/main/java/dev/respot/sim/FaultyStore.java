@@ -2,41 +2,68 @@ package dev.respot.sim;
 
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectStore.Listing;
+import dev.respot.cloud.ObjectStore.Query;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.sim.model.Buckets;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** The buckets as a handler sees them. */
-record FaultyStore(Buckets buckets, Network network, Sabotage sabotage) implements ObjectStore {
+record FaultyStore(World world) implements ObjectStore {
+  /** What a call does to the object or the folder that it names. */
+  enum Access {
+    READ,
+    LIST,
+    WRITE,
+    DELETE
+  }
+
   @Override
   public Optional<Content> read(ObjectUri uri) {
-    return network.call(() -> buckets.read(uri));
+    return call(Access.READ, uri, () -> world.buckets.read(uri));
   }
 
   @Override
   public byte[] readRange(ObjectInfo object, long offset, int length) {
-    return network.call(() -> buckets.readRange(object, offset, length));
+    return call(Access.READ, object.uri(), () -> world.buckets.readRange(object, offset, length));
   }
 
   @Override
   public Optional<ObjectInfo> stat(ObjectUri uri) {
-    return network.call(() -> buckets.stat(uri));
+    return call(Access.READ, uri, () -> world.buckets.stat(uri));
   }
 
   @Override
   public Listing list(Query query) {
-    return network.call(() -> buckets.list(query));
+    return call(Access.LIST, query.prefix(), () -> world.buckets.list(query));
   }
 
   @Override
   public long write(ObjectUri uri, byte[] bytes, Map<String, String> metadata, long ifGeneration) {
-    boolean blind = sabotage == Sabotage.NO_COMPARE_AND_SWAP && uri.name().startsWith("tasks/");
-    return network.call(() -> buckets.write(uri, bytes, metadata, blind ? ANY : ifGeneration));
+    boolean blind =
+        world.sabotage == Sabotage.NO_COMPARE_AND_SWAP && uri.name().startsWith("tasks/");
+    return call(
+        Access.WRITE,
+        uri,
+        () -> world.buckets.write(uri, bytes, metadata, blind ? ANY : ifGeneration));
   }
 
   @Override
   public void delete(ObjectUri uri, long ifGeneration) {
-    network.send(() -> buckets.delete(uri, ifGeneration));
+    world.beforeStoreCall.accept(Access.DELETE, uri);
+    world.network.send(
+        () -> {
+          boolean wasThere = world.buckets.stat(uri).isPresent();
+          world.buckets.delete(uri, ifGeneration);
+          if (wasThere && world.buckets.stat(uri).isEmpty()) {
+            world.ledger.deleted(uri);
+          }
+        });
+  }
+
+  private <T> T call(Access access, ObjectUri uri, Supplier<T> call) {
+    world.beforeStoreCall.accept(access, uri);
+    return world.network.call(call);
   }
 }

@@ -15,11 +15,11 @@ import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Command.Request;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.TaskRecord;
-import dev.respot.reconcile.CommandHandler;
-import dev.respot.reconcile.EventHandler;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Records;
 import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.handler.OnCommand;
+import dev.respot.reconcile.handler.OnEvent;
 import dev.respot.sim.backend.ModelAdopted;
 import dev.respot.sim.backend.ModelBatch;
 import dev.respot.sim.backend.ModelTpus;
@@ -57,8 +57,8 @@ final class Installation {
 
   private final World world;
   private final Records records;
-  private final EventHandler events;
-  private final CommandHandler commands;
+  private final OnEvent events;
+  private final OnCommand commands;
   private final Set<String> timers = new HashSet<>();
   private int undelivered;
   int nacks;
@@ -76,16 +76,15 @@ final class Installation {
             new FaultyBackend<>(new ModelAdopted(world.compute, deployment), world));
     Ports ports =
         new Ports(
-            new FaultyStore(world.buckets, world.network, world.sabotage),
+            new FaultyStore(world),
             new Backends(backends),
-            (topic, messages) ->
-                world.network.send(() -> messages.forEach(message -> publish(topic, message))),
+            (topic, messages) -> publishAll(topic, messages),
             (timer, at, command) -> world.network.send(() -> setTimer(timer, at, command)),
             world.time,
             Fanout.IN_ORDER,
             this::log);
-    events = new EventHandler(ports, settings, Installation::decode);
-    commands = new CommandHandler(ports, settings);
+    events = new OnEvent(ports, settings, Installation::decode);
+    commands = new OnCommand(ports, settings);
     sweep();
   }
 
@@ -98,7 +97,7 @@ final class Installation {
   }
 
   private void log(Log.Severity severity, String event, String message, Map<String, ?> fields) {
-    if (event.equals("record_damaged")) {
+    if (event.equals("record_damaged") && !world.toleratesDamage) {
       throw new Violation("respot cannot read its own record: " + message);
     } else if (!event.equals("swept")) {
       world.trace(settings.deployment().name() + " " + fields.get("task") + ": " + message);
@@ -132,6 +131,13 @@ final class Installation {
   /** No message is on its way or being handled. */
   boolean isQuiet() {
     return undelivered == 0;
+  }
+
+  private void publishAll(Topic topic, List<Message> messages) {
+    if (topic == Topic.CHANGES && world.deniesChangesTopic) {
+      throw new CloudFault(CloudFault.Kind.DENIED, "the topic is denied");
+    }
+    world.network.send(() -> messages.forEach(message -> publish(topic, message)));
   }
 
   void publish(Topic topic, Message message) {

@@ -1,11 +1,13 @@
 package dev.respot.sim;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.backend.Boot;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.reconcile.Orders;
+import dev.respot.task.MachineSpec;
 import dev.respot.termination.Reason;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,7 +17,10 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,12 +28,19 @@ import org.jspecify.annotations.Nullable;
  * that must hold at the moment when a command starts.
  */
 final class Ledger {
+  private static final Pattern SAVE = Pattern.compile("((.*/)step-(\\d+)/)\\w+");
+
   private final Map<String, Run> runs = new HashMap<>();
   private final Map<String, Run> latestRun = new HashMap<>();
   private final Map<ObjectUri, TreeSet<Long>> saves = new HashMap<>();
   private final Map<String, List<Reason>> happened = new HashMap<>();
-  private final Set<String> sent = new TreeSet<>();
+  private final Map<String, Request> sent = new TreeMap<>();
+  private final Map<ObjectUri, Set<Long>> stepsAskedFor = new HashMap<>();
+  private final Set<ObjectUri> neverToPrune = new HashSet<>();
   private final Set<String> arrived = new HashSet<>();
+
+  /** What a create asks for, and as whom. */
+  record Request(MachineSpec machine, String serviceAccount, String reportKey) {}
 
   /** One attempt's command. */
   static final class Run {
@@ -77,9 +89,41 @@ final class Ledger {
   }
 
   /** A borrowed machine needs no settling: at worst it runs, as its owner wanted. */
-  void requestSent(Unit unit) {
-    if (!unit.borrowed()) {
-      sent.add(unit.name());
+  void requestSent(Unit unit, Request request) {
+    if (!unit.borrowed() && !sent.computeIfAbsent(unit.name(), any -> request).equals(request)) {
+      throw new Violation("the request for " + unit.name() + " changed when it was repeated");
+    }
+  }
+
+  Optional<Request> requestFor(String unit) {
+    return Optional.ofNullable(sent.get(unit));
+  }
+
+  /** A person has asked to go back to that step, so the saves after it may be passed over. */
+  void askedFor(ObjectUri root, long step) {
+    stepsAskedFor.computeIfAbsent(root, any -> new HashSet<>()).add(step);
+  }
+
+  /** The save was made by a task that keeps them all. */
+  void neverPrune(ObjectUri save) {
+    neverToPrune.add(save);
+  }
+
+  /** A task with {@code keep} may have taken over the folder. */
+  void mayPrune(ObjectUri root) {
+    neverToPrune.removeIf(save -> save.toString().startsWith(root.toString()));
+  }
+
+  /** Rule 3: a checkpoint goes only under the user's own {@code keep}. */
+  void deleted(ObjectUri object) {
+    Matcher save = SAVE.matcher(object.toString());
+    if (save.matches()) {
+      NavigableSet<Long> whole = saves(ObjectUri.parse(save.group(2)));
+      long step = Long.parseLong(save.group(3));
+      if (neverToPrune.contains(ObjectUri.parse(save.group(1)))
+          || (whole.remove(step) && whole.isEmpty())) {
+        throw new Violation("respot deleted " + object + ", which the task keeps");
+      }
     }
   }
 
@@ -89,9 +133,9 @@ final class Ledger {
 
   /** Rule 1: a request whose outcome was unknown is repeated until the cloud has answered it. */
   void checkRequestsSettled() {
-    sent.removeAll(arrived);
-    if (!sent.isEmpty()) {
-      throw new Violation("respot gave up on requests that it could not know the fate of: " + sent);
+    List<String> open = sent.keySet().stream().filter(unit -> !arrived.contains(unit)).toList();
+    if (!open.isEmpty()) {
+      throw new Violation("respot gave up on requests that it could not know the fate of: " + open);
     }
   }
 
@@ -100,7 +144,10 @@ final class Ledger {
   }
 
   Run started(Boot boot, Orders orders, int member, ModelAgent agent) {
-    String task = boot.orders().bucket() + "/" + boot.task().name();
+    // Two tasks in one folder are two trainers as well.
+    String task =
+        requireNonNullElse(orders.checkpoints(), boot.orders().bucket() + "/" + boot.task().name())
+            .toString();
     String label = boot.orders() + "#" + orders.attempt();
     Run last = latestRun.get(task);
     if (last == null || !last.label.equals(label)) {
@@ -128,6 +175,10 @@ final class Ledger {
     NavigableSet<Long> whole = saves(run.checkpoints);
     if (run.fromStep != 0 && !whole.contains(run.fromStep)) {
       throw new Violation(run.label + " resumed from step " + run.fromStep + ", which is torn");
+    }
+    if (stepsAskedFor.getOrDefault(run.checkpoints, Set.of()).stream()
+        .anyMatch(step -> step <= run.fromStep)) {
+      return;
     }
     for (long newer : whole.tailSet(run.fromStep, false)) {
       long crashes =

@@ -13,6 +13,7 @@ import dev.respot.termination.Report;
 import dev.respot.termination.Report.Interruption;
 import dev.respot.termination.Report.Phase;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,6 +26,7 @@ final class ModelAgent implements Guest {
   private final World world;
   private final Host host;
   private final ModelBackend.Papers papers;
+  private Instant busyAt;
   private int followed;
   private boolean silent;
   private @Nullable Runnable onHalt;
@@ -46,6 +48,7 @@ final class ModelAgent implements Guest {
   ModelAgent(World world, Host host) {
     this.world = world;
     this.host = host;
+    busyAt = world.time.instant();
     this.papers = Json.read(host.script().getBytes(UTF_8), ModelBackend.Papers.class, "the script");
     later(
         world.dice.seconds(5, 30),
@@ -133,6 +136,7 @@ final class ModelAgent implements Guest {
             orders,
             requireNonNullElse(
                 stored, Report.of(unit(), member, Phase.PREPARING, world.time.instant())));
+    checkNotLongIdle();
     part = mine;
     if (stored != null || (orders.revoked() && obedient)) {
       mine.report =
@@ -199,6 +203,7 @@ final class ModelAgent implements Guest {
     mine.report = mine.report.withPhase(Phase.ENDED);
     send(mine, mine.orders.reports());
     part = null;
+    busyAt = world.time.instant();
     if (mine.run != null) {
       mine.run.ended(mine.report.member(), this, mine.report.succeeded());
     }
@@ -249,11 +254,18 @@ final class ModelAgent implements Guest {
 
   @Override
   public void powerOff() {
+    checkNotLongIdle();
     hang();
     if (part != null && part.run != null) {
       part.run.ended(part.report.member(), this, false);
     }
     part = null;
+  }
+
+  private void checkNotLongIdle() {
+    if (part == null && world.time.instant().isAfter(busyAt.plus(world.maxIdle))) {
+      throw new Violation(unit() + " has been paid for and idle since " + busyAt);
+    }
   }
 
   private void later(Duration delay, Runnable work) {

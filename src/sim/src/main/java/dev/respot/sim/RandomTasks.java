@@ -1,8 +1,6 @@
 package dev.respot.sim;
 
-import dev.respot.cloud.Capacity;
 import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +11,7 @@ final class RandomTasks {
       List.of(
           "vm: {machineType: e2-small}",
           "vm: {machineType: e2-small}",
-          "vm: {machineType: e2-small, largerMachineTypes: [e2-medium]}",
+          "vm: {machineType: e2-standard-2, largerMachineTypes: [e2-standard-4]}",
           "vm: {machineType: e2-small, count: 2}",
           "vm: {machineType: e2-small, count: 3}",
           "tpu: {acceleratorType: v4-16, runtimeVersion: r}",
@@ -31,20 +29,14 @@ final class RandomTasks {
   private RandomTasks() {}
 
   /** For an existing VM, this also makes the VM. */
-  static String next(String name, World world, Installation installation) {
+  static String next(String name, String folder, World world, Installation installation) {
     Dice dice = world.dice;
     String machine = dice.pick(MACHINES);
     List<String> policy =
         new ArrayList<>(List.of("maxFaults: 1000", "maxPreemptionsWithoutProgress: 1000"));
     policy.add("onStop: " + dice.pick(List.of("pause", "relaunch")));
     if (machine.equals("existingVm") && world.installations.indexOf(installation) == 0) {
-      Vm vm =
-          Vm.wanted(
-              new VmName(World.PROJECT, World.ZONES.get(0), name),
-              Capacity.SPOT,
-              Map.of(),
-              Map.of());
-      world.compute.insert(vm.withDeletesItself(false), "user", "");
+      Vm vm = world.createOwnVm(name, Map.of());
       return "name: %s\nexistingVm: {name: %s, allowEdits: %s}\nzones: %s\npolicy: {%s}"
           .formatted(
               name, name, dice.random.nextBoolean(), vm.name().zone(), String.join(", ", policy));
@@ -67,13 +59,14 @@ final class RandomTasks {
               + "}");
     }
     String bug = dice.pick(List.of("''", "''", "''", "''", "''", "1", "OOM"));
+    boolean prunes = folder.endsWith(name) && dice.random.nextInt(3) == 0;
     return """
         name: %s
         command: [train]
-        env: {STEP_SECONDS: 30, STEPS: %d, PEERS: %s, BUG: %s, BUG_AT: 2, BUG_UNTIL: %d}
+        env: {STEP_SECONDS: 30, STEPS: %d, PEERS: %s, BUG: %s, BUG_AT: 2, BUG_UNTIL: %d, KEEP: %s}
         %s
         zones: %s
-        checkpoints: {uri: "gs://runs/%s/{name}", pattern: "step-{step}", marker: DONE}
+        checkpoints: {uri: "%s", pattern: "step-{step}", marker: DONE%s}
         resume: {args: ["{step}"]}
         policy: {%s}
         %s"""
@@ -83,9 +76,11 @@ final class RandomTasks {
             peers,
             bug,
             1 + dice.random.nextInt(4),
+            prunes ? "one" : "all",
             machine.equals("existingVm") ? MACHINES.get(0) : machine,
             World.ZONES,
-            installation.settings.deployment().name(),
+            folder,
+            prunes ? ", keep: 1" : "",
             String.join(", ", policy),
             planned ? PLAN : "");
   }

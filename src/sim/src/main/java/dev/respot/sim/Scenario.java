@@ -2,8 +2,10 @@ package dev.respot.sim;
 
 import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.Capacity;
+import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.sim.backend.ModelAdopted;
 import dev.respot.sim.model.Compute;
 import dev.respot.sim.model.Tpus;
 import dev.respot.sim.model.Vm;
@@ -30,15 +32,20 @@ final class Scenario {
   /** The most that any task here needs at once. */
   private static final int SHORT_QUOTA = 3;
 
-  private record Task(Installation installation, String name, String file) {}
+  private static final String LABELLED = "labelled";
+
+  private record Task(Installation installation, String name, ObjectUri folder, String file) {}
 
   private final World world;
   private final Dice dice;
+  private final StoreTrouble storeTrouble;
   private final List<Task> tasks = new ArrayList<>();
+  private final List<String> usersVms = new ArrayList<>();
 
   Scenario(World world) {
     this.world = world;
     this.dice = world.dice;
+    this.storeTrouble = new StoreTrouble(world);
   }
 
   /** Throws a {@link Violation} if a rule is broken. */
@@ -49,6 +56,8 @@ final class Scenario {
     addTasks(world.install("first"), dice.pick(List.of(1, 1, 2)));
     if (dice.fires(Fault.SECOND_DEPLOYMENT)) {
       addTasks(world.install("second"), 1);
+    } else if (dice.fires(Fault.LABELLED_VM)) {
+      usersVms.add(world.createOwnVm(LABELLED, ModelAdopted.KEEP_ALIVE).name().name());
     }
     if (dice.fires(Fault.SHORT_QUOTA)) {
       world.stock.setQuota(SHORT_QUOTA);
@@ -63,6 +72,8 @@ final class Scenario {
     calmDown();
     world.ledger.checkRequestsSettled();
     for (Task task : tasks) {
+      storeTrouble.checkNewerFieldIsKept(
+          task.installation(), task.installation().find(task.name()).orElseThrow());
       Policy policy =
           TaskFile.parse(new TaskDocument("", task.file(), List.of()), Survey.layoutNames())
               .policy();
@@ -71,12 +82,7 @@ final class Scenario {
           .forEach(
               (id, changes) -> {
                 if (id.name().equals(task.name())) {
-                  new Audit(
-                          world.ledger,
-                          task.installation(),
-                          id,
-                          List.copyOf(changes.values()),
-                          policy)
+                  new Audit(world, task.installation(), id, List.copyOf(changes.values()), policy)
                       .check();
                 }
               });
@@ -84,13 +90,27 @@ final class Scenario {
   }
 
   private void addTasks(Installation installation, int count) {
+    boolean share = count > 1 && dice.fires(Fault.SHARED_FOLDER);
+    Duration firstSubmit = dice.seconds(21, 30);
     for (int i = 0; i < count; i++) {
+      String name = "task-" + i;
+      String folder =
+          "gs://runs/"
+              + installation.settings.deployment().name()
+              + "/"
+              + (share ? "shared" : name);
       Task task =
-          new Task(installation, "task-" + i, RandomTasks.next("task-" + i, world, installation));
+          new Task(
+              installation,
+              name,
+              ObjectUri.parse(folder + "/"),
+              RandomTasks.next(name, folder, world, installation));
       tasks.add(task);
+      if (task.file().contains("existingVm")) {
+        usersVms.add(name);
+      }
       world.trace("the task file:\n" + task.file());
-      world.time.after(
-          dice.seconds(21, 30), () -> installation.send(Verb.SUBMIT, task.name(), task.file()));
+      world.time.after(firstSubmit, () -> installation.send(Verb.SUBMIT, task.name(), task.file()));
     }
   }
 
@@ -135,13 +155,34 @@ final class Scenario {
 
   private void meddle(Task task) {
     Installation installation = task.installation();
-    if (dice.fires(Fault.PAUSE_OR_RESUME)) {
+    Optional<TaskRecord> record = installation.find(task.name());
+    record.ifPresent(found -> storeTrouble.strike(installation, found));
+    boolean canResume =
+        record
+            .filter(found -> found.spec().checkpoints() != null)
+            .filter(found -> found.state() == TaskState.PAUSED || found.state() == TaskState.FAILED)
+            .isPresent();
+    if (canResume && dice.fires(Fault.RESUME_WITH_FILE_OR_STEP)) {
+      resumeDifferently(task);
+    } else if (dice.fires(Fault.PAUSE_OR_RESUME)) {
       installation.send(
           dice.pick(List.of(Verb.PAUSE, Verb.RESUME, Verb.RESUME)), task.name(), null);
     } else if (dice.fires(Fault.CANCEL)) {
       installation.send(Verb.CANCEL, task.name(), null);
     } else if (dice.fires(Fault.RESUBMIT)) {
       installation.send(Verb.SUBMIT, task.name(), task.file());
+    }
+  }
+
+  /** A task that prunes goes on without {@code keep}, and any other goes back to its first step. */
+  private void resumeDifferently(Task task) {
+    if (task.file().contains("keep: 1")) {
+      List<String> keepAll = List.of("checkpoints.keep=", "env.KEEP=all");
+      task.installation()
+          .send(Verb.RESUME, task.name(), new TaskDocument("", task.file(), keepAll), null);
+    } else {
+      world.ledger.askedFor(task.folder(), 1);
+      task.installation().send(Verb.RESUME, task.name(), null, 1L);
     }
   }
 
@@ -173,6 +214,10 @@ final class Scenario {
                   state == null ? task.file() : null);
         }
       }
+      Installation first = world.installations.get(0);
+      if (first.find(LABELLED).filter(found -> found.state() == TaskState.PAUSED).isPresent()) {
+        first.send(Verb.RESUME, LABELLED, null);
+      }
       world.time.run(Duration.ofSeconds(70));
     }
   }
@@ -191,13 +236,13 @@ final class Scenario {
         return Optional.of("a message is still unacknowledged, or the sweep's index is not empty");
       }
     }
-    List<String> borrowed =
-        tasks.stream().filter(task -> task.file().contains("existingVm")).map(Task::name).toList();
-    if (!world.units().containsAll(borrowed)) {
+    if (world.installations.get(0).find(LABELLED).filter(TaskRecord::wantsToRun).isPresent()) {
+      return Optional.of("the labelled VM has not finished its work");
+    } else if (!world.units().containsAll(usersVms)) {
       throw new Violation("a user's own VM was deleted");
     }
     return world.units().stream()
-        .filter(unit -> !borrowed.contains(unit))
+        .filter(unit -> !usersVms.contains(unit))
         .findFirst()
         .map(unit -> unit + " is still there");
   }

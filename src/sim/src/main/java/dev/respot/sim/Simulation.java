@@ -35,7 +35,7 @@ public final class Simulation {
       try {
         new Scenario(world).run();
         return new Result(seed, dice.fired, null, wantsTrace ? world.traced() : "");
-      } catch (Violation | RuntimeException e) {
+      } catch (AssertionError | RuntimeException e) {
         String where =
             e instanceof Violation ? "" : " at " + Stream.of(e.getStackTrace()).limit(6).toList();
         return new Result(seed, dice.fired, e + where, world.traced());

@@ -18,6 +18,7 @@ import java.util.TreeMap;
  *   <li>{@code STEPS}, and {@code STEP_SECONDS}
  *   <li>{@code BUG}: the exit code with which it dies before step {@code BUG_AT}; {@code OOM} to
  *       run out of memory, {@code HANG} to stop saving; only in attempts up to {@code BUG_UNTIL}
+ *   <li>{@code KEEP}: {@code all}, unless the task has {@code checkpoints.keep}
  *   <li>{@code PEERS}: whether they {@code crash} or {@code wait} when a member is lost
  * </ul>
  */
@@ -102,6 +103,9 @@ final class Training {
         () -> {
           world.put(folder.resolve("DONE"), CONTENT, Map.of());
           world.ledger.saves(root).add(++step);
+          if (setting("KEEP", "all").equals("all")) {
+            world.ledger.neverPrune(folder);
+          }
           takeStep();
         });
     if (world.dice.fires(Fault.PREEMPTION_WHILE_SAVING)) {

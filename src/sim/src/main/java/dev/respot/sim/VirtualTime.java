@@ -17,7 +17,7 @@ final class VirtualTime implements Scheduler {
       new PriorityQueue<>(Comparator.comparingLong(Work::dueMillis).thenComparingLong(Work::order));
   private long nowMillis = START.toEpochMilli();
   private long count;
-  long workLimit = 30_000;
+  long workLimit = 60_000;
 
   @Override
   public Instant instant() {
@@ -35,7 +35,7 @@ final class VirtualTime implements Scheduler {
     while (!condition.getAsBoolean()) {
       Work next = queue.peek();
       if (next == null || next.dueMillis() > end) {
-        nowMillis = end;
+        nowMillis = Math.max(nowMillis, end); // A test may let time pass inside a handler.
         return false;
       }
       if (count > workLimit) {

@@ -1,5 +1,6 @@
 package dev.respot.sim;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.respot.cloud.Capacity;
@@ -30,7 +31,10 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +45,7 @@ final class World implements AutoCloseable {
       Stream.of("us-central1-a", "us-central1-b", "us-east4-a").map(Zone::new).toList();
   private static final Pace PACE =
       new Pace(Duration.ofSeconds(20), Duration.ofSeconds(12), Duration.ofSeconds(15));
+  private static final Pattern PRUNED_FOLDER = Pattern.compile("\"(gs://runs/[^\"]*/)\"");
   private static final int MAX_TRACE_LINES = 5000;
 
   final VirtualTime time = new VirtualTime();
@@ -59,6 +64,16 @@ final class World implements AutoCloseable {
 
   /** Messages that are never delivered, besides those that chance loses. */
   Predicate<Message> loses = message -> false;
+
+  /** Comes before each of a handler's calls to the buckets, and may fail or stall it. */
+  BiConsumer<FaultyStore.Access, ObjectUri> beforeStoreCall = (access, uri) -> {};
+
+  boolean deniesChangesTopic;
+  boolean toleratesDamage;
+  int maxRecordBytes = 24 << 10;
+
+  /** Above the waits of a gang for its last member, or of a move for its checkpoint. */
+  Duration maxIdle = Duration.ofMinutes(50);
 
   private final Deque<Map.Entry<Instant, String>> trace = new ArrayDeque<>();
   private final Map<ObjectUri, Orders> orders = new HashMap<>();
@@ -127,6 +142,13 @@ final class World implements AutoCloseable {
     }
   }
 
+  /** A Spot VM that a user made, and that stays when it is preempted. */
+  Vm createOwnVm(String name, Map<String, String> labels) {
+    Vm vm = Vm.wanted(new VmName(PROJECT, ZONES.get(0), name), Capacity.SPOT, labels, Map.of());
+    compute.insert(vm.withDeletesItself(false), "user", "");
+    return vm;
+  }
+
   void happened(String unit, Reason reason) {
     ledger.happened(unit, reason);
     trace("the cloud: " + unit + " is " + reason);
@@ -151,6 +173,13 @@ final class World implements AutoCloseable {
 
   @Nullable Orders orders(ObjectUri uri) {
     return orders.get(uri);
+  }
+
+  /** As a person who tidies the bucket might. */
+  void deleteOrders(ObjectUri uri) {
+    buckets.delete(uri, ObjectStore.ANY);
+    orders.remove(uri);
+    readers.getOrDefault(uri, List.of()).forEach(ModelAgent::ordersChanged);
   }
 
   void onOrders(ObjectUri uri, ModelAgent reader) {
@@ -186,7 +215,15 @@ final class World implements AutoCloseable {
       return;
     }
     ObjectUri uri = written.info().uri();
-    if (uri.name().startsWith("orders/")) {
+    if (uri.name().startsWith("tasks/") && written.info().size() > maxRecordBytes) {
+      throw new Violation(uri + " has grown to " + written.info().size() + " bytes");
+    } else if (uri.name().startsWith("tasks/")) {
+      String text = new String(written.data().read(0, maxRecordBytes), UTF_8);
+      Matcher pruned = PRUNED_FOLDER.matcher(text);
+      if (text.contains("\"keep\":") && pruned.find()) {
+        ledger.mayPrune(ObjectUri.parse(pruned.group(1)));
+      }
+    } else if (uri.name().startsWith("orders/")) {
       Orders given = Json.read(written.data().read(0, Integer.MAX_VALUE), Orders.class, uri);
       Orders earlier = orders.put(uri, given);
       if (earlier != null && earlier.sequence() > given.sequence()) {

@@ -30,6 +30,7 @@ class GangsTest {
 
   @Test
   void aGangOf256LostAtOnceIsRelaunchedOnce() {
+    stage.world.maxRecordBytes = 256 << 10;
     // Each member's reports and each VM's creation would wake the task too, and only slow the run.
     world.loses =
         message -> !new String(message.data(), UTF_8).matches(".*(\"type\"|instances.preempted).*");

@@ -2,8 +2,10 @@ package dev.respot.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.respot.cloud.Capacity;
 import dev.respot.lifecycle.Change;
 import dev.respot.task.TaskState;
+import dev.respot.termination.Reason;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -53,5 +55,26 @@ class QueuesTest {
             .toArray(String[]::new));
     stage.until(() -> !stage.history().refusals().isEmpty());
     return stage.history().refusals().get(0).message();
+  }
+
+  @Test
+  void aDayInEmptyZonesTellsOnlyItsFirstRoundAndEachChangeOfReason() {
+    try (Stage stage = new Stage()) {
+      stage.emptyEveryZone();
+      stage.submit("policy.capacity=spot");
+      stage.pass(Duration.ofDays(1));
+
+      assertThat(stage.history().refusals()).hasSize(3);
+      assertThat(stage.history().changes()).hasSizeLessThan(12);
+      assertThat(stage.record().search().rounds()).isGreaterThan(200);
+
+      stage.world.stock.setQuota(0);
+      stage.world.stock.setAvailable(World.ZONES.get(2), Capacity.SPOT, true);
+      stage.pass(Duration.ofHours(1));
+      assertThat(stage.history().refusals())
+          .last()
+          .extracting(change -> change.refusal().reason())
+          .isEqualTo(Reason.QUOTA);
+    }
   }
 }

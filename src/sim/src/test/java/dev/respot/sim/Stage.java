@@ -1,11 +1,15 @@
 package dev.respot.sim;
 
 import dev.respot.backend.Unit;
+import dev.respot.cloud.Capacity;
+import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.reconcile.Journal;
+import dev.respot.reconcile.Receipt;
 import dev.respot.reconcile.TaskHistory;
 import dev.respot.sim.model.Compute;
 import dev.respot.sim.model.VmName;
@@ -50,6 +54,54 @@ final class Stage implements AutoCloseable {
   void submit(String... overrides) {
     respot.send(Verb.SUBMIT, TASK, new TaskDocument("run.yaml", FILE, List.of(overrides)), null);
     until(() -> respot.find(TASK).isPresent());
+  }
+
+  /** Sends a command for any task, with the usual file and these changes unless they are null. */
+  void send(Verb verb, String task, List<String> overrides) {
+    respot.send(
+        verb,
+        task,
+        overrides == null
+            ? null
+            : new TaskDocument("run.yaml", FILE.replace("name: run", "name: " + task), overrides),
+        null);
+  }
+
+  /** As {@link #send}, and returns the answer. */
+  Receipt ask(Verb verb, String task, List<String> overrides) {
+    send(verb, task, overrides);
+    ObjectUri uri = respot.settings.paths().receipt(respot.sent.get(respot.sent.size() - 1).id());
+    until(() -> world.buckets.stat(uri).isPresent());
+    return new Journal(world.buckets).get(uri, Receipt.class).orElseThrow();
+  }
+
+  /** Does something once, just before the first such call on a name that holds the text. */
+  void before(FaultyStore.Access wanted, String text, Runnable work) {
+    world.beforeStoreCall =
+        (access, uri) -> {
+          if (access == wanted && uri.toString().contains(text)) {
+            world.beforeStoreCall = (later, other) -> {};
+            work.run();
+          }
+        };
+  }
+
+  /** From now on, fails every such call on a name that holds the text. */
+  void fail(FaultyStore.Access wanted, String text, CloudFault.Kind kind) {
+    world.beforeStoreCall =
+        (access, uri) -> {
+          if (access == wanted && uri.toString().contains(text)) {
+            throw new CloudFault(kind, "it fails");
+          }
+        };
+  }
+
+  void pass(Duration time) {
+    world.time.run(time);
+  }
+
+  void emptyEveryZone() {
+    World.ZONES.forEach(zone -> world.stock.setAvailable(zone, Capacity.SPOT, false));
   }
 
   void send(Verb verb) {

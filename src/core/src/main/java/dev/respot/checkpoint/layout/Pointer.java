@@ -13,6 +13,7 @@ import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Hashes;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectInfo;
+import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import java.util.Map;
 import java.util.Optional;
@@ -29,22 +30,28 @@ import java.util.regex.Pattern;
 public record Pointer(String file, Pattern target, Function<Candidate, String> text) {
   public static final String FOLDER = Tree.BOOKKEEPING + "pointers/";
 
+  /** A pointer file that respot makes, under a name that its content gives. */
+  public record Replacement(String path, ObjectUri uri, String text) {
+    public Copy store(ObjectStore store) {
+      Optional<ObjectInfo> stored = store.stat(uri);
+      if (stored.isEmpty()) {
+        Map<String, String> metadata = Map.of("formatVersion", String.valueOf(Json.FORMAT_VERSION));
+        store.writeOnce(uri, text.getBytes(UTF_8), metadata);
+        stored = store.stat(uri);
+      }
+      return Copy.current(
+          path,
+          stored.orElseThrow(() -> new CloudFault(CloudFault.Kind.TRANSIENT, uri + " has gone")));
+    }
+  }
+
   public ObjectUri uri(Tree tree, Candidate candidate) {
     return tree.uri(FOLDER + Hashes.hex(text.apply(candidate), 16));
   }
 
   /** One to restore. The trainer's own may be wrong, or hold another machine's absolute path. */
-  public Copy storeFor(Tree tree, Candidate candidate) {
-    ObjectUri uri = uri(tree, candidate);
-    Optional<ObjectInfo> stored = tree.store().stat(uri);
-    if (stored.isEmpty()) {
-      Map<String, String> metadata = Map.of("formatVersion", String.valueOf(Json.FORMAT_VERSION));
-      tree.store().writeOnce(uri, text.apply(candidate).getBytes(UTF_8), metadata);
-      stored = tree.store().stat(uri);
-    }
-    return Copy.current(
-        candidate.parent() + file,
-        stored.orElseThrow(() -> new CloudFault(CloudFault.Kind.TRANSIENT, uri + " has gone")));
+  public Replacement replacementFor(Tree tree, Candidate candidate) {
+    return new Replacement(candidate.parent() + file, uri(tree, candidate), text.apply(candidate));
   }
 
   /** What the pointer beside a candidate says now. */

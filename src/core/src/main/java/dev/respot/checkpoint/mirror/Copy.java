@@ -37,7 +37,7 @@ public record Copy(String path, ObjectInfo object, Kind kind, long generation, i
   }
 
   static Copy of(String path, ObjectInfo object, Kind kind, long generation) {
-    Stamp stamp = Stamp.of(object);
+    UploadMetadata stamp = UploadMetadata.of(object);
     int member =
         stamp != null ? stamp.writer().member() : Origin.of(object).map(Origin::member).orElse(0);
     return new Copy(path, object, kind, generation, member);
@@ -63,7 +63,7 @@ public record Copy(String path, ObjectInfo object, Kind kind, long generation, i
   }
 
   public boolean isFromGang() {
-    Stamp stamp = stamp();
+    UploadMetadata stamp = stamp();
     return (stamp != null ? stamp.writer().members() : origin().map(Origin::members).orElse(1)) > 1;
   }
 
@@ -71,8 +71,8 @@ public record Copy(String path, ObjectInfo object, Kind kind, long generation, i
     return Origin.of(object);
   }
 
-  @Nullable Stamp stamp() {
-    return Stamp.of(object);
+  @Nullable UploadMetadata stamp() {
+    return UploadMetadata.of(object);
   }
 
   /** When the trainer wrote the file, if whatever carried it here has said. */

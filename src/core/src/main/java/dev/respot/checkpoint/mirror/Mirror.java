@@ -211,7 +211,7 @@ public final class Mirror {
       for (ObjectInfo object : notesIn(KEPT)) {
         Matcher name = KEPT_NAME.matcher(tree.path(object).substring(KEPT.length()));
         boolean isHole = name.matches() && name.group(2).startsWith("hole");
-        if (name.matches() && (!isHole || Stamp.of(object) != null)) {
+        if (name.matches() && (!isHole || UploadMetadata.of(object) != null)) {
           kept.computeIfAbsent(name.group(1), path -> new ArrayList<>())
               .add(
                   isHole

@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads what the agent of release 0.1 leaves, in old folders and from machines that still run it.
- * That agent records no states. It sends files in rounds, gives each object a {@link Stamp}, notes
- * a hole for a file that did not arrive, and writes {@code sent/WRITER@ROUND-UPTO} when a round is
- * over and it has sent all that was written before UPTO.
+ * That agent records no states. It sends files in rounds, gives each object a {@link
+ * UploadMetadata}, notes a hole for a file that did not arrive, and writes {@code
+ * sent/WRITER@ROUND-UPTO} when a round is over and it has sent all that was written before UPTO.
  */
 final class Rounds {
   static final String FOLDER = Tree.BOOKKEEPING + "sent/";
@@ -35,8 +35,8 @@ final class Rounds {
   private record Head(long round, long upToNanos) {}
 
   private final Tree tree;
-  private final Map<Stamp.Writer, Head> heads;
-  private @Nullable Map<Stamp.Writer, Head> laterHeads;
+  private final Map<UploadMetadata.Writer, Head> heads;
+  private @Nullable Map<UploadMetadata.Writer, Head> laterHeads;
 
   /** The notes must be listed before the tree, so that a finished round is listed in full. */
   Rounds(Tree tree, List<ObjectInfo> notes) {
@@ -45,7 +45,7 @@ final class Rounds {
   }
 
   boolean isFinished(Copy copy) {
-    Stamp stamp = copy.stamp();
+    UploadMetadata stamp = copy.stamp();
     if (stamp == null) {
       return true;
     }
@@ -67,9 +67,9 @@ final class Rounds {
     if (finished.size() < stamped.size()) {
       versions.add(Version.of(List.of(), Version.UNFINISHED));
     }
-    NavigableMap<Long, Stamp> rounds = new TreeMap<>();
+    NavigableMap<Long, UploadMetadata> rounds = new TreeMap<>();
     finished.forEach(copy -> rounds.put(round(copy), stamp(copy)));
-    for (Stamp last : rounds.descendingMap().values()) {
+    for (UploadMetadata last : rounds.descendingMap().values()) {
       List<Copy> files = asOf(last, finished);
       if (!isStageOfUpload(files, last, stamped)) {
         versions.add(Version.of(files, flaw(files, last)));
@@ -103,7 +103,7 @@ final class Rounds {
   }
 
   /** Only one attempt's files, so that a step that is saved again never borrows from the last. */
-  private static List<Copy> asOf(Stamp last, List<Copy> copies) {
+  private static List<Copy> asOf(UploadMetadata last, List<Copy> copies) {
     List<Copy> earlier =
         copies.stream()
             .filter(copy -> round(copy) <= last.round())
@@ -125,7 +125,7 @@ final class Rounds {
   }
 
   /** The trainer never had just these files: it had written another, which was sent later. */
-  private static boolean isStageOfUpload(List<Copy> files, Stamp last, List<Copy> copies) {
+  private static boolean isStageOfUpload(List<Copy> files, UploadMetadata last, List<Copy> copies) {
     long written = lastWritten(files);
     return copies.stream()
         .filter(copy -> copy.kind() != Copy.Kind.HOLE && round(copy) > last.round())
@@ -134,7 +134,7 @@ final class Rounds {
             s -> s.writer().attempt() == last.writer().attempt() && s.writtenNanos() < written);
   }
 
-  private @Nullable String flaw(List<Copy> files, Stamp last) {
+  private @Nullable String flaw(List<Copy> files, UploadMetadata last) {
     for (Copy file : files) {
       if (file.kind() == Copy.Kind.HOLE) {
         return Version.UNFINISHED + ": " + file.path() + " did not arrive";
@@ -153,7 +153,7 @@ final class Rounds {
   }
 
   /** Whether a member of that writer's gang has sent all that it had written by then. */
-  private boolean hasCaughtUp(Stamp.Writer peer, int member, long nanos) {
+  private boolean hasCaughtUp(UploadMetadata.Writer peer, int member, long nanos) {
     return !heads.containsKey(peer)
         || heads.entrySet().stream()
             .filter(e -> e.getKey().attempt() == peer.attempt() && e.getKey().member() == member)
@@ -162,14 +162,14 @@ final class Rounds {
             .isPresent();
   }
 
-  private static Map<Stamp.Writer, Head> heads(List<ObjectInfo> notes) {
-    Map<Stamp.Writer, Head> found = new HashMap<>();
+  private static Map<UploadMetadata.Writer, Head> heads(List<ObjectInfo> notes) {
+    Map<UploadMetadata.Writer, Head> found = new HashMap<>();
     for (ObjectInfo object : notes) {
-      Stamp.checkFormat(object);
+      UploadMetadata.checkFormat(object);
       Matcher name = HEAD_NAME.matcher(Tree.nameOf(object.uri().name()));
       if (name.matches()) {
         found.merge(
-            Stamp.Writer.parse(name.group(1)),
+            UploadMetadata.Writer.parse(name.group(1)),
             new Head(Long.parseUnsignedLong(name.group(2)), Long.parseUnsignedLong(name.group(3))),
             (a, b) ->
                 new Head(Math.max(a.round(), b.round()), Math.max(a.upToNanos(), b.upToNanos())));
@@ -186,7 +186,7 @@ final class Rounds {
     return stamp(copy).round();
   }
 
-  private static Stamp stamp(Copy copy) {
+  private static UploadMetadata stamp(Copy copy) {
     return requireNonNull(copy.stamp());
   }
 }

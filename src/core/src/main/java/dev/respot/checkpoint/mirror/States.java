@@ -32,7 +32,7 @@ final class States {
     Map<Origin, ObjectInfo> listings = new HashMap<>();
     Map<Origin, Long> trueUntil = new HashMap<>();
     for (ObjectInfo note : notes) {
-      Stamp.checkFormat(note);
+      UploadMetadata.checkFormat(note);
       Matcher name = NAME.matcher(Tree.nameOf(note.uri().name()));
       if (name.matches()) {
         long nanos = Long.parseUnsignedLong(name.group(6));

@@ -31,7 +31,7 @@ public final class Fields {
     return text.isEmpty() ? null : text;
   }
 
-  static boolean has(JsonNode node, String name) {
+  public static boolean has(JsonNode node, String name) {
     return !child(node, name).isMissingNode();
   }
 
@@ -47,7 +47,7 @@ public final class Fields {
   }
 
   /** Null when absent. */
-  static @Nullable String machineId(JsonNode node, String... path) {
+  public static @Nullable String machineId(JsonNode node, String... path) {
     String id = optional(node, path);
     if (id != null && !id.chars().allMatch(Character::isDigit)) {
       throw new BadInput(

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.gcp.batch.BatchEvents;
+import dev.respot.gcp.logging.LogEntries;
 import dev.respot.termination.MachineEvent;
 import java.io.IOException;
 import java.util.Base64;

@@ -1,7 +1,5 @@
 package dev.respot.gcp.vm;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.cloud.compute.v1.AggregatedListInstancesRequest;
 import com.google.cloud.compute.v1.DeleteInstanceRequest;
@@ -9,12 +7,14 @@ import com.google.cloud.compute.v1.Instance;
 import com.google.cloud.compute.v1.InstanceAggregatedList;
 import com.google.cloud.compute.v1.InstancesClient;
 import com.google.cloud.compute.v1.InstancesSettings;
+import com.google.cloud.compute.v1.ListZoneOperationsRequest;
 import com.google.cloud.compute.v1.Metadata;
 import com.google.cloud.compute.v1.Operation;
-import com.google.cloud.compute.v1.OperationList;
 import com.google.cloud.compute.v1.SetMetadataInstanceRequest;
 import com.google.cloud.compute.v1.SimulateMaintenanceEventInstanceRequest;
 import com.google.cloud.compute.v1.StartInstanceRequest;
+import com.google.cloud.compute.v1.ZoneOperationsClient;
+import com.google.cloud.compute.v1.ZoneOperationsSettings;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.Zone;
@@ -24,23 +24,23 @@ import dev.respot.gcp.Connection;
 import dev.respot.gcp.LazyClient;
 import dev.respot.gcp.Protos;
 import dev.respot.gcp.RestCalls;
-import java.net.URLEncoder;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.StreamSupport;
 
 /**
  * The Compute calls that respot makes. Each returns its operation without waiting for it: the
  * client's own waiting outlasts a function, and drops the error code.
  *
- * <p>The three calls of a relaunch send Google's messages without the generated client, which is
- * slow to load and encodes each body three times. A test holds them to what that client sends.
+ * <p>Two calls go without the generated client, which cannot send the notice of an insert or the
+ * {@code fields} of a get. A test holds them to what that client sends otherwise.
  */
 final class ComputeApi {
   private final Supplier<InstancesClient> instances;
+  private final Supplier<ZoneOperationsClient> operations;
   private final RestCalls rest;
 
   ComputeApi(Connection connection) {
@@ -57,6 +57,13 @@ final class ComputeApi {
                   settings.aggregatedListSettings(),
                   settings.simulateMaintenanceEventSettings());
               return InstancesClient.create(settings.build());
+            });
+    operations =
+        new LazyClient<>(
+            () -> {
+              ZoneOperationsSettings.Builder settings = ZoneOperationsSettings.newBuilder();
+              connection.configure(settings, settings.listSettings());
+              return ZoneOperationsClient.create(settings.build());
             });
     rest = new RestCalls(connection);
   }
@@ -134,18 +141,16 @@ final class ComputeApi {
 
   /** Every operation on a VM of the unit's name that Google still keeps. */
   List<Operation> operationsOn(Unit unit) {
-    String filter = "targetLink=\"https://www.googleapis.com" + path(unit) + "\"";
-    String first = zonePath(unit) + "/operations?filter=" + URLEncoder.encode(filter, UTF_8);
-    List<Operation> found = new ArrayList<>();
-    String token = "";
-    do {
-      String path =
-          token.isEmpty() ? first : first + "&pageToken=" + URLEncoder.encode(token, UTF_8);
-      OperationList page = rest.get("compute", path, OperationList.getDefaultInstance());
-      found.addAll(page.getItemsList());
-      token = page.getNextPageToken();
-    } while (!token.isEmpty());
-    return found;
+    ListZoneOperationsRequest request =
+        ListZoneOperationsRequest.newBuilder()
+            .setProject(unit.project())
+            .setZone(unit.zone().name())
+            .setFilter("targetLink=\"https://www.googleapis.com" + path(unit) + "\"")
+            .build();
+    ZoneOperationsClient client = operations.get();
+    return Calls.run(
+        () ->
+            StreamSupport.stream(client.list(request).iterateAll().spliterator(), false).toList());
   }
 
   /** Visits the VMs with that label in every zone, a page at a time. */

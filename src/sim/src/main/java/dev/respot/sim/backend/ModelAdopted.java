@@ -1,6 +1,7 @@
 package dev.respot.sim.backend;
 
 import dev.respot.backend.Boot;
+import dev.respot.backend.Claim;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
 import dev.respot.backend.Sighting;
@@ -14,11 +15,17 @@ import dev.respot.sim.model.Vm;
 import dev.respot.sim.model.VmName;
 import dev.respot.sim.model.VmOperation;
 import dev.respot.task.AdoptedSpec;
+import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Reason;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A user's own VM. */
 public final class ModelAdopted extends ModelBackend<AdoptedSpec> {
+  public static final Map<String, String> KEEP_ALIVE = Map.of("respot", "keep-alive");
+
   private final Compute compute;
 
   public ModelAdopted(Compute compute, Deployment deployment) {
@@ -72,6 +79,24 @@ public final class ModelAdopted extends ModelBackend<AdoptedSpec> {
   @Override
   public Outcome release(Unit unit) {
     return Outcome.ACCEPTED;
+  }
+
+  @Override
+  public List<Claim> claims(String project, @Nullable MachineEvent about) {
+    return compute.all().stream()
+        .filter(vm -> vm.labels().equals(KEEP_ALIVE) && vm.status() == Vm.Status.TERMINATED)
+        .filter(vm -> about == null || vm.name().name().equals(about.machine()))
+        .map(vm -> listed(vm.name()).withBorrowed(true).withMachineId(vm.id()))
+        .flatMap(unit -> claim(unit).stream())
+        .toList();
+  }
+
+  private Optional<Claim> claim(Unit unit) {
+    return compute.operations().on(VmName.of(unit)).stream()
+        .reduce((earlier, later) -> later)
+        .map(last -> ModelEvents.of(last).end())
+        .filter(end -> end.reason().isCloudsDoing())
+        .map(end -> new Claim(new AdoptedSpec(unit.name(), false), unit.withRequestedAt(end.at())));
   }
 
   @Override

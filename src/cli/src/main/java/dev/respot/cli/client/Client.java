@@ -1,0 +1,218 @@
+package dev.respot.cli.client;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.Deployment;
+import dev.respot.cloud.Durations;
+import dev.respot.cloud.Json;
+import dev.respot.cloud.Messages;
+import dev.respot.cloud.Messages.Message;
+import dev.respot.gcp.Connection;
+import dev.respot.gcp.GoogleCloud;
+import dev.respot.lifecycle.Command.Request;
+import dev.respot.lifecycle.Command.Verb;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.localcloud.Ready;
+import dev.respot.reconcile.Paths;
+import dev.respot.reconcile.Ports;
+import dev.respot.reconcile.Receipt;
+import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.store.Stores;
+import dev.respot.task.TaskId;
+import dev.respot.task.Timings;
+import dev.respot.view.TaskQueries;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** A deployment as the CLI sees it: it reads the buckets, and changes things only by command. */
+public final class Client {
+  /** Long enough for a cold start and a redelivery. */
+  static final Duration ANSWER_WAIT = Duration.ofMinutes(2);
+
+  private static final int MAX_STALE_TRIES = 5;
+  private static final Deployment NO_DEPLOYMENT =
+      new Deployment("your-project", Deployment.DEFAULT_NAME);
+
+  public final Connection connection;
+  public final Settings settings;
+  public final Ports ports;
+  public final Paths paths;
+  public final Stores stores;
+  public final TaskQueries tasks;
+
+  private Client(Connection connection, Deployment deployment) {
+    this.connection = connection;
+    settings =
+        new Settings(
+            deployment, Set.of(), Set.of(), isLocal() ? Timings.LOCAL_CLOUD : Timings.GOOGLE_CLOUD);
+    // The CLI sets no timers and writes no log.
+    ports = GoogleCloud.ports(connection, deployment, "", (severity, event, message, fields) -> {});
+    paths = settings.paths();
+    stores = Stores.of(ports, paths);
+    tasks = new TaskQueries(ports, settings, stores);
+  }
+
+  public static Client connect(
+      @Nullable String projectFlag, @Nullable String nameFlag, Map<String, String> env) {
+    String local = env.getOrDefault("RESPOT_LOCAL", "");
+    String project = requireNonNullElse(projectFlag, env.getOrDefault("RESPOT_PROJECT", ""));
+    if (local.isEmpty() && project.isEmpty()) {
+      throw new BadInput(
+          "no cloud is named; set RESPOT_PROJECT (or --project) for a deployment, or RESPOT_LOCAL=DIR"
+              + " after starting: respot local --dir DIR");
+    } else if (!local.isEmpty() && projectFlag == null) {
+      if (!project.isEmpty()) {
+        throw new BadInput(
+            "both RESPOT_LOCAL and RESPOT_PROJECT are set; unset the one that you do not mean");
+      }
+      return local(Path.of(local));
+    }
+    String name =
+        requireNonNullElse(
+            nameFlag, env.getOrDefault("RESPOT_DEPLOYMENT", Deployment.DEFAULT_NAME));
+    Deployment deployment =
+        new Deployment(project.toLowerCase(Locale.ROOT), name.toLowerCase(Locale.ROOT));
+    return new Client(Connection.toGoogleCloud(), deployment);
+  }
+
+  public static boolean isNamed(@Nullable String projectFlag, Map<String, String> env) {
+    return projectFlag != null
+        || !(env.getOrDefault("RESPOT_LOCAL", "") + env.getOrDefault("RESPOT_PROJECT", ""))
+            .isEmpty();
+  }
+
+  public static Client unconnected() {
+    return new Client(Connection.toNothing(), NO_DEPLOYMENT);
+  }
+
+  public static Client local(Path folder) {
+    Ready ready = Ready.read(folder);
+    return new Client(
+        Connection.toLocalCloud(ready.endpoint(), ready.token()),
+        new Deployment(ready.project(), ready.deployment()));
+  }
+
+  public boolean isConnected() {
+    return !settings.deployment().equals(NO_DEPLOYMENT);
+  }
+
+  public boolean isLocal() {
+    return connection.endpoint() != null;
+  }
+
+  public TaskRecord require(String task) {
+    return tasks
+        .find(task)
+        .orElseThrow(
+            () ->
+                new BadInput(
+                    "there is no task called " + task + "; list them with: respot status"));
+  }
+
+  /** Pauses, resumes or cancels a task. */
+  public void control(String task, Verb verb, UnaryOperator<Request> details) {
+    TaskId id = require(task).id();
+    send(
+        () -> {
+          TaskRecord record = require(task);
+          if (!record.id().equals(id)) {
+            throw new BadInput("task " + task + " was submitted anew meanwhile; look at it first");
+          }
+          return details.apply(request(verb, id, record));
+        });
+  }
+
+  /** A deployment of release 0.1 accepts the request, and does not know what it asks. */
+  public void requireFreshStart(String task) {
+    TaskRecord record = require(task);
+    if (record.spec().checkpoints() != null && !record.progress().choice().isFresh()) {
+      control(task, Verb.PAUSE, request -> request);
+      throw new BadInput(
+          "--fresh: the deployment is older than this command and would go on from the last run, so task %s was paused; upgrade the deployment"
+              .formatted(task));
+    }
+  }
+
+  public static Request request(Verb verb, TaskId task, @Nullable TaskRecord seen) {
+    return new Request(
+        UUID.randomUUID().toString(), verb, task, Request.basisOf(seen), null, null, null);
+  }
+
+  /** Returns once the deployment has accepted the command. A refusal is a {@link BadInput}. */
+  public void send(Supplier<Request> command) {
+    for (int tries = 1; ; tries++) {
+      Request request = command.get();
+      ports
+          .messages()
+          .publish(Messages.Topic.COMMANDS, List.of(new Message(Json.bytes(request), Map.of())));
+      Receipt receipt = receipt(request.id(), ANSWER_WAIT).orElseThrow(Client::noAnswer);
+      if (receipt.refusal() == null) {
+        return;
+      } else if (!receipt.stale() || tries == MAX_STALE_TRIES) {
+        throw new BadInput(receipt.refusal());
+      }
+    }
+  }
+
+  public Optional<Receipt> receipt(String id, Duration wait) {
+    return await(wait, () -> stores.journal().get(paths.receipt(id), Receipt.class));
+  }
+
+  static CloudFault noAnswer() {
+    return new CloudFault(
+        CloudFault.Kind.TRANSIENT,
+        "the deployment did not answer in "
+            + Durations.format(ANSWER_WAIT)
+            + ", though it may still act; look with: respot status, and: respot doctor");
+  }
+
+  /** The task's record once the condition holds, or empty if it does not in time. */
+  public Optional<TaskRecord> awaitRecord(
+      String task, @Nullable Duration wait, Predicate<TaskRecord> condition) {
+    return await(wait, () -> Optional.of(require(task)).filter(condition));
+  }
+
+  /** Looks often at first, then less so. On Google Cloud it outlasts a passing fault. */
+  public <T> Optional<T> await(@Nullable Duration wait, Supplier<Optional<T>> look) {
+    Instant giveUp = wait == null ? Instant.MAX : Instant.now().plus(wait);
+    long longestPauseMillis = isLocal() ? 200 : 3000;
+    for (long pauseMillis = 25; ; pauseMillis = Math.min(pauseMillis * 2, longestPauseMillis)) {
+      try {
+        Optional<T> found = look.get();
+        if (found.isPresent()) {
+          return found;
+        }
+      } catch (CloudFault fault) {
+        if (fault.kind() != CloudFault.Kind.TRANSIENT || isLocal()) {
+          throw fault;
+        }
+      }
+      if (Instant.now().isAfter(giveUp)) {
+        return Optional.empty();
+      }
+      pause(pauseMillis);
+    }
+  }
+
+  private static void pause(long millis) {
+    try {
+      Thread.sleep(millis);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CloudFault(CloudFault.Kind.TRANSIENT, "interrupted", e);
+    }
+  }
+}

@@ -1,0 +1,109 @@
+package dev.respot.cli.command;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.cli.Terminal;
+import dev.respot.cli.client.Client;
+import dev.respot.cli.client.Submission;
+import dev.respot.cli.doctor.Doctor;
+import dev.respot.cli.doctor.Drill;
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.Json;
+import dev.respot.gcp.Finding;
+import dev.respot.view.Formats;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "doctor",
+    description =
+        "Check a deployment from end to end, and a task's access and quotas. Only --drill starts a machine.")
+final class DoctorCommand extends Subcommand {
+  @Parameters(paramLabel = "TASKFILE", arity = "0..1", description = "A task file to check too.")
+  @Nullable Path file;
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "DURATION",
+      description = "How long to wait at each stage (default 8m, or 1m on the local cloud).")
+  @Nullable Duration patience;
+
+  @Option(
+      names = "--drill",
+      description = "Also take a task on the cheapest Spot VM through a real preemption.")
+  boolean drill;
+
+  @Option(
+      names = "--set",
+      paramLabel = "KEY=VALUE",
+      description =
+          "Change one key of the task file or of the drill's task, like zones=[us-east4-a].")
+  List<String> overrides = new ArrayList<>();
+
+  @Option(names = "--json", description = "Print one line of JSON for each check.")
+  boolean json;
+
+  private int failures;
+
+  @Override
+  public Integer call() throws IOException {
+    if (drill && file != null) {
+      throw new BadInput(
+          "--drill has a task of its own; check "
+              + file
+              + " without it, or change the drill's with --set");
+    } else if (!drill && file == null && !overrides.isEmpty()) {
+      throw new BadInput("--set changes a task; add a task file, or --drill");
+    }
+    Submission task = file == null ? null : Submission.read(file, overrides, terminal());
+    Client client = connect();
+    Duration wait = requireNonNullElse(patience, Duration.ofMinutes(client.isLocal() ? 1 : 8));
+    Doctor doctor = new Doctor(client, wait, this::print);
+    if (drill) {
+      drill(client, doctor, wait);
+    } else {
+      boolean answers = doctor.checkDeployment();
+      if (task != null) {
+        doctor.checkTask(task, answers);
+      }
+    }
+    terminal().note(failures == 0 ? "All is well." : Formats.count(failures, "check") + " failed.");
+    return failures == 0 ? DONE : FAILED;
+  }
+
+  private void drill(Client client, Doctor doctor, Duration wait) throws IOException {
+    try (Drill run = new Drill(client, terminal(), overrides, wait, this::print)) {
+      terminal().note(run.plan());
+      Runtime.getRuntime().addShutdownHook(new Thread(run::close));
+      doctor.checkTask(run.task(), doctor.checkDeployment());
+      if (failures == 0) {
+        run.run();
+      } else {
+        terminal().note("The drill created nothing, since it could not have passed.");
+      }
+    }
+  }
+
+  private void print(Finding finding) {
+    failures += finding.level() == Finding.Level.FAIL ? 1 : 0;
+    if (json) {
+      terminal().jsonLine(Json.MAPPER.valueToTree(finding));
+      return;
+    }
+    Terminal.Colour colour =
+        switch (finding.level()) {
+          case OK -> Terminal.Colour.GREEN;
+          case NOTE -> Terminal.Colour.YELLOW;
+          case FAIL -> Terminal.Colour.RED;
+        };
+    terminal().out().print(terminal().paint("%-6s".formatted(finding.level()), colour));
+    terminal().sayNow(finding.subject() + ": " + finding.detail());
+  }
+}

@@ -1,0 +1,70 @@
+package dev.respot.cli.command;
+
+import dev.respot.checkpoint.Artifact;
+import dev.respot.checkpoint.Manifest;
+import dev.respot.cli.render.ResumeText;
+import dev.respot.cli.render.Table;
+import dev.respot.cloud.Json;
+import dev.respot.view.Formats;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "manifest",
+    description = "Print what survived an attempt, and the checkpoint to resume from.")
+final class ManifestCommand extends Subcommand {
+  private static final int MAX_FILES_SHOWN = 40;
+
+  @Mixin ManifestChoice choice;
+
+  @Option(names = "--json", description = "Print the manifest as it is stored.")
+  boolean json;
+
+  @Override
+  public Integer call() throws IOException {
+    Manifest manifest = choice.read(connect());
+    if (json) {
+      terminal().json(Json.MAPPER.readTree(Json.write(manifest)));
+      return DONE;
+    }
+    terminal()
+        .say(
+            "Task:    "
+                + manifest.task()
+                + ", attempt "
+                + manifest.attempt()
+                + ", "
+                + manifest.reason());
+    ResumeText.print(terminal(), manifest.layout(), manifest.resume(), manifest.rejected());
+    List<Artifact> files =
+        Stream.concat(manifest.artifacts().stream(), manifest.logs().stream()).toList();
+    terminal()
+        .say(
+            "Files:   "
+                + files.size()
+                + ", "
+                + Formats.bytes(files.stream().mapToLong(Artifact::size).sum()));
+    terminal().say("");
+    Table table = new Table("SIZE", "GENERATION", "CRC32C", "OBJECT");
+    files.stream()
+        .limit(MAX_FILES_SHOWN)
+        .forEach(
+            file ->
+                table.add(
+                    Formats.bytes(file.size()), file.generation(), file.crc32c(), file.uri()));
+    table.print(terminal());
+    if (files.size() > MAX_FILES_SHOWN) {
+      terminal().say("(" + (files.size() - MAX_FILES_SHOWN) + " more; --json has them all)");
+    }
+    if (manifest.truncated()) {
+      terminal()
+          .say(
+              "(The folder has more files than a manifest lists; respot download fetches them all)");
+    }
+    return DONE;
+  }
+}

@@ -1,0 +1,72 @@
+package dev.respot.cli.command;
+
+import dev.respot.backend.Outcome;
+import dev.respot.backend.Unit;
+import dev.respot.cli.client.Client;
+import dev.respot.cli.client.Host;
+import dev.respot.cloud.Capacity;
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.TaskRecord;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "preempt",
+    description = "A drill: have the cloud really preempt the task's machine.")
+final class PreemptCommand extends Subcommand {
+  @Parameters(paramLabel = "TASK", description = "The task's name.")
+  String task;
+
+  @Option(
+      names = "--worker",
+      paramLabel = "N",
+      description = "The host, from 0, whose VM or slice goes.")
+  int worker;
+
+  @Override
+  public Integer call() {
+    Client client = connect();
+    TaskRecord record = client.require(task);
+    Attempt attempt = record.attempt();
+    if (attempt == null || attempt.end() != null) {
+      terminal().error("task " + task + " has no running machine to preempt. " + record.note());
+      return FAILED;
+    }
+    Host host = Host.of(client, record.spec(), attempt.units(), worker);
+    Unit unit = host.unit();
+    if (unit.capacity() != Capacity.SPOT) {
+      terminal()
+          .error(
+              "task "
+                  + task
+                  + " runs on "
+                  + unit.capacity().words()
+                  + " capacity, which cannot be preempted");
+      return FAILED;
+    }
+    Outcome outcome = host.backend().preempt(unit, host.node());
+    if (outcome instanceof Outcome.Refused refused) {
+      terminal().error("could not preempt " + unit.name() + ": " + refused.refusal().detail());
+      return FAILED;
+    } else if (outcome instanceof Outcome.Unknown unknown) {
+      terminal()
+          .error(
+              "the cloud did not answer, and may still preempt "
+                  + unit.name()
+                  + ": "
+                  + unknown.why());
+      return FAILED;
+    }
+    terminal()
+        .say(
+            "Preempting "
+                + unit.name()
+                + " in "
+                + unit.zone()
+                + " (attempt "
+                + attempt.number()
+                + ").");
+    return DONE;
+  }
+}

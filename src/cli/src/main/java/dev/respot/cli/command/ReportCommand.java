@@ -1,0 +1,54 @@
+package dev.respot.cli.command;
+
+import dev.respot.cli.client.Client;
+import dev.respot.cli.report.ReportPage;
+import dev.respot.task.TaskName;
+import dev.respot.view.Formats;
+import dev.respot.view.TaskList;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "report",
+    description = "Write one HTML page of what happened: attempts, hours, preemptions and cost.")
+final class ReportCommand extends Subcommand {
+  @Parameters(paramLabel = "TASK", arity = "0..*", description = "Without any: every task.")
+  List<String> tasks = new ArrayList<>();
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "FILE",
+      description = "Where to write it, or - for standard output. The default: ${DEFAULT-VALUE}")
+  Path output = Path.of("respot-report.html");
+
+  @Mixin Selector selector;
+
+  @Override
+  public Integer call() throws IOException {
+    Client client = connect();
+    TaskList list = (tasks.isEmpty() ? client.tasks.all() : named(client)).where(selector::matches);
+    ReportPage page = ReportPage.read(client, list.records(), Instant.now());
+    if (output.toString().equals("-")) {
+      terminal().out().print(page.html());
+    } else {
+      page.write(output);
+      terminal()
+          .say("Wrote " + output + ", with " + Formats.count(list.records().size(), "task") + ".");
+    }
+    return report(list);
+  }
+
+  private TaskList named(Client client) {
+    return new TaskList(
+        tasks.stream().map(TaskName::parse).distinct().map(client::require).toList(),
+        List.of(),
+        false);
+  }
+}

@@ -1,0 +1,122 @@
+package dev.respot.cli.command;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.checkpoint.Choice;
+import dev.respot.checkpoint.ResumePoint;
+import dev.respot.checkpoint.Survey;
+import dev.respot.cli.client.Client;
+import dev.respot.cli.client.Submission;
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.lifecycle.Command.Verb;
+import dev.respot.lifecycle.Snapshot;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.lifecycle.Words;
+import dev.respot.task.CheckpointSpec;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "resume",
+    description = "Continue a paused or failed task, with its history and fresh budgets.")
+final class ResumeCommand extends Subcommand {
+  @Parameters(
+      paramLabel = "TASK",
+      arity = "0..1",
+      description = "The task's name; with -f it defaults to the file's.")
+  @Nullable String task;
+
+  @Option(
+      names = {"-f", "--file"},
+      paramLabel = "FILE",
+      description = "Take new settings, and the workdir as it is now, from this task file.")
+  @Nullable Path file;
+
+  @Option(names = "--set", paramLabel = "KEY=VALUE", description = "With -f: change one key.")
+  List<String> overrides = new ArrayList<>();
+
+  @Option(
+      names = "--from-step",
+      paramLabel = "N",
+      description = "Go on from this step, passing over newer checkpoints.")
+  @Nullable Long fromStep;
+
+  @Option(
+      names = "--fresh",
+      description = "Start from the beginning, whatever checkpoints.uri holds. Nothing is deleted.")
+  boolean fresh;
+
+  @Override
+  public Integer call() throws IOException {
+    if (file == null && (task == null || !overrides.isEmpty())) {
+      throw new BadInput(
+          task == null ? "name a task, or give -f FILE" : "--set changes a task file; add -f FILE");
+    } else if (fresh && fromStep != null) {
+      throw new BadInput("--fresh starts from the beginning, and --from-step does not; give one");
+    } else if (fromStep != null && fromStep < 0) {
+      throw new BadInput("--from-step: " + fromStep + " is not a step; write 0 or more");
+    }
+    Submission changed = file == null ? null : Submission.read(file, overrides, terminal());
+    String name = task != null ? task : requireNonNull(changed).spec().name();
+    Client client = connect();
+    TaskRecord record = client.require(name);
+    CheckpointSpec checkpoints = (changed == null ? record.spec() : changed.spec()).checkpoints();
+    if (fromStep != null && checkpoints != null && record.state().isAtRest()) {
+      checkStep(client.ports.store(), checkpoints, fromStep);
+    }
+    if (changed != null) {
+      changed.checkExistence(client, terminal());
+    }
+    Snapshot snapshot = changed == null ? null : changed.upload(client, terminal());
+    client.control(
+        name,
+        Verb.RESUME,
+        request ->
+            request
+                .withDocument(changed == null ? null : changed.document())
+                .withSnapshot(snapshot)
+                .withFromStep(fromStep)
+                .withFresh(fresh));
+    if (fresh) {
+      client.requireFreshStart(name);
+    }
+    terminal()
+        .say(
+            "Resumed "
+                + name
+                + (fresh ? " from the beginning" : "")
+                + (changed == null ? "." : " with the settings in " + file + "."));
+    return DONE;
+  }
+
+  /** The deployment would find this out only after it had paid for machines. */
+  private static void checkStep(ObjectStore store, CheckpointSpec checkpoints, long step) {
+    try {
+      if (Survey.resumePoint(store, checkpoints, Choice.NEWEST.asking(step)) != null) {
+        return;
+      }
+      ResumePoint newest = Survey.resumePoint(store, checkpoints, Choice.NEWEST);
+      throw new BadInput(
+          "--from-step: %s has no whole checkpoint at step %d; %s"
+              .formatted(
+                  checkpoints.uri(),
+                  step,
+                  step == 0
+                      ? "to start from the beginning, use --fresh"
+                      : newest == null
+                          ? "it has no whole one at all"
+                          : "name a step that was saved, such as the newest, "
+                              + Words.checkpoint(newest)));
+    } catch (CloudFault unreadable) {
+      // The deployment may be able to read what this person cannot, and checks again.
+    }
+  }
+}

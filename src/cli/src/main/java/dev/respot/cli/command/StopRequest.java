@@ -1,0 +1,51 @@
+package dev.respot.cli.command;
+
+import dev.respot.cli.Terminal;
+import dev.respot.cli.client.Client;
+import dev.respot.cloud.BadInput;
+import dev.respot.lifecycle.Command.Verb;
+import dev.respot.lifecycle.TaskRecord;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
+
+/** Pausing and cancelling, which take effect once the command has stopped and uploaded. */
+record StopRequest(Client client, Terminal terminal) {
+  private static final Duration STOP_WAIT = Duration.ofMinutes(7);
+
+  /** One task's refusal holds up no other. Returns the exit status. */
+  int stop(List<String> asked, Verb verb, boolean wait) {
+    Map<String, String> refusals = new ConcurrentHashMap<>();
+    client
+        .ports
+        .fanout()
+        .each(
+            asked,
+            task -> {
+              try {
+                client.control(task, verb, UnaryOperator.identity());
+              } catch (BadInput e) {
+                refusals.put(task, e.getMessage());
+              }
+            });
+    asked.stream().filter(refusals::containsKey).map(refusals::get).forEach(terminal::error);
+    List<String> tasks = asked.stream().filter(task -> !refusals.containsKey(task)).toList();
+    if (wait && !tasks.isEmpty() && !client.isLocal()) {
+      terminal.note("Accepted. Waiting for the last upload; Ctrl-C ends only the waiting.");
+    }
+    for (String task : tasks) {
+      TaskRecord record =
+          client
+              .awaitRecord(
+                  task,
+                  wait ? STOP_WAIT : Duration.ZERO,
+                  now -> now.wantsToRun() || (now.state().isAtRest() && now.releasing().isEmpty()))
+              .orElseGet(() -> client.require(task));
+      terminal.sayNow(
+          task + " is " + (record.state().isAtRest() ? record.state() : "stopping") + ".");
+    }
+    return refusals.isEmpty() ? Subcommand.DONE : Subcommand.BAD_INPUT;
+  }
+}

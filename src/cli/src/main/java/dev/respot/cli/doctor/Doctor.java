@@ -1,0 +1,203 @@
+package dev.respot.cli.doctor;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.respot.cli.client.Client;
+import dev.respot.cli.client.Submission;
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.Deployment;
+import dev.respot.cloud.Durations;
+import dev.respot.cloud.Messages;
+import dev.respot.cloud.Messages.Message;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.cloud.Zone;
+import dev.respot.gcp.ApiError;
+import dev.respot.gcp.Finding;
+import dev.respot.gcp.Finding.Level;
+import dev.respot.gcp.GoogleBackend;
+import dev.respot.gcp.RestCalls;
+import dev.respot.lifecycle.Command.Verb;
+import dev.respot.reconcile.Canaries;
+import dev.respot.task.MachineSpec;
+import dev.respot.task.TaskId;
+import dev.respot.task.TaskSpec;
+import dev.respot.view.Formats;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** Checks a deployment from the outside. Each check is told as soon as it is known. */
+public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
+  private static final String APPLY = "run terraform apply, and check --project and --deployment";
+
+  /** Returns whether the functions answer, without which no task can be checked. */
+  public boolean checkDeployment() {
+    Deployment deployment = client.settings.deployment();
+    boolean readable = checkBucket(deployment.stateBucket());
+    checkBucket(deployment.machinesBucket());
+    checkSink(deployment.project());
+    return readable && checkCanary();
+  }
+
+  public void checkTask(Submission task, boolean functionsAnswer) {
+    TaskSpec spec = task.spec();
+    String project = requireNonNullElse(spec.project(), client.settings.deployment().project());
+    if (!project.equals(client.settings.deployment().project())) {
+      checkSink(project);
+    }
+    if (functionsAnswer) {
+      check(
+          "the task",
+          "mend the task file",
+          () -> {
+            client.send(
+                () ->
+                    Client.request(Verb.CHECK, TaskId.fresh(spec.name(), new SecureRandom()), null)
+                        .withDocument(task.document()));
+            return "its project and account are allowed"
+                + (spec.checkpoints() == null ? "" : ", and the function can read its checkpoints");
+          });
+    }
+    GoogleBackend<MachineSpec> backend = GoogleBackend.of(client.ports.backends(), spec.machine());
+    lookUp("the machines", () -> backend.checkExistence(spec.machine(), project, spec.zones()))
+        .forEach(tell);
+    spec.zones().stream()
+        .collect(Collectors.groupingBy(Zone::region, LinkedHashMap::new, Collectors.toList()))
+        .entrySet()
+        .stream()
+        .flatMap(
+            region ->
+                lookUp(
+                    "quota in " + region.getKey(),
+                    () -> backend.checkRegion(spec.machine(), project, region.getValue()))
+                    .stream())
+        .distinct() // Every region repeats the quotas for all regions.
+        .forEach(tell);
+  }
+
+  private static List<Finding> lookUp(String subject, Supplier<List<Finding>> checks) {
+    try {
+      return checks.get();
+    } catch (ApiError e) {
+      String fix =
+          "check the zones, that you are in Terraform's operators, and that it was applied for this release";
+      return List.of(new Finding(Level.FAIL, subject, e.getMessage() + "; " + fix));
+    }
+  }
+
+  private boolean checkBucket(ObjectUri bucket) {
+    return check(
+        bucket.toString(),
+        APPLY + ", and that you are in its operators",
+        () -> {
+          client.ports.store().list(new ObjectStore.Query(bucket, true, "", 1));
+          return "you can read it";
+        });
+  }
+
+  private void checkSink(String project) {
+    Deployment deployment = client.settings.deployment();
+    check(
+        "the log sink of " + project,
+        APPLY + ", with the project in watched_projects",
+        () -> {
+          JsonNode sink =
+              new RestCalls(client.connection)
+                  .get("logging", "/v2/projects/" + project + "/sinks/" + deployment.sink());
+          if (sink.path("disabled").asBoolean()
+              || !sink.path("destination")
+                  .asText()
+                  .endsWith(deployment.topic(Messages.Topic.EVENTS))) {
+            throw new CloudFault(CloudFault.Kind.DENIED, "it is disabled, or sends elsewhere");
+          }
+          return "it sends to the events topic";
+        });
+  }
+
+  private boolean checkCanary() {
+    String id = UUID.randomUUID().toString();
+    return check(
+            "the events topic",
+            APPLY + ", and that you are in its operators",
+            () -> {
+              publishCanary(id);
+              return "you can publish to it";
+            })
+        && awaitCanary(
+            id, Canaries.Stage.EVENTS, "onEvent", "read that function's log, and check its trigger")
+        && awaitCanary(
+            id,
+            Canaries.Stage.COMMANDS,
+            "onCommand",
+            "read both functions' logs: onEvent must be able to publish to the commands topic")
+        && awaitCanary(
+            id,
+            Canaries.Stage.TIMER,
+            "timers",
+            "check that the Cloud Tasks queue is there and not paused, and read onCommand's log");
+  }
+
+  private void publishCanary(String id) {
+    Message canary = new Message(new byte[0], Map.of(Canaries.ATTRIBUTE, id));
+    client.ports.messages().publish(Messages.Topic.EVENTS, List.of(canary));
+  }
+
+  /** A new trigger drops messages, and one that was refused backs off for long, so it is resent. */
+  private boolean awaitCanary(String id, Canaries.Stage stage, String subject, String fix) {
+    Instant sent = Instant.now();
+    Duration resendAfter =
+        Collections.min(List.of(patience, client.settings.timings().heartbeat()));
+    return check(
+        subject,
+        fix,
+        () -> {
+          for (int tries = 1; client.receipt(stage.receiptId(id), resendAfter).isEmpty(); tries++) {
+            if (resendAfter.multipliedBy(tries).compareTo(patience) >= 0) {
+              throw new CloudFault(
+                  CloudFault.Kind.TRANSIENT,
+                  "the canary did not arrive in " + Durations.format(patience));
+            } else if (tries == 1) {
+              tell.accept(
+                  new Finding(
+                      Level.NOTE,
+                      subject,
+                      "no answer yet. After a terraform apply, grants can take several minutes to work; waiting up to "
+                          + Durations.format(patience)));
+            }
+            publishCanary(id);
+          }
+          return "the canary arrived after " + Formats.between(sent, Instant.now());
+        });
+  }
+
+  private boolean check(String subject, String fix, Supplier<String> check) {
+    Finding finding = attempt(subject, fix, check);
+    tell.accept(finding);
+    return finding.level() == Level.OK;
+  }
+
+  /** Throws if the login has expired, since then no check can work and the fix is another. */
+  static Finding attempt(String subject, String fix, Supplier<String> check) {
+    try {
+      return new Finding(Level.OK, subject, check.get());
+    } catch (CloudFault | ApiError e) {
+      if (ApiError.of(e).isExpiredLogin()) {
+        throw new CloudFault(CloudFault.Kind.DENIED, ApiError.of(e).getMessage(), e);
+      }
+      return new Finding(Level.FAIL, subject, e.getMessage() + "; " + fix);
+    } catch (BadInput e) {
+      return new Finding(Level.FAIL, subject, e.getMessage());
+    }
+  }
+}

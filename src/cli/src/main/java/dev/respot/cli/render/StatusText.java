@@ -1,0 +1,143 @@
+package dev.respot.cli.render;
+
+import dev.respot.cli.Terminal;
+import dev.respot.cloud.Durations;
+import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.lifecycle.Words;
+import dev.respot.reconcile.TaskHistory;
+import dev.respot.termination.Termination;
+import dev.respot.view.CostSummary;
+import dev.respot.view.Formats;
+import dev.respot.view.TaskView;
+import java.time.Instant;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** A task's status as people read it. */
+public record StatusText(Terminal terminal) {
+  private static final int MAX_ATTEMPTS = 30;
+  private static final int MAX_WARNINGS = 3;
+  private static final Set<Change.Kind> WARNINGS =
+      EnumSet.of(
+          Change.Kind.STARTING_OVER,
+          Change.Kind.CHECKPOINT_SET_ASIDE,
+          Change.Kind.DEADLINE_AT_RISK,
+          Change.Kind.SETTING_DROPPED,
+          Change.Kind.UNIT_LOST);
+
+  public void print(TaskView task) {
+    TaskRecord record = task.record();
+    String state = terminal.paint(record.state().name(), Terminal.Colour.of(record.state()));
+    terminal.out().println(record.id().name() + "  " + state);
+    terminal.say(record.note());
+    terminal.say("Next: " + task.next());
+    printPlan(task.history(), task.cost());
+    List<AttemptSummary> attempts = task.attempts();
+    if (!attempts.isEmpty()) {
+      terminal.say("");
+      printAttempts(attempts);
+      printLast(attempts);
+    }
+    if (!task.refusals().isEmpty()) {
+      terminal.say("");
+      terminal.say(task.refusals());
+    }
+  }
+
+  private void printPlan(TaskHistory history, CostSummary cost) {
+    Instant deadline = history.record().spec().economy().deadline();
+    if (history.record().attempts() > 0) {
+      terminal.say("Used: " + cost.inWords() + ".");
+    }
+    if (cost.expectedFinish() != null) {
+      String margin =
+          deadline == null
+              ? ""
+              : cost.expectedFinish().isAfter(deadline)
+                  ? ", " + Formats.between(deadline, cost.expectedFinish()) + " AFTER the deadline"
+                  : ", "
+                      + Formats.between(cost.expectedFinish(), deadline)
+                      + " before the deadline";
+      terminal.say("Expected finish: " + Formats.time(cost.expectedFinish()) + margin + ".");
+    }
+    List<Change> warnings =
+        history.changes().stream().filter(change -> WARNINGS.contains(change.kind())).toList();
+    warnings.stream()
+        .skip(Math.max(0, warnings.size() - MAX_WARNINGS))
+        .forEach(change -> terminal.say("Note: " + change.message()));
+    Stream.concat(
+            history.attempts().stream().map(AttemptSummary::resumedFrom),
+            Stream.of(history.record().progress().latest()))
+        .filter(point -> point != null && point.unchecked())
+        .reduce((earlier, later) -> later)
+        .ifPresent(point -> terminal.say("Note: " + Words.unchecked(point)));
+  }
+
+  public void printAttempts(List<AttemptSummary> attempts) {
+    int hidden = Math.max(0, attempts.size() - MAX_ATTEMPTS);
+    Table table =
+        new Table(
+            "ATTEMPT",
+            "ZONE",
+            "CAPACITY",
+            "FROM",
+            "RESUME",
+            "RAN",
+            "REASON",
+            "SEEN IN",
+            "EVIDENCE");
+    for (AttemptSummary attempt : attempts.subList(hidden, attempts.size())) {
+      Termination end = attempt.end();
+      table.add(
+          attempt.number(),
+          attempt.zone(),
+          attempt.capacity(),
+          attempt.resumedFrom() == null ? "start" : Words.checkpoint(attempt.resumedFrom()),
+          attempt.resumed().orElse(null),
+          attempt.startedAt() == null
+              ? null
+              : Formats.between(attempt.startedAt(), end == null ? Instant.now() : end.at()),
+          end == null ? null : end.reason(),
+          TaskView.detection(attempt).map(Durations::format).orElse(null),
+          end == null ? null : end.evidence());
+    }
+    table.print(terminal);
+    if (hidden > 0) {
+      terminal.say("(" + Formats.count(hidden, "earlier attempt") + "; --json has them all)");
+    }
+  }
+
+  private void printLast(List<AttemptSummary> attempts) {
+    AttemptSummary attempt = attempts.get(attempts.size() - 1);
+    terminal.say("");
+    terminal.say("Placement of attempt " + attempt.number() + ": " + attempt.why());
+    // While a task tries again, what went wrong is in the attempt before.
+    AttemptSummary ended =
+        attempt.end() == null && attempts.size() > 1 ? attempts.get(attempts.size() - 2) : attempt;
+    if (ended.end() != null && !ended.end().lastLines().isEmpty()) {
+      terminal.say("");
+      terminal.say(
+          ended.equals(attempt)
+              ? "Its last lines:"
+              : "The last lines of attempt " + ended.number() + ":");
+      ended.end().lastLines().forEach(line -> terminal.say("  " + line));
+    }
+  }
+
+  public void printList(List<TaskRecord> records) {
+    Table table = new Table("TASK", "STATE", "ATTEMPTS", "AGE", "NOW");
+    for (TaskRecord record : records) {
+      table.add(
+          record.id().name(),
+          record.state(),
+          record.attempts(),
+          Formats.between(record.submittedAt(), Instant.now()),
+          record.note());
+    }
+    table.print(terminal);
+  }
+}

@@ -1,0 +1,128 @@
+package dev.respot.cli.report;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.respot.cli.Terminal;
+import dev.respot.cli.client.Client;
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.Bundled;
+import dev.respot.cloud.Hashes;
+import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.TaskState;
+import dev.respot.view.Formats;
+import dev.respot.view.TimeBreakdown;
+import io.quarkus.qute.Engine;
+import io.quarkus.qute.HtmlEscaper;
+import io.quarkus.qute.RawString;
+import io.quarkus.qute.Variant;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * The report: one page that loads nothing. The template escapes every value (rule 8).
+ *
+ * @param source the deployment, in words
+ */
+public record ReportPage(String source, List<TimeBreakdown> tasks, Instant now) {
+  /** Up to this many tasks are shown opened. */
+  private static final int FEW = 3;
+
+  /** Tasks that need someone come first. */
+  private static final List<TaskState> ORDER =
+      List.of(
+          TaskState.FAILED,
+          TaskState.PAUSED,
+          TaskState.WAITING,
+          TaskState.RUNNING,
+          TaskState.SUCCEEDED,
+          TaskState.CANCELLED);
+
+  public static ReportPage read(Client client, List<TaskRecord> records, Instant now) {
+    String source =
+        client.isLocal() ? "a local cloud" : "project " + client.settings.deployment().project();
+    return new ReportPage(source, client.tasks.breakdowns(records), now);
+  }
+
+  public void write(Path file) throws IOException {
+    if (Files.isDirectory(file)) {
+      throw new BadInput(
+          file + ": this is a folder; name a file, like " + file.resolve("report.html"));
+    }
+    Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
+    Files.write(file, html().getBytes(UTF_8));
+  }
+
+  public String html() {
+    List<TaskCard> cards =
+        tasks.stream()
+            .sorted(comparing(time -> ORDER.indexOf(time.record().state())))
+            .map(TaskCard::of)
+            .toList();
+    String script = resource("report.js");
+    // As maps and lists, the cards need not be public for the template to read them.
+    ObjectMapper plain = new ObjectMapper();
+    String page =
+        Engine.builder()
+            .addDefaults()
+            .addResultMapper(new HtmlEscaper(List.of(Variant.TEXT_HTML)))
+            .build()
+            .parse(resource("report.html"), Variant.forContentType(Variant.TEXT_HTML))
+            .data("style", new RawString(resource("report.css")))
+            .data("script", new RawString(script))
+            .data(
+                "scriptHash",
+                Base64.getEncoder().encodeToString(Hashes.sha256().digest(script.getBytes(UTF_8))))
+            .data(
+                "title",
+                cards.size() == 1 ? cards.get(0).name() : Formats.count(cards.size(), "task"))
+            .data("outcome", outcome())
+            .data("source", source)
+            .data("now", Formats.time(now))
+            .data("few", cards.size() <= FEW)
+            .data("totals", plain.convertValue(Totals.of(tasks), Map.class))
+            .data("tasks", plain.convertValue(cards, List.class))
+            .render();
+    return Terminal.clean(page);
+  }
+
+  private String outcome() {
+    List<AttemptSummary> attempts =
+        tasks.stream().flatMap(time -> time.task().attempts().stream()).toList();
+    String states =
+        ORDER.stream()
+            .filter(state -> count(state) > 0)
+            .map(
+                state ->
+                    (tasks.size() == 1 ? "" : count(state) + " ")
+                        + state.name().toLowerCase(Locale.ROOT))
+            .collect(joining(", "));
+    return tasks.isEmpty()
+        ? "Start one with: respot submit FILE"
+        : "%s%s, after %s and %s."
+            .formatted(
+                states.substring(0, 1).toUpperCase(Locale.ROOT),
+                states.substring(1),
+                Formats.count(attempts.size(), "attempt"),
+                Formats.count(
+                    attempts.stream().filter(TimeBreakdown::wasPreempted).count(), "preemption"));
+  }
+
+  private long count(TaskState state) {
+    return tasks.stream().filter(time -> time.record().state() == state).count();
+  }
+
+  private static String resource(String name) {
+    return Bundled.text("cli/" + name).replace("\r\n", "\n");
+  }
+}

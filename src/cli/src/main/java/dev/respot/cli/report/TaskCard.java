@@ -1,0 +1,151 @@
+package dev.respot.cli.report;
+
+import dev.respot.checkpoint.Rejection;
+import dev.respot.cloud.Durations;
+import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.lifecycle.Words;
+import dev.respot.task.TaskState;
+import dev.respot.termination.Termination;
+import dev.respot.view.CostSummary;
+import dev.respot.view.Formats;
+import dev.respot.view.ManifestSummary;
+import dev.respot.view.TimeBreakdown;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * One task's part of the report, in words. Empty text is left out of the page.
+ *
+ * @param earlier how many attempts are on the timeline but not in the table
+ */
+record TaskCard(
+    String name,
+    String state,
+    List<String> labels,
+    String brief,
+    String note,
+    String next,
+    List<Fact> facts,
+    Timeline timeline,
+    List<Row> attempts,
+    int earlier,
+    String refusals) {
+  static final int MAX_ROWS = 50;
+
+  record Fact(String name, String value) {}
+
+  /** An attempt. {@code tone} is good, bad or plain. */
+  record Row(
+      int number,
+      String zone,
+      String kind,
+      String capacity,
+      String why,
+      String held,
+      String lost,
+      String reason,
+      String tone,
+      String evidence,
+      String lastLines,
+      String progress,
+      List<Rejection> refused,
+      String manifest,
+      String survived) {}
+
+  static TaskCard of(TimeBreakdown time) {
+    TaskRecord record = time.record();
+    List<AttemptSummary> attempts = time.task().attempts();
+
+    int earlier = Math.max(0, attempts.size() - MAX_ROWS);
+    return new TaskCard(
+        record.id().name(),
+        record.state().name(),
+        record.spec().labels().entrySet().stream()
+            .map(label -> label.getKey() + "=" + label.getValue())
+            .toList(),
+        Formats.count(attempts.size(), "attempt")
+            + " · "
+            + Durations.format(time.life().length())
+            + (time.task().cost().priced()
+                ? " · " + Formats.usd(time.task().cost().usage().usd())
+                : ""),
+        record.note(),
+        record.isSettled() && record.goal() != TaskState.FAILED ? "" : time.task().next(),
+        facts(time),
+        Timeline.of(time),
+        attempts.stream().skip(earlier).map(attempt -> row(time, attempt)).toList(),
+        earlier,
+        time.task().refusals());
+  }
+
+  private static List<Fact> facts(TimeBreakdown time) {
+    CostSummary cost = time.task().cost();
+    List<Fact> facts = new ArrayList<>();
+    facts.add(new Fact("Machines", time.record().spec().machine().describe()));
+    facts.add(new Fact("Submitted", Formats.time(time.record().submittedAt())));
+    facts.add(new Fact("Spot", Durations.format(cost.usage().spot())));
+    facts.add(new Fact("On demand", Durations.format(cost.usage().onDemand())));
+    facts.add(new Fact("Waiting", Durations.format(time.waiting())));
+    facts.add(new Fact("Lost", Durations.format(time.lost())));
+    if (cost.priced()) {
+      facts.add(
+          new Fact(
+              time.record().state().isFinished() ? "Cost" : "Cost so far",
+              Formats.usd(cost.usage().usd())));
+      facts.add(new Fact("Saved", Formats.usd(cost.savedUsd())));
+    }
+    Instant deadline = time.record().spec().economy().deadline();
+    Instant finish = cost.expectedFinish();
+    if (finish != null) {
+      boolean late = deadline != null && finish.isAfter(deadline);
+      facts.add(
+          new Fact("Expected finish", Formats.time(finish) + (late ? ", after the deadline" : "")));
+    }
+    if (deadline != null) {
+      facts.add(new Fact("Deadline", Formats.time(deadline)));
+    }
+    return facts;
+  }
+
+  private static Row row(TimeBreakdown time, AttemptSummary attempt) {
+    Termination end = attempt.end();
+    ManifestSummary manifest = time.manifests().get(attempt.number());
+    return new Row(
+        attempt.number(),
+        attempt.zone().name(),
+        Timeline.kind(attempt.capacity()),
+        attempt.capacity().words(),
+        attempt.why(),
+        Durations.format(attempt.held(time.task().now())),
+        time.loss(attempt).map(loss -> Durations.format(loss.length())).orElse(""),
+        end == null ? "not ended" : end.reason().name(),
+        tone(attempt),
+        end == null ? "" : end.evidence(),
+        end == null ? "" : String.join("\n", end.lastLines()),
+        progress(attempt),
+        attempt.refused(),
+        manifest == null ? "" : manifest.manifest().toString(),
+        manifest == null
+            ? ""
+            : Formats.count(manifest.files(), "file") + ", " + Formats.bytes(manifest.bytes()));
+  }
+
+  private static String progress(AttemptSummary attempt) {
+    String from = attempt.resumedFrom() == null ? "start" : Words.checkpoint(attempt.resumedFrom());
+    return attempt.checkpoint() == null
+        ? "from " + (attempt.resumedFrom() == null ? "the start" : from)
+        : from + " → " + Words.checkpoint(attempt.checkpoint());
+  }
+
+  private static String tone(AttemptSummary attempt) {
+    return attempt.end() == null
+        ? "plain"
+        : switch (attempt.end().reason()) {
+          case SUCCEEDED -> "good";
+          case MOVED, CANCELLED, STOPPED, DELETED -> "plain";
+          default -> "bad";
+        };
+  }
+}

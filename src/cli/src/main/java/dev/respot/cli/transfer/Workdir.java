@@ -1,0 +1,165 @@
+package dev.respot.cli.transfer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.Hashes;
+import dev.respot.view.Formats;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.zip.GZIPOutputStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
+import org.apache.commons.compress.archivers.tar.TarConstants;
+import org.eclipse.jgit.ignore.IgnoreNode;
+
+/** The files of a task's working directory that go to its machines. */
+public final class Workdir extends SimpleFileVisitor<Path> {
+  static final long MAX_BYTES = 500L << 20;
+  static final int MAX_FILES = 100_000;
+
+  private final Path root;
+  private final Set<Path> leftOut;
+  private final Map<Path, IgnoreNode> ignores = new HashMap<>();
+  private final List<Path> entries = new ArrayList<>();
+  private long bytes;
+
+  private Workdir(Path root, Set<Path> leftOut) {
+    this.root = root;
+    this.leftOut = leftOut;
+  }
+
+  /**
+   * Lists the folder, less {@code leftOut}, {@code .git} and what {@code .gitignore} files name.
+   */
+  public static Workdir scan(Path root, Set<Path> leftOut) throws IOException {
+    Workdir workdir = new Workdir(root, leftOut);
+    // In a repository, the rules of the folders above count too.
+    for (Path above = root; above != null; above = above.getParent()) {
+      if (Files.exists(above.resolve(".git"))) {
+        for (Path folder = root;
+            !folder.equals(above);
+            folder = requireNonNull(folder.getParent())) {
+          workdir.readIgnores(requireNonNull(folder.getParent()));
+        }
+        break;
+      }
+    }
+    Files.walkFileTree(root, workdir);
+    Collections.sort(workdir.entries);
+    return workdir;
+  }
+
+  /**
+   * Writes a gzipped tar that is the same while the files and their times are, and returns its
+   * SHA-256.
+   */
+  public String pack(Path archive) throws IOException {
+    MessageDigest digest = Hashes.sha256();
+    try (TarArchiveOutputStream tar =
+        new TarArchiveOutputStream(
+            new GZIPOutputStream(
+                new DigestOutputStream(Files.newOutputStream(archive), digest), 1 << 16),
+            UTF_8.name())) {
+      tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_POSIX);
+      for (Path path : entries) {
+        TarArchiveEntry entry = entry(path);
+        entry.setModTime(
+            Files.getLastModifiedTime(path, LinkOption.NOFOLLOW_LINKS).toMillis() / 1000 * 1000);
+        tar.putArchiveEntry(entry);
+        if (entry.getSize() > 0) {
+          Files.copy(path, tar);
+        }
+        tar.closeArchiveEntry();
+      }
+    }
+    return HexFormat.of().formatHex(digest.digest());
+  }
+
+  private TarArchiveEntry entry(Path path) throws IOException {
+    String name = root.relativize(path).toString();
+    if (Files.isSymbolicLink(path)) {
+      TarArchiveEntry link = new TarArchiveEntry(name, TarConstants.LF_SYMLINK);
+      link.setLinkName(Files.readSymbolicLink(path).toString());
+      return link;
+    } else if (Files.isDirectory(path)) {
+      return new TarArchiveEntry(name + "/");
+    }
+    TarArchiveEntry file = new TarArchiveEntry(name);
+    file.setSize(Files.size(path));
+    file.setMode(Files.isExecutable(path) ? 0755 : 0644);
+    return file;
+  }
+
+  @Override
+  public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes)
+      throws IOException {
+    if (!folder.equals(root)) {
+      if (isLeftOut(folder, true)) {
+        return FileVisitResult.SKIP_SUBTREE;
+      }
+      add(folder, 0);
+    }
+    readIgnores(folder);
+    return FileVisitResult.CONTINUE;
+  }
+
+  @Override
+  public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+    if (!attributes.isOther() && !isLeftOut(file, false)) {
+      add(file, attributes.size());
+    }
+    return FileVisitResult.CONTINUE;
+  }
+
+  private void add(Path path, long size) {
+    entries.add(path);
+    bytes += size;
+    if (bytes > MAX_BYTES || entries.size() > MAX_FILES) {
+      throw new BadInput(
+          "passes the limit of %s or %d files at %s; name large files in .gitignore, and read data from a bucket"
+              .formatted(Formats.bytes(MAX_BYTES), MAX_FILES, root.relativize(path)));
+    }
+  }
+
+  private void readIgnores(Path folder) throws IOException {
+    Path file = folder.resolve(".gitignore");
+    if (Files.isRegularFile(file)) {
+      IgnoreNode rules = new IgnoreNode();
+      rules.parse(new ByteArrayInputStream(LocalFiles.text(file, 1 << 20).getBytes(UTF_8)));
+      ignores.put(folder, rules);
+    }
+  }
+
+  /** The nearest rule that matches decides, as in git. */
+  private boolean isLeftOut(Path path, boolean isFolder) {
+    if (path.endsWith(".git") || leftOut.contains(path)) {
+      return true;
+    }
+    for (Path folder = path.getParent(); folder != null; folder = folder.getParent()) {
+      IgnoreNode rules = ignores.get(folder);
+      Boolean ignored =
+          rules == null ? null : rules.checkIgnored(folder.relativize(path).toString(), isFolder);
+      if (ignored != null) {
+        return ignored;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,92 @@
+package dev.respot.decide;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.decide.phase.Pass;
+import dev.respot.decide.phase.Phase;
+import dev.respot.decide.policy.Cleanup;
+import dev.respot.decide.policy.LateEvidence;
+import dev.respot.decide.policy.Polls;
+import dev.respot.decide.policy.Witness;
+import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.Launch;
+import dev.respot.lifecycle.Observation;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.TaskSpec;
+import dev.respot.task.Timings;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Turns a record and an observation into the next record. It does no I/O and reads no clock. */
+public final class Decider {
+  private Decider() {}
+
+  public static TaskRecord decide(TaskRecord before, Pass pass) {
+    Observation seen = pass.seen();
+    // These three run beside every phase.
+    TaskRecord record = LateEvidence.correct(Cleanup.confirm(before, seen), seen);
+    TaskRecord heard = Witness.hear(record, seen);
+    if (!heard.progress().equals(record.progress())) {
+      // This survey took the saves of an attempt that started over for the task's own.
+      pass = new Pass(seen.withFindings(null), pass.deploymentId(), pass.shape(), pass.timings());
+    }
+    // One step only, so an end is saved, and the orders revoked, before anything rests on it.
+    Phase phase = Phase.of(heard);
+    phase = moved(phase, withoutUnwantedLaunch(phase.step(pass), seen));
+    if (phase.record().wantsToRun()) {
+      phase = moved(phase, withoutUnwantedLaunch(phase.request(pass), seen));
+    }
+    return announce(before, Cleanup.ask(phase.record(), seen.now(), pass.timings()), seen.now());
+  }
+
+  /** When the task next needs a look, if no event comes first. */
+  public static Optional<Instant> nextLook(TaskRecord record, Instant now, Timings timings) {
+    Stream<Instant> forMachines =
+        record.next() != null
+            ? Stream.of(Polls.next(record, record.next().requestedAt(), now, timings))
+            : Stream.of(record.budgets().notBefore(), record.search().retryAt())
+                .filter(time -> time != null && record.wantsToRun());
+    Stream<Instant> forCleanup =
+        record.releasing().stream()
+            .map(
+                each ->
+                    each.isKept(now)
+                        ? requireNonNull(each.keptUntil())
+                        : Polls.slot(record.id(), now, timings.poll().multipliedBy(2)));
+    return Stream.of(Phase.of(record).nextLooks(now, timings), forMachines, forCleanup)
+        .flatMap(times -> times)
+        .filter(now::isBefore)
+        .min(Comparator.naturalOrder());
+  }
+
+  /** Tells of a task's coming to rest, which any phase or command may bring about. */
+  static TaskRecord announce(TaskRecord before, TaskRecord record, Instant now) {
+    if (record.state() == before.state()) {
+      return record;
+    }
+    return switch (record.state()) {
+      case PAUSED, SUCCEEDED, FAILED, CANCELLED ->
+          record.tell(Change.Kind.valueOf(record.state().name()), now, record.goalWhy());
+      case WAITING, RUNNING -> record;
+    };
+  }
+
+  private static Phase moved(Phase from, TaskRecord record) {
+    Phase to = Phase.of(record);
+    assert from.leadsTo(to) : from.getClass() + " does not lead to " + to.getClass();
+    return to;
+  }
+
+  /** The task may have come to want no machines, or larger ones, since it asked. */
+  private static TaskRecord withoutUnwantedLaunch(TaskRecord record, Observation seen) {
+    Launch next = record.next();
+    TaskSpec spec = record.spec();
+    boolean isWanted =
+        next == null
+            || (record.wantsToRun()
+                && next.offerFor(spec).machine().describe().equals(spec.machine().describe()));
+    return isWanted ? record : Cleanup.withdraw(record, seen);
+  }
+}

@@ -1,0 +1,69 @@
+package dev.respot.decide.effect;
+
+import dev.respot.backend.Unit;
+import dev.respot.checkpoint.ResumePoint;
+import dev.respot.checkpoint.mirror.Period;
+import dev.respot.cloud.ObjectInfo;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.Backlog;
+import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.Command;
+import dev.respot.lifecycle.Requester;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.MachineSpec;
+import dev.respot.task.TaskId;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One change to the world. Each is safe to repeat, and follows from a saved record. */
+public sealed interface Effect {
+  /** Puts the task in the sweep's index. */
+  record MarkActive(TaskId task, long sequence) implements Effect {}
+
+  /** Takes the task out of that index. A later command has a later mark, which stays. */
+  record Unlist(TaskId task, long through) implements Effect {}
+
+  record ClaimFolder(ObjectUri folder, TaskId task, int commands) implements Effect {}
+
+  /**
+   * Asks the cloud for a unit.
+   *
+   * @param resume for a unit that takes no orders
+   */
+  record EnsureUnit(
+      TaskId task,
+      Unit unit,
+      MachineSpec machine,
+      Requester requester,
+      Duration queueLimit,
+      @Nullable ResumePoint resume)
+      implements Effect {}
+
+  record ReleaseUnit(Unit unit) implements Effect {}
+
+  record WriteOrders(TaskRecord record, Attempt attempt) implements Effect {}
+
+  /** Copies the manifest that the record names to its fixed names. */
+  record PublishManifest(TaskId task, int attempt, ObjectUri source) implements Effect {}
+
+  record AppendHistory(Change change) implements Effect {}
+
+  /**
+   * Sends changes to the topic.
+   *
+   * @param atHand those of them that need not be read from the history
+   */
+  record PublishChanges(Backlog changes, List<Change> atHand) implements Effect {}
+
+  /** Notes in a checkpoint folder which saves were given up, so that later tasks leave them too. */
+  record NoteAbandoned(ObjectUri folder, List<Period> periods) implements Effect {}
+
+  /** Deletes just those generations. */
+  record DeleteObjects(List<ObjectInfo> objects) implements Effect {}
+
+  /** Timers of one key and time are one timer. */
+  record SetTimer(String key, Instant at, Command command) implements Effect {}
+}

@@ -1,0 +1,127 @@
+package dev.respot.decide.effect;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.backend.Unit;
+import dev.respot.checkpoint.mirror.Period;
+import dev.respot.cloud.ObjectInfo;
+import dev.respot.decide.effect.Effect.ClaimFolder;
+import dev.respot.decide.effect.Effect.DeleteObjects;
+import dev.respot.decide.effect.Effect.EnsureUnit;
+import dev.respot.decide.effect.Effect.MarkActive;
+import dev.respot.decide.effect.Effect.NoteAbandoned;
+import dev.respot.decide.effect.Effect.ReleaseUnit;
+import dev.respot.decide.effect.Effect.SetTimer;
+import dev.respot.decide.effect.Effect.Unlist;
+import dev.respot.decide.effect.Effect.WriteOrders;
+import dev.respot.decide.policy.Queueing;
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.Command.Wake;
+import dev.respot.lifecycle.Launch;
+import dev.respot.lifecycle.Observation;
+import dev.respot.lifecycle.Requester;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.lifecycle.TaskRecord.Abandoned;
+import dev.respot.task.CheckpointSpec;
+import dev.respot.task.MachineSpec;
+import dev.respot.task.Timings;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Says what the world owes a saved record. After a crash, the same record owes the same again. */
+public final class Effects {
+  private Effects() {}
+
+  /** What must be done before a task is even observed: without these it could be forgotten. */
+  public static List<Effect> first(TaskRecord record) {
+    List<Effect> effects = new ArrayList<>();
+    record.outbox().stream()
+        .filter(change -> change.command() != null || change.kind() == Change.Kind.SUBMITTED)
+        .forEach(change -> effects.add(new MarkActive(change.taskId(), change.sequence())));
+    CheckpointSpec checkpoints = record.spec().checkpoints();
+    if (checkpoints != null && record.folderUnchecked() && record.wantsToRun()) {
+      effects.add(new ClaimFolder(checkpoints.uri(), record.id(), record.commands()));
+    }
+    return effects;
+  }
+
+  /**
+   * The effects of one pass, in groups that run in turn, the most urgent first.
+   *
+   * @param outdated checkpoints that were chosen for deletion before this record was saved
+   */
+  public static List<List<Effect>> owed(
+      TaskRecord record, Observation seen, List<ObjectInfo> outdated, Timings timings) {
+    List<Effect> machines = new ArrayList<>();
+    Launch next = record.next();
+    if (next != null) {
+      next.units().stream()
+          .filter(unit -> !unit.settled() && !seen.of(unit).showsRequest())
+          .forEach(
+              unit ->
+                  machines.add(
+                      ensure(record, unit, next.offerFor(record.spec()).machine(), null, timings)));
+    }
+    Attempt attempt = record.attempt();
+    if (attempt != null && attempt.ordered() && seen.ordersSequence() < attempt.ordersSequence()) {
+      machines.add(new WriteOrders(record, attempt));
+    }
+    List<Effect> cleanup = new ArrayList<>();
+    for (Abandoned each : record.releasing()) {
+      if (each.request() != null) {
+        // Rule 1: the request may be on its way, and only repeating it can settle that.
+        cleanup.add(ensure(record, each.unit(), each.request(), each.requester(), timings));
+      } else if (seen.now().equals(each.askedAt())) {
+        cleanup.add(new ReleaseUnit(each.unit()));
+      }
+    }
+    List<Effect> history = record.outbox().stream().flatMap(Outbox::toStore).toList();
+    return List.of(machines, cleanup, history, tidying(record, seen, outdated));
+  }
+
+  /** What ends a wake-up that began with the record {@code first}. */
+  public static List<Effect> last(
+      TaskRecord first, TaskRecord record, Wake wake, Optional<Instant> nextLook) {
+    List<Effect> effects = new ArrayList<>();
+    nextLook.ifPresent(at -> effects.add(new SetTimer(record.id().path(), at, wake)));
+    if (record.isSettled() && !first.isSettled()) {
+      effects.add(new Unlist(record.id(), record.changes()));
+    }
+    return effects;
+  }
+
+  /** A request for a unit, for the task as it is now unless another requester is given. */
+  private static EnsureUnit ensure(
+      TaskRecord record,
+      Unit unit,
+      MachineSpec machine,
+      @Nullable Requester requester,
+      Timings timings) {
+    return new EnsureUnit(
+        record.id(),
+        unit,
+        machine,
+        requireNonNullElse(requester, Requester.of(record)),
+        Queueing.limit(record.spec(), unit.capacity(), timings),
+        record.progress().latest());
+  }
+
+  private static List<Effect> tidying(
+      TaskRecord record, Observation seen, List<ObjectInfo> outdated) {
+    List<Effect> effects = new ArrayList<>();
+    CheckpointSpec checkpoints = record.spec().checkpoints();
+    List<Period> abandoned = record.progress().choice().abandoned();
+    if (checkpoints != null && abandoned != null && seen.findings() != null) {
+      effects.add(new NoteAbandoned(checkpoints.uri(), abandoned));
+    }
+    Stream.of(outdated, seen.folder() == null ? List.<ObjectInfo>of() : seen.folder().stale())
+        .filter(objects -> !objects.isEmpty())
+        .forEach(objects -> effects.add(new DeleteObjects(objects)));
+    return effects;
+  }
+}

@@ -1,0 +1,169 @@
+package dev.respot.decide.phase;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.backend.Sighting.Presence;
+import dev.respot.backend.Unit;
+import dev.respot.checkpoint.Findings;
+import dev.respot.checkpoint.ResumePoint;
+import dev.respot.decide.policy.Cleanup;
+import dev.respot.decide.policy.LateEvidence;
+import dev.respot.decide.policy.Limits;
+import dev.respot.decide.policy.RetryDecision;
+import dev.respot.decide.policy.Witness;
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.lifecycle.Budgets;
+import dev.respot.lifecycle.Change.Kind;
+import dev.respot.lifecycle.Launch;
+import dev.respot.lifecycle.Observation;
+import dev.respot.lifecycle.Progress;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.lifecycle.Usage;
+import dev.respot.lifecycle.Words;
+import dev.respot.task.TaskState;
+import dev.respot.task.Timings;
+import dev.respot.termination.Reason;
+import dev.respot.termination.Termination;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Records an attempt that has stopped, charges the budgets, and disposes of its units. */
+final class Closing {
+  private static final int MAX_REFUSALS_KEPT = 3;
+
+  /** A longer back-off is not worth paying for idle machines. */
+  private static final Duration MAX_IDLE = Duration.ofMinutes(2);
+
+  private Closing() {}
+
+  static TaskRecord close(TaskRecord record, Attempt attempt, Termination end, Pass pass) {
+    Observation seen = pass.seen();
+    Timings timings = pass.timings();
+    Attempt ended = attempt.withEnd(end);
+    Findings findings = requireNonNullElse(seen.findings(), Findings.NONE);
+    boolean progressed = progressed(record, ended, findings, timings);
+    Budgets budgets =
+        record
+            .budgets()
+            .withUsage(Usage.of(record, seen.now()))
+            .charge(end, progressed, record.spec().policy());
+    record =
+        recordEnd(Witness.settle(record, ended, seen.now()), ended, seen)
+            .withBudgets(budgets.withNotBefore(seen.now().plus(budgets.backoff(timings))));
+    if (!progressed) {
+      record = doubtCheckpoint(record, ended, timings, seen.now());
+    }
+    return disposeOfUnits(RetryDecision.after(record, ended), ended, pass);
+  }
+
+  private static boolean progressed(
+      TaskRecord record, Attempt attempt, Findings findings, Timings timings) {
+    if (!attempt.launch().isBorrowed()) {
+      return attempt.ordered() && Progress.isAhead(findings.resume(), attempt.resume());
+    }
+    // Where respot cannot see a user's own VM's checkpoints, a run of some length has to do.
+    return record.spec().checkpoints() == null
+        ? requireNonNull(attempt.end()).at().isAfter(attempt.beganAt().plus(timings.earlyCrash()))
+        : Progress.isAhead(findings.resume(), attempt.resume());
+  }
+
+  private static TaskRecord disposeOfUnits(TaskRecord record, Attempt attempt, Pass pass) {
+    Observation seen = pass.seen();
+    Launch next = record.next();
+    if (record.wantsToRun()
+        && next == null
+        && pass.shape().reusable()
+        && record.budgets().backoff(pass.timings()).compareTo(MAX_IDLE) <= 0
+        && isReusable(record, attempt, seen)) {
+      return record.withNext(
+          attempt.launch().reusing(attempt.units(), "A rerun on the same machines.", seen.now()));
+    }
+    List<Unit> spare =
+        attempt.units().stream().filter(unit -> next == null || !next.has(unit)).toList();
+    return Cleanup.abandon(record, attempt, spare, seen, keptUntil(record, attempt, seen.now()));
+  }
+
+  private static @Nullable Instant keptUntil(TaskRecord record, Attempt attempt, Instant now) {
+    Duration keep = record.spec().policy().keepFailedFor();
+    if (keep == null
+        || record.goal() != TaskState.FAILED
+        || requireNonNull(attempt.end()).reason().isCloudsDoing()) {
+      return null;
+    }
+    return now.plus(
+        Limits.affordable(record, attempt.launch().offerFor(record.spec()), now)
+            .filter(left -> left.compareTo(keep) < 0)
+            .orElse(keep));
+  }
+
+  private static TaskRecord recordEnd(TaskRecord record, Attempt attempt, Observation seen) {
+    Findings findings = requireNonNullElse(seen.findings(), Findings.NONE);
+    Instant now = seen.now();
+    Termination end = requireNonNull(attempt.end());
+    AttemptSummary summary =
+        AttemptSummary.of(attempt, record.spec())
+            .withCheckpoint(findings.resume())
+            .withRefused(findings.rejected().stream().limit(MAX_REFUSALS_KEPT).toList());
+    StringBuilder message =
+        new StringBuilder("Attempt %d ended: %s.".formatted(attempt.number(), end.reason()));
+    if (!summary.refused().isEmpty()) {
+      message.append(" Refused ").append(Words.refusal(summary.refused().get(0))).append('.');
+    }
+    if (findings.resume() != null) {
+      message.append(" The newest whole checkpoint is ");
+      message.append(Words.checkpoint(findings.resume())).append('.');
+    } else if (seen.findings() == null) {
+      message.append(" Its checkpoints cannot be read.");
+    } else if (record.spec().checkpoints() != null && summary.refused().isEmpty()) {
+      message
+          .append(" No checkpoint was recognised under ")
+          .append(record.spec().checkpoints().uri())
+          .append('.');
+    }
+    return LateEvidence.await(record, summary)
+        .withAttempt(null)
+        .withProgress(record.progress().surveyedDuring(attempt, findings, now))
+        .tell(Kind.ATTEMPT_ENDED, now, message.toString(), change -> change.withAttempt(summary));
+  }
+
+  /** A checkpoint can be whole and still poisonous: the second early crash sets it aside. */
+  private static TaskRecord doubtCheckpoint(
+      TaskRecord record, Attempt attempt, Timings timings, Instant now) {
+    Termination end = requireNonNull(attempt.end());
+    ResumePoint resume = attempt.resume();
+    if (resume == null
+        || attempt.startedAt() == null
+        || end.reason() != Reason.COMMAND_FAILED
+        || record.spec().policy().retryExitCodes().contains(requireNonNullElse(end.exitCode(), 0))
+        || end.at().isAfter(attempt.startedAt().plus(timings.earlyCrash()))) {
+      return record;
+    }
+    Progress progress = record.progress();
+    if (!resume.id().equals(progress.crashedFrom())) {
+      return record.withProgress(progress.withCrashedFrom(resume.id()));
+    }
+    String message =
+        "The command crashed early twice from %s, so that checkpoint is set aside."
+            .formatted(Words.checkpoint(resume));
+    // The crashes may be the checkpoint's fault, so the one before gets a try whatever is left.
+    int failures = Math.min(record.budgets().failures(), record.spec().policy().maxFailures());
+    return record
+        .withBudgets(record.budgets().withFailures(failures))
+        .withProgress(progress.settingAside(resume.id()))
+        .tell(Kind.CHECKPOINT_SET_ASIDE, now, message);
+  }
+
+  private static boolean isReusable(TaskRecord record, Attempt attempt, Observation seen) {
+    return requireNonNull(attempt.end()).reason() == Reason.COMMAND_FAILED
+        && attempt.units().stream()
+            .allMatch(
+                unit ->
+                    seen.of(unit).is(Presence.UP)
+                        && unit.cause() == null
+                        && !Cleanup.isAbandoned(record, unit));
+  }
+}

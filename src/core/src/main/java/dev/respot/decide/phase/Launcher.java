@@ -1,0 +1,189 @@
+package dev.respot.decide.phase;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.backend.Unit;
+import dev.respot.backend.UnitName;
+import dev.respot.cloud.Capacity;
+import dev.respot.cloud.Durations;
+import dev.respot.decide.policy.CostPlanner;
+import dev.respot.decide.policy.MoveTiming;
+import dev.respot.lifecycle.Change.Kind;
+import dev.respot.lifecycle.Forecast;
+import dev.respot.lifecycle.Launch;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.lifecycle.Words;
+import dev.respot.placement.Advice;
+import dev.respot.placement.Offer;
+import dev.respot.placement.Placement;
+import dev.respot.placement.Placer;
+import dev.respot.placement.Refusal;
+import dev.respot.placement.Search;
+import dev.respot.task.TaskSpec;
+import dev.respot.task.TaskState;
+import dev.respot.task.Timings;
+import dev.respot.termination.Reason;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Places the next launch and plans its units. */
+public final class Launcher {
+  private Launcher() {}
+
+  /** Requests the machines that the task lacks, unless it is between two rounds of zones. */
+  static TaskRecord launch(TaskRecord record, Pass pass) {
+    Launch next = record.next();
+    Search search = record.search();
+    if ((next != null && next.isWhole()) || search.isPausing(pass.now())) {
+      return record;
+    }
+    record =
+        record.withSearch(
+            search
+                .withSince(requireNonNullElse(search.since(), pass.now()))
+                .resumed(search.rounds() + 1));
+    if (next != null) {
+      return fill(record, next, pass);
+    }
+    CostPlanner planner = new CostPlanner(record, pass.seen(), pass.timings());
+    Optional<Advice> advice = planner.advice();
+    Optional<Placement> placement =
+        advice.isPresent()
+            ? advice.flatMap(planner::firstOpen)
+            : Placer.place(planner.request(), pass.timings(), pass.now());
+    TaskRecord warned = warnOfDeadline(record, advice, pass);
+    return placement
+        .map(place -> fill(warned, place, pass))
+        .orElseGet(() -> waitOrFail(warned, planner.request(), advice.isPresent(), pass));
+  }
+
+  /** Requests machines beside a healthy attempt, if the cost policy wants it elsewhere. */
+  static TaskRecord move(TaskRecord record, Pass pass) {
+    if (record.search().isPausing(pass.now())) {
+      return record;
+    }
+    Search search = record.search().resumed(0);
+    CostPlanner planner = new CostPlanner(record.withSearch(search), pass.seen(), pass.timings());
+    Optional<Advice> advice = planner.advice();
+    TaskRecord warned = warnOfDeadline(planner.record(), advice, pass);
+    Instant later = pass.now().plus(pass.timings().surveyEvery());
+    return advice
+        .flatMap(planner::firstOpen)
+        .filter(place -> MoveTiming.isTimely(warned, place, pass.now(), pass.timings()))
+        .map(place -> fill(warned, place, pass))
+        .orElseGet(
+            () ->
+                search.refused().isEmpty() ? warned : warned.withSearch(search.withRetryAt(later)));
+  }
+
+  private static TaskRecord warnOfDeadline(TaskRecord record, Optional<Advice> advice, Pass pass) {
+    Instant now = pass.now();
+    Instant deadline = record.spec().economy().deadline();
+    Optional<Instant> finish =
+        Forecast.finish(record, now, pass.timings())
+            .filter(any -> advice.filter(Advice::deadlineAtRisk).isPresent());
+    if (record.budgets().deadlineTold() || deadline == null || finish.isEmpty()) {
+      return record;
+    }
+    String message =
+        finish.get().isAfter(deadline)
+            ? "The deadline cannot be met: at best the task ends "
+                + Durations.format(Duration.between(deadline, finish.get()))
+                + " after it."
+            : "The deadline is at risk: one preemption would put it out of reach.";
+    return record
+        .withBudgets(record.budgets().withDeadlineTold(true))
+        .tell(Kind.DEADLINE_AT_RISK, now, message);
+  }
+
+  private static TaskRecord fill(TaskRecord record, Placement placement, Pass pass) {
+    Offer offer = Offer.of(record.spec(), placement);
+    return fill(
+        record,
+        new Launch(placement, pass.now(), List.of(), pass.shape().units(), null, offer),
+        pass);
+  }
+
+  /** Names a unit for each empty slot of the launch. */
+  private static TaskRecord fill(TaskRecord record, Launch launch, Pass pass) {
+    Instant now = pass.now();
+    TaskSpec spec = record.spec();
+    Placement placement = launch.placement();
+    String borrowed = pass.shape().borrowed();
+    Map<Integer, Unit> bySlot = new TreeMap<>();
+    launch.units().forEach(unit -> bySlot.put(unit.slot(), unit));
+    int serial = record.serial();
+    for (int slot = 0; slot < launch.size(); slot++) {
+      if (!bySlot.containsKey(slot)) {
+        String name =
+            requireNonNullElse(
+                borrowed, new UnitName(record.id(), pass.deploymentId(), ++serial).toString());
+        Unit unit =
+            Unit.requested(
+                spec.machine().backend(),
+                requireNonNull(spec.project()),
+                placement,
+                name,
+                slot,
+                now);
+        bySlot.put(slot, unit.withBorrowed(borrowed != null));
+      }
+    }
+    String what =
+        launch.isHeld()
+            ? "a replacement for " + (serial - record.serial())
+            : spec.machine().describe();
+    String message = "Requesting " + what + ". " + placement.why();
+    boolean fallsBack =
+        placement.capacity() != Capacity.SPOT && spec.policy().spot() && !launch.isHeld();
+    record = record.withSerial(serial).withNext(launch.withUnits(List.copyOf(bySlot.values())));
+    // Asking again where it was refused is no news.
+    return record.search().lastReasonAt(placement).isPresent()
+        ? record.withNote(message)
+        : record.tell(
+            fallsBack ? Kind.FALLING_BACK : Kind.LAUNCHING,
+            now,
+            message,
+            change -> change.withPlacement(placement));
+  }
+
+  private static TaskRecord waitOrFail(
+      TaskRecord record, Placer.Request request, boolean planned, Pass pass) {
+    Instant now = pass.now();
+    Timings timings = pass.timings();
+    Search search = request.search();
+    List<Refusal> refusals = search.refused().stream().map(Search.Refused::refusal).toList();
+    if (!request.policy().spot() && request.policy().fallback() == null) {
+      return record.comingTo(
+          TaskState.FAILED, "The task may use no Spot, and policy.maxOnDemandHours is used up.");
+    } else if (refusals.size() >= (planned ? request.zones().size() : 1)
+        && refusals.stream().allMatch(refusal -> refusal.reason() == Reason.LAUNCH_FAILED)) {
+      return record.comingTo(
+          TaskState.FAILED,
+          "Every zone refused the request: " + Words.clause(refusals.get(0).detail()) + ".");
+    }
+    Instant retryAt = Placer.retryAt(request, timings, now);
+    Duration waited = Duration.between(requireNonNull(search.since()), now);
+    boolean longWait = waited.compareTo(timings.longWait()) >= 0;
+    boolean quota = refusals.stream().anyMatch(refusal -> refusal.reason() == Reason.QUOTA);
+    String message =
+        "No zone has had %s%s for %s; trying again in %s."
+            .formatted(
+                quota ? "both quota and capacity" : "capacity",
+                planned ? " at a price worth paying" : "",
+                Durations.format(waited),
+                Durations.format(Duration.between(now, retryAt)));
+    record = record.withSearch(search.withRetryAt(retryAt).withLongWaitTold(longWait));
+    if (longWait && !search.longWaitTold()) {
+      return record.tell(Kind.LONG_WAIT, now, message);
+    }
+    return search.rounds() == 0
+        ? record.tell(Kind.WAITING_FOR_CAPACITY, now, message)
+        : record.withNote(message);
+  }
+}

@@ -1,0 +1,20 @@
+package dev.respot.decide.phase;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.TaskRecord;
+import java.time.Instant;
+
+/** Its machines have their orders. The boot and the setup each have a time limit. */
+record Starting(TaskRecord record, Attempt attempt) implements Live {
+  @Override
+  public TaskRecord step(Pass pass) {
+    return Supervision.watch(record, attempt, pass);
+  }
+
+  @Override
+  public Instant unsettledSince() {
+    return requireNonNullElse(attempt.troubleSince(), attempt.beganAt());
+  }
+}

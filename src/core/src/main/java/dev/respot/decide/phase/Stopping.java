@@ -1,0 +1,111 @@
+package dev.respot.decide.phase;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.backend.Sighting;
+import dev.respot.backend.Sighting.Presence;
+import dev.respot.backend.Unit;
+import dev.respot.decide.policy.Cleanup;
+import dev.respot.decide.policy.Diagnosis;
+import dev.respot.decide.policy.SurveyOutage;
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.Launch;
+import dev.respot.lifecycle.Observation;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.Timings;
+import dev.respot.termination.Report;
+import dev.respot.termination.Termination;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Its attempt has an end, and must be seen to stop before it is closed (rule 1). After the grace
+ * its machines are deleted, and some time after that its replacements too.
+ */
+record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant detectedAt)
+    implements Live {
+  @Override
+  public Set<Need> needs(Instant now, Timings timings) {
+    return attempt.ordered() ? Set.of(Need.LAST_REPORTS, Need.ORDERS) : Set.of();
+  }
+
+  @Override
+  public boolean needsSurvey(Observation seen, Timings timings) {
+    return hasStopped(seen);
+  }
+
+  @Override
+  public TaskRecord step(Pass pass) {
+    Observation seen = pass.seen();
+    TaskRecord after = Supervision.gather(record, attempt, pass);
+    Attempt known = requireNonNull(after.attempt());
+    if (hasStopped(seen)) {
+      after = SurveyOutage.note(after, seen);
+      if (seen.isSurveyed() || SurveyOutage.isLong(after, seen, pass.timings())) {
+        return Closing.close(
+            after,
+            known,
+            new Diagnosis(known, seen, pass.timings()).finalWord(end, detectedAt),
+            pass);
+      }
+    }
+    Launch next = record.next();
+    if (seen.isPast(detectedAt, pass.timings().stopGrace())) {
+      List<Unit> unwanted =
+          known.units().stream()
+              .filter(unit -> !hasStopped(unit, seen) || next == null || !next.has(unit))
+              .toList();
+      after = Cleanup.abandon(after, known, unwanted, seen, null);
+    }
+    return next == null || isStuck(pass)
+        ? Cleanup.withdraw(after, seen)
+        : Arrival.review(after, next, pass);
+  }
+
+  /** A replacement may boot while the old attempt stops, if the task is sure to want one. */
+  @Override
+  public TaskRecord request(Pass pass) {
+    return end.reason().isCloudsDoing()
+            && record.budgets().streak() == 0
+            && !attempt.launch().isBorrowed()
+            && !isStuck(pass)
+        ? Launcher.launch(record, pass)
+        : record;
+  }
+
+  @Override
+  public Instant unsettledSince() {
+    return detectedAt;
+  }
+
+  private boolean isStuck(Pass pass) {
+    return pass.seen()
+        .isPast(detectedAt, pass.timings().stopGrace().plus(pass.timings().bootLimit()));
+  }
+
+  /** Its orders are revoked, and nothing of it can write a checkpoint any more. */
+  private boolean hasStopped(Observation seen) {
+    if (attempt.launch().isBorrowed()) {
+      Sighting machine = seen.of(attempt.units().get(0));
+      return !machine.is(Presence.STOPPING) && !machine.is(Presence.UNOBSERVABLE);
+    }
+    return !attempt.ordered()
+        || (seen.ordersSequence() >= attempt.ordersSequence()
+            && attempt.units().stream().allMatch(unit -> hasStopped(unit, seen)));
+  }
+
+  private boolean hasStopped(Unit unit, Observation seen) {
+    Sighting sighting = seen.of(unit);
+    return sighting.isDown()
+        || attempt
+            .launch()
+            .membersOf(unit)
+            .allMatch(
+                member -> {
+                  Report report = seen.reports().get(member);
+                  return sighting.downHosts().contains(member % unit.hosts())
+                      || (report != null && report.phase() == Report.Phase.ENDED);
+                });
+  }
+}

@@ -1,0 +1,182 @@
+package dev.respot.decide.phase;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.backend.Sighting.Presence;
+import dev.respot.backend.Unit;
+import dev.respot.cloud.Durations;
+import dev.respot.decide.policy.Cleanup;
+import dev.respot.decide.policy.Diagnosis;
+import dev.respot.decide.policy.ElasticRecovery;
+import dev.respot.decide.policy.Limits;
+import dev.respot.decide.policy.Witness;
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.Change.Kind;
+import dev.respot.lifecycle.Observation;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.lifecycle.Words;
+import dev.respot.placement.Placement;
+import dev.respot.task.TaskState;
+import dev.respot.task.Timings;
+import dev.respot.termination.Reason;
+import dev.respot.termination.Report;
+import dev.respot.termination.Termination;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Follows a live attempt until it has an end. */
+final class Supervision {
+  private Supervision() {}
+
+  /** A routine look at the checkpoints must not delay a relaunch, so none is due in trouble. */
+  static boolean isSurveyDue(Live phase, Duration every, Observation seen, Timings timings) {
+    TaskRecord record = phase.record();
+    Attempt attempt = phase.attempt();
+    return record.spec().checkpoints() != null
+        && record.wantsToRun()
+        && !new Diagnosis(attempt, seen, timings).isTroubled()
+        && (seen.isPast(
+                requireNonNullElse(record.progress().surveyedAt(), attempt.beganAt()), every)
+            || Limits.checkpointDueAt(record, attempt)
+                .filter(due -> !seen.now().isBefore(due))
+                .isPresent());
+  }
+
+  /** The record with what was seen of the attempt's units and of its start. */
+  static TaskRecord gather(TaskRecord record, Attempt attempt, Pass pass) {
+    return noteStart(
+        record, gatherEvidence(record, attempt, pass.seen(), pass.timings()), pass.seen());
+  }
+
+  static TaskRecord watch(TaskRecord record, Attempt attempt, Pass pass) {
+    Observation seen = pass.seen();
+    record = gather(record, attempt, pass);
+    attempt = requireNonNull(record.attempt());
+    if (seen.findings() != null) {
+      record =
+          record.withProgress(
+              record.progress().surveyedDuring(attempt, seen.findings(), seen.now()));
+    }
+    Diagnosis diagnosis = new Diagnosis(attempt, seen, pass.timings());
+    Optional<Termination> end = diagnosis.verdict();
+    Optional<Limits.Limit> limit =
+        Limits.next(record, seen.now()).filter(it -> !it.reachedAt().isAfter(seen.now()));
+    if (end.isPresent()) {
+      Optional<TaskRecord> paused =
+          limit.isPresent()
+              ? Optional.empty()
+              : ElasticRecovery.pause(record, attempt, end.get(), diagnosis);
+      if (paused.isPresent()) {
+        return paused.get();
+      }
+    } else if (limit.isPresent() && record.wantsToRun()) {
+      end = Optional.of(Termination.of(Reason.TIME_LIMIT, seen.now(), limit.get().words()));
+      if (limit.get().endsTask()) {
+        record = record.comingTo(TaskState.FAILED, "Stopped, because " + limit.get().words() + ".");
+      }
+    } else {
+      end = endedByRespot(record, attempt, seen, diagnosis);
+    }
+    if (end.isPresent()) {
+      return end(
+          ElasticRecovery.hold(record, attempt, end.get(), diagnosis),
+          attempt,
+          end.get(),
+          seen.now());
+    }
+    Instant troubleSince = requireNonNullElse(attempt.troubleSince(), seen.now());
+    return record.withAttempt(
+        attempt.withTroubleSince(diagnosis.isTroubled() ? troubleSince : null));
+  }
+
+  /** What becomes of a unit once respot is removing it is no cause (rule 4). */
+  private static Attempt gatherEvidence(
+      TaskRecord record, Attempt attempt, Observation seen, Timings timings) {
+    List<Unit> units =
+        attempt.units().stream()
+            .map(unit -> Cleanup.isAbandoned(record, unit) ? unit : seen.withEvidence(unit))
+            .map(unit -> isDisproved(unit, seen, timings) ? unit.withCause(null) : unit)
+            .toList();
+    return attempt.withLaunch(attempt.launch().withUnits(units));
+  }
+
+  /** A machine that is still up long after its supposed end did not end: a stop can fail. */
+  private static boolean isDisproved(Unit unit, Observation seen, Timings timings) {
+    return unit.cause() != null
+        && seen.of(unit).is(Presence.UP)
+        && seen.isPast(unit.cause().at(), timings.stopGrace());
+  }
+
+  private static TaskRecord noteStart(TaskRecord record, Attempt attempt, Observation seen) {
+    Optional<Instant> started =
+        seen.reports().values().stream()
+            .map(Report::startedAt)
+            .filter(Objects::nonNull)
+            .min(Comparator.naturalOrder());
+    if (attempt.startedAt() != null || started.isEmpty()) {
+      return record.withAttempt(attempt);
+    }
+    Placement placement = attempt.launch().placement();
+    String message =
+        "Attempt %d is running in %s on %s capacity."
+            .formatted(attempt.number(), placement.zone(), placement.capacity().words());
+    return record
+        .withAttempt(attempt.withStartedAt(started.get()))
+        .tell(Kind.RUNNING, seen.now(), message);
+  }
+
+  private static Optional<Termination> endedByRespot(
+      TaskRecord record, Attempt attempt, Observation seen, Diagnosis diagnosis) {
+    if (!record.wantsToRun()) {
+      Reason reason = record.goal() == TaskState.CANCELLED ? Reason.CANCELLED : Reason.STOPPED;
+      String evidence =
+          reason == Reason.STOPPED && Witness.disregards(record, attempt)
+              ? "paused, because the trainer started over"
+              : Words.clause(record.goalWhy());
+      return Optional.of(Termination.of(reason, seen.now(), evidence));
+    }
+    Duration setupLimit = record.spec().policy().setupLimit();
+    for (Report report : seen.reports().values()) {
+      if (report.isInSetup() && seen.isPast(report.at(), setupLimit) && !diagnosis.isTroubled()) {
+        String evidence =
+            "setup did not finish in %s (raise policy.maxSetupTime if it needs longer)"
+                .formatted(Durations.format(setupLimit));
+        return Optional.of(Termination.of(Reason.STALLED, report.at().plus(setupLimit), evidence));
+      }
+    }
+    boolean running =
+        seen.reports().values().stream().anyMatch(each -> each.phase() == Report.Phase.RUNNING);
+    return Limits.checkpointDueAt(record, attempt)
+        .filter(due -> seen.findings() != null && !seen.now().isBefore(due))
+        .filter(due -> running && !diagnosis.isTroubled())
+        .map(
+            due -> {
+              Duration limit = requireNonNull(record.spec().policy().noCheckpointFor());
+              String evidence =
+                  "attempt %d saved no new checkpoint for %s"
+                      .formatted(attempt.number(), Durations.format(limit));
+              return Termination.of(Reason.STALLED, due, evidence);
+            });
+  }
+
+  static TaskRecord end(TaskRecord record, Attempt attempt, Termination end, Instant now) {
+    if (record.next() == null) {
+      // What was refused for a move does not hold up a relaunch.
+      record = record.withSearch(record.search().found());
+    }
+    if (end.reason() == Reason.PREEMPTED) {
+      record =
+          record.withSearch(record.search().preemptedIn(attempt.launch().placement().zone(), now));
+    }
+    String message =
+        "Attempt %d is ending: %s (%s).".formatted(attempt.number(), end.reason(), end.evidence());
+    return record
+        .withAttempt(attempt.withEnd(end).withDetectedAt(now))
+        .tell(Kind.ATTEMPT_ENDING, now, message);
+  }
+}

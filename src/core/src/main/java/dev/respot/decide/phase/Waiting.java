@@ -1,0 +1,54 @@
+package dev.respot.decide.phase;
+
+import dev.respot.decide.policy.Polls;
+import dev.respot.decide.policy.SurveyOutage;
+import dev.respot.lifecycle.FolderCheck;
+import dev.respot.lifecycle.Observation;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.TaskState;
+import dev.respot.task.Timings;
+import java.time.Instant;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** It wants machines, and has requested none. */
+record Waiting(TaskRecord record) implements Phase {
+  @Override
+  public Set<Need> needs(Instant now, Timings timings) {
+    return record.folderUnchecked() ? Set.of(Need.FOLDER) : Set.of();
+  }
+
+  @Override
+  public boolean needsSurvey(Observation seen, Timings timings) {
+    return record.unreadSince() != null;
+  }
+
+  @Override
+  public TaskRecord step(Pass pass) {
+    FolderCheck folder = pass.seen().folder();
+    if (folder == null) {
+      return needsSurvey(pass.seen(), pass.timings())
+          ? SurveyOutage.note(record, pass.seen())
+          : record;
+    }
+    return folder.conflict() == null
+        ? record.withFolderUnchecked(false)
+        : record.comingTo(
+            TaskState.PAUSED, "Paused, because checkpoints.uri " + folder.conflict() + ".");
+  }
+
+  @Override
+  public TaskRecord request(Pass pass) {
+    return record.folderUnchecked()
+            || record.budgets().isBackingOff(pass.now())
+            || SurveyOutage.isLong(record, pass.seen(), pass.timings())
+        ? record
+        : Launcher.launch(record, pass);
+  }
+
+  @Override
+  public Stream<Instant> nextLooks(Instant now, Timings timings) {
+    return Stream.ofNullable(record.unreadSince())
+        .map(since -> Polls.next(record, since, now, timings));
+  }
+}

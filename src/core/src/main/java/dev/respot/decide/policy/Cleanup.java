@@ -1,0 +1,143 @@
+package dev.respot.decide.policy;
+
+import dev.respot.backend.Sighting;
+import dev.respot.backend.Sighting.Presence;
+import dev.respot.backend.Unit;
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.Launch;
+import dev.respot.lifecycle.Meter;
+import dev.respot.lifecycle.Observation;
+import dev.respot.lifecycle.Requester;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.lifecycle.TaskRecord.Abandoned;
+import dev.respot.lifecycle.Usage;
+import dev.respot.placement.Offer;
+import dev.respot.task.Timings;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps each unwanted unit in the record, and on the bill, until it is seen to be gone (rule 3).
+ */
+public final class Cleanup {
+  private static final int POLLS_BETWEEN_REQUESTS = 4;
+
+  private Cleanup() {}
+
+  /** Gives up some of the attempt's units, which it pays for up to its end. */
+  public static TaskRecord abandon(
+      TaskRecord record,
+      Attempt attempt,
+      List<Unit> units,
+      Observation seen,
+      @Nullable Instant keptUntil) {
+    Instant paidUntil = attempt.end() == null ? seen.now() : attempt.end().at();
+    return abandon(record, attempt.launch(), units, seen, paidUntil, keptUntil);
+  }
+
+  /** Gives up some of the next launch's units. The attempt's own go when that is closed. */
+  public static TaskRecord abandon(
+      TaskRecord record, Launch launch, List<Unit> units, Observation seen) {
+    Attempt attempt = record.attempt();
+    List<Unit> own =
+        units.stream().filter(unit -> attempt == null || !attempt.launch().has(unit)).toList();
+    return abandon(record, launch, own, seen, launch.requestedAt(), null);
+  }
+
+  /** A borrowed unit is only forgotten. */
+  private static TaskRecord abandon(
+      TaskRecord record,
+      Launch launch,
+      List<Unit> units,
+      Observation seen,
+      Instant paidUntil,
+      @Nullable Instant keptUntil) {
+    Offer offer = launch.offerFor(record.spec());
+    List<Abandoned> releasing = new ArrayList<>(record.releasing());
+    for (Unit unit : units) {
+      boolean isBilled = offer.price() != null && seen.of(unit).is(Presence.UP);
+      Meter meter = isBilled ? new Meter(paidUntil, offer.usdPerHour() / launch.size()) : null;
+      Abandoned abandoned =
+          settle(
+              new Abandoned(unit, offer.machine(), keptUntil, null, Requester.of(record), meter),
+              seen);
+      if (!unit.borrowed() && !isAbandoned(record, unit) && !isGone(abandoned, seen)) {
+        releasing.add(abandoned);
+      }
+    }
+    return record.withReleasing(List.copyOf(releasing));
+  }
+
+  /** Gives up the next launch, if there is one. */
+  public static TaskRecord withdraw(TaskRecord record, Observation seen) {
+    Launch next = record.next();
+    return next == null ? record : abandon(record, next, next.units(), seen).withNext(null);
+  }
+
+  /** Ends the wait of machines that were kept after a failure, and settles their bill. */
+  public static TaskRecord unkeep(TaskRecord record, Instant now) {
+    return charged(record, record.releasing(), now)
+        .withReleasing(
+            record.releasing().stream()
+                .map(each -> each.withKeptUntil(null).withMeter(null))
+                .toList());
+  }
+
+  public static TaskRecord confirm(TaskRecord record, Observation seen) {
+    List<Abandoned> settled = record.releasing().stream().map(each -> settle(each, seen)).toList();
+    List<Abandoned> gone = settled.stream().filter(each -> isGone(each, seen)).toList();
+    Instant searchingSince = record.search().since();
+    // A refused launch's own leftovers free no quota that the launch lacked.
+    boolean freed =
+        searchingSince != null
+            && gone.stream().anyMatch(each -> each.unit().requestedAt().isBefore(searchingSince));
+    return charged(record, gone, seen.now())
+        .withReleasing(settled.stream().filter(each -> !isGone(each, seen)).toList())
+        .withSearch(freed ? record.search().quotaFreed() : record.search());
+  }
+
+  /** Marks the units whose removal is to be asked for in this pass. */
+  public static TaskRecord ask(TaskRecord record, Instant now, Timings timings) {
+    Instant stale = now.minus(timings.poll().multipliedBy(POLLS_BETWEEN_REQUESTS));
+    Predicate<Abandoned> isDue =
+        each ->
+            each.request() == null
+                && !each.isKept(now)
+                && (each.askedAt() == null || each.askedAt().isBefore(stale));
+    return record.withReleasing(
+        record.releasing().stream()
+            .map(each -> isDue.test(each) ? each.withKeptUntil(null).withAskedAt(now) : each)
+            .toList());
+  }
+
+  public static boolean isAbandoned(TaskRecord record, Unit unit) {
+    return record.releasing().stream().anyMatch(each -> each.unit().name().equals(unit.name()));
+  }
+
+  private static TaskRecord charged(TaskRecord record, List<Abandoned> units, Instant now) {
+    double usd = units.stream().mapToDouble(each -> each.usd(now)).sum();
+    Usage used = record.budgets().usage();
+    return record
+        .withIdleUsd(record.idleUsd() + usd)
+        .withBudgets(
+            record.budgets().withUsage(new Usage(used.spot(), used.onDemand(), used.usd() + usd)));
+  }
+
+  private static Abandoned settle(Abandoned abandoned, Observation seen) {
+    Unit unit = abandoned.unit();
+    return unit.settled() || seen.of(unit).showsRequest()
+        ? abandoned.withUnit(unit.withSettled(true)).withRequest(null).withRequester(null)
+        : abandoned;
+  }
+
+  private static boolean isGone(Abandoned abandoned, Observation seen) {
+    Sighting sighting = seen.of(abandoned.unit());
+    // A zone that refuses the request outright may never answer a look either.
+    return abandoned.unit().settled()
+        && (sighting.is(Presence.ABSENT)
+            || (sighting.is(Presence.UNOBSERVABLE) && sighting.refusal() != null));
+  }
+}

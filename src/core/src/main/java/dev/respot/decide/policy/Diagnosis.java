@@ -1,0 +1,223 @@
+package dev.respot.decide.policy;
+
+import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.backend.Sighting.Presence;
+import dev.respot.backend.Unit;
+import dev.respot.cloud.Durations;
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.Observation;
+import dev.respot.task.Timings;
+import dev.respot.termination.Reason;
+import dev.respot.termination.Report;
+import dev.respot.termination.Termination;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Says whether an attempt has ended and why, from evidence alone (rule 4). */
+public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
+
+  /** Empty while the attempt goes on, or while a better answer may yet come. */
+  public Optional<Termination> verdict() {
+    if (succeeded()) {
+      return Optional.of(success());
+    }
+    Optional<Termination> failure = firstFailure();
+    Optional<Termination> cause = firstCause();
+    if (cause.isPresent() && failure.map(own -> outranks(cause.get(), own)).orElse(true)) {
+      return cause;
+    }
+    if (attempt.units().stream().anyMatch(unit -> seen.of(unit).is(Presence.UNOBSERVABLE))) {
+      return Optional.empty();
+    }
+    Optional<Termination> loss =
+        unexplainedLoss().filter(lost -> failure.map(own -> outranks(lost, own)).orElse(true));
+    if (loss.isEmpty() && failure.isPresent()) {
+      return failure.filter(own -> seen.isPast(own.at(), timings.blameDelay()));
+    }
+    Instant since = attempt.troubleSince();
+    return loss.or(this::silence)
+        .filter(end -> since != null && seen.isPast(since, timings.evidenceWait()))
+        .filter(end -> seen.isPast(end.at(), timings.evidenceWait()));
+  }
+
+  /** Something looks wrong, whether or not there is a verdict yet. */
+  public boolean isTroubled() {
+    return !lostUnits().isEmpty() || firstFailure().or(this::silence).isPresent();
+  }
+
+  /** The last word, once everything has stopped and every report is in. */
+  public Termination finalWord(Termination end, Instant detectedAt) {
+    if (succeeded()) {
+      return success();
+    }
+    Predicate<Termination> improves =
+        cause ->
+            switch (end.reason()) {
+              case UNKNOWN, STALLED -> cause.at().isBefore(detectedAt);
+              case COMMAND_FAILED, OUT_OF_MEMORY, BOOT_FAILED -> outranks(cause, end);
+              case CANCELLED, MOVED -> false;
+              default ->
+                  cause.at().isBefore(end.at())
+                      || (cause.reason() == end.reason() && end.operation() == null);
+            };
+    return causesOfUnits().filter(improves).min(Termination.FIRST_CAUSE).orElse(end);
+  }
+
+  /** Units that were lost with their work unfinished. */
+  List<Unit> lostUnits() {
+    return attempt.units().stream()
+        .filter(unit -> !isDone(unit))
+        .filter(unit -> seen.of(unit).showsLossOf(unit) || anyReport(unit, Diagnosis::saysShutdown))
+        .toList();
+  }
+
+  private boolean succeeded() {
+    return attempt.ordered() && attempt.units().stream().allMatch(this::isDone);
+  }
+
+  private boolean isDone(Unit unit) {
+    return seen.allReport(attempt.launch(), unit, Report::succeeded);
+  }
+
+  private Termination success() {
+    Instant at = reports().map(Report::endedAt).max(Comparator.naturalOrder()).orElse(seen.now());
+    return Termination.of(Reason.SUCCEEDED, at, "the command exited with code 0").withExitCode(0);
+  }
+
+  /** Peers crash before the cloud says that it took a member, so a cause may come a bit later. */
+  private boolean outranks(Termination cause, Termination failure) {
+    return cause.untimed() || !cause.at().isAfter(failure.at().plus(timings.blameDelay()));
+  }
+
+  /** An event is only a hint: it counts once the unit is seen to be lost. */
+  private Stream<Termination> causesOfUnits() {
+    return lostUnits().stream().map(Unit::cause).filter(Objects::nonNull);
+  }
+
+  private Optional<Termination> firstCause() {
+    Stream<Termination> notices =
+        reports()
+            .filter(report -> report.noticeAt() != null && !report.succeeded())
+            .map(
+                report ->
+                    Termination.of(
+                        Reason.PREEMPTED,
+                        requireNonNull(report.noticeAt()),
+                        "the machine's metadata server announced the preemption"));
+    return Stream.concat(causesOfUnits(), notices).min(Termination.FIRST_CAUSE);
+  }
+
+  private Optional<Termination> firstFailure() {
+    List<Report> failed = reports().filter(Report::failed).toList();
+    // The peers of a member that ran out of memory crash within moments, in any order.
+    return failed.stream()
+        .min(
+            comparing((Report report) -> report.outOfMemory() == null)
+                .thenComparing(Report::endedAt))
+        .map(this::failure);
+  }
+
+  private Termination failure(Report report) {
+    String where = attempt.launch().members() > 1 ? " on worker " + report.member() : "";
+    String step = "setup".equals(report.step()) ? "setup" : "the command";
+    String exit = step + " exited with code " + report.exitCode() + where;
+    Termination end;
+    if (report.outOfMemory() != null) {
+      end =
+          Termination.of(
+              Reason.OUT_OF_MEMORY, report.endedAt(), exit + ": " + report.outOfMemory());
+    } else if (report.exitCode() != null && report.exitCode() != 0) {
+      end = Termination.of(Reason.COMMAND_FAILED, report.endedAt(), exit + hint(report));
+    } else {
+      Reason fault = "boot".equals(report.step()) ? Reason.BOOT_FAILED : Reason.UNKNOWN;
+      Reason reason = report.errorIsTransient() ? fault : Reason.COMMAND_FAILED;
+      end = Termination.of(reason, report.endedAt(), "the agent" + where + " " + report.error());
+    }
+    return end.withExitCode(report.exitCode()).withLastLines(report.lastLines());
+  }
+
+  /** What may lie behind a failed exit, and is too unsure to be its reason. */
+  private static String hint(Report report) {
+    if (report.error() != null) {
+      return "; " + report.error();
+    }
+    List<String> lines = requireNonNullElse(report.lastLines(), List.of());
+    return lines.stream().anyMatch(line -> line.matches(".*\\bCUDNN_STATUS_INTERNAL_ERROR\\b.*"))
+        ? "; its CUDNN_STATUS_INTERNAL_ERROR often means that the GPU's memory is full"
+        : "";
+  }
+
+  private Optional<Termination> unexplainedLoss() {
+    return lostUnits().stream()
+        .filter(unit -> unit.cause() == null && !anyReport(unit, each -> each.noticeAt() != null))
+        .filter(unit -> !seen.allReport(attempt.launch(), unit, Report::failed))
+        .findFirst()
+        .map(this::unexplained);
+  }
+
+  /** Its time is known only if the agent told of the shutdown. */
+  private Termination unexplained(Unit unit) {
+    Optional<Instant> told =
+        reportsOf(unit).filter(Diagnosis::saysShutdown).map(Report::endedAt).findFirst();
+    Instant at = told.orElse(requireNonNullElse(attempt.troubleSince(), seen.now()));
+    Termination end =
+        seen.of(unit).is(Presence.UP)
+            ? Termination.of(Reason.GUEST_SHUTDOWN, at, unit.name() + " was restarted from inside")
+            : Termination.of(
+                Reason.UNKNOWN, at, unit.name() + " ended, and the cloud did not say why");
+    return end.withUntimed(told.isEmpty());
+  }
+
+  /** A member that is not heard from, or that has stopped though nobody asked it to. */
+  private Optional<Termination> silence() {
+    for (int member = 0; attempt.ordered() && member < attempt.launch().members(); member++) {
+      Report report = seen.reports().get(member);
+      if (report != null && report.phase() == Report.Phase.ENDED) {
+        if (report.interruption() == Report.Interruption.REVOKED) {
+          String evidence =
+              "the agent of worker " + member + " stopped, because its orders had gone";
+          return Optional.of(Termination.of(Reason.UNKNOWN, report.endedAt(), evidence));
+        }
+        continue;
+      }
+      Instant reported = report == null ? attempt.seatedAt() : report.at();
+      Instant heard =
+          Collections.max(List.of(reported, seen.heartbeats().getOrDefault(member, reported)));
+      Duration limit = report == null ? timings.bootLimit() : timings.silenceLimit();
+      if (seen.isPast(heard, limit)) {
+        String what = report == null ? " never reported in " : " sent no heartbeat for ";
+        String evidence = "the agent of worker " + member + what + Durations.format(limit);
+        return Optional.of(Termination.of(Reason.STALLED, heard, evidence));
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static boolean saysShutdown(Report report) {
+    return report.noticeAt() != null
+        || report.interruption() == Report.Interruption.SHUTDOWN
+        || report.interruption() == Report.Interruption.REBOOTED;
+  }
+
+  private boolean anyReport(Unit unit, Predicate<Report> test) {
+    return reportsOf(unit).anyMatch(test);
+  }
+
+  private Stream<Report> reportsOf(Unit unit) {
+    return attempt.launch().membersOf(unit).mapToObj(seen.reports()::get).filter(Objects::nonNull);
+  }
+
+  private Stream<Report> reports() {
+    return seen.reports().values().stream();
+  }
+}

@@ -1,0 +1,205 @@
+package dev.respot.decide.policy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.backend.Sighting.Presence;
+import dev.respot.backend.Unit;
+import dev.respot.cloud.Capacity;
+import dev.respot.cloud.Durations;
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.Budgets;
+import dev.respot.lifecycle.Change.Kind;
+import dev.respot.lifecycle.Launch;
+import dev.respot.lifecycle.Observation;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.placement.Refusal;
+import dev.respot.task.Policy;
+import dev.respot.task.Timings;
+import dev.respot.termination.Reason;
+import dev.respot.termination.Report;
+import dev.respot.termination.Termination;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Elastic recovery: the survivors of a loss are held as the next launch, which is filled up. */
+public final class ElasticRecovery {
+  private ElasticRecovery() {}
+
+  /** The record with the attempt going on through this loss, if its runtime can bear that. */
+  public static Optional<TaskRecord> pause(
+      TaskRecord record, Attempt attempt, Termination end, Diagnosis diagnosis) {
+    Policy.Elastic elastic = record.spec().policy().elastic();
+    Observation seen = diagnosis.seen();
+    List<Unit> survivors = survivors(attempt, diagnosis);
+    if (elastic == null
+        || !elastic.keepRunning()
+        || !end.reason().isCloudsDoing()
+        || !isWorthHolding(record, attempt, end, survivors, seen.now())
+        || survivors.get(0).slot() != 0
+        || !survivors.stream()
+            .allMatch(
+                unit ->
+                    seen.allReport(
+                        attempt.launch(),
+                        unit,
+                        report ->
+                            report.phase() == Report.Phase.RUNNING && report.exitCode() == null))) {
+      return Optional.empty();
+    }
+    List<Unit> lost = diagnosis.lostUnits();
+    // A lost unit may hold the quota that its replacement needs.
+    record =
+        Cleanup.abandon(
+            record,
+            attempt,
+            lost.stream()
+                .filter(
+                    unit ->
+                        seen.of(unit).isDown()
+                            || seen.isPast(end.at(), diagnosis.timings().stopGrace()))
+                .toList(),
+            seen,
+            null);
+    if (isHolding(record)) {
+      return Optional.of(record.withAttempt(attempt));
+    }
+    Budgets budgets = record.budgets();
+    String message =
+        "Attempt %d lost %s: %s. The others keep running while it is replaced."
+            .formatted(attempt.number(), lost.get(0).name(), end.reason());
+    return Optional.of(
+        held(Cleanup.withdraw(record, seen), attempt, survivors, seen)
+            .withBudgets(
+                budgets.withPreemptions(
+                    budgets.preemptions() + (end.reason() == Reason.PREEMPTED ? 1 : 0)))
+            .withAttempt(
+                attempt.withPauses(failedPauses(record, attempt) + 1).withSeatedAt(seen.now()))
+            .tell(Kind.UNIT_LOST, seen.now(), message));
+  }
+
+  /** As the attempt ends: holds its survivors, or lets go of everything for a whole restart. */
+  public static TaskRecord hold(
+      TaskRecord record, Attempt attempt, Termination end, Diagnosis diagnosis) {
+    Observation seen = diagnosis.seen();
+    List<Unit> survivors = survivors(attempt, diagnosis);
+    boolean worthIt = isWorthHolding(record, attempt, end, survivors, seen.now());
+    if (isHolding(record)) {
+      return worthIt ? record : Cleanup.withdraw(record, seen);
+    }
+    return worthIt && record.next() == null ? held(record, attempt, survivors, seen) : record;
+  }
+
+  /** Drops from a held launch what was refused or lost, or all of it once the wait is over. */
+  public static TaskRecord review(
+      TaskRecord record, Launch launch, Observation seen, Timings timings) {
+    Policy.Elastic elastic = requireNonNull(record.spec().policy().elastic());
+    boolean isUp =
+        launch.isWhole() && launch.units().stream().allMatch(unit -> seen.of(unit).is(Presence.UP));
+    if (!isUp && seen.isPast(requireNonNull(launch.heldSince()), elastic.waitLimit())) {
+      String message =
+          "No replacement came in "
+              + Durations.format(elastic.waitLimit())
+              + ", so the whole task restarts.";
+      return Cleanup.withdraw(record, seen)
+          .withSearch(record.search().withRetryAt(null))
+          .tell(Kind.WAITING_FOR_CAPACITY, seen.now(), message);
+    }
+    Map<Boolean, List<Unit>> byUse =
+        launch.units().stream()
+            .collect(Collectors.partitioningBy(unit -> isSpent(record, unit, seen)));
+    List<Unit> spent = requireNonNull(byUse.get(true));
+    TaskRecord pruned =
+        Cleanup.abandon(record, launch, spent, seen)
+            .withNext(launch.withUnits(requireNonNull(byUse.get(false))));
+    Refusal refusal = Refusals.first(spent, seen).orElse(null);
+    if (refusal == null) {
+      return pruned;
+    }
+    TaskRecord told = Refusals.tell(pruned, launch.placement(), refusal, seen.now());
+    return told.withSearch(
+        told.search()
+            .withRefused(List.of())
+            .refusedAt(launch.placement(), refusal)
+            .withRetryAt(seen.now().plus(timings.backoff())));
+  }
+
+  /** Seats the replacements in the attempt that was waiting for them. */
+  public static TaskRecord rejoin(
+      TaskRecord record, Attempt attempt, Launch whole, Observation seen) {
+    List<Unit> replaced = attempt.units().stream().filter(unit -> !whole.has(unit)).toList();
+    if (!replaced.stream().allMatch(unit -> seen.of(unit).isDown())) {
+      return record;
+    }
+    Attempt rejoined =
+        attempt
+            .withLaunch(attempt.launch().withUnits(whole.units()))
+            .withRevision(attempt.revision() + 1)
+            .withSeatedAt(seen.now())
+            .withTroubleSince(null);
+    return Cleanup.abandon(record, attempt, replaced, seen, null)
+        .withNext(null)
+        .withAttempt(rejoined)
+        .withSearch(record.search().found())
+        .tell(Kind.UNIT_REPLACED, seen.now(), "Attempt " + attempt.number() + " is whole again.");
+  }
+
+  private static boolean isHolding(TaskRecord record) {
+    return record.next() != null && record.next().isHeld();
+  }
+
+  /** A unit that a person stopped stays, so that its end is recorded and respected (rule 7). */
+  private static boolean isSpent(TaskRecord record, Unit unit, Observation seen) {
+    boolean byRequest = unit.cause() != null && unit.cause().reason().isRequested();
+    return Cleanup.isAbandoned(record, unit)
+        || seen.of(unit).refusal() != null
+        || (seen.of(unit).showsLossOf(unit) && !byRequest);
+  }
+
+  private static boolean isWorthHolding(
+      TaskRecord record, Attempt attempt, Termination end, List<Unit> survivors, Instant now) {
+    Policy policy = record.spec().policy();
+    Policy.Elastic elastic = policy.elastic();
+    if (elastic == null
+        || !record.wantsToRun()
+        || end.reason().isRequested()
+        || survivors.isEmpty()
+        || survivors.size() == attempt.units().size()) {
+      return false;
+    } else if (isHolding(record)) {
+      return now.isBefore(
+          requireNonNull(requireNonNull(record.next()).heldSince()).plus(elastic.waitLimit()));
+    }
+    boolean fallsBack =
+        attempt.launch().placement().capacity() == Capacity.SPOT
+            && policy.fallsBackAfter(record.budgets().preemptions() + 1);
+    return !fallsBack && failedPauses(record, attempt) <= elastic.maxFailedPauses();
+  }
+
+  /** Pauses that no new checkpoint has followed. */
+  private static int failedPauses(TaskRecord record, Attempt attempt) {
+    Instant advanced = record.progress().advancedAt();
+    return advanced != null && advanced.isAfter(attempt.seatedAt()) ? 0 : attempt.pauses();
+  }
+
+  private static List<Unit> survivors(Attempt attempt, Diagnosis diagnosis) {
+    Set<String> lost = diagnosis.lostUnits().stream().map(Unit::name).collect(Collectors.toSet());
+    return attempt.units().stream()
+        .filter(unit -> !lost.contains(unit.name()) && !diagnosis.seen().of(unit).isDown())
+        .toList();
+  }
+
+  private static TaskRecord held(
+      TaskRecord record, Attempt attempt, List<Unit> survivors, Observation seen) {
+
+    String why =
+        "Beside the %d of %d that survived in %s."
+            .formatted(
+                survivors.size(), attempt.units().size(), attempt.launch().placement().zone());
+    Launch launch = attempt.launch().reusing(survivors, why, seen.now()).withHeldSince(seen.now());
+    return record.withNext(launch).withSearch(record.search().withSince(seen.now()));
+  }
+}

@@ -1,0 +1,92 @@
+package dev.respot.decide.policy;
+
+import dev.respot.cloud.Capacity;
+import dev.respot.lifecycle.Forecast;
+import dev.respot.lifecycle.Launch;
+import dev.respot.lifecycle.Observation;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.placement.Placement;
+import dev.respot.task.Timings;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * The timing of a planned move: the new machines are held first, and the old attempt ends just
+ * after its next checkpoint.
+ */
+public final class MoveTiming {
+  private MoveTiming() {}
+
+  /** Both sets of machines are paid for while they wait, so a move to save money is timed. */
+  public static boolean isTimely(
+      TaskRecord record, Placement target, Instant now, Timings timings) {
+    if (target.capacity() != Capacity.SPOT) {
+      return canHelp(record, now, timings);
+    }
+    Instant lastSave = record.progress().advancedAt();
+    return lastSave != null
+        && record
+            .progress()
+            .effort()
+            .interval()
+            .filter(interval -> !now.plus(timings.surveyEvery()).isBefore(lastSave.plus(interval)))
+            .isPresent();
+  }
+
+  /** The new machines were lost, or the checkpoint that they waited for has not come. */
+  public static boolean isOff(TaskRecord record, Launch launch, Observation seen, Timings timings) {
+    Duration patience =
+        record
+            .progress()
+            .effort()
+            .interval()
+            .orElse(Duration.ZERO)
+            .multipliedBy(2)
+            .plus(timings.launchLimit());
+    return launch.units().stream().anyMatch(unit -> seen.of(unit).showsLossOf(unit))
+        || (launch.placement().capacity() == Capacity.SPOT
+            ? seen.isPast(launch.requestedAt(), patience)
+            : !canHelp(record, seen.now(), timings));
+  }
+
+  /** A safer machine is of use only if a checkpoint is coming, or there is time to do without. */
+  private static boolean canHelp(TaskRecord record, Instant now, Timings timings) {
+    Instant lastSave = record.progress().advancedAt();
+    Instant deadline = record.spec().economy().deadline();
+    boolean saves =
+        lastSave != null
+            && record
+                .progress()
+                .effort()
+                .interval()
+                .filter(
+                    interval ->
+                        now.isBefore(
+                            lastSave.plus(interval.multipliedBy(2)).plus(timings.surveyEvery())))
+                .isPresent();
+    return saves
+        || deadline == null
+        || finishFromCheckpoint(record, now, timings).filter(deadline::isBefore).isEmpty();
+  }
+
+  private static Optional<Instant> finishFromCheckpoint(
+      TaskRecord record, Instant now, Timings timings) {
+    return Forecast.of(record, now)
+        .map(left -> now.plus(Forecast.changeover(record, timings)).plus(left.fromCheckpoint()));
+  }
+
+  /** Going back to the last checkpoint still meets the deadline now, and soon will not. */
+  public static boolean isLastChance(
+      TaskRecord record, Launch launch, Instant now, Timings timings) {
+    Instant deadline = record.spec().economy().deadline();
+    return deadline != null
+        && launch.placement().capacity() != Capacity.SPOT
+        && finishFromCheckpoint(record, now, timings)
+            .filter(
+                finish ->
+                    !finish.isAfter(deadline)
+                        && finish.plus(timings.surveyEvery()).isAfter(deadline))
+            .isPresent();
+  }
+}

@@ -1,0 +1,83 @@
+package dev.respot.decide.policy;
+
+import dev.respot.backend.Sighting.Presence;
+import dev.respot.backend.Unit;
+import dev.respot.cloud.Durations;
+import dev.respot.lifecycle.Change.Kind;
+import dev.respot.lifecycle.Launch;
+import dev.respot.lifecycle.Observation;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.placement.Placement;
+import dev.respot.placement.Refusal;
+import dev.respot.task.MachineSpec;
+import dev.respot.task.TaskSpec;
+import dev.respot.task.Timings;
+import dev.respot.termination.Reason;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** What follows when the cloud refuses a launch, or leaves it waiting too long. */
+public final class Refusals {
+  private Refusals() {}
+
+  /** The record without its launch, if that is refused. */
+  public static Optional<TaskRecord> withdrawn(
+      TaskRecord record, Launch launch, Observation seen, Timings timings) {
+    return first(launch.units(), seen)
+        .or(() -> overdue(record.spec(), launch, seen, timings))
+        .map(
+            refusal ->
+                refused(Cleanup.withdraw(record, seen), launch.placement(), refusal, seen.now()));
+  }
+
+  static Optional<Refusal> first(List<Unit> units, Observation seen) {
+    return units.stream().map(unit -> seen.of(unit).refusal()).filter(Objects::nonNull).findFirst();
+  }
+
+  /** A wait can take days, so a place's refusal is told again only if its reason has changed. */
+  static TaskRecord tell(TaskRecord record, Placement placement, Refusal refusal, Instant now) {
+    boolean isRepeat = record.search().lastReasonAt(placement).orElse(null) == refusal.reason();
+    record = record.withSearch(record.search().remembering(placement, refusal.reason(), now));
+    String message =
+        "%s refused %s capacity: %s (%s)."
+            .formatted(
+                placement.zone(), placement.capacity().words(), refusal.reason(), refusal.detail());
+    return isRepeat
+        ? record
+        : record.tell(
+            Kind.LAUNCH_REFUSED,
+            now,
+            message,
+            change -> change.withPlacement(placement).withRefusal(refusal));
+  }
+
+  private static Optional<Refusal> overdue(
+      TaskSpec spec, Launch launch, Observation seen, Timings timings) {
+    Duration limit = Queueing.limit(spec, launch.placement().capacity(), timings);
+    String detail =
+        "the machines did not come in %s; a request that lacks quota can wait in silence too"
+            .formatted(Durations.format(limit));
+    return launch.units().stream()
+        .filter(unit -> !seen.of(unit).is(Presence.UP) && !seen.of(unit).showsLossOf(unit))
+        .map(unit -> limit.plus(seen.of(unit).granted() ? timings.bootLimit() : Duration.ZERO))
+        .filter(wait -> seen.isPast(launch.requestedAt(), wait))
+        .findFirst()
+        .map(any -> Refusal.inZone(Reason.NO_CAPACITY, detail));
+  }
+
+  /** A refusal of something optional says nothing of the zone, which is asked again without it. */
+  private static TaskRecord refused(
+      TaskRecord record, Placement placement, Refusal refusal, Instant now) {
+    MachineSpec.Concession concession =
+        record.spec().machine().concede(refusal.detail()).orElse(null);
+    TaskRecord told = tell(record, placement, refusal, now);
+    return concession == null
+        ? told.withSearch(told.search().refusedAt(placement, refusal))
+        : told.withSearch(record.search())
+            .withSpec(record.spec().withMachine(concession.machine()))
+            .tell(Kind.SETTING_DROPPED, now, concession.loss());
+  }
+}

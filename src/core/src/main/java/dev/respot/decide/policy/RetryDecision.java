@@ -1,0 +1,74 @@
+package dev.respot.decide.policy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.Economy;
+import dev.respot.task.MachineSpec;
+import dev.respot.task.Policy;
+import dev.respot.task.TaskSpec;
+import dev.respot.task.TaskState;
+import dev.respot.termination.Reason;
+import dev.respot.termination.Termination;
+
+/** What an attempt's end means for its task (rules 5 and 7). */
+public final class RetryDecision {
+  private RetryDecision() {}
+
+  /** Takes a record whose budgets are already charged for this end. */
+  public static TaskRecord after(TaskRecord record, Attempt ended) {
+    int attempt = ended.number();
+    Termination end = requireNonNull(ended.end());
+    if (end.reason() == Reason.SUCCEEDED && record.goal() != TaskState.CANCELLED) {
+      return record.comingTo(TaskState.SUCCEEDED, "The task succeeded in attempt " + attempt + ".");
+    }
+    if (!record.wantsToRun()) {
+      return record;
+    }
+    if (ended.launch().isBorrowed()
+        && end.reason() == Reason.GUEST_SHUTDOWN
+        && end.actor() == null) {
+      return record.comingTo(
+          TaskState.SUCCEEDED, "The VM shut itself down, so its work is taken to be done.");
+    }
+    if (pausesOn(record, end)) {
+      return paused(record, attempt, end);
+    }
+    String what = "Attempt %d ended as %s: %s".formatted(attempt, end.reason(), end.evidence());
+    if (end.reason() == Reason.OUT_OF_MEMORY) {
+      return enlarged(record, what);
+    }
+    return record
+        .budgets()
+        .exhausted(record.spec().policy())
+        .map(budget -> record.comingTo(TaskState.FAILED, what + "; " + budget + "."))
+        .orElse(record);
+  }
+
+  /** The task's prices are for the machines that it had, so they grow too, or become unknown. */
+  private static TaskRecord enlarged(TaskRecord record, String what) {
+    TaskSpec spec = record.spec();
+    MachineSpec larger = spec.machine().larger().orElse(null);
+    Economy economy = spec.economy().scaled(spec.machine().largerBy());
+    if (larger == null) {
+      return record.comingTo(TaskState.FAILED, what + "; no larger machine type is left.");
+    } else if (economy.maxCostUsd() != null && economy.prices().isEmpty()) {
+      return record.comingTo(
+          TaskState.FAILED,
+          "%s; the price of %s is not known, so maxCost could not hold. Name that type and its prices, then run: respot resume -f FILE"
+              .formatted(what, larger.describe()));
+    }
+    return record.withSpec(spec.withMachine(larger).withEconomy(economy));
+  }
+
+  static boolean pausesOn(TaskRecord record, Termination end) {
+    return end.reason().isRequested() && record.spec().policy().onStop() == Policy.OnStop.PAUSE;
+  }
+
+  static TaskRecord paused(TaskRecord record, int attempt, Termination end) {
+    return record.comingTo(
+        TaskState.PAUSED,
+        "Paused, because the machine of attempt %d was %s.".formatted(attempt, end.evidence()));
+  }
+}

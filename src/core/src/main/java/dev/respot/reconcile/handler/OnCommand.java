@@ -1,0 +1,147 @@
+package dev.respot.reconcile.handler;
+
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.Json;
+import dev.respot.cloud.Log;
+import dev.respot.cloud.Messages;
+import dev.respot.cloud.Messages.Message;
+import dev.respot.decide.Commands;
+import dev.respot.lifecycle.Command;
+import dev.respot.lifecycle.Command.Request;
+import dev.respot.lifecycle.Command.Verb;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.reconcile.Canaries;
+import dev.respot.reconcile.Ports;
+import dev.respot.reconcile.Receipt;
+import dev.respot.reconcile.Records.Loaded;
+import dev.respot.reconcile.Rejections;
+import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.loop.ReconcileLoop;
+import dev.respot.reconcile.store.Stores;
+import dev.respot.task.TaskDocument;
+import dev.respot.task.TaskSpec;
+import java.security.SecureRandom;
+import java.time.Instant;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Handles the commands topic. It throws only to ask for redelivery (rule 9). */
+public final class OnCommand {
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  private final Ports ports;
+  private final Settings settings;
+  private final ReconcileLoop loop;
+  private final Stores stores;
+  private final Admission admission;
+
+  public OnCommand(Ports ports, Settings settings) {
+    this.ports = ports;
+    this.settings = settings;
+    this.loop = new ReconcileLoop(ports, settings);
+    this.stores = loop.stores();
+    this.admission = new Admission(ports, settings, stores.folders());
+  }
+
+  public void handle(Message message) {
+    Command command;
+    try {
+      command = Json.read(message.data(), Command.class, "the command");
+    } catch (BadInput e) {
+      new Rejections(ports, settings.paths())
+          .keep(Messages.Topic.COMMANDS, message, e.getMessage());
+      return;
+    }
+    if (command instanceof Request request) {
+      answer(request);
+    } else if (command instanceof Command.Wake wake) {
+      DamagedRecords.reporting(ports.log(), wake.task(), () -> loop.wake(wake));
+    } else if (command instanceof Command.Canary canary) {
+      new Canaries(ports, settings.paths()).atCommands(canary);
+    } else {
+      new Sweep(ports, settings, new Adoptions(ports, settings, loop)).run();
+    }
+  }
+
+  private void answer(Request request) {
+    Command.Wake wake = Command.Wake.of(request.task().name());
+    try {
+      apply(request).ifPresent(saved -> loop.run(saved, wake));
+    } catch (BadInput afterTheSave) {
+      // Too late to refuse. A wake-up reports the damage, if it is still there.
+      loop.defer(wake);
+    } catch (CloudFault fault) {
+      if (fault.kind() != CloudFault.Kind.CONFLICT) {
+        throw fault;
+      }
+      loop.defer(request);
+    }
+  }
+
+  /** The record to go on from, if any. An accepted command's receipt comes from its outbox. */
+  private Optional<Loaded> apply(Request request) {
+    String task = request.task().name();
+    try {
+      if (request.verb() == Verb.CHECK && request.document() != null) {
+        admission.admit(request, request.document());
+        stores
+            .journal()
+            .add(settings.paths().receipt(request.id()), Receipt.accepted(request.id(), "allowed"));
+        return Optional.empty();
+      }
+      Loaded old = stores.records().load(task).orElse(null);
+      TaskRecord record = old == null ? null : old.record();
+      if (isAnswered(request, record)) {
+        return Optional.ofNullable(old);
+      } else if (request.basis().equals(Request.basisOf(record))) {
+        return Optional.of(loop.save(applied(request, record), old));
+      }
+      refuse(request, "task " + task + " changed before this command arrived; run it again", true);
+    } catch (BadInput e) {
+      refuse(request, e.getMessage(), false);
+    }
+    return Optional.empty();
+  }
+
+  private void refuse(Request request, String why, boolean isStale) {
+    if (stores
+        .journal()
+        .add(settings.paths().receipt(request.id()), Receipt.refused(request.id(), why, isStale))) {
+      Map<String, String> fields =
+          Map.of("task", request.task().name(), "verb", request.verb().name());
+      ports.log().write(Log.Severity.WARNING, "command_refused", why, fields);
+    }
+  }
+
+  /** The outbox is checked first: a change leaves it only after its receipt is written. */
+  private boolean isAnswered(Request request, @Nullable TaskRecord record) {
+    return (record != null
+            && record.outbox().stream().anyMatch(change -> request.id().equals(change.command())))
+        || ports.store().stat(settings.paths().receipt(request.id())).isPresent();
+  }
+
+  private TaskRecord applied(Request request, @Nullable TaskRecord record) {
+    Instant now = ports.clock().instant();
+    TaskDocument document = request.document();
+    TaskSpec spec = document == null ? null : admission.admit(request, document);
+    if (request.verb() == Verb.SUBMIT) {
+      if (spec == null) {
+        throw new BadInput("the command carries no task file");
+      }
+      byte[] key = new byte[16];
+      RANDOM.nextBytes(key);
+      return Commands.submit(record, request, spec, HexFormat.of().formatHex(key), now);
+    }
+    if (record == null) {
+      throw new BadInput("there is no task called " + request.task().name());
+    }
+    TaskRecord changed = Commands.control(record, request, spec, now);
+    if (request.verb() == Verb.RESUME && spec == null) {
+      admission.readmit(record.spec());
+    }
+    return changed;
+  }
+}

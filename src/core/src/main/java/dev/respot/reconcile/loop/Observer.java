@@ -1,0 +1,176 @@
+package dev.respot.reconcile.loop;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.backend.Sighting;
+import dev.respot.backend.Unit;
+import dev.respot.checkpoint.Choice;
+import dev.respot.checkpoint.Findings;
+import dev.respot.checkpoint.Survey;
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.Log;
+import dev.respot.cloud.ObjectInfo;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.decide.phase.Need;
+import dev.respot.decide.phase.Phase;
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.Observation;
+import dev.respot.lifecycle.ObservationBuilder;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.placement.Refusal;
+import dev.respot.reconcile.Paths;
+import dev.respot.reconcile.Ports;
+import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.store.MonotonicObject;
+import dev.respot.reconcile.store.Stores;
+import dev.respot.task.CheckpointSpec;
+import dev.respot.task.TaskId;
+import dev.respot.termination.MachineEvent;
+import dev.respot.termination.Reason;
+import dev.respot.termination.Report;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Looks at the cloud on behalf of one decision. It changes nothing. */
+record Observer(Ports ports, Settings settings, Stores stores) {
+
+  /** Looks at the task; {@code refusals} are the cloud's immediate answers, by unit name. */
+  Observation observe(
+      TaskRecord record, @Nullable MachineEvent event, Map<String, Refusal> refusals) {
+    Observation blank = Observation.at(ports.clock().instant()).withEvent(event);
+    ObservationBuilder builder = ObservationBuilder.builder(blank);
+    // A backend that is told of an end can ask for its story at once.
+    List<Unit> units = record.units().stream().map(blank::withEvidence).toList();
+    Phase phase = Phase.of(record);
+    Set<Need> needs = phase.needs(blank.now(), settings.timings());
+    List<Runnable> reads = new ArrayList<>();
+    reads.add(() -> builder.sightings(sightings(units, refusals)));
+    if (record.wantsToRun() && record.spec().economy().isPlanned()) {
+      reads.add(() -> builder.news(stores.capacity().read(record.spec().machine().describe())));
+    }
+    if (needs.contains(Need.LAST_REPORTS)) {
+      ports.fanout().each(reads, Runnable::run);
+      reads.clear();
+    }
+    if (record.attempt() != null) {
+      builder.ordersSequence(record.attempt().ordersSequence());
+    }
+    needs.stream().sorted().forEach(need -> reads.add(() -> read(need, record, builder)));
+    ports.fanout().each(reads, Runnable::run);
+    Observation seen = builder.build();
+    return phase.needsSurvey(seen, settings.timings()) ? withSurvey(seen, record) : seen;
+  }
+
+  /**
+   * The checkpoints that this record no longer keeps. They are chosen before it is saved, so a
+   * handler that stalls can delete only what its own settings allowed.
+   */
+  List<ObjectInfo> outdated(TaskRecord record, Observation seen) {
+    CheckpointSpec checkpoints = record.spec().checkpoints();
+    // An attempt that has yet to start is still restoring what the survey chose.
+    boolean restoring = record.attempt() != null && record.attempt().startedAt() == null;
+    try {
+      return checkpoints == null || seen.findings() == null || restoring
+          ? List.of()
+          : Survey.outdated(ports.store(), checkpoints, record.progress().choice());
+    } catch (CloudFault fault) {
+      logFailure(record, fault);
+      return List.of();
+    }
+  }
+
+  private void read(Need need, TaskRecord record, ObservationBuilder builder) {
+    Paths paths = settings.paths();
+    TaskId task = record.id();
+    switch (need) {
+      case REPORTS, LAST_REPORTS ->
+          builder.reports(reports(paths.reports(task, record.attempts()), record));
+      case HEARTBEATS ->
+          builder.heartbeats(
+              reports(paths.heartbeats(task, record.attempts()), record).values().stream()
+                  .collect(Collectors.toMap(Report::member, Report::at)));
+      case ORDERS ->
+          builder.ordersSequence(new MonotonicObject(ports.store(), paths.orders(task)).sequence());
+      case FOLDER ->
+          builder.folder(
+              stores
+                  .folders()
+                  .check(requireNonNull(record.spec().checkpoints()).uri(), task.name()));
+    }
+  }
+
+  private Map<String, Sighting> sightings(List<Unit> units, Map<String, Refusal> refusals) {
+    Map<String, Sighting> sightings = ports.backends().observe(units);
+    refusals.forEach(
+        (unit, refusal) ->
+            sightings.computeIfPresent(
+                unit,
+                (name, seen) ->
+                    seen.showsRequest() || isUncertain(seen, refusal)
+                        ? seen
+                        : seen.withRefusal(refusal)));
+    return sightings;
+  }
+
+  /** A unit that cannot be seen may be there, unless the request could never have worked. */
+  private static boolean isUncertain(Sighting seen, Refusal refusal) {
+    return seen.is(Sighting.Presence.UNOBSERVABLE) && refusal.reason() != Reason.LAUNCH_FAILED;
+  }
+
+  /** Leaves out what a unit said before it was replaced. */
+  private Map<Integer, Report> reports(ObjectUri folder, TaskRecord record) {
+    Set<String> units =
+        requireNonNull(record.attempt()).units().stream()
+            .map(Unit::name)
+            .collect(Collectors.toSet());
+    Map<Integer, Report> seated = stores.reports().read(folder, record.reportKey());
+    seated.values().removeIf(report -> !units.contains(report.unit()));
+    return seated;
+  }
+
+  private Observation withSurvey(Observation seen, TaskRecord record) {
+    CheckpointSpec checkpoints = record.spec().checkpoints();
+    if (checkpoints == null) {
+      return seen.withFindings(Findings.NONE);
+    }
+    try {
+      return seen.withFindings(survey(record, checkpoints));
+    } catch (BadInput e) {
+      return seen.withUnreadable(e.getMessage());
+    } catch (CloudFault fault) {
+      if (fault.kind() == CloudFault.Kind.DENIED) {
+        return seen.withUnreadable(fault.getMessage());
+      }
+      // No findings is not "no checkpoints": the decision waits for a later look.
+      logFailure(record, fault);
+      return seen;
+    }
+  }
+
+  private void logFailure(TaskRecord record, CloudFault fault) {
+    ports
+        .log()
+        .write(
+            Log.Severity.WARNING,
+            "survey_failed",
+            fault.getMessage(),
+            Map.of("task", record.id().name()));
+  }
+
+  private Findings survey(TaskRecord record, CheckpointSpec checkpoints) {
+    Attempt attempt = record.attempt();
+    Choice choice = record.progress().choice();
+    if (attempt == null) {
+      return Survey.beforeAttempt(ports.store(), checkpoints, choice);
+    }
+    return attempt.awaitsResumeCheck()
+        ? Survey.afterResuming(
+            ports.store(), checkpoints, choice, requireNonNull(attempt.resume()), attempt.beganAt())
+        : Survey.read(ports.store(), checkpoints, choice);
+  }
+}

@@ -1,0 +1,142 @@
+package dev.respot.reconcile.loop;
+
+import dev.respot.backend.Shape;
+import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.Json;
+import dev.respot.cloud.ObjectInfo;
+import dev.respot.decide.Decider;
+import dev.respot.decide.effect.Effect;
+import dev.respot.decide.effect.Effects;
+import dev.respot.decide.effect.Outbox;
+import dev.respot.decide.phase.Pass;
+import dev.respot.decide.policy.Polls;
+import dev.respot.lifecycle.Command;
+import dev.respot.lifecycle.Command.Wake;
+import dev.respot.lifecycle.Observation;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.reconcile.Ports;
+import dev.respot.reconcile.Records.Loaded;
+import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.store.Stores;
+import dev.respot.termination.MachineEvent;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Load, observe, decide, save, run the effects, and set a timer. */
+public final class ReconcileLoop {
+  /** A recovery takes three or four passes; whatever is left goes to a timer. */
+  private static final int MAX_PASSES = 8;
+
+  private final Ports ports;
+  private final Settings settings;
+  private final Stores stores;
+  private final Observer observer;
+
+  public ReconcileLoop(Ports ports, Settings settings) {
+    this.ports = ports;
+    this.settings = settings;
+    this.stores = Stores.of(ports, settings.paths());
+    this.observer = new Observer(ports, settings, stores);
+  }
+
+  public Stores stores() {
+    return stores;
+  }
+
+  /** Takes the task as far as it can go now, and returns its record, if there is one. */
+  public Optional<TaskRecord> wake(Wake wake) {
+    Optional<Loaded> loaded = stores.records().load(wake.task());
+    new StrayReaper(ports, settings.paths()).reap(wake, loaded.map(Loaded::record).orElse(null));
+    return loaded.map(found -> run(found, wake));
+  }
+
+  /** What a first pass would decide, with nothing saved and nothing done. */
+  public TaskRecord rehearse(TaskRecord record, @Nullable MachineEvent event) {
+    return decide(record, observer.observe(record, event, Map.of()));
+  }
+
+  /** Saves a record over the one that it came from, and logs what is new in it. */
+  public Loaded save(TaskRecord record, @Nullable Loaded old) {
+    Loaded saved = stores.records().save(record, old);
+    stores.changes().log(record, old == null ? List.of() : old.record().outbox());
+    return saved;
+  }
+
+  public TaskRecord run(Loaded start, Wake wake) {
+    EffectRunner runner =
+        new EffectRunner(
+            ports,
+            settings,
+            stores,
+            wake.task(),
+            Outbox.doneThrough(start.record(), wake.toldThrough()));
+    runner.require(Effects.first(Outbox.drained(start.record(), runner.done())));
+    Loaded current = start;
+    boolean again = true;
+    for (int pass = 0; again && pass < MAX_PASSES; pass++) {
+      TaskRecord before = Outbox.drained(current.record(), runner.done());
+      int refusals = runner.refusals().size();
+      Observation seen = observer.observe(before, wake.event(), runner.refusals());
+      TaskRecord after = decide(before, seen);
+      List<ObjectInfo> outdated = List.of();
+      try {
+        if (!after.equals(current.record())) {
+          outdated = observer.outdated(after, seen);
+          current =
+              save(stores.manifests().stage(before, after, seen.findings(), outdated), current);
+        }
+      } catch (CloudFault fault) {
+        if (fault.kind() != CloudFault.Kind.CONFLICT) {
+          throw fault;
+        }
+        // The winner carries on, but it has not seen our event.
+        defer(nextWake(current.record(), runner).withEvent(wake.event()));
+        return current.record();
+      }
+      TaskRecord saved = current.record();
+      Effects.owed(saved, seen, outdated, settings.timings()).forEach(runner::attempt);
+      runner.attempt(Outbox.toPublish(saved, runner.done()));
+      again =
+          !after.equals(before)
+              || runner.refusals().size() > refusals
+              || !Outbox.drained(saved, runner.done()).equals(saved);
+    }
+    TaskRecord last = current.record();
+    runner.require(
+        Effects.last(start.record(), last, nextWake(last, runner), nextLook(last, runner, again)));
+    return last;
+  }
+
+  /** Hands a message that met contention to a timer, because a nack would slow every task. */
+  public void defer(Command command) {
+    String key = Json.write(command instanceof Wake wake ? wake.withToldThrough(null) : command);
+    Instant at = Polls.slot(key, ports.clock().instant(), settings.timings().contention());
+    EffectRunner.setTimer(ports, new Effect.SetTimer(key, at, command));
+  }
+
+  private TaskRecord decide(TaskRecord record, Observation seen) {
+    Shape shape = ports.backends().of(record.spec().machine()).shape();
+    return Decider.decide(
+        record, new Pass(seen, settings.deployment().id(), shape, settings.timings()));
+  }
+
+  private static Wake nextWake(TaskRecord record, EffectRunner runner) {
+    return Wake.of(record.id().name()).withToldThrough(Outbox.toldThrough(record, runner.done()));
+  }
+
+  private Optional<Instant> nextLook(TaskRecord record, EffectRunner runner, boolean isUnfinished) {
+    Instant now = ports.clock().instant();
+    Optional<Duration> retry =
+        isUnfinished ? Optional.of(settings.timings().poll()) : runner.retryIn();
+    return Stream.concat(
+            retry.map(wait -> Polls.slot(record.id(), now, wait)).stream(),
+            Decider.nextLook(record, now, settings.timings()).stream())
+        .min(Comparator.naturalOrder());
+  }
+}

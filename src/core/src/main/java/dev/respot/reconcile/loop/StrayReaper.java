@@ -1,0 +1,57 @@
+package dev.respot.reconcile.loop;
+
+import dev.respot.backend.Backend;
+import dev.respot.backend.Outcome;
+import dev.respot.backend.Unit;
+import dev.respot.backend.UnitName;
+import dev.respot.cloud.Log;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.lifecycle.Command;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.reconcile.Paths;
+import dev.respot.reconcile.Ports;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Removes what no record accounts for: stray units, and finished tasks' index entries. */
+record StrayReaper(Ports ports, Paths paths) {
+
+  /**
+   * Acts on what the sweep listed. The record was loaded after that listing, and intent is saved
+   * before anything is created, so a listed unit that the record lacks is truly a stray.
+   */
+  void reap(Command.Wake wake, @Nullable TaskRecord record) {
+    Set<String> known =
+        record == null
+            ? Set.of()
+            : record.units().stream().map(Unit::name).collect(Collectors.toSet());
+    List<Unit> strays =
+        wake.owned().stream()
+            .filter(unit -> !known.contains(unit.name()) && isNamedFor(unit, wake.task()))
+            .toList();
+    ports.fanout().each(strays, unit -> release(unit, wake.task()));
+    if (record == null || record.isSettled()) {
+      ObjectUri folder = paths.active().resolve(wake.task() + "/");
+      wake.markers()
+          .forEach(marker -> ports.store().delete(folder.resolve(marker), ObjectStore.ANY));
+    }
+  }
+
+  private boolean isNamedFor(Unit unit, String task) {
+    return UnitName.parse(unit.name(), paths.deployment())
+        .filter(name -> name.task().name().equals(task))
+        .isPresent();
+  }
+
+  private void release(Unit unit, String task) {
+    Backend<?> backend = ports.backends().named(unit.backend());
+    if (backend.release(unit) instanceof Outcome.Accepted) {
+      String message = "Deleting " + unit.name() + " in " + unit.zone() + ", which no task wants.";
+      ports.log().write(Log.Severity.WARNING, "stray_reaped", message, Map.of("task", task));
+    }
+  }
+}

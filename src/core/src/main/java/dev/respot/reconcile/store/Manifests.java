@@ -1,0 +1,164 @@
+package dev.respot.reconcile.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.checkpoint.Artifact;
+import dev.respot.checkpoint.Findings;
+import dev.respot.checkpoint.Inventory;
+import dev.respot.checkpoint.Manifest;
+import dev.respot.checkpoint.Rejection;
+import dev.respot.checkpoint.Survey;
+import dev.respot.cloud.Hashes;
+import dev.respot.cloud.Json;
+import dev.respot.cloud.ObjectInfo;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.reconcile.Journal;
+import dev.respot.reconcile.Paths;
+import dev.respot.task.CheckpointSpec;
+import dev.respot.task.TaskId;
+import dev.respot.termination.Reason;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Manifests are too large for the record. Each is written under a name that its content gives,
+ * before the save that names it, so the loser of a race publishes nothing.
+ */
+public record Manifests(ObjectStore store, Paths paths) {
+  private static final Inventory NO_FILES = new Inventory(List.of(), true);
+
+  /**
+   * Writes what this decision calls for, and returns the record that points to it.
+   *
+   * @param outdated what is about to be deleted, and so must not be listed
+   */
+  public TaskRecord stage(
+      TaskRecord before, TaskRecord after, @Nullable Findings findings, List<ObjectInfo> outdated) {
+    List<Change> outbox =
+        after.outbox().stream()
+            .map(
+                change ->
+                    change.kind() == Change.Kind.ATTEMPT_ENDED && !before.outbox().contains(change)
+                        ? change.withManifest(
+                            stageEnd(after, requireNonNull(change.attempt()), findings, outdated))
+                        : change)
+            .toList();
+    Attempt attempt = after.attempt();
+    if (attempt != null
+        && attempt.ordered()
+        && before.attempt() == null
+        && findings != null
+        && (attempt.resume() != null || !findings.folder().isEmpty())) {
+      byte[] bytes =
+          Json.bytes(
+              manifest(
+                  after,
+                  attempt.number(),
+                  null,
+                  findings.withPointerIn(store),
+                  NO_FILES,
+                  List.of()));
+      ObjectUri uri = paths.startManifest(after.id(), attempt.number(), Hashes.hex(bytes, 12));
+      store.writeOnce(uri, bytes, Map.of());
+      return after.withOutbox(outbox).withAttempt(attempt.withManifest(uri));
+    }
+    return after.withOutbox(outbox);
+  }
+
+  /** Copies an attempt's manifest to the names that users know. */
+  public void publish(TaskId task, int attempt, ObjectUri source) {
+    store
+        .read(source)
+        .ifPresent(
+            content -> {
+              store.writeOnce(paths.manifest(task, attempt), content.bytes(), Map.of());
+              new MonotonicObject(store, paths.latestManifest(task))
+                  .advanceTo(attempt, content.bytes());
+            });
+  }
+
+  /** An ended attempt's, or the latest. The record must be loaded first, as the copy may lag. */
+  public Optional<Manifest> find(TaskRecord record, @Nullable Integer attempt) {
+    ObjectUri published =
+        attempt == null ? paths.latestManifest(record.id()) : paths.manifest(record.id(), attempt);
+    ObjectUri uri =
+        record.outbox().stream()
+            .filter(change -> change.manifest() != null && change.taskId().equals(record.id()))
+            .filter(
+                change -> attempt == null || requireNonNull(change.attempt()).number() == attempt)
+            .reduce((earlier, later) -> later)
+            .map(Change::manifest)
+            .orElse(published);
+    return new Journal(store).get(uri, Manifest.class);
+  }
+
+  private ObjectUri stageEnd(
+      TaskRecord record,
+      AttemptSummary attempt,
+      @Nullable Findings findings,
+      List<ObjectInfo> outdated) {
+    CheckpointSpec checkpoints = record.spec().checkpoints();
+    Inventory all =
+        checkpoints == null || findings == null
+            ? NO_FILES
+            : Inventory.of(store, checkpoints, record.progress().choice(), Survey.MAX_ARTIFACTS);
+    Set<ObjectUri> going = outdated.stream().map(ObjectInfo::uri).collect(Collectors.toSet());
+    ObjectUri logs = paths.logs(record.id(), attempt.number());
+    byte[] bytes =
+        Json.bytes(
+            manifest(
+                record,
+                attempt.number(),
+                requireNonNull(attempt.end()).reason(),
+                findings != null
+                    ? findings.withPointerIn(store)
+                    : unread(requireNonNull(checkpoints)),
+                new Inventory(
+                    all.files().stream().filter(file -> !going.contains(file.uri())).toList(),
+                    all.isComplete()),
+                store.listAll(logs).stream().map(object -> artifact(logs, object)).toList()));
+    ObjectUri uri = paths.endManifest(record.id(), attempt.number(), Hashes.hex(bytes, 12));
+    store.writeOnce(uri, bytes, Map.of());
+    return uri;
+  }
+
+  private static Findings unread(CheckpointSpec checkpoints) {
+    Rejection whole = new Rejection(checkpoints.uri().toString(), "respot could not read it");
+    return new Findings(null, null, List.of(whole), List.of(), null);
+  }
+
+  private static Manifest manifest(
+      TaskRecord record,
+      int attempt,
+      @Nullable Reason reason,
+      Findings findings,
+      Inventory artifacts,
+      List<Artifact> logs) {
+    return new Manifest(
+        record.id().name(),
+        attempt,
+        reason,
+        findings.layout(),
+        findings.resume(),
+        findings.rejected(),
+        findings.restore(),
+        artifacts.files(),
+        logs,
+        findings.folder().isEmpty() ? null : findings.folder(),
+        !artifacts.isComplete());
+  }
+
+  private static Artifact artifact(ObjectUri folder, ObjectInfo object) {
+    String path = object.uri().name().substring(folder.name().length());
+    return new Artifact(path, object.uri(), object.size(), object.generation(), object.crc32c());
+  }
+}

@@ -1,0 +1,31 @@
+package dev.respot.task.keys;
+
+import dev.respot.task.MachineSeries;
+import dev.respot.task.MachineSpec;
+import dev.respot.task.TpuSpec;
+import dev.respot.task.VmSpec;
+import java.util.List;
+
+/** Where a task's machines will come, but may not do what was meant. */
+public final class MachineWarnings {
+  private MachineWarnings() {}
+
+  public static List<String> of(MachineSpec machine) {
+    if (machine instanceof VmSpec vms
+        && vms.count() > 1
+        && vms.template() == null
+        && vms.hardware().series().has(MachineSeries.Trait.MANY_CARDS)) {
+      return List.of(
+          "vm: each %s gets one network card, so the gang has a fraction of its bandwidth; name a vm.template with the cards that Google recommends"
+              .formatted(vms.hardware().machineType()));
+    } else if (machine instanceof TpuSpec tpu) {
+      String usual = TpuSpec.runtimeFor(tpu.acceleratorType());
+      if (TpuSpec.isUsualRuntime(tpu.runtimeVersion()) && !usual.equals(tpu.runtimeVersion())) {
+        return List.of(
+            "tpu.runtimeVersion: %s is for other chips than %s; remove it to get %s"
+                .formatted(tpu.runtimeVersion(), tpu.acceleratorType(), usual));
+      }
+    }
+    return List.of();
+  }
+}

@@ -1,0 +1,60 @@
+package dev.respot.view;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.respot.cloud.Durations;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Values as the terminal shows them. */
+public final class Formats {
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss'Z'").withZone(ZoneOffset.UTC);
+
+  private Formats() {}
+
+  public static String time(@Nullable Instant at) {
+    return at == null || at.equals(Instant.EPOCH) ? "-" : TIME.format(at);
+  }
+
+  public static String between(Instant from, Instant to) {
+    return Durations.format(Duration.between(from, to));
+  }
+
+  public static String bytes(long count) {
+    if (count < 1024) {
+      return count + " B";
+    }
+    int power = (63 - Long.numberOfLeadingZeros(count)) / 10;
+    return String.format(
+        Locale.ROOT, "%.1f %ciB", count / Math.pow(1024, power), "KMGTPE".charAt(power - 1));
+  }
+
+  public static String usd(double amount) {
+    return String.format(Locale.ROOT, "%s$%,.2f", amount < -0.005 ? "-" : "", Math.abs(amount));
+  }
+
+  /** Arguments as a shell would need them. */
+  public static String words(List<String> words) {
+    return words.stream()
+        .map(
+            word ->
+                word.matches("[-\\w./=:@,+]+")
+                    ? word
+                    : "'" + word.replace("'", "'\\''").replace("\n", "\\n") + "'")
+        .collect(joining(" "));
+  }
+
+  public static String count(long count, String noun) {
+    return count + " " + noun + (count == 1 ? "" : "s");
+  }
+
+  public static @Nullable String text(@Nullable Object value) {
+    return value == null ? null : value.toString();
+  }
+}

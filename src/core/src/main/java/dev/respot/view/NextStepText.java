@@ -1,0 +1,86 @@
+package dev.respot.view;
+
+import dev.respot.checkpoint.ResumePoint;
+import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.lifecycle.Words;
+import java.time.Instant;
+
+/** What comes next for a task, in plain words. */
+final class NextStepText {
+  private NextStepText() {}
+
+  static String of(TaskRecord record, Instant now) {
+    String name = record.id().name();
+    Attempt attempt = record.attempt();
+    if (attempt != null) {
+      return during(attempt, record);
+    }
+    String cleanup =
+        record.releasing().stream()
+            .filter(each -> each.isKept(now))
+            .findFirst()
+            .map(
+                kept ->
+                    "Its machines are kept until %s, for: respot ssh %s. "
+                        .formatted(Formats.time(kept.keptUntil()), name))
+            .orElse(
+                record.releasing().isEmpty()
+                    ? ""
+                    : "Still deleting "
+                        + Formats.count(record.releasing().size(), "machine")
+                        + ". ");
+    return cleanup
+        + switch (record.state()) {
+          case WAITING, RUNNING -> waiting(record);
+          case PAUSED -> "Nothing runs until: respot resume " + name;
+          case FAILED ->
+              "See why with: respot logs %s. Go on with: respot resume %s [-f FILE]"
+                  .formatted(name, name);
+          case SUCCEEDED ->
+              record.spec().checkpoints() == null
+                  ? "Nothing more."
+                  : "Fetch its output with: respot download " + name;
+          case CANCELLED -> "Nothing more.";
+        };
+  }
+
+  private static String during(Attempt attempt, TaskRecord record) {
+    if (attempt.end() != null) {
+      return "Waiting for attempt "
+          + attempt.number()
+          + " to stop and finish uploading."
+          + (record.next() == null ? "" : " Its replacement is already booting.");
+    } else if (record.next() != null) {
+      return record.next().heldSince() != null
+          ? "The survivors keep running until the replacement is up."
+          : "It moves to " + record.next().placement().zone() + " after its next checkpoint.";
+    } else if (attempt.units().get(0).borrowed()) {
+      return "If the VM is preempted, it is started again.";
+    } else if (attempt.troubleSince() != null) {
+      return "Something has gone wrong; waiting briefly for the cloud to say what.";
+    } else if (attempt.startedAt() == null) {
+      return "The command starts once the machine has booted, run setup and restored any checkpoint.";
+    } else if (record.spec().checkpoints() == null) {
+      return "It has no checkpoints, so if its machine is lost it starts over.";
+    }
+    ResumePoint latest = record.progress().latest();
+    return "If its machine is lost, it goes on from "
+        + (latest == null
+            ? "its newest whole checkpoint; none has been seen yet."
+            : Words.checkpoint(latest) + " or later.");
+  }
+
+  private static String waiting(TaskRecord record) {
+    if (record.next() != null) {
+      return "Waiting for the machines in " + record.next().placement().zone() + " to come up.";
+    } else if (record.unreadSince() != null) {
+      return "It launches once its checkpoints can be read; the functions' log says why they cannot.";
+    }
+    Instant at =
+        record.search().retryAt() != null
+            ? record.search().retryAt()
+            : record.budgets().notBefore();
+    return at == null ? "Choosing a zone." : "The next launch is at " + Formats.time(at) + ".";
+  }
+}

@@ -1,0 +1,103 @@
+package dev.respot.view;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.respot.backend.Unit;
+import dev.respot.checkpoint.ResumePoint;
+import dev.respot.cloud.Json;
+import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.ResumeCheck;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.termination.Termination;
+import java.util.List;
+import java.util.Optional;
+
+/** A task's status as scripts read it. Fields may be added, never renamed or left out. */
+public final class StatusJson {
+  private StatusJson() {}
+
+  public static ObjectNode of(TaskView task) {
+    TaskRecord record = task.record();
+    ObjectNode status =
+        Json.MAPPER
+            .createObjectNode()
+            .put("name", record.id().name())
+            .put("uid", record.id().uid())
+            .put("state", record.state().name())
+            .put("message", record.note())
+            .put("next", task.next())
+            .put("submittedAt", record.submittedAt().toString());
+    CostSummary cost = task.cost();
+    status
+        .put("spotHours", cost.usage().spot().toMillis() / 3_600_000.0)
+        .put("onDemandHours", cost.usage().onDemand().toMillis() / 3_600_000.0)
+        .put("costUsd", cost.priced() ? cost.usage().usd() : null)
+        .put("savedUsd", cost.priced() ? cost.savedUsd() : null)
+        .put("deadline", Formats.text(record.spec().economy().deadline()))
+        .put("expectedFinish", Formats.text(cost.expectedFinish()));
+    record.spec().labels().forEach(status.putObject("labels")::put);
+    ArrayNode attempts = status.putArray("attempts");
+    for (AttemptSummary attempt : task.attempts()) {
+      attempts.add(
+          attempt(attempt).put("manifest", Formats.text(task.manifest(attempt).orElse(null))));
+    }
+    ArrayNode refusals = status.putArray("refusedLaunches");
+    for (Change change : task.history().refusals()) {
+      refusals
+          .addObject()
+          .put("at", change.at().toString())
+          .put("zone", requireNonNull(change.placement()).zone().name())
+          .put("capacity", change.placement().capacity().name())
+          .put("reason", requireNonNull(change.refusal()).reason().name())
+          .put("detail", change.refusal().detail());
+    }
+    ArrayNode machines = status.putArray("machines");
+    record.units().forEach(unit -> machines.add(machine(unit)));
+    return status;
+  }
+
+  private static ObjectNode attempt(AttemptSummary attempt) {
+    Optional<Termination> end = Optional.ofNullable(attempt.end());
+    ResumePoint from = attempt.resumedFrom();
+    ObjectNode json =
+        Json.MAPPER
+            .createObjectNode()
+            .put("number", attempt.number())
+            .put("zone", attempt.zone().name())
+            .put("capacity", attempt.capacity().name())
+            .put("reason", end.map(each -> each.reason().name()).orElse(null))
+            .put("resumedFromStep", from == null ? null : from.step())
+            .put("resumedFrom", from == null ? null : from.uri())
+            .put("resumeCheck", attempt.resumed().map(ResumeCheck::name).orElse(null))
+            .put("resumedUnchecked", from != null && from.unchecked())
+            .put("evidence", end.map(Termination::evidence).orElse(null))
+            .put("operation", end.map(Termination::operation).orElse(null))
+            .put("exitCode", end.map(Termination::exitCode).orElse(null))
+            .put(
+                "detectionSeconds",
+                TaskView.detection(attempt).map(time -> time.toMillis() / 1000.0).orElse(null))
+            .put("placement", attempt.why())
+            .put("machineType", attempt.machine())
+            .put("machine", attempt.units().get(0).name())
+            .put("machineId", attempt.units().get(0).machineId())
+            .put("startedAt", Formats.text(attempt.startedAt()))
+            .put("endedAt", end.map(each -> each.at().toString()).orElse(null));
+    json.set("checkpoint", Json.MAPPER.valueToTree(attempt.checkpoint()));
+    json.set("rejected", Json.MAPPER.valueToTree(attempt.refused()));
+    json.set(
+        "lastLines", Json.MAPPER.valueToTree(end.map(Termination::lastLines).orElse(List.of())));
+    return json;
+  }
+
+  private static ObjectNode machine(Unit unit) {
+    return Json.MAPPER
+        .createObjectNode()
+        .put("name", unit.name())
+        .put("project", unit.project())
+        .put("zone", unit.zone().name())
+        .put("machineId", unit.machineId());
+  }
+}

@@ -1,0 +1,138 @@
+package dev.respot.view;
+
+import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.ObjectInfo;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.reconcile.Paths;
+import dev.respot.reconcile.Ports;
+import dev.respot.reconcile.Records;
+import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.TaskHistory;
+import dev.respot.reconcile.store.Stores;
+import dev.respot.task.TaskName;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Function;
+
+/** The one way in which commands and pages read a deployment's tasks. It changes nothing. */
+public record TaskQueries(Ports ports, Settings settings, Stores stores) {
+  private static final int RECENTLY_FINISHED = 20;
+
+  public Optional<TaskRecord> find(String task) {
+    return stores.records().load(TaskName.parse(task)).map(Records.Loaded::record);
+  }
+
+  public TaskView view(TaskRecord record) {
+    Instant now = ports.clock().instant();
+    TaskHistory history = historyAfter(record, 0);
+    return new TaskView(
+        history, CostSummary.of(history, settings.timings(), now), settings.paths(), now);
+  }
+
+  public List<TaskView> views(List<TaskRecord> records) {
+    return ports.fanout().map(records, this::view);
+  }
+
+  TaskHistory historyAfter(TaskRecord record, long sequence) {
+    return TaskHistory.readAfter(ports.store(), settings.paths(), record, sequence);
+  }
+
+  /** These read the manifest of every attempt. */
+  public List<TimeBreakdown> breakdowns(List<TaskRecord> records) {
+    List<TimeBreakdown> all =
+        views(records).stream()
+            .map(task -> new TimeBreakdown(task, new ConcurrentHashMap<>()))
+            .toList();
+    List<Runnable> reads = new ArrayList<>();
+    all.forEach(
+        each ->
+            each.task()
+                .attempts()
+                .forEach(
+                    attempt ->
+                        reads.add(
+                            () ->
+                                summary(each.task(), attempt)
+                                    .ifPresent(
+                                        found -> each.manifests().put(attempt.number(), found)))));
+    ports.fanout().each(reads, Runnable::run);
+    return all;
+  }
+
+  /** The unfinished tasks and the latest finished ones, at the same cost however many there are. */
+  public TaskList current() {
+    Paths paths = settings.paths();
+    Set<String> names = new TreeSet<>();
+    ports
+        .store()
+        .listFolder(paths.active())
+        .folders()
+        .forEach(folder -> names.add(lastPart(folder)));
+    List<ObjectInfo> finished =
+        ports
+            .store()
+            .list(new ObjectStore.Query(paths.finished(), false, "", RECENTLY_FINISHED + 1))
+            .objects();
+    finished.stream().limit(RECENTLY_FINISHED).forEach(entry -> names.add(lastPart(entry.uri())));
+    return load(List.copyOf(names), finished.size() > RECENTLY_FINISHED);
+  }
+
+  public TaskList all() {
+    return load(
+        ports.store().listAll(settings.paths().records()).stream()
+            .map(object -> lastPart(object.uri()).replaceFirst("\\.json$", ""))
+            .toList(),
+        false);
+  }
+
+  private TaskList load(List<String> names, boolean partial) {
+    Queue<String> problems = new ConcurrentLinkedQueue<>();
+    Function<String, Optional<TaskRecord>> open =
+        name -> {
+          try {
+            return find(name);
+          } catch (BadInput | CloudFault e) {
+            problems.add(requireNonNull(e.getMessage()));
+            return Optional.empty();
+          }
+        };
+    List<TaskRecord> records =
+        ports.fanout().map(names, open).stream()
+            .flatMap(Optional::stream)
+            .sorted(comparing(TaskRecord::submittedAt))
+            .toList();
+    return new TaskList(records, List.copyOf(problems), partial);
+  }
+
+  private Optional<ManifestSummary> summary(TaskView task, AttemptSummary attempt) {
+    try {
+      return task.manifest(attempt)
+          .flatMap(
+              uri ->
+                  stores
+                      .manifests()
+                      .find(task.record(), attempt.number())
+                      .map(found -> ManifestSummary.of(uri, found)));
+    } catch (BadInput e) {
+      return Optional.empty(); // The attempt's own record still says which checkpoint survived.
+    }
+  }
+
+  private static String lastPart(ObjectUri uri) {
+    return uri.name().replaceFirst("^(?:.*/)?([^/]+)/?$", "$1");
+  }
+}

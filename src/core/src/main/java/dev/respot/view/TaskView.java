@@ -1,0 +1,54 @@
+package dev.respot.view;
+
+import dev.respot.cloud.ObjectUri;
+import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.Effort;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.reconcile.Paths;
+import dev.respot.reconcile.TaskHistory;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** A task as of one moment, as {@code status} and the report show it. */
+public record TaskView(TaskHistory history, CostSummary cost, Paths paths, Instant now) {
+  public TaskRecord record() {
+    return history.record();
+  }
+
+  public List<AttemptSummary> attempts() {
+    return history.attempts();
+  }
+
+  /** What comes next, in plain words. */
+  public String next() {
+    return NextStepText.of(record(), now);
+  }
+
+  public boolean isClosed(AttemptSummary attempt) {
+    return record().attempt() == null || record().attempt().number() != attempt.number();
+  }
+
+  public Optional<ObjectUri> manifest(AttemptSummary attempt) {
+    return Optional.of(paths.manifest(record().id(), attempt.number()))
+        .filter(any -> isClosed(attempt));
+  }
+
+  /** The refused launches in words; empty if there were none. */
+  public String refusals() {
+    List<Change> told = history.refusals();
+    return told.isEmpty()
+        ? ""
+        : "Launches refused: %d. The latest: %s"
+            .formatted(told.size(), told.get(told.size() - 1).message());
+  }
+
+  /** From the end, by the evidence's clock, to respot's knowing of it. */
+  public static Optional<Duration> detection(AttemptSummary attempt) {
+    return attempt.end() == null || attempt.detectedAt() == null
+        ? Optional.empty()
+        : Optional.of(Effort.span(attempt.end().at(), attempt.end().at(), attempt.detectedAt()));
+  }
+}

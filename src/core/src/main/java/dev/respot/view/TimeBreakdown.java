@@ -1,0 +1,134 @@
+package dev.respot.view;
+
+import dev.respot.checkpoint.ResumePoint;
+import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.termination.Reason;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Where a task's time went.
+ *
+ * @param manifests by attempt, for those that have a manifest
+ */
+public record TimeBreakdown(TaskView task, Map<Integer, ManifestSummary> manifests) {
+  /** A stretch of time. */
+  public record Span(Instant from, Instant to) {
+    public Duration length() {
+      return to.isAfter(from) ? Duration.between(from, to) : Duration.ZERO;
+    }
+  }
+
+  public TaskRecord record() {
+    return task.record();
+  }
+
+  /** From the submit to now, or to when it came to rest. */
+  public Span life() {
+    List<Change> changes = task.history().changes();
+    boolean over = record().state().isAtRest() && !changes.isEmpty();
+    return new Span(
+        record().submittedAt(), over ? changes.get(changes.size() - 1).at() : task.now());
+  }
+
+  public Span held(AttemptSummary attempt) {
+    return new Span(attempt.beganAt(), attempt.beganAt().plus(attempt.held(task.now())));
+  }
+
+  /** When it wanted to run and no attempt had machines. A pause is no wait. */
+  public List<Span> waits() {
+    List<Span> held = task.attempts().stream().map(this::held).toList();
+    List<Span> waits = new ArrayList<>();
+    for (Span active : activeSpans()) {
+      Instant from = active.from();
+      for (Span attempt : held) {
+        if (attempt.from().isBefore(active.to()) && attempt.to().isAfter(from)) {
+          waits.add(new Span(from, attempt.from()));
+          from = attempt.to();
+        }
+      }
+      if (!closesAnAttempt(active.to())) {
+        waits.add(new Span(from, active.to()));
+      }
+    }
+    return waits.stream().filter(wait -> !wait.length().isZero()).toList();
+  }
+
+  /** The last upload of a task that then rests is no wait for machines. */
+  private boolean closesAnAttempt(Instant at) {
+    return task.history().changes().stream()
+        .anyMatch(change -> change.kind() == Change.Kind.ATTEMPT_ENDED && change.at().equals(at));
+  }
+
+  private List<Span> activeSpans() {
+    List<Span> spans = new ArrayList<>();
+    Instant since = record().submittedAt();
+    for (Change change : task.history().changes()) {
+      if (since != null && change.state().isAtRest()) {
+        spans.add(new Span(since, change.at()));
+        since = null;
+      } else if (since == null && !change.state().isAtRest()) {
+        since = change.at();
+      }
+    }
+    if (since != null) {
+      spans.add(new Span(since, life().to()));
+    }
+    return spans;
+  }
+
+  /** When the attempt's newest checkpoint was saved, if it made one and the time is known. */
+  public Optional<Instant> savedAt(AttemptSummary attempt) {
+    return Optional.ofNullable(manifests.get(attempt.number()))
+        .filter(any -> progressed(attempt))
+        .map(ManifestSummary::savedAt)
+        .filter(at -> at.isAfter(attempt.beganAt()))
+        .map(at -> Collections.min(List.of(at, held(attempt).to())));
+  }
+
+  /** The end of a run that was cut short, which no checkpoint holds. */
+  public Optional<Span> loss(AttemptSummary attempt) {
+
+    boolean unseen =
+        record().spec().checkpoints() == null
+            && attempt.units().stream().anyMatch(unit -> unit.borrowed());
+    if (!task.isClosed(attempt)
+        || unseen
+        || attempt.end() == null
+        || attempt.end().reason() == Reason.SUCCEEDED) {
+      return Optional.empty();
+    }
+    return (progressed(attempt) ? savedAt(attempt) : Optional.ofNullable(attempt.startedAt()))
+        .map(from -> new Span(from, held(attempt).to()))
+        .filter(span -> !span.length().isZero());
+  }
+
+  public Duration waiting() {
+    return total(waits());
+  }
+
+  public Duration lost() {
+    return total(task.attempts().stream().flatMap(attempt -> loss(attempt).stream()).toList());
+  }
+
+  public static boolean wasPreempted(AttemptSummary attempt) {
+    return attempt.end() != null && attempt.end().reason() == Reason.PREEMPTED;
+  }
+
+  private static boolean progressed(AttemptSummary attempt) {
+    ResumePoint from = attempt.resumedFrom();
+    return attempt.checkpoint() != null
+        && (from == null || !from.id().equals(attempt.checkpoint().id()));
+  }
+
+  private static Duration total(List<Span> spans) {
+    return spans.stream().map(Span::length).reduce(Duration.ZERO, Duration::plus);
+  }
+}
