@@ -120,6 +120,18 @@ class DeciderTest {
   }
 
   @Test
+  void aMemberWhoseOrdersHadGoneOutranksThePeersThatCrashedOnIt() {
+    Report stopped = Report.of("u2", 2, Phase.ENDED, at(9)).withInterruption(Interruption.REVOKED);
+
+    assertThat(
+            decide(troubledSince(10), seen(110, UP, UP, UP, stopped, crash(0, 10)))
+                .attempt()
+                .end()
+                .reason())
+        .isEqualTo(Reason.UNKNOWN);
+  }
+
+  @Test
   void respotsOwnDeleteIsNoCause() {
     TaskRecord record = troubledSince(10);
     Termination failed = Termination.of(Reason.COMMAND_FAILED, at(10), "");

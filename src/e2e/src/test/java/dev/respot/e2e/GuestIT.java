@@ -76,7 +76,13 @@ class GuestIT {
   void theNoticeAndThenThePowerButtonEachLetTheTrainerSave(String image) {
     Path task = rig.trainerTask("t", 0);
     rig.write("train.sh", TRAINER);
-    rig.submit(task, image, "command=bash train.sh", "resume=", "policy.onStop=relaunch");
+    rig.submit(
+        task,
+        image,
+        "vm.machineType=e2-standard-2",
+        "command=bash train.sh",
+        "resume=",
+        "policy.onStop=relaunch");
 
     awaitLine("training from step 0");
     rig.cloud.compute().end(runningVm().name(), SystemEnd.PREEMPTED);

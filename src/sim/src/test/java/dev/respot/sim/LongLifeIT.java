@@ -43,8 +43,9 @@ class LongLifeIT {
       // Counters gain digits; nothing else may grow.
       UnaryOperator<String> shape =
           json -> json.replaceAll("\"(PT|20)[^\"]*\"|[0-9a-f]{8,}|\\d+", "0");
-      assertThat(shape.apply(records.get(10_000)).length())
-          .isLessThanOrEqualTo(shape.apply(records.get(100)).length());
+      assertThat(shape.apply(records.get(10_000)))
+          .as(records.get(100))
+          .hasSizeLessThanOrEqualTo(shape.apply(records.get(100)).length());
     }
   }
 }

@@ -40,7 +40,9 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
       return Optional.empty();
     }
     Optional<Termination> loss =
-        unexplainedLoss().filter(lost -> failure.map(own -> outranks(lost, own)).orElse(true));
+        unexplainedLoss()
+            .or(this::unaskedStop)
+            .filter(lost -> failure.map(own -> outranks(lost, own)).orElse(true));
     if (loss.isEmpty() && failure.isPresent()) {
       return failure.filter(own -> seen.isPast(own.at(), timings.blameDelay()));
     }
@@ -52,7 +54,8 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
 
   /** Something looks wrong, whether or not there is a verdict yet. */
   public boolean isTroubled() {
-    return !lostUnits().isEmpty() || firstFailure().or(this::silence).isPresent();
+    return !lostUnits().isEmpty()
+        || firstFailure().or(this::unaskedStop).or(this::silence).isPresent();
   }
 
   /** The last word, once everything has stopped and every report is in. */
@@ -178,16 +181,25 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
     return end.withUntimed(told.isEmpty());
   }
 
-  /** A member that is not heard from, or that has stopped though nobody asked it to. */
+  /** Its peers crash when it stops, so it outranks them as a lost unit does. */
+  private Optional<Termination> unaskedStop() {
+    return reports()
+        .filter(report -> report.interruption() == Report.Interruption.REVOKED)
+        .min(comparing(Report::endedAt))
+        .map(
+            report ->
+                Termination.of(
+                    Reason.UNKNOWN,
+                    report.endedAt(),
+                    "the agent of worker "
+                        + report.member()
+                        + " stopped, because its orders had gone"));
+  }
+
   private Optional<Termination> silence() {
     for (int member = 0; attempt.ordered() && member < attempt.launch().members(); member++) {
       Report report = seen.reports().get(member);
       if (report != null && report.phase() == Report.Phase.ENDED) {
-        if (report.interruption() == Report.Interruption.REVOKED) {
-          String evidence =
-              "the agent of worker " + member + " stopped, because its orders had gone";
-          return Optional.of(Termination.of(Reason.UNKNOWN, report.endedAt(), evidence));
-        }
         continue;
       }
       Instant reported = report == null ? attempt.seatedAt() : report.at();
