@@ -39,10 +39,13 @@ public record TaskView(TaskHistory history, CostSummary cost, Paths paths, Insta
   /** The refused launches in words; empty if there were none. */
   public String refusals() {
     List<Change> told = history.refusals();
+    int rounds = record().search().rounds();
+    String repeats =
+        rounds == 0 ? "" : ", not counting repeats in " + Formats.count(rounds, "more round");
     return told.isEmpty()
         ? ""
-        : "Launches refused: %d. The latest: %s"
-            .formatted(told.size(), told.get(told.size() - 1).message());
+        : "Launches refused: %d%s. The latest: %s"
+            .formatted(told.size(), repeats, told.get(told.size() - 1).message());
   }
 
   /** From the end, by the evidence's clock, to respot's knowing of it. */

@@ -14,7 +14,10 @@ import dev.respot.termination.Reason;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** Plain JSON calls, for what a generated client cannot send or is not worth loading for. */
+/**
+ * Plain JSON calls, for what a generated client cannot send, or for a service whose client the jar
+ * lacks.
+ */
 public final class RestCalls {
   private final Connection connection;
   private final HttpRequestFactory requests;

@@ -6,18 +6,7 @@ import com.google.api.client.http.apache.v2.ApacheHttpTransport;
 import com.google.auth.http.HttpCredentialsAdapter;
 import java.net.ProxySelector;
 import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.TimeUnit;
-import javax.net.ssl.HttpsURLConnection;
-import org.apache.http.config.Lookup;
-import org.apache.http.conn.socket.ConnectionSocketFactory;
-import org.apache.http.conn.socket.PlainConnectionSocketFactory;
-import org.apache.http.conn.ssl.DefaultHostnameVerifier;
-import org.apache.http.conn.ssl.SSLConnectionSocketFactory;
-import org.apache.http.conn.util.PublicSuffixMatcher;
 import org.apache.http.impl.client.HttpClientBuilder;
-import org.apache.http.impl.conn.DefaultHttpClientConnectionOperator;
-import org.apache.http.impl.conn.PoolingHttpClientConnectionManager;
 import org.apache.http.impl.conn.SystemDefaultRoutePlanner;
 
 /**
@@ -44,28 +33,13 @@ final class Transport {
     };
   }
 
-  /** Apache's defaults would set up TLS and read its list of public suffixes at every start. */
   private static HttpTransport create() {
-    Lookup<ConnectionSocketFactory> sockets =
-        scheme ->
-            scheme.equals("https")
-                ? new SSLConnectionSocketFactory(
-                    HttpsURLConnection.getDefaultSSLSocketFactory(), new DefaultHostnameVerifier())
-                : PlainConnectionSocketFactory.INSTANCE;
-    PoolingHttpClientConnectionManager pool =
-        new PoolingHttpClientConnectionManager(
-            new DefaultHttpClientConnectionOperator(sockets, null, null),
-            null,
-            -1,
-            TimeUnit.SECONDS);
-    pool.setMaxTotal(MAX_CONNECTIONS);
-    pool.setDefaultMaxPerRoute(MAX_CONNECTIONS);
     return new ApacheHttpTransport(
         HttpClientBuilder.create()
-            .setConnectionManager(pool)
+            .setMaxConnTotal(MAX_CONNECTIONS)
+            .setMaxConnPerRoute(MAX_CONNECTIONS)
             .setKeepAliveStrategy((response, context) -> MAX_IDLE.toMillis())
             .setRoutePlanner(new SystemDefaultRoutePlanner(ProxySelector.getDefault()))
-            .setPublicSuffixMatcher(new PublicSuffixMatcher(List.of(), null))
             .disableCookieManagement()
             .disableAuthCaching()
             .disableContentCompression()

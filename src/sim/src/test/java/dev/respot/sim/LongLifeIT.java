@@ -7,9 +7,7 @@ import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.TaskState;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 class LongLifeIT {
@@ -23,7 +21,9 @@ class LongLifeIT {
           message ->
               !new String(message.data(), UTF_8).matches(".*(\"type\"|instances.preempted).*");
       stage.submit("env.STEPS=10001", "env.STEP_SECONDS=10", "policy.capacity=spot");
-      Map<Integer, String> records = new HashMap<>();
+      // Counters gain digits; nothing else may grow.
+      Pattern counters = Pattern.compile("\"(PT|20)[^\"]*\"|[0-9a-f]{8,}|\\d+");
+      int[] largest = new int[100];
       for (int step = 1; step <= 10_000; step++) {
         long saved = step;
         world.time.runUntil(
@@ -32,20 +32,19 @@ class LongLifeIT {
             .buckets
             .listAll(Stage.ROOT.resolve("step-" + (step - 1) + "/"))
             .forEach(old -> world.buckets.delete(old.uri(), ObjectStore.ANY));
-        if (step == 100 || step == 10_000) {
-          records.put(step, new String(world.buckets.read(record).orElseThrow().bytes(), UTF_8));
+        // The record's size varies with its phase, so the largest of each hundred counts.
+        int hundred = (step - 1) / 100;
+        if (hundred == 0 || hundred == 99) {
+          String json = new String(world.buckets.read(record).orElseThrow().bytes(), UTF_8);
+          largest[hundred] =
+              Math.max(largest[hundred], counters.matcher(json).replaceAll("0").length());
         }
         world.preempt(world.units().get(world.units().size() - 1));
       }
 
       assertThat(stage.rest()).isEqualTo(TaskState.SUCCEEDED);
       assertThat(stage.record().budgets().preemptions()).isEqualTo(10_000);
-      // Counters gain digits; nothing else may grow.
-      UnaryOperator<String> shape =
-          json -> json.replaceAll("\"(PT|20)[^\"]*\"|[0-9a-f]{8,}|\\d+", "0");
-      assertThat(shape.apply(records.get(10_000)))
-          .as(records.get(100))
-          .hasSizeLessThanOrEqualTo(shape.apply(records.get(100)).length());
+      assertThat(largest[99]).isPositive().isLessThanOrEqualTo(largest[0]);
     }
   }
 }
