@@ -8,6 +8,7 @@ import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Save;
+import dev.respot.cloud.ObjectInfo;
 import dev.respot.task.CheckpointSpec;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -51,7 +52,8 @@ final class FolderPlan {
     this.others = new OtherFiles(selection);
   }
 
-  static List<FolderEntry> of(Selection selection, CheckpointSpec.Restore mode, Choice choice) {
+  static List<FolderEntry> of(
+      Selection selection, CheckpointSpec.Restore mode, Choice choice, List<ObjectInfo> going) {
     FolderPlan plan = new FolderPlan(selection);
     Save chosen = selection.save();
     plan.budget =
@@ -69,7 +71,14 @@ final class FolderPlan {
           .pointer()
           .ifPresent(own -> essential.add(chosen.candidate().parent() + own.file()));
     }
-    selection.present().forEach(candidate -> plan.addSave(candidate, choice));
+    Set<String> doomed = going.stream().map(plan.judge.tree()::path).collect(Collectors.toSet());
+    selection.present().stream()
+        .filter(
+            candidate ->
+                doomed.isEmpty()
+                    || plan.judge.history(candidate).copies().stream()
+                        .noneMatch(copy -> doomed.contains(copy.path())))
+        .forEach(candidate -> plan.addSave(candidate, choice));
     plan.addOthers();
     return plan.entries.values().stream()
         .map(

@@ -186,7 +186,11 @@ final class QuietPoints {
     }
     boolean hasPartners =
         state.entries().flatMap(entry -> key.apply(entry).stream()).distinct().count() > 1;
-    return hasPartners ? new Rewrites(state, key).unfinished() : Optional.empty();
+    Predicate<Entry> isNumberedAsIt =
+        entry ->
+            save.candidate().step() != null
+                && save.candidate().equals(judge.owners().of(entry.path()).orElse(null));
+    return hasPartners ? new Rewrites(state, key).unfinished(isNumberedAsIt) : Optional.empty();
   }
 
   /** Empty for a file that says nothing of the save, or that is of a later one. */

@@ -5,7 +5,6 @@ import dev.respot.checkpoint.layout.Layout;
 import dev.respot.checkpoint.mirror.Entry;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Tree;
-import dev.respot.checkpoint.mirror.Version;
 import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.FileSets;
@@ -44,7 +43,13 @@ final class Siblings {
     Save before = earlier.next();
     FileSets.compareParts(save, before);
     if (!judge.layout().listsFiles()) {
-      FileSets.compareFiles(save, before, earlier.hasNext() ? earlier.next() : null);
+      Save second = earlier.hasNext() ? earlier.next() : null;
+      FileSets.compareFiles(save, before, second);
+      // Either earlier save may be only what a deletion left, so the save's own past counts too.
+      requireNoFullerVersion(save, save.candidate().step() != null, alikeIn(before));
+      if (second != null) {
+        requireNoFullerVersion(save, false, alikeIn(second));
+      }
     }
     return true;
   }
@@ -56,7 +61,7 @@ final class Siblings {
     if (!layout.vouchesFor(save) && !layout.listsFiles()) {
       layout.pointer().ifPresent(pointer -> pointer.requireReached(save, judge.tree()));
       FileSets.requireEveryRank(save);
-      requireNoFullerVersion(save);
+      requireNoFullerVersion(save, false, name -> true);
       requireNoneUngrouped(save);
     }
   }
@@ -164,7 +169,10 @@ final class Siblings {
                       .filter(Verdict::isWhole)
                       .map(Verdict::save)
                       .filter(save -> isComparable(save, beside));
-              return judge.isPresent(other)
+              boolean isAsLeft =
+                  judge.isPresent(other)
+                      && judge.ownVerdicts(other).limit(1).allMatch(Verdict::isWhole);
+              return isAsLeft
                   ? whole.findFirst()
                   : whole.max(Comparator.comparingInt(save -> save.names().size()));
             })
@@ -178,24 +186,38 @@ final class Siblings {
         == judge.mirror().isAbandoned(save.arrived());
   }
 
-  /** The same save is seen with more files at another time, so it was under way or going. */
-  private void requireNoFullerVersion(Save save) {
+  private static Predicate<String> alikeIn(Save other) {
+    Set<String> shapes =
+        other.names().stream().map(Candidate::seriesOf).collect(Collectors.toSet());
+    return name -> shapes.contains(Candidate.seriesOf(name));
+  }
+
+  /**
+   * The same save is seen with more such files at another time, so it was under way or going.
+   *
+   * @param whileGrowing also if its other files were not yet as they are now
+   */
+  private void requireNoFullerVersion(Save save, boolean whileGrowing, Predicate<String> counts) {
     Set<String> own = versions(save);
-    for (Verdict other : judge.ownVerdicts(save.candidate()).toList()) {
-      Version version = other.save().version();
-      if (version.seenIn() != null
-          && versions(other.save()).containsAll(own)
-          && (other.isWhole() || !version.missing().isEmpty())) {
-        Stream.concat(other.save().names().stream(), version.missing().stream().map(save::nameOf))
-            .filter(name -> !save.has(name) && FileKind.of(name).isAtLeast(FileKind.OTHER))
-            .filter(name -> !Names.isInTemporary(name) && !Names.isSentinel(name))
-            .findFirst()
-            .ifPresent(
-                name -> {
-                  throw new Torn("it lacks " + name + ", which the trainer also wrote in it");
-                });
-      }
-    }
+    judge
+        .ownVerdicts(save.candidate())
+        .filter(other -> other.isWhole() || !other.save().version().missing().isEmpty())
+        .map(Verdict::save)
+        .filter(
+            other ->
+                other.version().seenIn() != null
+                    && (whileGrowing || versions(other).containsAll(own)))
+        .flatMap(
+            other ->
+                Stream.concat(
+                    other.names().stream(), other.version().missing().stream().map(save::nameOf)))
+        .filter(name -> !save.has(name) && FileKind.of(name).isAtLeast(FileKind.OTHER))
+        .filter(name -> !Names.isInTemporary(name) && !Names.isSentinel(name) && counts.test(name))
+        .findFirst()
+        .ifPresent(
+            name -> {
+              throw new Torn("it lacks " + name + ", which the trainer also wrote in it");
+            });
   }
 
   /** Loose files are grouped by the names in the bucket, which lack those that did not arrive. */

@@ -214,7 +214,7 @@ public final class Survey {
     Map<String, FolderEntry> borrowed = new LinkedHashMap<>();
     if (own.save() == null && chosen.save() != null) {
       Set<String> wanted = chosen.files().keySet();
-      FolderPlan.of(chosen, mode, choice).stream()
+      FolderPlan.of(chosen, mode, choice, List.of()).stream()
           .filter(
               entry ->
                   entry.role() == Role.CHOSEN
@@ -223,7 +223,10 @@ public final class Survey {
           .forEach(entry -> borrowed.putIfAbsent(entry.path(), entry.withVersion(null)));
     }
     List<FolderEntry> folder = new ArrayList<>(borrowed.values());
-    FolderPlan.of(own, mode, choice).stream()
+    // Another handler may be deleting these at this moment.
+    List<ObjectInfo> going =
+        spec.keep() == null ? List.of() : new Pruning(own.judge(), spec, choice).choose();
+    FolderPlan.of(own, mode, choice, going).stream()
         .filter(entry -> !borrowed.containsKey(entry.path()))
         .forEach(folder::add);
     Set<String> paths =

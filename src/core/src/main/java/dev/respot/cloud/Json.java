@@ -27,7 +27,7 @@ public final class Json {
 
   public static final int LATEST_FORMAT_VERSION = 2;
 
-  private static final String VERSION_KEY = "formatVersion";
+  static final String VERSION_KEY = "formatVersion";
   private static final byte[] STAMP =
       ("{\"" + VERSION_KEY + "\":" + FORMAT_VERSION + ",").getBytes(UTF_8);
 
@@ -69,7 +69,7 @@ public final class Json {
     return write(document).getBytes(UTF_8);
   }
 
-  static JsonNode tree(Object document) {
+  static ObjectNode tree(Object document) {
     ObjectNode stamp =
         MAPPER.createObjectNode().put(VERSION_KEY, Components.formatVersion(document));
     return stamp.setAll(MAPPER.<ObjectNode>valueToTree(document));

@@ -6,6 +6,9 @@ import java.util.Map;
 
 /** Keeps what a later release added to a document when this one changes it. */
 public final class UnknownFields {
+  /** Tells a launch or a unit from the one that took its place. */
+  private static final String IDENTITY = "requestedAt";
+
   private UnknownFields() {}
 
   /**
@@ -14,13 +17,20 @@ public final class UnknownFields {
    * @param opened what this release made of {@code stored}
    */
   public static JsonNode carry(JsonNode stored, Object opened, Object changed) {
-    JsonNode next = Json.tree(changed);
-    carry(stored, Json.tree(opened), next);
-    return next;
+    ObjectNode next = Json.tree(changed);
+    JsonNode known = Json.tree(opened);
+    carry(stored, known, next);
+    // A version that nothing known accounts for belongs to the unknown fields.
+    int version = stored.path(Json.VERSION_KEY).asInt();
+    return version > known.path(Json.VERSION_KEY).asInt()
+        ? next.put(Json.VERSION_KEY, version)
+        : next;
   }
 
   private static void carry(JsonNode stored, JsonNode known, JsonNode next) {
-    if (stored.isObject() && next instanceof ObjectNode target) {
+    if (stored.isObject()
+        && next instanceof ObjectNode target
+        && known.path(IDENTITY).equals(next.path(IDENTITY))) {
       for (Map.Entry<String, JsonNode> field : stored.properties()) {
         String name = field.getKey();
         if (known.has(name)) {

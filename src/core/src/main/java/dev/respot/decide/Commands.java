@@ -123,7 +123,11 @@ public final class Commands {
           "task %s has already ended as %s".formatted(record.id().name(), record.goal()));
     }
     String verb = request.verb().name().toLowerCase(Locale.ROOT);
-    TaskRecord stopping = Cleanup.withdraw(record.comingTo(goal, why), Observation.at(now));
+    // Without an attempt it rests at once, and a resume must find no launch of the old settings.
+    TaskRecord stopping =
+        record.attempt() == null
+            ? Cleanup.withdraw(record.comingTo(goal, why), Observation.at(now))
+            : record.comingTo(goal, why);
     TaskRecord told =
         accepted(stopping, request, Kind.COMMAND_ACCEPTED, "Asked to " + verb + ".", now);
     return record.state() == goal ? told.withNote(why) : told;

@@ -48,8 +48,9 @@ public record Search(
     }
   }
 
-  /** Why and when a place last refused. */
-  public record LastRefusal(Zone zone, Capacity capacity, Reason reason, Instant at) {
+  /** Why a place last refused, since when it has been refusing, and when it last did. */
+  public record LastRefusal(
+      Zone zone, Capacity capacity, Reason reason, Instant since, Instant at) {
     boolean isOf(Placement placement) {
       return zone.equals(placement.zone()) && capacity == placement.capacity();
     }
@@ -78,7 +79,13 @@ public record Search(
   }
 
   public Search remembering(Placement placement, Reason reason, Instant now) {
-    LastRefusal added = new LastRefusal(placement.zone(), placement.capacity(), reason, now);
+    Instant began =
+        eachLastRefusal()
+            .filter(last -> last.isOf(placement))
+            .map(LastRefusal::since)
+            .findFirst()
+            .orElse(now);
+    LastRefusal added = new LastRefusal(placement.zone(), placement.capacity(), reason, began, now);
     return withLastRefusals(
         Stream.concat(eachLastRefusal().filter(last -> !last.isOf(placement)), Stream.of(added))
             .toList());

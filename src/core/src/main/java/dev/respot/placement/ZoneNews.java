@@ -3,6 +3,7 @@ package dev.respot.placement;
 import static java.util.Comparator.comparing;
 import static java.util.Comparator.naturalOrder;
 import static java.util.Comparator.nullsFirst;
+import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.time.Instant;
@@ -42,6 +43,16 @@ public record ZoneNews(
         outageAt(at),
         heldHours,
         preemptions);
+  }
+
+  /** One task was refused again and again, though only the first time was news. */
+  public ZoneNews refusedThroughout(Instant from, Instant to) {
+    if (BY_TIME.compare(lastGrantedAt, to) > 0) {
+      return this;
+    }
+    Instant began = outageAt(requireNonNull(later(from, lastGrantedAt)));
+    return new ZoneNews(
+        later(lastRefusedAt, to), lastGrantedAt, lastPreemptedAt, began, heldHours, preemptions);
   }
 
   public ZoneNews granted(Instant at) {

@@ -51,6 +51,8 @@ public final class TaskFile {
       checkAdopted(task, policy, adopted, checkpoints);
     }
     Economy economy = EconomyKeys.read(task, zones, checkpoints != null);
+    Policy rules = PolicyKeys.read(policy, machine, checkpoints, economy.isPlanned());
+    MachineWarnings.ofQueue(rules).ifPresent(warnings);
     return new TaskSpec(
         name,
         task.get("workdir").map(Field::text).orElse(null),
@@ -62,7 +64,7 @@ public final class TaskFile {
             .map(TaskFile::serviceAccount)
             .orElse(job == null ? null : job.serviceAccount()),
         checkpoints,
-        PolicyKeys.read(policy, machine, checkpoints, economy.isPlanned()),
+        rules,
         task.get("labels").map(TaskFile::labels).orElse(Map.of()),
         economy);
   }

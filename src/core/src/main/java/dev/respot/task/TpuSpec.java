@@ -1,6 +1,7 @@
 package dev.respot.task;
 
 import dev.respot.cloud.Capacity;
+import dev.respot.cloud.Since;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ public record TpuSpec(
     int slices,
     boolean separateSlices,
     Network network,
-    @Nullable Reservation reservation)
+    @Since(2) @Nullable Reservation reservation)
     implements MachineSpec {
   public static final String BACKEND = "tpu";
 

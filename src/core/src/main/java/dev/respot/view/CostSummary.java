@@ -16,9 +16,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param onDemandUsd what the same machine hours would have cost on demand; idle ones count as
  *     saving nothing
+ * @param idleUsd the part of the cost that went on machines outside attempts
  */
 public record CostSummary(
-    Usage usage, boolean priced, double onDemandUsd, @Nullable Instant expectedFinish) {
+    Usage usage,
+    boolean priced,
+    double onDemandUsd,
+    double idleUsd,
+    @Nullable Instant expectedFinish) {
 
   public static CostSummary of(TaskHistory history, Timings timings, Instant now) {
     Usage usage = Usage.NONE;
@@ -34,6 +39,7 @@ public record CostSummary(
         new Usage(usage.spot(), usage.onDemand(), usage.usd() + record.idleUsdAt(now)),
         priced,
         onDemandUsd + record.idleUsdAt(now),
+        record.idleUsdAt(now),
         Forecast.finish(record, now, timings).orElse(null));
   }
 
@@ -47,9 +53,11 @@ public record CostSummary(
             + " on Spot and "
             + Durations.format(usage.onDemand())
             + " on demand";
+    String idle =
+        idleUsd < 0.005 ? "" : " (" + Formats.usd(idleUsd) + " of it for kept or idle machines)";
     return priced
-        ? "%s for %s, saving %s against on-demand"
-            .formatted(Formats.usd(usage.usd()), hours, Formats.usd(savedUsd()))
+        ? "%s%s for %s, saving %s against on-demand"
+            .formatted(Formats.usd(usage.usd()), idle, hours, Formats.usd(savedUsd()))
         : hours;
   }
 }

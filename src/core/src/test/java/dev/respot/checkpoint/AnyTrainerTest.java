@@ -18,7 +18,10 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The judge for the agent's tests/cut_trainers.py, which generates trainers, cuts them at every
@@ -37,6 +40,14 @@ class AnyTrainerTest {
     int cuts = judge("python3", "-B", "-m", "tests.cut_trainers", seed, trainers);
     assertThat(cuts).isGreaterThan(50 * Integer.parseInt(trainers));
     System.out.printf("%s trainers, %,d cuts%n", trainers, cuts);
+  }
+
+  /** Each deletes its only save before it writes the next, so remnants of saves lie about. */
+  @ParameterizedTest
+  @ValueSource(strings = {"80", "87", "97"})
+  @EnabledIfSystemProperty(named = "respot.trainers", matches = ".+")
+  void aTrainerThatMakesRoomFirstResumesToo(String seed) throws Exception {
+    assertThat(judge("python3", "-B", "-m", "tests.cut_trainers", seed, "1")).isGreaterThan(50);
   }
 
   @Test
@@ -81,6 +92,7 @@ class AnyTrainerTest {
       Survey.prune(bucket, SPEC, Choice.NEWEST);
     }
     Findings found = Survey.beforeAttempt(bucket, SPEC, Choice.NEWEST);
+
     List<Artifact> none = List.of();
     return Json.write(
         Map.of(

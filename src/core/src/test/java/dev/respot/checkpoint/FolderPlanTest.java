@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.checkpoint.FolderEntry.Role;
 import dev.respot.cloud.ObjectInfo;
+import dev.respot.task.CheckpointSpec;
 import dev.respot.task.CheckpointSpec.Restore;
 import java.util.List;
 import java.util.Map;
@@ -52,6 +53,16 @@ class FolderPlanTest {
   void olderSavesComeBackNewestFirstWithinTheBudget() {
     assertThat(restored(Restore.AUTO, Choice.NEWEST))
         .containsExactlyInAnyOrder("step_4", "step_3", "step_2", "best.pt", "run_id.txt", "latest");
+  }
+
+  @Test
+  void savesBeyondKeepAreNotPromisedSinceTheyMayGoAtAnyMoment() {
+    CheckpointSpec spec = Bucket.AUTO.withLocalDir("out").withKeep(2).withRestore(Restore.ALL);
+
+    assertThat(Survey.beforeAttempt(bucket, spec, Choice.NEWEST).folder())
+        .map(entry -> entry.path().replaceFirst("/.*", ""))
+        .contains("step_4", "step_3")
+        .doesNotContain("step_2", "step_1");
   }
 
   @Test

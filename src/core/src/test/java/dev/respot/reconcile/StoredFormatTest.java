@@ -11,6 +11,7 @@ import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.UnknownFields;
+import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.TaskRecord;
@@ -20,6 +21,7 @@ import dev.respot.termination.Testimony;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -100,6 +102,15 @@ class StoredFormatTest {
     assertThat(saved.at("/spec/after/0").asText()).isEqualTo("clean");
     assertThat(saved.at("/attempt/launch/units/0/rack").asInt()).isEqualTo(7);
     assertThat(saved.get("note").asText()).isEqualTo("changed");
+    assertThat(
+            UnknownFields.carry(stored.deepCopy().put("formatVersion", 2), record, record)
+                .get("formatVersion")
+                .asInt())
+        .isEqualTo(2);
+    Attempt attempt = record.attempt();
+    TaskRecord relaunched =
+        record.withAttempt(attempt.withLaunch(attempt.launch().withRequestedAt(Instant.EPOCH)));
+    assertThat(UnknownFields.carry(stored, record, relaunched).toString()).doesNotContain("rack");
     assertThat(UnknownFields.carry(stored, record, record.withAttempt(null)).has("attempt"))
         .isFalse();
   }

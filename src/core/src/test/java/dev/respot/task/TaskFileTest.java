@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.BadInput;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -38,6 +39,22 @@ class TaskFileTest {
         + line;
   }
 
+  @Test
+  void aQueueThatHoldsUpTheFallbackIsWarnedOf() {
+    List<String> warnings = new ArrayList<>();
+    for (String capacity : List.of("spot", "spot-first")) {
+      TaskFile.parse(
+          new TaskDocument(
+              "task.yaml",
+              MINIMAL,
+              List.of("policy={maxQueueTime: 6h, capacity: " + capacity + "}")),
+          List.of(),
+          warnings::add);
+    }
+
+    assertThat(warnings).singleElement().asString().contains("6h in each zone", "30m");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -54,6 +71,9 @@ class TaskFileTest {
           vm: a2-highgpu-1g                         | task.yaml:5: vm: found 'a2-highgpu-1g'         | keys and values
           env: {A: [1]}                             | task.yaml:6: env.A: expected one value         | quotes
           env: {RESPOT_TASK: x}                     | task.yaml:6: env.RESPOT_TASK:                  | another name
+          vm: {machineType: e2-small, bootImage: debian-12} | task.yaml:5: vm.bootImage:             | global/images/family/debian-12
+          vm: {machineType: n4-standard-2, diskType: pd-ssd} | task.yaml:5: vm.diskType:             | hyperdisk-balanced
+          vm: {machineType: e2-small, reservation: projects/p/zones/us-east4-a/reservations/r} | task.yaml:5: vm: its reservation is in us-east4-a | add that to zones
           env: &a {<<: *a}                         | task.yaml:6: *a stands inside the value         | remove it
           env: &a {B: [{<<: [*a]}]}                | task.yaml:6: *a stands inside the value         | remove it
           checkpoints: {uri: /tmp/x}                | task.yaml:6: checkpoints.uri:                  | like gs://

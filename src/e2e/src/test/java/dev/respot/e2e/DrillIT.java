@@ -1,5 +1,7 @@
 package dev.respot.e2e;
 
+import org.junit.jupiter.params.provider.ValueSource;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -53,8 +55,14 @@ class DrillIT {
     assertThat(rig.inserts()).hasSize(2);
   }
 
-  @Test
-  void aSinkThatDeliversNothingIsNamedThoughTheTaskRecovers() {
+  @ParameterizedTest
+@ValueSource(strings = {"name=real", "policy.capacity=on-demand", "checkpoints.uri=gs://runs/fixed"})
+void aSettingThatCouldTouchAnotherTaskOrProveNothingIsRefused(String setting) {
+  assertThat(rig.respot("doctor", "--drill", "--set=" + setting).err()).contains("the drill needs its own name");
+  assertThat(rig.inserts()).isEmpty();
+}
+
+@Test void aSinkThatDeliversNothingIsNamedThoughTheTaskRecovers() {
     rig.cloud
         .broker()
         .lose(

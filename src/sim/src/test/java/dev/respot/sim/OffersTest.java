@@ -6,6 +6,7 @@ import dev.respot.backend.Unit;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Price;
 import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.sim.model.VmName;
 import dev.respot.task.TaskState;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +22,50 @@ class OffersTest {
       "prices={us-central1-a: {spot: 10, onDemand: 80}, us-central1-b: {spot: 30, onDemand: 80}, us-east4-a: {spot: 60, onDemand: 80}}";
 
   @AutoClose final Stage stage = new Stage();
+
+  @Test
+  void aPricedTaskGoesOnDemandAfterADayWithoutSpot() {
+    stage.emptyEveryZone();
+    stage.submit(PRICES);
+    stage.pass(Duration.ofHours(26));
+
+    assertThat(stage.attempts())
+        .extracting(AttemptSummary::capacity)
+        .containsExactly(Capacity.ON_DEMAND);
+  }
+
+  @Test
+  void aTaskThatLosesItsPricesGetsTheUsualFallbackBack() {
+    stage.submit("env.BUG=OOM", "env.BUG_UNTIL=1", PRICES, "vm.largerMachineTypes=[a3-highgpu-8g]");
+    stage.running(1);
+    stage.emptyEveryZone();
+    stage.pass(Duration.ofHours(1));
+
+    assertThat(stage.attempts().get(1).capacity()).isEqualTo(Capacity.ON_DEMAND);
+    assertThat(stage.attempts().get(1).price()).isNull();
+  }
+
+  @Test
+  void aKeptMachineThatIsStoppedCostsNoMore() {
+    stage.submit("env.BUG=1", PRICES, "policy.keepFailedFor=8h");
+    Unit unit = stage.running(1).get(0);
+    stage.until(() -> stage.record().state() == TaskState.FAILED);
+    stage.world.compute.stop(VmName.of(unit), "ana@example.com");
+    stage.until(() -> stage.record().isSettled());
+
+    assertThat(stage.record().idleUsd()).isBetween(0.01, 1.0);
+  }
+
+  @Test
+  void aGangsStoppedMachineIsKeptThoughItsPeerHangs() {
+    stage.submit("env.STEPS=99", "vm.count=2", "policy.keepFailedFor=30m");
+    stage.untilStep(1);
+    stage.world.agents.get(1).hang();
+    stage.world.agents.get(0).exit(1, null);
+
+    stage.until(() -> stage.record().state() == TaskState.FAILED);
+    assertThat(stage.record().releasing()).filteredOn(each -> each.keptUntil() != null).hasSize(1);
+  }
 
   @Test
   void theSmallMachineOfAMoveIsGivenUpWhenTheAttemptRunsOutOfMemory() {

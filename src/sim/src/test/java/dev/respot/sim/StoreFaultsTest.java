@@ -175,10 +175,39 @@ class StoreFaultsTest {
   }
 
   @Test
-  void aCancelledTaskLosesItsMachineThoughItsCheckpointsCannotBeListed() {
+  void aCancelledTaskLosesItsMachineThoughItsReportsCannotBeRead() {
     stage.submit("env.STEPS=99");
     stage.running(1);
+    stage.fail(Access.LIST, "reports/", CloudFault.Kind.TRANSIENT);
+    stage.send(Verb.CANCEL);
+
+    stage.pass(Duration.ofMinutes(8));
+    assertThat(world.units()).isEmpty();
+  }
+
+  @Test
+  void anAttemptWhoseCheckpointsCannotBeListedIsCreditedWithWhatWasSeenBefore() {
+    stage.submit("env.STEPS=40", "policy.maxPreemptionsWithoutProgress=1");
+    stage.untilStep(20);
     stage.fail(Access.LIST, "gs://runs/", CloudFault.Kind.TRANSIENT);
+    stage.preempt(1);
+
+    stage.pass(Duration.ofMinutes(30));
+    assertThat(stage.record().state()).isEqualTo(TaskState.WAITING);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "LIST, gs://runs/, TRANSIENT",
+    "LIST, logs/, TRANSIENT",
+    "WRITE, manifests/, TRANSIENT",
+    "WRITE, manifests/, DENIED"
+  })
+  void aCancelledTaskLosesItsMachineAndEndsThoughNoManifestCanBeMade(
+      Access access, String where, CloudFault.Kind kind) {
+    stage.submit("env.STEPS=99");
+    stage.running(1);
+    stage.fail(access, where, kind);
     stage.send(Verb.CANCEL);
 
     stage.pass(Duration.ofMinutes(8));

@@ -120,7 +120,9 @@ public record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir
           GoogleBackend.of(client.ports.backends(), spec.machine())
               .checkExistence(spec.machine(), project, spec.zones());
     } catch (ApiError e) {
-      return; // The deployment may be allowed more than this person, and its launch says the rest.
+      // The deployment may be allowed more than this person, and its launch says the rest.
+terminal.note("Warning: the image and the machine type could not be looked up: " + e.getMessage());
+return;
     }
     for (Finding finding : findings) {
       String words = finding.subject() + " " + finding.detail();

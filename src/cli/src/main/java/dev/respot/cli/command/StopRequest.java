@@ -1,5 +1,7 @@
 package dev.respot.cli.command;
 
+import dev.respot.task.TaskState;
+
 import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
 import dev.respot.cloud.BadInput;
@@ -44,7 +46,7 @@ record StopRequest(Client client, Terminal terminal) {
                   now -> now.wantsToRun() || (now.state().isAtRest() && now.releasing().isEmpty()))
               .orElseGet(() -> client.require(task));
       terminal.sayNow(
-          task + " is " + (record.state().isAtRest() ? record.state() : "stopping") + ".");
+          task + " is " + (record.state().isAtRest() ? record.state() : "stopping") + (record.state() == TaskState.FAILED ? ", and its machines are no longer kept." : "."));
     }
     return refusals.isEmpty() ? Subcommand.DONE : Subcommand.BAD_INPUT;
   }

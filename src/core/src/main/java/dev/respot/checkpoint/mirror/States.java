@@ -31,6 +31,7 @@ final class States {
   States(Tree tree, List<ObjectInfo> notes) {
     Map<Origin, ObjectInfo> listings = new HashMap<>();
     Map<Origin, Long> trueUntil = new HashMap<>();
+    Set<Origin> first = new HashSet<>();
     for (ObjectInfo note : notes) {
       UploadMetadata.checkFormat(note);
       Matcher name = NAME.matcher(Tree.nameOf(note.uri().name()));
@@ -39,6 +40,9 @@ final class States {
         trueUntil.merge(Origin.of(name, name.group(5)), nanos, Math::max);
         if (!name.group(4).equals("until")) {
           listings.put(Origin.of(name, name.group(4)), note);
+          if (name.group(5).equals("0")) {
+            first.add(Origin.of(name, name.group(4)));
+          }
         }
       }
     }
@@ -52,7 +56,7 @@ final class States {
         });
     lastOfEach =
         byAttempt.values().stream()
-            .map(States::chain)
+            .map(all -> chain(all, first))
             .sorted(Comparator.comparing(FolderState::arrived).reversed())
             .toList();
   }
@@ -88,10 +92,15 @@ final class States {
     return spare;
   }
 
-  /** Each new listing, beside the other members' last ones, makes a state. */
-  private static FolderState chain(List<MemberState> listings) {
+  /**
+   * Each new listing, beside the other members' last ones, makes a state.
+   *
+   * @param first what each member restored, which stood before any of them changed anything
+   */
+  private static FolderState chain(List<MemberState> listings, Set<Origin> first) {
     listings.sort(
-        Comparator.comparingLong((MemberState listing) -> listing.origin.atNanos())
+        Comparator.comparing((MemberState listing) -> !first.contains(listing.origin))
+            .thenComparingLong(listing -> listing.origin.atNanos())
             .thenComparingInt(listing -> listing.origin.member()));
     NavigableMap<Integer, MemberState> members = new TreeMap<>();
     FolderState state = null;

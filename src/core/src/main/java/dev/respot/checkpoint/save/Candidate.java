@@ -41,7 +41,7 @@ public record Candidate(
   }
 
   /** A save that was the last or the final one is still of its series. */
-  static String seriesOf(String name) {
+  public static String seriesOf(String name) {
     return Names.shape(Names.finalName(name)).replaceAll("(?<=#)[-_](last|final)\\b|-v#", "");
   }
 

@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -75,8 +76,12 @@ public final class Rewrites {
     }
   }
 
-  /** Why the last save is unfinished, if it is. */
-  public Optional<String> unfinished() {
+  /**
+   * Why the last save is unfinished, if it is.
+   *
+   * @param isNumberedAsIt holds for files whose names show that they are of that save
+   */
+  public Optional<String> unfinished(Predicate<Entry> isNumberedAsIt) {
     return byKey.values().stream()
         .sorted(Comparator.comparingLong((List<Write> writes) -> newest(writes).at()).reversed())
         .limit(LAST_WRITTEN)
@@ -84,6 +89,7 @@ public final class Rewrites {
             own ->
                 byKey.values().stream()
                     .filter(other -> newest(other).at() <= newest(own).at() && !other.equals(own))
+                    .filter(other -> !isNumberedAsIt.test(newest(other).entry()))
                     .filter(other -> awaits(own, other))
                     .map(
                         other ->

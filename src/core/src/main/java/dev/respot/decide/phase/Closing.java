@@ -44,8 +44,9 @@ final class Closing {
     Observation seen = pass.seen();
     Timings timings = pass.timings();
     Attempt ended = attempt.withEnd(end);
-    Findings findings = requireNonNullElse(seen.findings(), Findings.NONE);
-    boolean progressed = progressed(record, ended, findings, timings);
+    ResumePoint newest =
+        seen.findings() == null ? record.progress().latest() : seen.findings().resume();
+    boolean progressed = progressed(record, ended, newest, timings);
     Budgets budgets =
         record
             .budgets()
@@ -54,21 +55,21 @@ final class Closing {
     record =
         recordEnd(Witness.settle(record, ended, seen.now()), ended, seen)
             .withBudgets(budgets.withNotBefore(seen.now().plus(budgets.backoff(timings))));
-    if (!progressed) {
+    if (!progressed && seen.findings() != null) {
       record = doubtCheckpoint(record, ended, timings, seen.now());
     }
     return disposeOfUnits(RetryDecision.after(record, ended), ended, pass);
   }
 
   private static boolean progressed(
-      TaskRecord record, Attempt attempt, Findings findings, Timings timings) {
+      TaskRecord record, Attempt attempt, @Nullable ResumePoint newest, Timings timings) {
     if (!attempt.launch().isBorrowed()) {
-      return attempt.ordered() && Progress.isAhead(findings.resume(), attempt.resume());
+      return attempt.ordered() && Progress.isAhead(newest, attempt.resume());
     }
     // Where respot cannot see a user's own VM's checkpoints, a run of some length has to do.
     return record.spec().checkpoints() == null
         ? requireNonNull(attempt.end()).at().isAfter(attempt.beganAt().plus(timings.earlyCrash()))
-        : Progress.isAhead(findings.resume(), attempt.resume());
+        : Progress.isAhead(newest, attempt.resume());
   }
 
   private static TaskRecord disposeOfUnits(TaskRecord record, Attempt attempt, Pass pass) {

@@ -52,9 +52,12 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
     }
     Launch next = record.next();
     if (seen.isPast(detectedAt, pass.timings().stopGrace())) {
+      boolean mayBeKept = record.spec().policy().keepFailedFor() != null && !isStuck(pass);
       List<Unit> unwanted =
           known.units().stream()
-              .filter(unit -> !hasStopped(unit, seen) || next == null || !next.has(unit))
+              .filter(
+                  unit ->
+                      !hasStopped(unit, seen) || !(mayBeKept || (next != null && next.has(unit))))
               .toList();
       after = Cleanup.abandon(after, known, unwanted, seen, null);
     }

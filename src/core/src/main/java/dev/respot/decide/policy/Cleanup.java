@@ -89,13 +89,18 @@ public final class Cleanup {
   public static TaskRecord confirm(TaskRecord record, Observation seen) {
     List<Abandoned> settled = record.releasing().stream().map(each -> settle(each, seen)).toList();
     List<Abandoned> gone = settled.stream().filter(each -> isGone(each, seen)).toList();
+    Predicate<Abandoned> isFree = each -> isGone(each, seen) || seen.of(each.unit()).isDown();
     Instant searchingSince = record.search().since();
     // A refused launch's own leftovers free no quota that the launch lacked.
     boolean freed =
         searchingSince != null
             && gone.stream().anyMatch(each -> each.unit().requestedAt().isBefore(searchingSince));
-    return charged(record, gone, seen.now())
-        .withReleasing(settled.stream().filter(each -> !isGone(each, seen)).toList())
+    return charged(record, settled.stream().filter(isFree).toList(), seen.now())
+        .withReleasing(
+            settled.stream()
+                .filter(each -> !isGone(each, seen))
+                .map(each -> isFree.test(each) ? each.withMeter(null) : each)
+                .toList())
         .withSearch(freed ? record.search().quotaFreed() : record.search());
   }
 

@@ -145,7 +145,9 @@ public record CostPlanner(TaskRecord record, Observation seen, Timings timings) 
         .forEach(
             last ->
                 news.put(
-                    last.zone(), news.getOrDefault(last.zone(), ZoneNews.NONE).refused(last.at())));
+                    last.zone(),
+                    news.getOrDefault(last.zone(), ZoneNews.NONE)
+                        .refusedThroughout(last.since(), last.at())));
     Attempt attempt = record.attempt();
     if (attempt != null && attempt.end() != null && attempt.end().reason() == Reason.PREEMPTED) {
       Zone zone = attempt.launch().placement().zone();

@@ -59,7 +59,18 @@ public final class RetryDecision {
           "%s; the price of %s is not known, so maxCost could not hold. Name that type and its prices, then run: respot resume -f FILE"
               .formatted(what, larger.describe()));
     }
-    return record.withSpec(spec.withMachine(larger).withEconomy(economy));
+    Policy policy = spec.policy();
+    // The cost policy stood in for the default triggers of the fallback.
+    if (spec.economy().isPlanned()
+        && !economy.isPlanned()
+        && policy.onDemandAfterPreemptions() == null
+        && policy.onDemandAfterWaiting() == null) {
+      policy =
+          policy
+              .withOnDemandAfterPreemptions(Policy.DEFAULT.onDemandAfterPreemptions())
+              .withOnDemandAfterWaiting(Policy.DEFAULT.onDemandAfterWaiting());
+    }
+    return record.withSpec(spec.withMachine(larger).withEconomy(economy).withPolicy(policy));
   }
 
   static boolean pausesOn(TaskRecord record, Termination end) {

@@ -68,7 +68,8 @@ record Admission(Ports ports, Settings settings, FolderClaims folders) {
     Complaint complaint =
         (key, why) ->
             new BadInput(
-                "task %s cannot be resumed as it is: %s: %s".formatted(spec.name(), key, why));
+                "task %s cannot be resumed as it is: %s: %s. Change its file, then run: respot resume -f FILE"
+                    .formatted(spec.name(), key, why));
     checkAllowed(spec, complaint);
     checkFolder(spec, complaint);
   }

@@ -33,6 +33,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -60,9 +61,26 @@ record Observer(Ports ports, Settings settings, Stores stores) {
     if (record.attempt() != null) {
       builder.ordersSequence(record.attempt().ordersSequence());
     }
-    needs.stream().sorted().forEach(need -> reads.add(() -> read(need, record, builder)));
+    // An attempt that is over or unwanted must lose its machines, even if it cannot be heard.
+    boolean isEnding = needs.contains(Need.LAST_REPORTS) || !record.wantsToRun();
+    AtomicBoolean isUnheard = new AtomicBoolean();
+    for (Need need : needs.stream().sorted().toList()) {
+      reads.add(
+          () -> {
+            try {
+              read(need, record, builder);
+            } catch (CloudFault fault) {
+              if (!isEnding) {
+                throw fault;
+              }
+              logFailure(record, fault);
+              isUnheard.set(true);
+            }
+          });
+    }
     ports.fanout().each(reads, Runnable::run);
-    Observation seen = builder.build();
+    // With its orders not known to be revoked, it does not count as stopped.
+    Observation seen = isUnheard.get() ? builder.ordersSequence(0).build() : builder.build();
     return phase.needsSurvey(seen, settings.timings()) ? withSurvey(seen, record) : seen;
   }
 
@@ -143,13 +161,15 @@ record Observer(Ports ports, Settings settings, Stores stores) {
     } catch (BadInput e) {
       return seen.withUnreadable(e.getMessage());
     } catch (CloudFault fault) {
-      if (fault.kind() == CloudFault.Kind.DENIED) {
-        return seen.withUnreadable(fault.getMessage());
-      }
-      // No findings is not "no checkpoints": the decision waits for a later look.
-      logFailure(record, fault);
-      return seen;
+      return unsurveyed(seen, record, fault);
     }
+  }
+
+  /** No findings is not "no checkpoints": the decision waits for a later look, or for a person. */
+  Observation unsurveyed(Observation seen, TaskRecord record, CloudFault fault) {
+    logFailure(record, fault);
+    return seen.withFindings(null)
+        .withUnreadable(fault.kind() == CloudFault.Kind.DENIED ? fault.getMessage() : null);
   }
 
   private void logFailure(TaskRecord record, CloudFault fault) {

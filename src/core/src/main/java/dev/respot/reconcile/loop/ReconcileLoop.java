@@ -33,6 +33,9 @@ public final class ReconcileLoop {
   /** A recovery takes three or four passes; whatever is left goes to a timer. */
   private static final int MAX_PASSES = 8;
 
+  /** A record that is ready to be saved, and the checkpoints that it no longer keeps. */
+  private record Staged(TaskRecord record, List<ObjectInfo> outdated) {}
+
   private final Ports ports;
   private final Settings settings;
   private final Stores stores;
@@ -83,14 +86,10 @@ public final class ReconcileLoop {
       TaskRecord before = Outbox.drained(current.record(), runner.done());
       int refusals = runner.refusals().size();
       Observation seen = observer.observe(before, wake.event(), runner.refusals());
-      TaskRecord after = decide(before, seen);
-      List<ObjectInfo> outdated = List.of();
+      Staged next;
       try {
-        if (!after.equals(current.record())) {
-          outdated = observer.outdated(after, seen);
-          current =
-              save(stores.manifests().stage(before, after, seen.findings(), outdated), current);
-        }
+        next = stage(before, seen);
+        current = next.record().equals(current.record()) ? current : save(next.record(), current);
       } catch (CloudFault fault) {
         if (fault.kind() != CloudFault.Kind.CONFLICT) {
           throw fault;
@@ -100,10 +99,10 @@ public final class ReconcileLoop {
         return current.record();
       }
       TaskRecord saved = current.record();
-      Effects.owed(saved, seen, outdated, settings.timings()).forEach(runner::attempt);
+      Effects.owed(saved, seen, next.outdated(), settings.timings()).forEach(runner::attempt);
       runner.attempt(Outbox.toPublish(saved, runner.done()));
       again =
-          !after.equals(before)
+          !saved.equals(before)
               || runner.refusals().size() > refusals
               || !Outbox.drained(saved, runner.done()).equals(saved);
     }
@@ -118,6 +117,22 @@ public final class ReconcileLoop {
     String key = Json.write(command instanceof Wake wake ? wake.withToldThrough(null) : command);
     Instant at = Polls.slot(key, ports.clock().instant(), settings.timings().contention());
     EffectRunner.setTimer(ports, new Effect.SetTimer(key, at, command));
+  }
+
+  /** A manifest that cannot be made counts as a survey that failed, which has its time limit. */
+  private Staged stage(TaskRecord before, Observation seen) {
+    TaskRecord after = decide(before, seen);
+    List<ObjectInfo> outdated = after.equals(before) ? List.of() : observer.outdated(after, seen);
+    try {
+      return new Staged(
+          stores.manifests().stage(before, after, seen.findings(), outdated), outdated);
+    } catch (CloudFault fault) {
+      if (fault.kind() == CloudFault.Kind.CONFLICT) {
+        throw fault;
+      }
+      Observation failed = observer.unsurveyed(seen, before, fault);
+      return seen.findings() == null ? new Staged(after, List.of()) : stage(before, failed);
+    }
   }
 
   private TaskRecord decide(TaskRecord record, Observation seen) {

@@ -64,7 +64,7 @@ public record FolderClaims(ObjectStore store, Paths paths, Records records) {
             .findFirst()
             .map(
                 other ->
-                    "overlaps the checkpoints of task %s, which is %s; use a folder of its own, like gs://%s/{name}"
+                    "overlaps the checkpoints of task %s, which is %s; cancel that task, or use a folder of its own, like gs://%s/{name}"
                         .formatted(other.id().name(), other.state(), folder.bucket()))
             .orElse(null);
     return new FolderCheck(

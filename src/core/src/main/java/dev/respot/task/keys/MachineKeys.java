@@ -20,6 +20,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the key that says which machines a task wants. */
@@ -40,6 +42,9 @@ public final class MachineKeys {
   private static final List<String> NETWORK = List.of("network", "subnets", "externalIp");
   private static final String RESOURCE = "[-a-z0-9/:._]+";
 
+  private static final Pattern RESERVED_IN =
+      Pattern.compile("/(?:zones|locations)/([^/]+)/reservations/");
+
   private MachineKeys() {}
 
   public static MachineSpec read(
@@ -52,22 +57,30 @@ public final class MachineKeys {
     }
     String form = given.isEmpty() ? "vm" : given.get(0);
     Field field = task.require(form, "{machineType: a2-highgpu-1g}");
-    return switch (form) {
-      case "vm" ->
-          vm(
-              section(field, HARDWARE, NETWORK, List.of("count", "template", "preemptionNotice")),
-              zones);
-      case "tpu" ->
-          tpu(
-              section(
-                  field,
-                  List.of("acceleratorType", "runtimeVersion", "slices", "reservation"),
-                  NETWORK),
-              zones,
-              elastic);
-      case "batch" -> batch(batchSection(field), zones, job);
-      default -> adopted(field.section("name", "allowEdits"), zones);
-    };
+    MachineSpec machine =
+        switch (form) {
+          case "vm" ->
+              vm(
+                  section(
+                      field, HARDWARE, NETWORK, List.of("count", "template", "preemptionNotice")),
+                  zones);
+          case "tpu" ->
+              tpu(
+                  section(
+                      field,
+                      List.of("acceleratorType", "runtimeVersion", "slices", "reservation"),
+                      NETWORK),
+                  zones,
+                  elastic);
+          case "batch" -> batch(batchSection(field), zones, job);
+          default -> adopted(field.section("name", "allowEdits"), zones);
+        };
+    Matcher reserved = RESERVED_IN.matcher(machine.reserved().map(Reservation::name).orElse(""));
+    if (reserved.find()
+        && zones.stream().noneMatch(zone -> zone.name().equals(reserved.group(1)))) {
+      throw field.error("its reservation is in %s; add that to zones", reserved.group(1));
+    }
+    return machine;
   }
 
   public static Section batchSection(Field field) {
@@ -86,6 +99,14 @@ public final class MachineKeys {
   private static VmSpec vm(Section keys, List<Zone> zones) {
     Hardware hardware =
         hardware(keys, Hardware.of(machineType(keys.require("machineType", "a2-highgpu-1g"))));
+    // Batch alone also takes short names.
+    keys.get("bootImage")
+        .ifPresent(
+            image ->
+                image.lowerCase(
+                    "(.*/)?global/images/.+",
+                    "an image's path",
+                    "projects/debian-cloud/global/images/family/debian-12"));
     if (keys.get("template").isEmpty()) {
       requireDriver(keys, hardware);
     }
@@ -195,8 +216,7 @@ public final class MachineKeys {
                         "projects/debian-cloud/global/images/family/debian-12")));
     keys.get("reservation").map(MachineKeys::reservation).ifPresent(hardware::reservation);
     keys.get("diskGb").ifPresent(size -> hardware.diskGb(size.number(10, 65_536)));
-    keys.get("diskType")
-        .ifPresent(type -> hardware.diskType(type.lowerCase("[-a-z]+", "a disk type", "pd-ssd")));
+    keys.get("diskType").ifPresent(type -> hardware.diskType(diskType(type, base)));
     keys.get("accelerators")
         .ifPresent(
             field -> {
@@ -212,6 +232,16 @@ public final class MachineKeys {
                   gpus.get("count").map(count -> count.number(1, 16)).orElse(1));
             });
     return hardware.build();
+  }
+
+  private static String diskType(Field field, Hardware hardware) {
+    String type = field.lowerCase("[-a-z]+", "a disk type", "pd-ssd");
+    if (type.startsWith("pd-") && hardware.series().disks() == MachineSeries.Disks.HYPERDISK_ONLY) {
+      throw field.error(
+          "%s takes no Persistent Disk; remove this, or use hyperdisk-balanced",
+          hardware.machineType());
+    }
+    return type;
   }
 
   private static Network network(Section keys, List<Zone> zones) {

@@ -1,14 +1,30 @@
 package dev.respot.task.keys;
 
+import dev.respot.cloud.Durations;
 import dev.respot.task.MachineSeries;
 import dev.respot.task.MachineSpec;
+import dev.respot.task.Policy;
 import dev.respot.task.TpuSpec;
 import dev.respot.task.VmSpec;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /** Where a task's machines will come, but may not do what was meant. */
 public final class MachineWarnings {
   private MachineWarnings() {}
+
+  /** The fallback is considered only between requests. */
+  public static Optional<String> ofQueue(Policy policy) {
+    Duration queue = policy.maxQueueTime();
+    Duration wait =
+        policy.spot() && policy.fallback() != null ? policy.onDemandAfterWaiting() : null;
+    return queue == null || wait == null || queue.compareTo(wait) <= 0
+        ? Optional.empty()
+        : Optional.of(
+            "policy.maxQueueTime: a request for Spot may wait %s in each zone, which holds up the fallback that is due after %s; shorten it, or set policy.capacity: spot"
+                .formatted(Durations.format(queue), Durations.format(wait)));
+  }
 
   public static List<String> of(MachineSpec machine) {
     if (machine instanceof VmSpec vms
