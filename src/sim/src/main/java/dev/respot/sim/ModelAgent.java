@@ -263,7 +263,7 @@ final class ModelAgent implements Guest {
   }
 
   private void checkNotLongIdle() {
-    if (part == null && world.time.instant().isAfter(busyAt.plus(world.maxIdle))) {
+    if (part == null && !silent && world.time.instant().isAfter(busyAt.plus(world.maxIdle))) {
       throw new Violation(unit() + " has been paid for and idle since " + busyAt);
     }
   }
