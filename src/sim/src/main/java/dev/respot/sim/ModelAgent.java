@@ -9,6 +9,7 @@ import dev.respot.reconcile.Orders;
 import dev.respot.reconcile.SignedReports;
 import dev.respot.sim.backend.ModelBackend;
 import dev.respot.sim.model.Guest;
+import dev.respot.termination.Reason;
 import dev.respot.termination.Report;
 import dev.respot.termination.Report.Interruption;
 import dev.respot.termination.Report.Phase;
@@ -109,6 +110,11 @@ final class ModelAgent implements Guest {
         && onHalt == null) {
       followed = orders.attempt();
       follow(orders, member(seat.get()), obedient);
+    } else if (orders == null
+        && followed == 0
+        && world.deletedOrders.contains(papers.boot().orders())) {
+      // After a restart it cannot know that it owes a report.
+      world.happened(unit(), Reason.STALLED);
     }
   }
 

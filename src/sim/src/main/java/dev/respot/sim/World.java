@@ -29,8 +29,10 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -68,6 +70,7 @@ final class World implements AutoCloseable {
   /** Comes before each of a handler's calls to the buckets, and may fail or stall it. */
   BiConsumer<FaultyStore.Access, ObjectUri> beforeStoreCall = (access, uri) -> {};
 
+  final Set<ObjectUri> deletedOrders = new HashSet<>();
   boolean deniesChangesTopic;
   boolean toleratesDamage;
   int maxRecordBytes = 24 << 10;
@@ -179,6 +182,7 @@ final class World implements AutoCloseable {
   void deleteOrders(ObjectUri uri) {
     buckets.delete(uri, ObjectStore.ANY);
     orders.remove(uri);
+    deletedOrders.add(uri);
     readers.getOrDefault(uri, List.of()).forEach(ModelAgent::ordersChanged);
   }
 

@@ -3,6 +3,8 @@ package dev.respot.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.cloud.Json;
+import dev.respot.cloud.Messages.Message;
+import dev.respot.cloud.Messages.Topic;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.sim.FaultyStore.Access;
@@ -60,6 +62,23 @@ class FoldersTest {
     stage.pass(Duration.ofMinutes(5));
     stage.send(Verb.RESUME);
     assertThat(stage.rest()).isEqualTo(TaskState.SUCCEEDED);
+  }
+
+  @Test
+  void aSubmitThatComesTwiceIsNotBothAppliedAndRefused() {
+    stage.before(
+        Access.WRITE,
+        "tasks/run.json",
+        () -> {
+          stage.ask(Verb.SUBMIT, "other", LONG);
+          stage.pass(Duration.ofSeconds(5));
+          stage.respot.publish(
+              Topic.COMMANDS, new Message(Json.bytes(stage.respot.sent.get(0)), Map.of()));
+          stage.pass(Duration.ofSeconds(5));
+        });
+
+    assertThat(stage.ask(Verb.SUBMIT, Stage.TASK, List.of()).refusal()).isNull();
+    assertThat(stage.record().state()).isEqualTo(TaskState.PAUSED);
   }
 
   @Test

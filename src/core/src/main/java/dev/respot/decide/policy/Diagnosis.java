@@ -162,7 +162,11 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
 
   private Optional<Termination> unexplainedLoss() {
     return lostUnits().stream()
-        .filter(unit -> unit.cause() == null && !anyReport(unit, each -> each.noticeAt() != null))
+        // A restart came before whatever ended the machine later.
+        .filter(
+            unit ->
+                anyReport(unit, each -> each.interruption() == Report.Interruption.REBOOTED)
+                    || (unit.cause() == null && !anyReport(unit, each -> each.noticeAt() != null)))
         .filter(unit -> !seen.allReport(attempt.launch(), unit, Report::failed))
         .findFirst()
         .map(this::unexplained);

@@ -13,8 +13,9 @@ import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Snapshot;
 import dev.respot.reconcile.Ports;
+import dev.respot.reconcile.Receipt;
 import dev.respot.reconcile.Settings;
-import dev.respot.reconcile.store.FolderClaims;
+import dev.respot.reconcile.store.Stores;
 import dev.respot.task.AdoptedSpec;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskDocument;
@@ -25,7 +26,7 @@ import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /** Checks a task against what the deployment allows (rule 8). A refusal is a {@link BadInput}. */
-record Admission(Ports ports, Settings settings, FolderClaims folders) {
+record Admission(Ports ports, Settings settings, Stores stores) {
   /** Makes the error for a key. */
   private interface Complaint extends BiFunction<String, String, BadInput> {}
 
@@ -47,7 +48,7 @@ record Admission(Ports ports, Settings settings, FolderClaims folders) {
     CheckpointSpec checkpoints = spec.checkpoints();
     if (checkpoints != null) {
       checkReadable(document, "checkpoints.uri", checkpoints.uri());
-      checkFolder(spec, document::error);
+      checkFolder(request, spec, document::error);
       if (checkpoints.startFrom() != null) {
         checkReadable(document, "checkpoints.startFrom", checkpoints.startFrom());
         checkStart(document, checkpoints);
@@ -64,14 +65,14 @@ record Admission(Ports ports, Settings settings, FolderClaims folders) {
   }
 
   /** What was allowed once may not be now, and another task may have taken the folder. */
-  void readmit(TaskSpec spec) {
+  void readmit(Command.Request request, TaskSpec spec) {
     Complaint complaint =
         (key, why) ->
             new BadInput(
                 "task %s cannot be resumed as it is: %s: %s. Change its file, then run: respot resume -f FILE"
                     .formatted(spec.name(), key, why));
     checkAllowed(spec, complaint);
-    checkFolder(spec, complaint);
+    checkFolder(request, spec, complaint);
   }
 
   private void checkAllowed(TaskSpec spec, Complaint complaint) {
@@ -89,13 +90,25 @@ record Admission(Ports ports, Settings settings, FolderClaims folders) {
         "allowed_service_accounts");
   }
 
-  private void checkFolder(TaskSpec spec, Complaint complaint) {
-    String conflict =
-        spec.checkpoints() == null
-            ? null
-            : folders.check(spec.checkpoints().uri(), spec.name()).conflict();
-    if (conflict != null) {
-      throw complaint.apply("checkpoints.uri", conflict);
+  /**
+   * Every delivery of a command gets the first one's answer, or one could refuse what another
+   * applies.
+   */
+  private void checkFolder(Command.Request request, TaskSpec spec, Complaint complaint) {
+    if (spec.checkpoints() == null) {
+      return;
+    }
+    Receipt own =
+        new Receipt(
+            request.id(),
+            "",
+            stores.folders().check(spec.checkpoints().uri(), spec.name()).conflict(),
+            false);
+    ObjectUri uri = settings.paths().receipt(request.id() + ".folder");
+    Receipt first =
+        stores.journal().add(uri, own) ? own : stores.journal().get(uri, Receipt.class).orElse(own);
+    if (first.refusal() != null) {
+      throw complaint.apply("checkpoints.uri", first.refusal());
     }
   }
 

@@ -43,7 +43,7 @@ public final class OnCommand {
     this.settings = settings;
     this.loop = new ReconcileLoop(ports, settings);
     this.stores = loop.stores();
-    this.admission = new Admission(ports, settings, stores.folders());
+    this.admission = new Admission(ports, settings, stores);
   }
 
   public void handle(Message message) {
@@ -140,7 +140,7 @@ public final class OnCommand {
     }
     TaskRecord changed = Commands.control(record, request, spec, now);
     if (request.verb() == Verb.RESUME && spec == null) {
-      admission.readmit(record.spec());
+      admission.readmit(request, record.spec());
     }
     return changed;
   }
