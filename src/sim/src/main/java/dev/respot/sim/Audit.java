@@ -2,6 +2,7 @@ package dev.respot.sim;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.backend.Unit;
 import dev.respot.checkpoint.Manifest;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.AttemptSummary;
@@ -57,7 +58,9 @@ record Audit(
           case SUCCEEDED -> run.filter(Ledger.Run::succeeded).isPresent();
           case COMMAND_FAILED, OUT_OF_MEMORY ->
               run.filter(it -> it.crash == reason).isPresent()
-                  || (reason == Reason.COMMAND_FAILED && hasHungMember(attempt));
+                  || (reason == Reason.COMMAND_FAILED
+                      && world.ledger.hasHungMember(
+                          attempt.units().stream().map(Unit::name).toList()));
           case CANCELLED -> wasSent(Command.Verb.CANCEL);
           case STOPPED -> happened || wasSent(Command.Verb.PAUSE) || has(Kind.REASON_CORRECTED);
           case MOVED -> true;
@@ -111,12 +114,6 @@ record Audit(
 
   private <T> Optional<T> stored(ObjectUri uri, Class<T> type) {
     return new Journal(world.buckets).get(uri, type);
-  }
-
-  /** To respot, peers that crash beside a frozen member are the user's program failing. */
-  private boolean hasHungMember(AttemptSummary attempt) {
-    return attempt.units().stream()
-        .anyMatch(unit -> world.ledger.happenedTo(unit.name()).contains(Reason.STALLED));
   }
 
   /** Each applies once, and never after one that was sent later. */

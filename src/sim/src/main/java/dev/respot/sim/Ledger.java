@@ -47,6 +47,7 @@ final class Ledger {
     final String label;
     final @Nullable ObjectUri checkpoints;
     final long fromStep;
+    private final List<String> units;
     private final int members;
     private final Map<Integer, Object> active = new HashMap<>();
     private final Set<Integer> succeeded = new HashSet<>();
@@ -56,6 +57,7 @@ final class Ledger {
     private Run(String label, Orders orders) {
       this.label = label;
       this.checkpoints = orders.checkpoints();
+      this.units = orders.seats().stream().map(Orders.Seat::unit).toList();
       this.members = orders.members();
       this.fromStep = orders.resume() == null ? 0 : requireNonNull(orders.resume().step());
     }
@@ -168,6 +170,11 @@ final class Ledger {
     return last;
   }
 
+  /** To respot, peers that crash beside a frozen member are the user's program failing. */
+  boolean hasHungMember(List<String> units) {
+    return units.stream().anyMatch(unit -> happenedTo(unit).contains(Reason.STALLED));
+  }
+
   private void checkResume(Run run) {
     if (run.checkpoints == null) {
       return;
@@ -176,18 +183,19 @@ final class Ledger {
     if (run.fromStep != 0 && !whole.contains(run.fromStep)) {
       throw new Violation(run.label + " resumed from step " + run.fromStep + ", which is torn");
     }
-    if (stepsAskedFor.getOrDefault(run.checkpoints, Set.of()).stream()
-        .anyMatch(step -> step <= run.fromStep)) {
-      return;
-    }
-    for (long newer : whole.tailSet(run.fromStep, false)) {
+    // What lies past a step that a person went back to is given up, even if that step then fails.
+    long last =
+        stepsAskedFor.getOrDefault(run.checkpoints, Set.of()).stream()
+            .min(Long::compare)
+            .orElse(Long.MAX_VALUE);
+    for (long newer : whole.subSet(run.fromStep, false, Math.max(last, run.fromStep), true)) {
       long crashes =
           runs.values().stream()
               .filter(
                   old ->
                       run.checkpoints.equals(old.checkpoints)
                           && old.fromStep == newer
-                          && old.crash != null)
+                          && (old.crash != null || hasHungMember(old.units)))
               .count();
       if (crashes < 2) {
         throw new Violation(
