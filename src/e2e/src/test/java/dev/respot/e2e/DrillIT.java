@@ -1,7 +1,5 @@
 package dev.respot.e2e;
 
-import org.junit.jupiter.params.provider.ValueSource;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code respot doctor --drill}, on a whole deployment and on ones that lack a part. */
 class DrillIT {
@@ -56,13 +55,16 @@ class DrillIT {
   }
 
   @ParameterizedTest
-@ValueSource(strings = {"name=real", "policy.capacity=on-demand", "checkpoints.uri=gs://runs/fixed"})
-void aSettingThatCouldTouchAnotherTaskOrProveNothingIsRefused(String setting) {
-  assertThat(rig.respot("doctor", "--drill", "--set=" + setting).err()).contains("the drill needs its own name");
-  assertThat(rig.inserts()).isEmpty();
-}
+  @ValueSource(
+      strings = {"name=real", "policy.capacity=on-demand", "checkpoints.uri=gs://runs/fixed"})
+  void aSettingThatCouldTouchAnotherTaskOrProveNothingIsRefused(String setting) {
+    assertThat(rig.respot("doctor", "--drill", "--set=" + setting).err())
+        .contains("the drill needs its own name");
+    assertThat(rig.inserts()).isEmpty();
+  }
 
-@Test void aSinkThatDeliversNothingIsNamedThoughTheTaskRecovers() {
+  @Test
+  void aSinkThatDeliversNothingIsNamedThoughTheTaskRecovers() {
     rig.cloud
         .broker()
         .lose(

@@ -45,7 +45,10 @@ final class Fleet implements AutoCloseable {
   Fleet(Path parent, int size, Pace pace, IdleGuests guests) throws IOException {
     folder = Files.createTempDirectory(parent, "fleet");
     prototype = Prototype.record(folder);
-    String concurrency = TerraformSource.only("max_instance_request_concurrency += (\\d+)");
+    String module =
+        TerraformSource.read(TerraformSource.MODULE.resolve("modules/function/main.tf"));
+    String concurrency =
+        TerraformSource.all("max_instance_request_concurrency += (\\d+)", module).get(0);
     cloud =
         new LocalCloud(
             folder.resolve("cloud"),

@@ -158,6 +158,9 @@ final class Invoker implements AutoCloseable {
     CLOUD_EVENT.forEach(post::setRequestProperty);
     post.setDoOutput(true);
     post.getOutputStream().write(data.getBytes(UTF_8));
+    if (post.getResponseCode() != 200) {
+      throw new IOException("the function failed:\n" + output());
+    }
     post.getInputStream().close();
   }
 

@@ -1,14 +1,15 @@
 package dev.respot.e2e;
 
-import dev.respot.sim.model.Pace;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import dev.respot.task.TaskState;
-import org.junit.jupiter.api.Test;
-import java.io.IOException;
-import java.time.Duration;
-import dev.respot.localcloud.LocalOptions;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.respot.localcloud.LocalOptions;
+import dev.respot.sim.model.Pace;
+import dev.respot.task.TaskState;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class NoticeIT {
   @TempDir Path folder;
@@ -18,9 +19,12 @@ class NoticeIT {
   void aSaveMayTakeLongerAfterTheAdvanceNoticeThanAfterAnyOtherStop() throws IOException {
     Pace usual = LocalOptions.DEFAULT.pace();
     Pace patient = new Pace(usual.create(), Duration.ofSeconds(40), usual.delete());
-    String trainer = "save() { sleep 17; mkdir -p out/step-1; echo 1 >out/step-1/w; touch out/step-1/DONE; exit; }; trap save TERM; echo armed; [ $RESPOT_ATTEMPT = 2 ] || while :; do sleep 0.1; done";
+    String trainer =
+        "save() { sleep 17; mkdir -p out/step-1; echo 1 >out/step-1/w; touch out/step-1/DONE; exit; }; trap save TERM; echo armed; [ $RESPOT_ATTEMPT = 2 ] || while :; do sleep 0.1; done";
     try (Rig rig = Rig.start(folder, LocalOptions.DEFAULT.withPace(patient))) {
-      rig.submit(rig.shellTask("t", trainer), "checkpoints={uri: 'gs://runs/t', localDir: out, pattern: 'step-{step}', marker: DONE}");
+      rig.submit(
+          rig.shellTask("t", trainer),
+          "checkpoints={uri: 'gs://runs/t', localDir: out, pattern: 'step-{step}', marker: DONE}");
       rig.awaitThat(() -> rig.respot("logs", "t").out().contains("armed"));
       rig.ok("preempt", "t");
 

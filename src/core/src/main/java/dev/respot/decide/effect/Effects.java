@@ -68,9 +68,10 @@ public final class Effects {
                       ensure(record, unit, next.offerFor(record.spec()).machine(), null, timings)));
     }
     Attempt attempt = record.attempt();
-    if (attempt != null && attempt.ordered() && seen.ordersSequence() < attempt.ordersSequence()) {
-      machines.add(new WriteOrders(record, attempt));
-    }
+    List<Effect> orders =
+        attempt != null && attempt.ordered() && seen.ordersSequence() < attempt.ordersSequence()
+            ? List.of(new WriteOrders(record, attempt))
+            : List.of();
     List<Effect> cleanup = new ArrayList<>();
     for (Abandoned each : record.releasing()) {
       if (each.request() != null) {
@@ -81,7 +82,7 @@ public final class Effects {
       }
     }
     List<Effect> history = record.outbox().stream().flatMap(Outbox::toStore).toList();
-    return List.of(machines, cleanup, history, tidying(record, seen, outdated));
+    return List.of(machines, orders, cleanup, history, tidying(record, seen, outdated));
   }
 
   /** What ends a wake-up that began with the record {@code first}. */
