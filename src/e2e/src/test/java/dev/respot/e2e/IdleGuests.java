@@ -40,7 +40,10 @@ final class IdleGuests implements Guest.Factory {
   private final Duration saving;
   private final CompletableFuture<ObjectStore> store = new CompletableFuture<>();
 
-  /** They look at their orders every {@code poll}, and take {@code saving} to shut down. */
+  /**
+   * They look at their orders every {@code poll}, and take {@code saving} to save when told to
+   * stop.
+   */
   IdleGuests(Duration poll, Duration saving) {
     this.poll = poll;
     this.saving = saving;
@@ -66,6 +69,7 @@ final class IdleGuests implements Guest.Factory {
   private final class Machine implements Guest {
     private final String unit;
     private final TaskId task;
+    private final CompletableFuture<Void> saved = new CompletableFuture<>();
     private volatile boolean on = true;
     private volatile ObjectUri uri;
     private volatile String key;
@@ -100,22 +104,21 @@ final class IdleGuests implements Guest.Factory {
     @Override
     public void notice() {
       send(report.withNoticeAt(Instant.now()));
+      after(saving, this::finishSaving);
     }
 
     @Override
     public void shutDown(Runnable halted) {
-      after(
-          saving,
-          () -> {
-            if (on && report != null) {
-              haltedAt.put(task.name(), Instant.now());
-              send(
-                  report
-                      .withPhase(Report.Phase.ENDED)
-                      .withInterruption(Report.Interruption.SHUTDOWN));
-            }
-            halted.run();
-          });
+      after(saving, this::finishSaving);
+      var unused = saved.thenRun(halted);
+    }
+
+    private void finishSaving() {
+      if (on && report != null && !saved.isDone()) {
+        haltedAt.put(task.name(), Instant.now());
+        send(report.withPhase(Report.Phase.ENDED).withInterruption(Report.Interruption.SHUTDOWN));
+      }
+      saved.complete(null);
     }
 
     @Override

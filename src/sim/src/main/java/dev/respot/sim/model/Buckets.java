@@ -91,13 +91,13 @@ public final class Buckets implements ObjectStore {
   }
 
   @Override
-  public Optional<Content> read(ObjectUri uri) {
+  public synchronized Optional<Content> read(ObjectUri uri) {
     return get(uri)
         .map(it -> new Content(it.data().read(0, MAX_READ_BYTES), it.info().generation()));
   }
 
   @Override
-  public byte[] readRange(ObjectInfo object, long offset, int length) {
+  public synchronized byte[] readRange(ObjectInfo object, long offset, int length) {
     return get(object.uri())
         .filter(stored -> stored.info().generation() == object.generation())
         .orElseThrow(() -> new CloudFault(CloudFault.Kind.TRANSIENT, object.uri() + " changed"))
