@@ -89,7 +89,11 @@ public final class Rewrites {
             own ->
                 byKey.values().stream()
                     .filter(other -> newest(other).at() <= newest(own).at() && !other.equals(own))
-                    .filter(other -> !isNumberedAsIt.test(newest(other).entry()))
+                    .filter(
+                        other ->
+                            !Stream.of(own, other)
+                                .map(writes -> newest(writes).entry())
+                                .allMatch(isNumberedAsIt))
                     .filter(other -> awaits(own, other))
                     .map(
                         other ->
