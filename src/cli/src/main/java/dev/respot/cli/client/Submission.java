@@ -121,8 +121,9 @@ public record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir
               .checkExistence(spec.machine(), project, spec.zones());
     } catch (ApiError e) {
       // The deployment may be allowed more than this person, and its launch says the rest.
-terminal.note("Warning: the image and the machine type could not be looked up: " + e.getMessage());
-return;
+      terminal.note(
+          "Warning: the image and the machine type could not be looked up: " + e.getMessage());
+      return;
     }
     for (Finding finding : findings) {
       String words = finding.subject() + " " + finding.detail();

@@ -1,12 +1,11 @@
 package dev.respot.cli.command;
 
-import dev.respot.task.TaskState;
-
 import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
 import dev.respot.cloud.BadInput;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.TaskState;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +45,12 @@ record StopRequest(Client client, Terminal terminal) {
                   now -> now.wantsToRun() || (now.state().isAtRest() && now.releasing().isEmpty()))
               .orElseGet(() -> client.require(task));
       terminal.sayNow(
-          task + " is " + (record.state().isAtRest() ? record.state() : "stopping") + (record.state() == TaskState.FAILED ? ", and its machines are no longer kept." : "."));
+          task
+              + " is "
+              + (record.state().isAtRest() ? record.state() : "stopping")
+              + (record.state() == TaskState.FAILED
+                  ? ", and its machines are no longer kept."
+                  : "."));
     }
     return refusals.isEmpty() ? Subcommand.DONE : Subcommand.BAD_INPUT;
   }

@@ -1,7 +1,5 @@
 package dev.respot.cli.doctor;
 
-import dev.respot.lifecycle.Change;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -23,6 +21,7 @@ import dev.respot.gcp.Finding;
 import dev.respot.gcp.Finding.Level;
 import dev.respot.gcp.GoogleBackend;
 import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Words;
@@ -53,7 +52,8 @@ import java.util.stream.Stream;
 
 /** Takes one small task through a real preemption, and tells each hop with its time. */
 public final class Drill implements AutoCloseable {
-  private static final String APPLY = "run terraform apply, which makes the grants; just after one, wait a few minutes and try again";
+  private static final String APPLY =
+      "run terraform apply, which makes the grants; just after one, wait a few minutes and try again";
   private static final int LOG_LINES = 3;
 
   private final Client client;
@@ -93,10 +93,14 @@ public final class Drill implements AutoCloseable {
     }
     name = task.spec().name();
     CheckpointSpec checkpoints = task.spec().checkpoints();
-if (!name.equals(fresh) || checkpoints == null || !checkpoints.uri().name().contains(fresh) || !task.spec().policy().spot()) {
-  Folders.delete(workdir);
-  throw new BadInput("--set: the drill needs its own name, Spot capacity, and a new folder for its checkpoints, like checkpoints.uri=gs://my-bucket/{name}");
-}
+    if (!name.equals(fresh)
+        || checkpoints == null
+        || !checkpoints.uri().name().contains(fresh)
+        || !task.spec().policy().spot()) {
+      Folders.delete(workdir);
+      throw new BadInput(
+          "--set: the drill needs its own name, Spot capacity, and a new folder for its checkpoints, like checkpoints.uri=gs://my-bucket/{name}");
+    }
   }
 
   public Submission task() {
@@ -152,9 +156,10 @@ if (!name.equals(fresh) || checkpoints == null || !checkpoints.uri().name().cont
             throw failure("Google took the machine before the drill could");
           });
     }
-    client.tasks.view(client.require(name)).history().changes().stream().filter(change -> change.kind() == Change.Kind.SETTING_DROPPED)
-   .forEach(change -> tell.accept(new Finding(Level.NOTE, "launch", change.message())));
-Unit unit = first.units().get(0);
+    client.tasks.view(client.require(name)).history().changes().stream()
+        .filter(change -> change.kind() == Change.Kind.SETTING_DROPPED)
+        .forEach(change -> tell.accept(new Finding(Level.NOTE, "launch", change.message())));
+    Unit unit = first.units().get(0);
     return hop(
             "preemption", APPLY + ", and check that you are in its operators", () -> preempt(unit))
         && await("reason", "read both functions' logs", record -> diagnosed(record, first.number()))
