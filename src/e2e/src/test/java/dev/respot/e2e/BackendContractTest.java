@@ -251,7 +251,9 @@ class BackendContractTest {
 
     up.preempt();
 
-    assertThat(hinted.look().end().reason()).isEqualTo(Reason.PREEMPTED);
+    // It runs on through the advance notice.
+    assertThat(hinted.until(seen -> !seen.is(Presence.UP)).end().reason())
+        .isEqualTo(Reason.PREEMPTED);
   }
 
   @ParameterizedTest
