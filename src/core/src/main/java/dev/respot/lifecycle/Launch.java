@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param size how many units make it whole
  * @param heldSince when it was formed from an attempt's survivors, if it was; such a launch is
  *     filled up in place, where any other is all or none
- * @param offer null in a record of format version 1; see {@link #offerFor}
+ * @param offer null for an adopted VM, or where release 0.1.0 wrote the record; see {@link
+ *     #offerFor}
  */
 @RecordBuilder
 public record Launch(

@@ -72,19 +72,15 @@ public record Search(
   }
 
   public Optional<Reason> lastReasonAt(Placement placement) {
-    return eachLastRefusal()
-        .filter(last -> last.isOf(placement))
-        .map(LastRefusal::reason)
-        .findFirst();
+    return lastRefusalAt(placement).map(LastRefusal::reason);
+  }
+
+  private Optional<LastRefusal> lastRefusalAt(Placement placement) {
+    return eachLastRefusal().filter(last -> last.isOf(placement)).findFirst();
   }
 
   public Search remembering(Placement placement, Reason reason, Instant now) {
-    Instant began =
-        eachLastRefusal()
-            .filter(last -> last.isOf(placement))
-            .map(LastRefusal::since)
-            .findFirst()
-            .orElse(now);
+    Instant began = lastRefusalAt(placement).map(LastRefusal::since).orElse(now);
     LastRefusal added = new LastRefusal(placement.zone(), placement.capacity(), reason, began, now);
     return withLastRefusals(
         Stream.concat(eachLastRefusal().filter(last -> !last.isOf(placement)), Stream.of(added))

@@ -35,11 +35,12 @@ public record CostSummary(
     TaskRecord record = history.record();
     usage = usage.plusHeld(record, now);
     boolean priced = !record.spec().economy().prices().isEmpty();
+    double idleUsd = record.idleUsdAt(now);
     return new CostSummary(
-        new Usage(usage.spot(), usage.onDemand(), usage.usd() + record.idleUsdAt(now)),
+        new Usage(usage.spot(), usage.onDemand(), usage.usd() + idleUsd),
         priced,
-        onDemandUsd + record.idleUsdAt(now),
-        record.idleUsdAt(now),
+        onDemandUsd + idleUsd,
+        idleUsd,
         Forecast.finish(record, now, timings).orElse(null));
   }
 

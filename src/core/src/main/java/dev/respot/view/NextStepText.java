@@ -52,10 +52,10 @@ final class NextStepText {
           + " to stop and finish uploading."
           + (record.next() == null ? "" : " Its replacement is already booting.");
     } else if (record.next() != null) {
-      return record.next().heldSince() != null
+      return record.next().isHeld()
           ? "The survivors keep running until the replacement is up."
           : "It moves to " + record.next().placement().zone() + " after its next checkpoint.";
-    } else if (attempt.units().get(0).borrowed()) {
+    } else if (attempt.launch().isBorrowed()) {
       return "If the VM is preempted, it is started again.";
     } else if (attempt.troubleSince() != null) {
       return "Something has gone wrong; waiting briefly for the cloud to say what.";

@@ -25,7 +25,7 @@ import java.time.Duration;
 import java.time.Instant;
 
 /** Follows requested units until they are refused, or begin an attempt. */
-public final class Arrival {
+final class Arrival {
   private Arrival() {}
 
   static boolean isUp(TaskRecord record, Launch launch, Observation seen) {

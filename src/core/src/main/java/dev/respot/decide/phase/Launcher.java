@@ -32,7 +32,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /** Places the next launch and plans its units. */
-public final class Launcher {
+final class Launcher {
   private Launcher() {}
 
   /** Requests the machines that the task lacks, unless it is between two rounds of zones. */
