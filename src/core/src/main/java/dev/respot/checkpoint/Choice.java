@@ -6,6 +6,7 @@ import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Period;
 import dev.respot.checkpoint.save.Save;
 import dev.respot.cloud.Since;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
@@ -19,11 +20,13 @@ import org.jspecify.annotations.Nullable;
  * @param rewind outlasts {@code fromStep}, so that a later relaunch does not jump forward again
  * @param abandoned when saves were made that belong to a run that was given up; null for never
  */
+@RecordBuilder
 public record Choice(
     List<String> setAside,
     @Nullable Long fromStep,
     @Nullable Rewind rewind,
-    @Since(2) @Nullable List<Period> abandoned) {
+    @Since(2) @Nullable List<Period> abandoned)
+    implements ChoiceBuilder.With {
   static final String ABANDONED =
       "it is of a run that was given up, for a fresh start or because it had started over";
 
@@ -53,17 +56,14 @@ public record Choice(
   /** Takes the place of a period that began at the same time. */
   public Choice abandoning(Period period) {
     List<Period> others = notAbandoning(period.from()).abandonedPeriods();
-    return new Choice(
-        setAside,
-        fromStep,
-        rewind,
+    return withAbandoned(
         Stream.concat(Stream.of(period), others.stream()).limit(MAX_SET_ASIDE).toList());
   }
 
   public Choice notAbandoning(Instant from) {
     List<Period> others =
         abandonedPeriods().stream().filter(period -> !period.from().equals(from)).toList();
-    return new Choice(setAside, fromStep, rewind, others.isEmpty() ? null : others);
+    return withAbandoned(others.isEmpty() ? null : others);
   }
 
   List<Period> abandonedPeriods() {
@@ -71,27 +71,23 @@ public record Choice(
   }
 
   public Choice settingAside(String id) {
-    return new Choice(
-        Stream.concat(Stream.of(id), setAside.stream()).limit(MAX_SET_ASIDE).toList(),
-        null,
-        rewind,
-        abandoned);
+    return withFromStep(null)
+        .withSetAside(
+            Stream.concat(Stream.of(id), setAside.stream()).limit(MAX_SET_ASIDE).toList());
   }
 
   /** A person's word at a resume; null takes back one that could not be followed. */
   public Choice asking(@Nullable Long step) {
-    return new Choice(setAside, step, rewind, abandoned);
+    return withFromStep(step);
   }
 
   /** The choice once an attempt has been ordered to start from {@code resume}. */
   public Choice followedTo(ResumePoint resume, Instant now) {
     return fromStep == null
         ? this
-        : new Choice(
-            setAside.stream().filter(id -> !id.equals(resume.id())).toList(),
-            null,
-            new Rewind(fromStep, now),
-            abandoned);
+        : withFromStep(null)
+            .withSetAside(setAside.stream().filter(id -> !id.equals(resume.id())).toList())
+            .withRewind(new Rewind(fromStep, now));
   }
 
   /** Why a whole save is not to be used; null if it is. */

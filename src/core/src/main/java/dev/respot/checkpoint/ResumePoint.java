@@ -3,6 +3,7 @@ package dev.respot.checkpoint;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Position;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
@@ -16,13 +17,15 @@ import org.jspecify.annotations.Nullable;
  * @param position null in what release 0.1 stored
  * @param unchecked no format or marker could show it whole, so the trainer's stillness had to
  */
+@RecordBuilder
 public record ResumePoint(
     @Nullable Long step,
     String uri,
     String path,
     String id,
     @Nullable Position position,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean unchecked) {
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean unchecked)
+    implements ResumePointBuilder.With {
   public ResumePoint(@Nullable Long step, String uri, String path, String id) {
     this(step, uri, path, id, null, false);
   }

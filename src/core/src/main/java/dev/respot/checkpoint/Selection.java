@@ -240,12 +240,17 @@ record Selection(
       Layout layout = judge.layout();
       save.copies()
           .forEach(copy -> files.putIfAbsent(layout.restoredPath().apply(copy.path()), copy));
-      layout.companions().apply(save, judge).forEach(files::putIfAbsent);
+      companions().forEach(files::putIfAbsent);
       twins()
           .flatMap(twin -> twin.copies().stream())
           .forEach(copy -> files.putIfAbsent(copy.path(), copy));
     }
     return files;
+  }
+
+  /** What its framework needs beside the save. */
+  Map<String, Copy> companions() {
+    return save == null ? Map.of() : judge.layout().companions().apply(save, judge);
   }
 
   /** A last.pt of the same step, which is what such loops usually resume from. */

@@ -1,6 +1,5 @@
 package dev.respot.checkpoint;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.checkpoint.FolderEntry.Role;
@@ -46,10 +45,7 @@ public final class Survey {
     this.spec = spec;
     this.choice = choice;
     own = Selection.of(judge, choice);
-    chosen =
-        own.save() == null
-            ? origin(new Choice(choice.setAside(), choice.fromStep(), choice.rewind())).orElse(own)
-            : own;
+    chosen = own.save() == null ? origin(choice.withAbandoned(null)).orElse(own) : own;
   }
 
   /** The names that {@code checkpoints.layout} accepts. */
@@ -249,16 +245,7 @@ public final class Survey {
     Layout layout = own.judge().layout();
     Map<String, Copy> files = new TreeMap<>();
     if (own.save() != null && layout.name().equals("marian")) {
-      origin(Choice.NEWEST)
-          .filter(first -> first.save() != null)
-          .ifPresent(
-              first ->
-                  files.putAll(
-                      first
-                          .judge()
-                          .layout()
-                          .companions()
-                          .apply(requireNonNull(first.save()), first.judge())));
+      origin(Choice.NEWEST).map(Selection::companions).ifPresent(files::putAll);
     }
     return files;
   }

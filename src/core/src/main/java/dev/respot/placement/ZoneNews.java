@@ -5,6 +5,7 @@ import static java.util.Comparator.naturalOrder;
 import static java.util.Comparator.nullsFirst;
 import static java.util.Objects.requireNonNull;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -18,13 +19,15 @@ import org.jspecify.annotations.Nullable;
  * @param heldHours how long the machines counted in {@code preemptions} had lasted
  * @param preemptions the latest; older ones fade
  */
+@RecordBuilder
 public record ZoneNews(
     @Nullable Instant lastRefusedAt,
     @Nullable Instant lastGrantedAt,
     @Nullable Instant lastPreemptedAt,
     @Nullable Instant outSince,
     double heldHours,
-    int preemptions) {
+    int preemptions)
+    implements ZoneNewsBuilder.With {
   public static final ZoneNews NONE = new ZoneNews(null, null, null, null, 0, 0);
 
   /** Enough to outweigh the guess for an unknown zone, and few enough to follow a change. */
@@ -36,13 +39,7 @@ public record ZoneNews(
   private static final Comparator<@Nullable Instant> BY_TIME = nullsFirst(naturalOrder());
 
   public ZoneNews refused(Instant at) {
-    return new ZoneNews(
-        later(lastRefusedAt, at),
-        lastGrantedAt,
-        lastPreemptedAt,
-        outageAt(at),
-        heldHours,
-        preemptions);
+    return withLastRefusedAt(later(lastRefusedAt, at)).withOutSince(outageAt(at));
   }
 
   /** One task was refused again and again, though only the first time was news. */
@@ -51,25 +48,20 @@ public record ZoneNews(
       return this;
     }
     Instant began = outageAt(requireNonNull(later(from, lastGrantedAt)));
-    return new ZoneNews(
-        later(lastRefusedAt, to), lastGrantedAt, lastPreemptedAt, began, heldHours, preemptions);
+    return withLastRefusedAt(later(lastRefusedAt, to)).withOutSince(began);
   }
 
   public ZoneNews granted(Instant at) {
-    return new ZoneNews(
-        lastRefusedAt, later(lastGrantedAt, at), lastPreemptedAt, outSince, heldHours, preemptions);
+    return withLastGrantedAt(later(lastGrantedAt, at));
   }
 
   public ZoneNews preempted(Instant at, Duration held) {
     int kept = countsAt(at) ? Math.min(preemptions, MAX_PREEMPTIONS - 1) : 0;
     double keptHours = kept == 0 ? 0 : heldHours * kept / preemptions;
-    return new ZoneNews(
-        lastRefusedAt,
-        lastGrantedAt,
-        later(lastPreemptedAt, at),
-        outageAt(at),
-        keptHours + Math.max(0, Odds.hours(held)),
-        kept + 1);
+    return withLastPreemptedAt(later(lastPreemptedAt, at))
+        .withOutSince(outageAt(at))
+        .withHeldHours(keptHours + Math.max(0, Odds.hours(held)))
+        .withPreemptions(kept + 1);
   }
 
   /**
@@ -94,13 +86,10 @@ public record ZoneNews(
       // Another task's grant broke the series.
       outSince = troubled.lastTroubleAt();
     }
-    return new ZoneNews(
-        later(a.lastRefusedAt, b.lastRefusedAt),
-        granted,
-        counted.lastPreemptedAt,
-        outSince,
-        counted.heldHours,
-        counted.preemptions);
+    return counted
+        .withLastRefusedAt(later(a.lastRefusedAt, b.lastRefusedAt))
+        .withLastGrantedAt(granted)
+        .withOutSince(outSince);
   }
 
   @Nullable Instant lastTroubleAt() {

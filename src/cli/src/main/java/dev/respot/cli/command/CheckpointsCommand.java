@@ -131,16 +131,7 @@ final class CheckpointsCommand extends Subcommand {
 
   private void print(Findings findings, UnaryOperator<String> shown) {
     ResumePoint found = findings.resume();
-    ResumePoint resume =
-        found == null
-            ? null
-            : new ResumePoint(
-                found.step(),
-                shown.apply(found.uri()),
-                found.path(),
-                found.id(),
-                found.position(),
-                found.unchecked());
+    ResumePoint resume = found == null ? null : found.withUri(shown.apply(found.uri()));
     List<Rejection> rejected =
         findings.rejected().stream()
             .map(each -> new Rejection(shown.apply(each.uri()), each.why()))

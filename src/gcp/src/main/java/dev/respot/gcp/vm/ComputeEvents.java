@@ -66,17 +66,13 @@ public final class ComputeEvents {
     Matcher resource = RESOURCE.matcher(call.resource());
     boolean named = resource.find();
     MachineEvent event =
-        new MachineEvent(
-            Kind.OTHER,
-            call.project() == null && named ? resource.group(1) : call.project(),
-            call.zone() == null && named ? resource.group(2) : call.zone(),
-            named ? resource.group(3) : null,
-            call.machineId(),
-            call.at(),
-            call.operation(),
-            null,
-            "",
-            null);
+        MachineEvent.other("")
+            .withProject(call.project() == null && named ? resource.group(1) : call.project())
+            .withZone(call.zone() == null && named ? resource.group(2) : call.zone())
+            .withMachine(named ? resource.group(3) : null)
+            .withMachineId(call.machineId())
+            .withAt(call.at())
+            .withOperation(call.operation());
     Matcher method = METHOD.matcher(call.method());
     String verb = method.matches() ? method.group(1) : call.method();
     // An operation's bare verb is also used on disks and everything else.
