@@ -1,5 +1,6 @@
 package dev.respot.gcp;
 
+import dev.respot.cloud.Daemons;
 import dev.respot.cloud.Fanout;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,12 +20,7 @@ public final class ThreadFanout implements Fanout {
 
   /** As many threads as are busy at once, none of which keeps the process alive. */
   static Executor daemons(String name) {
-    return Executors.newCachedThreadPool(
-        work -> {
-          Thread thread = new Thread(work, name);
-          thread.setDaemon(true);
-          return thread;
-        });
+    return Executors.newCachedThreadPool(new Daemons(name));
   }
 
   @Override

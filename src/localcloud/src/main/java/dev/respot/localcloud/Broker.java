@@ -1,5 +1,6 @@
 package dev.respot.localcloud;
 
+import dev.respot.cloud.Daemons;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.sim.model.Scheduler;
@@ -33,14 +34,7 @@ public final class Broker implements Messages, AutoCloseable {
 
   Broker(Scheduler scheduler, int concurrency) {
     this.scheduler = scheduler;
-    this.deliveries =
-        Executors.newFixedThreadPool(
-            concurrency,
-            work -> {
-              Thread thread = new Thread(work, "delivery");
-              thread.setDaemon(true);
-              return thread;
-            });
+    this.deliveries = Executors.newFixedThreadPool(concurrency, new Daemons("delivery"));
   }
 
   /** Messages wait until there is a sink. */

@@ -1,5 +1,6 @@
 package dev.respot.localcloud;
 
+import dev.respot.cloud.Daemons;
 import dev.respot.sim.model.Scheduler;
 import java.time.Duration;
 import java.time.Instant;
@@ -11,12 +12,7 @@ import java.util.concurrent.TimeUnit;
 /** The model's scheduler on the wall clock. */
 final class RealTime implements Scheduler, AutoCloseable {
   private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(
-          work -> {
-            Thread thread = new Thread(work, "local-cloud");
-            thread.setDaemon(true);
-            return thread;
-          });
+      Executors.newSingleThreadScheduledExecutor(new Daemons("local-cloud"));
 
   @Override
   public Instant instant() {

@@ -2,6 +2,7 @@ package dev.respot.sim;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.cloud.Daemons;
 import dev.respot.sim.model.Scheduler;
 import java.time.Duration;
 import java.util.LinkedHashSet;
@@ -27,12 +28,7 @@ final class Strands {
   }
 
   private static final ExecutorService THREADS =
-      Executors.newCachedThreadPool(
-          work -> {
-            Thread thread = new Thread(work, "strand");
-            thread.setDaemon(true);
-            return thread;
-          });
+      Executors.newCachedThreadPool(new Daemons("strand"));
 
   private final Scheduler time;
   private final Semaphore worldsTurn = new Semaphore(0);
