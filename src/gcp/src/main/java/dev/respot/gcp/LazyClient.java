@@ -1,7 +1,9 @@
 package dev.respot.gcp;
 
 import dev.respot.cloud.CloudFault;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -24,5 +26,16 @@ public final class LazyClient<T> implements Supplier<T> {
       }
     }
     return client;
+  }
+
+  /** As {@link Calls#run}. The client is made first, outside the call's timeout and retries. */
+  public <R> R run(Function<T, R> call) {
+    T made = get();
+    return Calls.run(() -> call.apply(made));
+  }
+
+  /** As {@link #run}, but a 404 is an answer. */
+  public <R> Optional<R> find(Function<T, R> call) {
+    return ApiError.unlessAbsent(() -> run(call));
   }
 }

@@ -10,7 +10,6 @@ import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Messages;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 
 /** Publishes and waits for the answer: a function gets no CPU once it has responded. */
 final class PubSubMessages implements Messages {
@@ -19,7 +18,7 @@ final class PubSubMessages implements Messages {
   private static final int MAX_BATCH_BYTES = 4 << 20;
 
   private final Deployment deployment;
-  private final Supplier<TopicAdminClient> client;
+  private final LazyClient<TopicAdminClient> client;
 
   PubSubMessages(Connection connection, Deployment deployment) {
     this.deployment = deployment;
@@ -62,9 +61,8 @@ final class PubSubMessages implements Messages {
     }
     PublishRequest request =
         PublishRequest.newBuilder().setTopic(deployment.topic(topic)).addAllMessages(batch).build();
-    TopicAdminClient topics = client.get();
     try {
-      Calls.run(() -> topics.publish(request));
+      client.run(topics -> topics.publish(request));
     } catch (ApiError e) {
       throw e.asFault("publishing to " + request.getTopic());
     }

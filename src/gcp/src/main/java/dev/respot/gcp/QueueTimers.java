@@ -16,7 +16,6 @@ import java.time.Instant;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
-import java.util.function.Supplier;
 
 /** Timers as Cloud Tasks that publish to the commands topic; a function has no URL to call. */
 final class QueueTimers implements Timers {
@@ -26,7 +25,7 @@ final class QueueTimers implements Timers {
   private final Connection connection;
   private final Deployment deployment;
   private final String queue;
-  private final Supplier<CloudTasksClient> client;
+  private final LazyClient<CloudTasksClient> client;
 
   QueueTimers(Connection connection, Deployment deployment, String queue) {
     this.connection = connection;
@@ -61,9 +60,8 @@ final class QueueTimers implements Timers {
                         OAuthToken.newBuilder().setServiceAccountEmail(deployment.timerAccount()))
                     .setBody(ByteString.copyFromUtf8(body)))
             .build();
-    CloudTasksClient tasks = client.get();
     try {
-      Calls.run(() -> tasks.createTask(queue, task));
+      client.run(tasks -> tasks.createTask(queue, task));
     } catch (ApiError e) {
       if (e.status() != 409) {
         throw e.asFault("setting a timer on " + queue);

@@ -20,7 +20,6 @@ import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Fanout;
 import dev.respot.cloud.Zone;
 import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Calls;
 import dev.respot.gcp.Connection;
 import dev.respot.gcp.Finding;
 import dev.respot.gcp.GoogleBackend;
@@ -38,11 +37,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
 
 /** Units that are Cloud Batch jobs, one for each attempt. */
 public final class BatchBackend implements GoogleBackend<BatchSpec> {
-  private final Supplier<BatchServiceClient> batch;
+  private final LazyClient<BatchServiceClient> batch;
   private final RestCalls rest;
   private final Deployment deployment;
   private final Fanout fanout;
@@ -100,9 +98,9 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
   }
 
   private Sighting observe(Unit unit) {
-    BatchServiceClient client = batch.get();
     try {
-      return Calls.find(() -> client.getJob(jobName(unit)))
+      return batch
+          .find(client -> client.getJob(jobName(unit)))
           .map(job -> BatchSightings.of(unit, job, () -> tasks(unit), Instant.now()))
           .orElse(Sighting.of(Presence.ABSENT));
     } catch (ApiError e) {
@@ -114,8 +112,8 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
   private List<Task> tasks(Unit unit) {
     ListTasksRequest request =
         ListTasksRequest.newBuilder().setParent(jobName(unit) + "/taskGroups/group0").build();
-    BatchServiceClient client = batch.get();
-    return Calls.find(() -> client.listTasksCallable().call(request).getTasksList())
+    return batch
+        .find(client -> client.listTasksCallable().call(request).getTasksList())
         .orElse(List.of());
   }
 
@@ -128,9 +126,8 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
             .setRequestId(unit.requestId("create"))
             .setJob(new JobBody(spec, unit, boot).build(deployment))
             .build();
-    BatchServiceClient client = batch.get();
     try {
-      Calls.run(() -> client.createJob(request));
+      batch.run(client -> client.createJob(request));
       return Outcome.ACCEPTED;
     } catch (ApiError e) {
       return e.status() == 409 ? Outcome.ACCEPTED : e.asOutcome();
@@ -140,9 +137,8 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
   @Override
   public Outcome release(Unit unit) {
     DeleteJobRequest request = DeleteJobRequest.newBuilder().setName(jobName(unit)).build();
-    BatchServiceClient client = batch.get();
     try {
-      Calls.run(() -> client.deleteJobCallable().call(request));
+      batch.run(client -> client.deleteJobCallable().call(request));
       return Outcome.ACCEPTED;
     } catch (ApiError e) {
       return e.status() == 404 || e.status() == 409 ? Outcome.ACCEPTED : e.asOutcome();
@@ -156,11 +152,11 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
             .setParent("projects/" + project + "/locations/-")
             .setFilter("labels." + Labels.DEPLOYMENT + "=\"" + deployment.id() + "\"")
             .setPageSize(100);
-    BatchServiceClient client = batch.get();
     List<Unit> units = new ArrayList<>();
     try {
       do {
-        ListJobsResponse page = Calls.run(() -> client.listJobsCallable().call(request.build()));
+        ListJobsResponse page =
+            batch.run(client -> client.listJobsCallable().call(request.build()));
         page.getJobsList().stream()
             .filter(job -> deployment.id().equals(job.getLabelsMap().get(Labels.DEPLOYMENT)))
             .forEach(

@@ -7,23 +7,21 @@ import com.google.cloud.tpu.v2.Node;
 import com.google.cloud.tpu.v2.QueuedResource;
 import com.google.cloud.tpu.v2.TpuClient;
 import com.google.cloud.tpu.v2.TpuSettings;
-import com.google.rpc.Status;
+import dev.respot.backend.Outcome;
 import dev.respot.backend.Unit;
-import dev.respot.gcp.Calls;
 import dev.respot.gcp.Connection;
 import dev.respot.gcp.LazyClient;
 import dev.respot.gcp.Protos;
 import dev.respot.gcp.RestCalls;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 /**
  * The Cloud TPU calls that respot makes. None waits for its operation. Those that return one go
  * without the generated client, which cannot read the type of metadata that Google's example shows.
  */
 final class TpuApi {
-  private final Supplier<TpuClient> tpus;
+  private final LazyClient<TpuClient> tpus;
   private final RestCalls rest;
 
   TpuApi(Connection connection) {
@@ -45,30 +43,25 @@ final class TpuApi {
     return "projects/" + unit.project() + "/locations/" + unit.zone();
   }
 
-  /** The operation's error, if it has failed already. */
-  Optional<Status> create(Unit unit, QueuedResource resource) {
+  /** Refused if the operation has failed already. */
+  Outcome create(Unit unit, QueuedResource resource) {
     String path =
         "/v2/%s/queuedResources?queuedResourceId=%s&requestId=%s"
             .formatted(parent(unit), unit.name(), unit.requestId("create"));
     JsonNode error = rest.post("tpu", path, Protos.tree(resource)).path("error");
     return error.isMissingNode()
-        ? Optional.empty()
-        : Optional.of(
-            Status.newBuilder()
-                .setCode(error.path("code").asInt())
-                .setMessage(error.path("message").asText())
-                .build());
+        ? Outcome.ACCEPTED
+        : new Outcome.Refused(
+            TpuSightings.refusal(error.path("code").asInt(), error.path("message").asText()));
   }
 
   Optional<QueuedResource> get(Unit unit) {
-    TpuClient client = tpus.get();
-    return Calls.find(
-        () -> client.getQueuedResource(parent(unit) + "/queuedResources/" + unit.name()));
+    return tpus.find(
+        client -> client.getQueuedResource(parent(unit) + "/queuedResources/" + unit.name()));
   }
 
   Optional<Node> node(Unit unit, String name) {
-    TpuClient client = tpus.get();
-    return Calls.find(() -> client.getNode(parent(unit) + "/nodes/" + name));
+    return tpus.find(client -> client.getNode(parent(unit) + "/nodes/" + name));
   }
 
   /** Deletes its nodes too. */
@@ -82,10 +75,9 @@ final class TpuApi {
         ListQueuedResourcesRequest.newBuilder()
             .setParent("projects/" + project + "/locations/-")
             .setPageSize(100);
-    TpuClient client = tpus.get();
     do {
       ListQueuedResourcesResponse page =
-          Calls.run(() -> client.listQueuedResourcesCallable().call(request.build()));
+          tpus.run(client -> client.listQueuedResourcesCallable().call(request.build()));
       page.getQueuedResourcesList().forEach(visitor);
       request.setPageToken(page.getNextPageToken());
     } while (!request.getPageToken().isEmpty());

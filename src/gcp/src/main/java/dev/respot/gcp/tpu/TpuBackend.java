@@ -164,11 +164,7 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
   @Override
   public Outcome ensure(TpuSpec spec, Unit unit, Boot boot) {
     try {
-      return tpus.create(unit, body(spec, unit, boot))
-          .<Outcome>map(
-              error ->
-                  new Outcome.Refused(TpuSightings.refusal(error.getCode(), error.getMessage())))
-          .orElse(Outcome.ACCEPTED);
+      return tpus.create(unit, body(spec, unit, boot));
     } catch (ApiError e) {
       if (e.status() == 429 && !e.isRateLimit()) {
         return new Outcome.Refused(TpuSightings.refusal(0, e.getMessage()));

@@ -19,7 +19,6 @@ import dev.respot.backend.Outcome;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.Zone;
 import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Calls;
 import dev.respot.gcp.Connection;
 import dev.respot.gcp.LazyClient;
 import dev.respot.gcp.Protos;
@@ -28,7 +27,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.StreamSupport;
 
 /**
@@ -39,8 +37,8 @@ import java.util.stream.StreamSupport;
  * {@code fields} of a get. A test holds them to what that client sends otherwise.
  */
 final class ComputeApi {
-  private final Supplier<InstancesClient> instances;
-  private final Supplier<ZoneOperationsClient> operations;
+  private final LazyClient<InstancesClient> instances;
+  private final LazyClient<ZoneOperationsClient> operations;
   private final RestCalls rest;
 
   ComputeApi(Connection connection) {
@@ -69,8 +67,7 @@ final class ComputeApi {
   }
 
   Optional<Instance> get(Unit unit) {
-    InstancesClient client = instances.get();
-    return Calls.find(() -> client.get(unit.project(), unit.zone().name(), unit.name()));
+    return instances.find(client -> client.get(unit.project(), unit.zone().name(), unit.name()));
   }
 
   /** As {@link #get}, without the settings: the metadata alone holds the whole agent. */
@@ -87,8 +84,7 @@ final class ComputeApi {
             .setInstance(unit.name())
             .setRequestId(unit.requestId("start"))
             .build();
-    InstancesClient client = instances.get();
-    return Calls.run(() -> client.startCallable().call(request));
+    return instances.run(client -> client.startCallable().call(request));
   }
 
   /** Replaces all of it; the fingerprint makes that fail if someone else has changed it. */
@@ -100,8 +96,7 @@ final class ComputeApi {
             .setInstance(unit.name())
             .setMetadataResource(metadata)
             .build();
-    InstancesClient client = instances.get();
-    return Calls.run(() -> client.setMetadataCallable().call(request));
+    return instances.run(client -> client.setMetadataCallable().call(request));
   }
 
   Operation insert(Unit unit, JsonNode instance) {
@@ -117,8 +112,7 @@ final class ComputeApi {
             .setZone(unit.zone().name())
             .setInstance(unit.name())
             .build();
-    InstancesClient client = instances.get();
-    return Calls.run(() -> client.deleteCallable().call(request));
+    return instances.run(client -> client.deleteCallable().call(request));
   }
 
   /** A drill: on a Spot VM this is a real preemption. */
@@ -130,9 +124,8 @@ final class ComputeApi {
             .setInstance(unit.name())
             .setRequestId(UUID.randomUUID().toString())
             .build();
-    InstancesClient client = instances.get();
     try {
-      Calls.run(() -> client.simulateMaintenanceEventCallable().call(request));
+      instances.run(client -> client.simulateMaintenanceEventCallable().call(request));
       return Outcome.ACCEPTED;
     } catch (ApiError e) {
       return ComputeErrors.outcome(e);
@@ -147,9 +140,8 @@ final class ComputeApi {
             .setZone(unit.zone().name())
             .setFilter("targetLink=\"https://www.googleapis.com" + path(unit) + "\"")
             .build();
-    ZoneOperationsClient client = operations.get();
-    return Calls.run(
-        () ->
+    return operations.run(
+        client ->
             StreamSupport.stream(client.list(request).iterateAll().spliterator(), false).toList());
   }
 
@@ -161,10 +153,9 @@ final class ComputeApi {
             .setFilter("labels." + key + "=\"" + value + "\"")
             .setMaxResults(100) // Each carries the agent in its metadata.
             .setReturnPartialSuccess(true);
-    InstancesClient client = instances.get();
     do {
       InstanceAggregatedList page =
-          Calls.run(() -> client.aggregatedListCallable().call(request.build()));
+          instances.run(client -> client.aggregatedListCallable().call(request.build()));
       page.getItemsMap().values().stream()
           .flatMap(zone -> zone.getInstancesList().stream())
           .filter(instance -> value.equals(instance.getLabelsMap().get(key)))
