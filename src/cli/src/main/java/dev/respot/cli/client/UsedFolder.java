@@ -17,8 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -70,17 +68,7 @@ record UsedFolder(Client client) {
       TaskRecord last, TaskSpec spec, @Nullable Snapshot snapshot) {
     Program before = last.spec().program();
     Program now = spec.program();
-    List<String> keys = new ArrayList<>();
-    Map<String, Function<Program, Optional<?>>> simple =
-        Map.of(
-            "command", program -> Optional.of(program.command()),
-            "setup", program -> Optional.ofNullable(program.setup()),
-            "image", program -> Optional.ofNullable(program.image()));
-    new TreeMap<>(simple)
-        .forEach(
-            (key, value) ->
-                keys.addAll(
-                    value.apply(before).equals(value.apply(now)) ? List.of() : List.of(key)));
+    List<String> keys = new ArrayList<>(changedKeys("", plainKeys(before), plainKeys(now)));
     keys.addAll(changedKeys("env.", before.env(), now.env()));
     keys.addAll(changedKeys("inputs.", before.inputs(), now.inputs()));
     keys.addAll(changedKeys("secrets.", before.secrets(), now.secrets()));
@@ -91,6 +79,16 @@ record UsedFolder(Client client) {
       keys.add("machine");
     }
     return keys;
+  }
+
+  private static Map<String, ?> plainKeys(Program program) {
+    return Map.of(
+        "command",
+        program.command(),
+        "setup",
+        Optional.ofNullable(program.setup()),
+        "image",
+        Optional.ofNullable(program.image()));
   }
 
   private static List<String> changedKeys(

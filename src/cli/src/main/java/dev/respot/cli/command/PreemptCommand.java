@@ -30,33 +30,20 @@ final class PreemptCommand extends Subcommand {
     TaskRecord record = client.require(task);
     Attempt attempt = record.attempt();
     if (attempt == null || attempt.end() != null) {
-      terminal().error("task " + task + " has no running machine to preempt. " + record.note());
-      return FAILED;
+      return fail("task %s has no running machine to preempt. %s", task, record.note());
     }
     Host host = Host.of(client, record.spec(), attempt.units(), worker);
     Unit unit = host.unit();
     if (unit.capacity() != Capacity.SPOT) {
-      terminal()
-          .error(
-              "task "
-                  + task
-                  + " runs on "
-                  + unit.capacity().words()
-                  + " capacity, which cannot be preempted");
-      return FAILED;
+      return fail(
+          "task %s runs on %s capacity, which cannot be preempted", task, unit.capacity().words());
     }
     Outcome outcome = host.backend().preempt(unit, host.node());
     if (outcome instanceof Outcome.Refused refused) {
-      terminal().error("could not preempt " + unit.name() + ": " + refused.refusal().detail());
-      return FAILED;
+      return fail("could not preempt %s: %s", unit.name(), refused.refusal().detail());
     } else if (outcome instanceof Outcome.Unknown unknown) {
-      terminal()
-          .error(
-              "the cloud did not answer, and may still preempt "
-                  + unit.name()
-                  + ": "
-                  + unknown.why());
-      return FAILED;
+      return fail(
+          "the cloud did not answer, and may still preempt %s: %s", unit.name(), unknown.why());
     }
     terminal()
         .say(

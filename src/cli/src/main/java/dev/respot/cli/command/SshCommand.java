@@ -52,14 +52,9 @@ final class SshCommand extends Subcommand {
                 .map(TaskRecord.Abandoned::unit)
                 .toList();
     if (units.isEmpty()) {
-      terminal()
-          .error(
-              "task "
-                  + task
-                  + " is "
-                  + record.state()
-                  + " and has no machine; policy.keepFailedFor keeps one after a failure");
-      return FAILED;
+      return fail(
+          "task %s is %s and has no machine; policy.keepFailedFor keeps one after a failure",
+          task, record.state());
     }
     Host host = Host.of(client, record.spec(), units, worker);
     List<String> command =

@@ -1,5 +1,6 @@
 package dev.respot.cli.command;
 
+import com.google.errorprone.annotations.FormatMethod;
 import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
 import dev.respot.view.TaskList;
@@ -18,6 +19,13 @@ abstract class Subcommand implements Callable<Integer> {
   final int report(TaskList list) {
     list.problems().forEach(terminal()::error);
     return list.problems().isEmpty() ? DONE : FAILED;
+  }
+
+  /** Tells why the command could not do its work, and returns the exit status for that. */
+  @FormatMethod
+  final int fail(String format, Object... values) {
+    terminal().error(format.formatted(values));
+    return FAILED;
   }
 
   final Terminal terminal() {

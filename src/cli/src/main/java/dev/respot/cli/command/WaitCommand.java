@@ -39,15 +39,9 @@ final class WaitCommand extends Subcommand {
     Client client = connect();
     Optional<TaskRecord> ended = client.awaitRecord(task, timeout, now -> now.state().isAtRest());
     if (ended.isEmpty()) {
-      terminal()
-          .error(
-              "task "
-                  + task
-                  + " is still "
-                  + client.require(task).state()
-                  + " after "
-                  + Durations.format(requireNonNull(timeout)));
-      return FAILED;
+      return fail(
+          "task %s is still %s after %s",
+          task, client.require(task).state(), Durations.format(requireNonNull(timeout)));
     }
     TaskRecord record =
         client

@@ -14,8 +14,7 @@ public final class EventLine {
     String machine = event.machine() == null ? "" : event.machine() + " ";
     String zone = event.zone() == null ? "" : "in " + event.zone() + " ";
     String subject = (machine + zone).strip();
-    return padded(Formats.time(event.at()), 22)
-        + padded(reason, 16)
+    return "%-21s %-15s ".formatted(Formats.time(event.at()), reason)
         + (subject.isEmpty() ? "" : subject + ": ")
         + event.meaning();
   }
@@ -32,9 +31,5 @@ public final class EventLine {
         .put("operation", event.operation())
         .put("actor", event.end() == null ? null : event.end().actor())
         .put("meaning", event.meaning());
-  }
-
-  private static String padded(String text, int width) {
-    return text + " ".repeat(Math.max(1, width - text.length()));
   }
 }
