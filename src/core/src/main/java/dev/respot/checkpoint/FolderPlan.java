@@ -132,7 +132,7 @@ final class FolderPlan {
             || candidate.isBest()
             || candidate.kind() == FileKind.OTHER
             || (chosen != null && candidate.number() == chosen.candidate().number());
-    if (!isOwed && !spend(files)) {
+    if (!isOwed && !spend(files.stream().mapToLong(Entry::size).sum())) {
       files.forEach(file -> add(FolderEntry.of(file, Role.SAVE).leftOutWith(candidate.path())));
     } else if ((isOwed && candidate.kind() != FileKind.OTHER) || probed++ < PROBED_SAVES) {
       judge
@@ -210,10 +210,6 @@ final class FolderPlan {
         .filter(path -> Names.isNumberedLikeSave(Tree.nameOf(path)))
         .findFirst()
         .filter(path -> !Objects.equals(Names.step(Tree.nameOf(path)), own));
-  }
-
-  private boolean spend(List<Entry> files) {
-    return spend(files.stream().mapToLong(Entry::size).sum());
   }
 
   private boolean spend(long bytes) {

@@ -176,16 +176,12 @@ final class Judge implements Layout.Neighbours {
     if (version.flaw() != null) {
       throw new Torn(version.flaw());
     }
-    version.missing().stream()
-        .filter(
-            path ->
-                FileKind.of(save.nameOf(path)) != FileKind.REPORT
-                    && !Names.isInTemporary(save.nameOf(path)))
-        .findFirst()
-        .ifPresent(
-            path -> {
-              throw new Torn("its upload was not finished: " + path + " did not arrive");
-            });
+    for (String path : version.missing()) {
+      String name = save.nameOf(path);
+      if (FileKind.of(name) != FileKind.REPORT && !Names.isInTemporary(name)) {
+        throw new Torn("its upload was not finished: " + path + " did not arrive");
+      }
+    }
   }
 
   /** Trainers show that a save is under way by its name, or by a file in it or beside it. */

@@ -73,9 +73,7 @@ final class QuietPoints {
             isFinished,
             isBeforeNewer,
             (Predicate<FolderState>) state -> true)
-        .map(test -> statesOf(save).filter(test).findFirst())
-        .filter(Optional::isPresent)
-        .map(Optional::get)
+        .flatMap(test -> statesOf(save).filter(test).findFirst().stream())
         .findFirst();
   }
 

@@ -73,7 +73,7 @@ public record Hardware(
         && (reservation.bound() || !series().sold().contains(Capacity.ON_DEMAND));
   }
 
-  public boolean offers(Capacity capacity) {
+  boolean offers(Capacity capacity) {
     if (capacity == Capacity.ON_DEMAND && reservation != null) {
       return true;
     }
@@ -82,12 +82,12 @@ public record Hardware(
             .allMatch(type -> MachineSeries.of(type).sold().contains(capacity));
   }
 
-  public MachineSpec.Devices devices() {
+  MachineSpec.Devices devices() {
     return hasGpus() ? MachineSpec.Devices.GPU : MachineSpec.Devices.NONE;
   }
 
   /** In one family, a type's cores, memory and GPUs all grow with the number in its name. */
-  public OptionalDouble largerBy() {
+  OptionalDouble largerBy() {
     Matcher sizes = SIZES.matcher(String.join(" ", allMachineTypes().stream().limit(2).toList()));
     // G2 and G4 types of different sizes can have the same GPUs.
     return sizes.matches() && (!hasGpus() || !sizes.group(3).isEmpty())
@@ -95,7 +95,7 @@ public record Hardware(
         : OptionalDouble.empty();
   }
 
-  public Optional<Hardware> larger() {
+  Optional<Hardware> larger() {
     return largerMachineTypes.stream()
         .findFirst()
         .map(

@@ -27,7 +27,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Compute Engine's instances and their operations. */
-final class ComputeRoutes {
+record ComputeRoutes(
+    Compute compute, ComputeProject project, Access access, Consumer<Instance> onInsert) {
   private static final String PROJECT = "/compute/v1/projects/:project";
   private static final String ZONE = PROJECT + "/zones/:zone";
   static final String INSTANCE = ZONE + "/instances/:name";
@@ -35,19 +36,6 @@ final class ComputeRoutes {
       Pattern.compile("labels\\.([-\\w]+) ?= ?\"?([-\\w]*)\"?");
   private static final Pattern TARGET_FILTER =
       Pattern.compile("targetLink ?= ?\".*/instances/([^\"/]+)\"");
-
-  private final Compute compute;
-  private final ComputeProject project;
-  private final Access access;
-  private final Consumer<Instance> onInsert;
-
-  ComputeRoutes(
-      Compute compute, ComputeProject project, Access access, Consumer<Instance> onInsert) {
-    this.compute = compute;
-    this.project = project;
-    this.access = access;
-    this.onInsert = onInsert;
-  }
 
   void mount(Router router) {
     router.route(ZONE + "/*").handler(Call.handler(ComputeRoutes::checkZone));

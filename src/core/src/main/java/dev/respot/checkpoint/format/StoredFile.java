@@ -63,11 +63,7 @@ public record StoredFile(ObjectStore store, String name, ObjectInfo object) {
 
   /** The document, or a missing node if it is too large to read but ends as JSON does. */
   public JsonNode json() {
-    if (size() > MAX_INDEX_BYTES) {
-      checkJsonEnd();
-      return Json.MAPPER.missingNode();
-    }
-    return parse(text());
+    return jsonUpTo(MAX_INDEX_BYTES);
   }
 
   /** For a document whose contents are not needed: a large one is judged by its end. */
@@ -77,11 +73,7 @@ public record StoredFile(ObjectStore store, String name, ObjectInfo object) {
 
   /** As {@link #json}, with a lower limit. */
   JsonNode smallJson() {
-    if (size() > SMALL_JSON_BYTES) {
-      checkJsonEnd();
-      return Json.MAPPER.missingNode();
-    }
-    return parse(text());
+    return jsonUpTo(SMALL_JSON_BYTES);
   }
 
   /** Whether it starts and ends with lines that each hold an object. */
@@ -90,11 +82,15 @@ public record StoredFile(ObjectStore store, String name, ObjectInfo object) {
         && new String(tail(64).array(), UTF_8).stripTrailing().endsWith("}");
   }
 
-  /** Pretty-printed JSON closes its outermost bracket on a line of its own. */
-  private void checkJsonEnd() {
+  private JsonNode jsonUpTo(int maxBytes) {
+    if (size() <= maxBytes) {
+      return parse(text());
+    }
+    // Pretty-printed JSON closes its outermost bracket on a line of its own.
     if (!new String(tail(64).array(), UTF_8).matches("(?s).*(\n|\\S)[}\\]]\\s*")) {
       throw torn("is cut short");
     }
+    return Json.MAPPER.missingNode();
   }
 
   JsonNode parse(String text) {

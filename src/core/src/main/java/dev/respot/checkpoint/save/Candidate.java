@@ -88,10 +88,6 @@ public record Candidate(
     return new Candidate(path, other, names, series, kind);
   }
 
-  public Candidate withNames(List<String> others) {
-    return new Candidate(path, step, others, series, kind);
-  }
-
   /** Its entries in a state of the folder. */
   public Stream<Entry> in(FolderState state) {
     return isFolder()

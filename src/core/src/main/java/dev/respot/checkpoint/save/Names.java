@@ -124,7 +124,7 @@ public final class Names {
     return STAGE.matcher(path).results().map(MatchResult::group).toList();
   }
 
-  public static boolean hasRank(String name) {
+  static boolean hasRank(String name) {
     return RANK.matcher(name).find();
   }
 

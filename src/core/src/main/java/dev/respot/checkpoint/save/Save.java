@@ -141,7 +141,7 @@ public final class Save {
   }
 
   /** A file that must be there, and may be empty. */
-  public StoredFile present(String name) {
+  StoredFile present(String name) {
     return new StoredFile(store, name, copy(name).object());
   }
 
@@ -180,7 +180,7 @@ public final class Save {
   }
 
   /** These files have been shown to be whole. */
-  public void noteVerified(Collection<String> names) {
+  void noteVerified(Collection<String> names) {
     verified.addAll(names);
   }
 

@@ -26,7 +26,8 @@ public final class Structure {
       Pattern.compile("(.*/)?(\\.metadata(\\.tmp)?|__\\d+\\.metadata|__\\d+_\\d+\\.distcp)");
 
   private static final int MAX_SHAPES = 64;
-  private static final Pattern OF_COUNT = Pattern.compile("(\\d{1,9})-of-(\\d{1,9})");
+  private static final Pattern OF_COUNT =
+      Pattern.compile("(?<index>\\d{1,9})-of-(?<count>\\d{1,9})");
   private static final Pattern OF_WORLD =
       Pattern.compile("world_size_(?<count>\\d{1,9})_rank_(?<index>\\d{1,9})");
   private static final Pattern OPTIMIZER =
@@ -95,15 +96,10 @@ public final class Structure {
   private static void countedShards(Save save) {
     Map<List<String>, Set<String>> sets = new HashMap<>();
     for (String name : save.names()) {
-      Matcher of = OF_COUNT.matcher(name);
-      Matcher world = OF_WORLD.matcher(name);
-      if (of.find()) {
-        sets.computeIfAbsent(List.of(Names.shape(name), of.group(2)), key -> new HashSet<>())
-            .add(of.group(1));
-      } else if (world.find()) {
-        sets.computeIfAbsent(
-                List.of(Names.shape(name), world.group("count")), key -> new HashSet<>())
-            .add(world.group("index"));
+      Matcher shard = (OF_COUNT.matcher(name).find() ? OF_COUNT : OF_WORLD).matcher(name);
+      if (shard.find()) {
+        List<String> set = List.of(Names.shape(name), shard.group("count"));
+        sets.computeIfAbsent(set, key -> new HashSet<>()).add(shard.group("index"));
       }
     }
     sets.forEach(

@@ -104,11 +104,10 @@ public record BatchJob(Field place, ObjectNode json) {
     List<String> options = new ArrayList<>();
     List<String> volumes = texts(container.path("volumes"));
     if (volumes.isEmpty()) {
-      json.at(TASK + "/volumes")
-          .forEach(
-              volume ->
-                  volumes.add(
-                      volume.path("mountPath").asText() + ":" + volume.path("mountPath").asText()));
+      for (JsonNode volume : json.at(TASK + "/volumes")) {
+        String path = volume.path("mountPath").asText();
+        volumes.add(path + ":" + path);
+      }
     }
     volumes.forEach(volume -> options.add("--volume=" + volume));
     options.addAll(words(container.path("options").asText("")));
@@ -136,19 +135,16 @@ public record BatchJob(Field place, ObjectNode json) {
       return program;
     }
     Program.Image image = requireNonNull(program.image());
-    if (image.options().stream().anyMatch(word -> word.matches("--net(work)?(=.*)?"))) {
-      warnings.accept(
-          place
-              .error(
-                  "blockExternalNetwork is not kept, since the container's options name a network; remove one of them")
-              .getMessage());
+    boolean namesNetwork =
+        image.options().stream().anyMatch(word -> word.matches("--net(work)?(=.*)?"));
+    String outcome =
+        namesNetwork
+            ? "is not kept, since the container's options name a network; remove one of them"
+            : "is kept as --network=none, so setup and the command cannot reach even Cloud Storage; use inputs and checkpoints.localDir";
+    warnings.accept(place.error("blockExternalNetwork %s", outcome).getMessage());
+    if (namesNetwork) {
       return program;
     }
-    warnings.accept(
-        place
-            .error(
-                "blockExternalNetwork is kept as --network=none, so setup and the command cannot reach even Cloud Storage; use inputs and checkpoints.localDir")
-            .getMessage());
     List<String> options =
         Stream.concat(image.options().stream(), Stream.of("--network=none")).toList();
     return program.withImage(

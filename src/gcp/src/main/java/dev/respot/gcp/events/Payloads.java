@@ -32,15 +32,11 @@ public final class Payloads {
     if (notification.isPresent()) {
       return notification.get();
     }
-    JsonNode data;
     try {
-      data = MAPPER.readTree(message.data());
+      return decodeBare(MAPPER.readTree(message.data()))
+          .orElseGet(() -> MachineEvent.unreadable("a message whose data is not a log entry"));
     } catch (IOException e) {
       return MachineEvent.unreadable("a message whose data is not JSON");
-    }
-    try {
-      return decodeBare(data)
-          .orElseGet(() -> MachineEvent.unreadable("a message whose data is not a log entry"));
     } catch (BadInput e) {
       return MachineEvent.unreadable(e.getMessage());
     }

@@ -22,11 +22,7 @@ public record ZoneMachineTypes(RestCalls rest, Fanout fanout, String project) {
 
   /** What the first zone that has the type says of it. */
   Optional<JsonNode> find(String type, List<Zone> zones) {
-    return zones.stream()
-        .map(zone -> find(type, zone))
-        .filter(Optional::isPresent)
-        .map(Optional::get)
-        .findFirst();
+    return zones.stream().flatMap(zone -> find(type, zone).stream()).findFirst();
   }
 
   private Finding check(String type, List<Zone> zones) {
