@@ -12,6 +12,7 @@ locals {
     "terminations/" = 400
   }
   machines_expiry_days = {
+    "caches/"     = 30
     "heartbeats/" = 7
     "logs/"       = var.log_retention_days
   }
@@ -115,6 +116,17 @@ resource "google_storage_bucket" "checkpoints" {
 
   soft_delete_policy {
     retention_duration_seconds = 0
+  }
+
+  # The functions delete an ended attempt's parts. This takes any that they could not see then.
+  lifecycle_rule {
+    action {
+      type = "Delete"
+    }
+    condition {
+      matches_suffix = [".respot-part"]
+      age            = 2
+    }
   }
 
   depends_on = [google_project_service.api]

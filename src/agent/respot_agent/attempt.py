@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import os
-import tarfile
 import threading
 import time
 from functools import partial
 
 from . import health, memory
 from .chores import Chore
-from .container import Container, Host
-from .fault import Fault, MachineFault, persist
+from .container import Container
+from .fault import Fault, Interrupted, MachineFault, StepFailed, persist, step
 from .logs import Log
 from .machine import Machine
 from .notes import Notes
 from .orders import Orders
 from .preparation import Preparation
 from .process import Process
+from .recovery import Recovery
 from .reports import Reporter, now
 from .states import Exit, States
 from .upload import Uploader
@@ -29,25 +29,25 @@ SIGNAL_RACE_SECONDS = 0.1
 NOT_FOUND, NOT_EXECUTABLE = 127, 126
 # A folder is quiet once it has been still for this long, or for 1.5 polls if that is less.
 QUIET_SECONDS = 2.0
-# A Spot VM may have 150 s from its notice, of which the last are kept for the final upload.
-NOTICE_STOP_SECONDS = 135
-
-
-class Interrupted(Exception):
-    """The attempt was told to stop before its command started."""
+# How long a Spot VM may have power after its notice, and after the shutdown signal. The local
+# cloud's machines have less, and say so in this variable.
+NOTICE_SECONDS, SHUTDOWN_SECONDS = 150, 30
+POWER_VARIABLE = "RESPOT_NOTICE_SECONDS"
+NOTICE_STOP_SECONDS = 135  # The rest is kept for the final upload.
 
 
 class Attempt:
     def __init__(self, machine: Machine, orders: Orders) -> None:
+        self.orders = orders
         self._machine = machine
-        self._orders = orders
         self._reporter = Reporter(machine.storage, orders, machine.boot)
         self._log = Log(
             machine.storage,
             f"{orders.logs_uri}{orders.member}/",
             machine.home / "logs" / f"attempt-{orders.attempt}.log",
         )
-        self._preparation = Preparation(machine, orders, self._log, self._begin)
+        self._preparation = Preparation(machine, orders, self._log, self._reporter, self._set_up)
+        self._boot_lines: list[str] | None = None
         self._lock = threading.Lock()
         self._process: Process | None = None
         self._interruption: str | None = None
@@ -58,13 +58,31 @@ class Attempt:
         self._states: States | None = None
         self._uploader: Uploader | None = None
         self._uploads: Chore | None = None
-        self._doing = "prepare"
-        self._secrets: dict[str, str] = {}
-        self._runner: Host | Container = Host()
 
-    def run(self) -> None:
+    def prepare(self) -> None:
+        """Starts all that early orders allow, once, and returns. It writes nothing to a bucket."""
+        if self._boot_lines is None:
+            self._log.say(f"attempt {self.orders.attempt} begins on {self._machine.seat.unit}")
+            self._boot_lines = self._log.include(self._machine.home.parent / "boot.log")
+            if self.orders.is_early:
+                self._log.say("preparing while the attempt before this one stops")
+            self._preparation.start()
+
+    def abandon(self) -> None:
+        """Ends what `prepare` started, if anything."""
+        self.interrupt("REVOKED")
+        process = self._process
+        if process is not None:
+            process.kill()
+        if self._boot_lines is not None:
+            with contextlib.suppress(Exception):
+                self._preparation.wait()
+            self._preparation.close()
+
+    def run(self, orders: Orders) -> None:
         """Raises Fault only before anything has started, so it may be called again."""
-        mark = f"attempt-{self._orders.attempt}"
+        self.orders = orders
+        mark = f"attempt-{orders.attempt}"
         stored = self._reporter.stored()
         if stored is not None and stored["phase"] == "ENDED":
             return
@@ -73,7 +91,9 @@ class Attempt:
             self._reporter.update(**(stored or {}))
             self._reporter.update(interruption="REBOOTED")
             self._log.say("the machine restarted during this attempt")
-        elif self._orders.revoked:
+        elif orders.revoked:
+            if self._boot_lines is not None:
+                self.abandon()
             self._reporter.update(interruption="REVOKED")
         else:
             self._reporter.send()
@@ -91,6 +111,7 @@ class Attempt:
                     self._states.note_signal(time.time_ns())
                 if self._process is not None:
                     self._process.terminate()
+        self._preparation.call_off()
         if first:
             why = "the orders were revoked" if interruption == "REVOKED" else "shutting down"
             self._log.say(f"{why}: asking the command to stop")
@@ -98,45 +119,58 @@ class Attempt:
             self._uploader.hurry()
             self._uploads.run_now()
 
+    def shut_down(self, seconds: float = SHUTDOWN_SECONDS) -> None:
+        self._lose_power_in(min(seconds, float(os.environ.get(POWER_VARIABLE, seconds))))
+        self.interrupt("SHUTDOWN")
+
     def notice(self) -> None:
         """The report of the notice lets the replacement boot while this machine still saves."""
         self._reporter.update(noticeAt=now())
         self._stop_seconds = max(self._stop_seconds, NOTICE_STOP_SECONDS)
-        self.interrupt("SHUTDOWN")
-        with contextlib.suppress(Fault, OSError):
-            self._reporter.send()
+        self.shut_down(NOTICE_SECONDS)
+        if not self.orders.is_early:
+            with contextlib.suppress(Fault, OSError):
+                self._report()
+
+    def _lose_power_in(self, seconds: float) -> None:
+        if self._uploader is not None:
+            self._uploader.uplink.lose_power_in(seconds)
 
     def _work(self) -> None:
         poll, say = self._machine.boot.poll_seconds, self._log.say
         chores = [
             Chore("read the orders", self._obey, poll, say),
             Chore("report", self._report, poll, say),
-            Chore("send a heartbeat", self._reporter.beat, self._orders.heartbeat_seconds, say),
+            Chore("send a heartbeat", self._reporter.beat, self.orders.heartbeat_seconds, say),
             Chore("ship the log", self._log.ship, poll, say),
         ]
-        boot_lines: list[str] = []
+        recovery = Recovery(self._machine, self.orders, self._log, self._preparation.check)
         try:
-            say(f"attempt {self._orders.attempt} begins on {self._machine.seat.unit}")
-            boot_lines = self._log.include(self._machine.home.parent / "boot.log")
-            if self._prepare():
-                self._train()
+            with step("prepare"):
+                self.prepare()
+                recovery.prefetch()
+                if self._preparation.wait():
+                    self._train(recovery)
         except Interrupted:
-            self._reporter.update(interruption=self._interruption)
-        except (Fault, OSError, tarfile.TarError, ValueError) as error:
-            self._give_up(error, boot_lines)
+            self._reporter.update(interruption=self._interruption or "SHUTDOWN")
+        except StepFailed as failure:
+            self._give_up(failure)
         finally:
+            recovery.close()
+            self._preparation.close()
             for chore in chores:
                 chore.stop()
             if self._states is not None:
-                self._note_reading()
+                self._note_saves()
                 self._states.witness.close()
 
-    def _give_up(self, error: Exception, boot_lines: list[str]) -> None:
+    def _give_up(self, failure: StepFailed) -> None:
         def hidden(text: str) -> str:
             return self._log.secrets.hide(text.encode(errors="replace")).decode()[:500]
 
+        error, boot_lines = failure.error, self._boot_lines or []
         full_disk = health.full_disk(self._machine.workdir, [str(error)])
-        message = f"could not {self._doing}: {error}" + (f"; {full_disk}" if full_disk else "")
+        message = str(failure) + (f"; {full_disk}" if full_disk else "")
         self._log.say(message)
         self._reporter.update(
             error=hidden(message),
@@ -148,83 +182,64 @@ class Attempt:
             self._reporter.update(step="boot", errorIsTransient=True, lastLines=lines)
 
     def _report(self) -> None:
-        self._note_reading()
+        self._note_saves()
         self._reporter.send()
 
-    def _note_reading(self) -> None:
+    def _note_saves(self) -> None:
         if self._states is not None and self._states.witness.look() == "CHOSEN":
             self._reporter.update(readCheckpoint=True)
+        if self._uploader is not None:
+            self._reporter.note(saveSeconds=self._uploader.uplink.save_seconds)
 
-    def _begin(self, doing: str) -> None:
-        self._doing = doing
-        if self._interruption is not None:
-            raise Interrupted
+    def _set_up(self, script: str) -> bool:
+        return self._execute("setup", ["bash", "-e", "-c", script], None) == 0
 
-    def _prepare(self) -> bool:
-        """Fetches what the command needs and runs setup. False if setup failed."""
-        self._preparation.check_boot()
-        self._secrets = self._preparation.fetch_secrets()
-        self._preparation.fill_workdir()
-        self._runner = self._preparation.ready_runner()
-        setup = self._orders.program.get("setup")
-        if setup and self._machine.marked("setup") is None:
-            # On the machine itself, setup may be what installs the driver.
-            if health.has_gpu_driver() or isinstance(self._runner, Container):
-                self._preparation.await_gpus()
-            self._log.say("running setup")
-            self._reporter.update(step="setup")  # This report's time starts setup's limit.
-            if self._execute("setup", ["bash", "-e", "-c", setup], None) != 0:
-                return False
-            self._doing = "keep what setup installed"
-            self._runner.keep_setup(self._secrets)
-            self._machine.mark("setup")
-            self._reporter.update(step="command")
-        self._preparation.await_gpus()
-        return True
-
-    def _train(self) -> None:
-        orders, poll = self._orders, self._machine.boot.poll_seconds
-        checkpoint = self._restore()
-        self._doing = "read the orders"
-        persist(self._obey, poll)
+    def _train(self, recovery: Recovery) -> None:
+        orders, poll = self.orders, self._machine.boot.poll_seconds
+        checkpoint = self._restore(recovery)
+        with step("read the orders"):
+            persist(self._obey, poll)
         self._log.say("starting" + (f" from {checkpoint}" if checkpoint else ""))
         uploader = self._uploader
-        if uploader is not None:
-            self._uploads = Chore("upload", uploader.sync, poll, self._log.say)
+        if uploader is None:
+            self._execute("command", orders.argv(checkpoint), checkpoint)
+            return
+        self._uploads = Chore("upload", uploader.sync, poll, self._log.say)
         try:
             code = self._execute("command", orders.argv(checkpoint), checkpoint)
         finally:
-            if self._uploads is not None:
-                self._uploads.stop()
-        if uploader is not None:
-            self._doing = f"upload {orders.local_dir}"
-            self._reporter.update(phase="UPLOADING")
-            ended = Exit(code, self._interruption is not None, self._exited_nanos)
+            uploader.hurry(has_exited=True)
+            self._uploads.stop()
+        self._reporter.update(phase="UPLOADING")
+        ended = Exit(code, self._interruption is not None, self._exited_nanos)
+        with step(f"upload {orders.local_dir}"):
             persist(partial(uploader.sync, ended), poll)
 
-    def _restore(self) -> str | None:
+    def _restore(self, recovery: Recovery) -> str | None:
         """Returns what the command is told to resume from."""
-        machine, orders = self._machine, self._orders
+        machine, orders = self._machine, self.orders
         if orders.local_dir is None or orders.checkpoints_uri is None:
             return None if orders.resume is None else str(orders.resume["uri"])
         folder = machine.workdir / orders.local_dir
-        restored = self._preparation.restore_folder(folder)
+        restore = partial(recovery.restore, folder)
+        restored = self._preparation.outlast("restore the checkpoint", restore)
         place = (machine.boot.uid, orders.attempt, orders.member, orders.members)
         notes = Notes(machine.storage, orders.checkpoints_uri, *place)
         quiet_nanos = int(min(QUIET_SECONDS, 1.5 * machine.boot.poll_seconds) * 1e9)
-        self._states = States(notes, folder, restored, quiet_nanos, self._log.say)
-        self._uploader = Uploader(machine.storage, folder, notes, self._states, self._log.say)
-        self._doing = f"record {orders.local_dir}"
-        persist(self._uploader.sync, machine.boot.poll_seconds)
+        with step(f"record {orders.local_dir}"):
+            self._states = States(notes, folder, restored, quiet_nanos, self._log.say)
+            self._uploader = Uploader(machine.storage, folder, notes, self._states, self._log.say)
+            persist(self._uploader.sync, machine.boot.poll_seconds)
         return None if orders.resume is None else str(folder / orders.resume["path"])
 
-    def _execute(self, step: str, argv: list[str], checkpoint: str | None) -> int:
+    def _execute(self, kind: str, argv: list[str], checkpoint: str | None) -> int:
         """Runs setup or the command. Only a setup that succeeds leaves the outcome open."""
-        machine = self._machine
-        variables = {**self._orders.variables(machine.boot.task, checkpoint), **self._secrets}
-        argv = self._runner.command_line(step, argv, variables)
+        machine, runner = self._machine, self._preparation.runner
+        variables = self.orders.variables(machine.boot.task, checkpoint)
+        variables.update(self._preparation.secrets)
+        argv = runner.command_line(kind, argv, variables)
         env = {**os.environ, **variables}
-        kills = memory.KillCounter(whole_machine=isinstance(self._runner, Container))
+        kills = memory.KillCounter(whole_machine=isinstance(runner, Container))
         try:
             with self._lock:
                 if self._interruption is not None:
@@ -235,17 +250,17 @@ class Attempt:
             self._log.write(b"")
             code = NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
         else:
-            if step == "command":
+            if kind == "command":
                 self._reporter.update(phase="RUNNING", startedAt=now())
-            code = self._await_exit(process, step)
-        if step == "setup" and code == 0 and self._interruption is None:
+            code = self._await_exit(process, kind)
+        if kind == "setup" and code == 0 and self._interruption is None:
             return code
         with self._lock:
             self._outcome_known = True
-        self._log.say(f"{step} exited with code {code}")
+        self._log.say(f"{kind} exited with code {code}")
         tail = self._log.tail()
         self._reporter.update(
-            step=step,
+            step=kind,
             exitCode=code,
             exitedAt=now(),
             interruption=self._interruption,
@@ -253,9 +268,9 @@ class Attempt:
             lastLines=memory.last_lines(tail, REPORTED_LINES) if code != 0 else None,
             error=health.full_disk(machine.workdir, tail[-REPORTED_LINES:]) if code != 0 else None,
         )
-        return code if step == "command" else 1
+        return code if kind == "command" else 1
 
-    def _await_exit(self, process: Process, step: str) -> int:
+    def _await_exit(self, process: Process, kind: str) -> int:
         code = process.wait()
         machine = self._machine
         if machine.shutting_down.wait(SIGNAL_RACE_SECONDS) or machine.metadata.is_preempted():
@@ -264,9 +279,9 @@ class Attempt:
         while self._interruption and not self._is_overdue() and process.has_survivors():
             time.sleep(SIGNAL_RACE_SECONDS)
         self._exited_nanos = time.time_ns()
-        if step == "command":
+        if kind == "command":
             process.kill()  # The last report promises that nothing writes any more.
-            self._runner.remove()
+            self._preparation.runner.remove()
         process.drain()
         with self._lock:
             self._process = None
@@ -277,7 +292,8 @@ class Attempt:
         if process is not None and self._is_overdue():
             process.kill()
         orders = self._machine.current_orders()
-        if orders is None or orders.revoked or orders.attempt != self._orders.attempt:
+        if orders is None or orders.revoked or orders.attempt != self.orders.attempt:
+            self._lose_power_in(3 * self.orders.stop_seconds)  # The machine is then deleted.
             self.interrupt("REVOKED")
 
     def _is_overdue(self) -> bool:
@@ -287,6 +303,7 @@ class Attempt:
     def _say_goodbye(self) -> None:
         with contextlib.suppress(Fault, OSError):
             self._log.ship()
+        self._reporter.note(stoppedAt=now())
         self._reporter.update(phase="ENDED")
         while True:
             try:

@@ -30,6 +30,9 @@ class Host:
     def command_line(self, step: str, argv: list[str], variables: Iterable[str]) -> list[str]:
         return argv
 
+    def image_id(self) -> str | None:
+        return None
+
     def keep_setup(self, secret_variables: Iterable[str]) -> None:
         """What setup installed is already on the machine."""
 
@@ -101,6 +104,11 @@ class Container:
             *(argv if own_entrypoint else argv[1:]),
         ]
 
+    def image_id(self) -> str | None:
+        """Unlike its tag, this changes with the image."""
+        name = self._image["name"]
+        return f"{name} {_docker('image', 'inspect', '--format={{.Id}}', name)}"
+
     def keep_setup(self, secret_variables: Iterable[str]) -> None:
         """Saves setup's container as the command's image, less the secrets in its environment."""
         blanks = [f'--change=ENV {name}=""' for name in secret_variables]
@@ -129,7 +137,7 @@ def _outlasting_sigterm(argv: list[str]) -> list[str]:
     return argv
 
 
-def _docker(*arguments: str, stdin: str = "") -> None:
+def _docker(*arguments: str, stdin: str = "") -> str:
     try:
         done = subprocess.run(["docker", *arguments], input=stdin, capture_output=True, text=True)
     except FileNotFoundError:
@@ -138,3 +146,4 @@ def _docker(*arguments: str, stdin: str = "") -> None:
         lines = done.stderr.strip().splitlines() or [f"exit code {done.returncode}"]
         why = f"docker: {lines[-1]}"
         raise Fault(why) if LASTING_ERRORS.search(why) else MachineFault(why, lines)
+    return done.stdout.strip()

@@ -9,12 +9,12 @@ import time
 from collections import deque
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import BinaryIO, Callable, Iterable, Iterator, Sequence, TypeVar
+from typing import Callable, Iterable, Iterator, Sequence, TypeVar
 from urllib.parse import urlsplit
 
 from .fault import Fault
 
-READ_BYTES = 1 << 20
+READ_BYTES = 256 << 10
 RETRY_SECONDS = (0.0, 0.2, 0.5, 1.0, 2.0)
 TIMEOUT_SECONDS = 30
 # A firewall or a NAT forgets an idle connection in silence, and using it then costs the timeout.
@@ -74,7 +74,7 @@ class Endpoint:
         body: bytes | Iterable[bytes],
         headers: dict[str, str],
         allow: Sequence[int] = (),
-        sink: BinaryIO | None = None,
+        sink: Callable[[bytes], None] | None = None,
     ) -> Reply:
         """One try. The body of a success goes to `sink`, if there is one."""
         connection = self._connection()
@@ -88,7 +88,7 @@ class Endpoint:
                     block = response.read(READ_BYTES)
                 if not block:
                     break
-                sink.write(block)  # Outside _network: a full disk is no transient fault.
+                sink(block)  # Outside _network: a full disk is no transient fault.
             with _network(uri):
                 reply = Reply(response.status, response.headers, response.read())
         except BaseException as error:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import tarfile
 import time
-from typing import Callable, Sequence, TypeVar
+from contextlib import contextmanager
+from typing import Callable, Iterator, Sequence, TypeVar
 
 PERSIST_SECONDS = 600
 
@@ -25,6 +27,26 @@ class MachineFault(Fault):
     def __init__(self, message: str, lines: Sequence[str] = (), transient: bool = True) -> None:
         super().__init__(message, transient)
         self.lines = list(lines)
+
+
+class Interrupted(Exception):
+    """The attempt was told to stop before its command started."""
+
+
+class StepFailed(Exception):
+    """Several steps run at once, so a failure has to carry what was being done."""
+
+    def __init__(self, doing: str, error: Exception) -> None:
+        super().__init__(f"could not {doing}: {error}")
+        self.error = error
+
+
+@contextmanager
+def step(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except (Fault, OSError, tarfile.TarError, ValueError) as error:
+        raise StepFailed(doing, error) from error
 
 
 def persist(work: Callable[[], T], pause_seconds: float, seconds: float = PERSIST_SECONDS) -> T:

@@ -13,8 +13,11 @@ from .attempt import Attempt
 from .fault import Fault
 from .machine import Machine
 from .metadata import Metadata
-from .orders import Boot, Seat
+from .orders import Boot, Orders, Seat
 from .storage import Storage
+
+# A machine that waits for orders is paid for and idle, so it looks more often.
+WAITING_POLL_SECONDS = 1.0
 
 
 class Agent:
@@ -32,14 +35,25 @@ class Agent:
             try:
                 orders = machine.current_orders()
                 if orders is not None and orders.attempt > followed:
-                    self._attempt = Attempt(machine, orders)
+                    attempt = self._attempt_for(orders)
                     if machine.shutting_down.is_set():
                         return
-                    self._attempt.run()
-                    followed, self._attempt = orders.attempt, None
+                    if orders.is_early:
+                        attempt.prepare()
+                    else:
+                        attempt.run(orders)
+                        followed, self._attempt = orders.attempt, None
             except (Fault, OSError) as error:
                 print(f"respot agent: will try again: {error}", file=sys.stderr, flush=True)
-            machine.shutting_down.wait(machine.boot.poll_seconds)
+            machine.shutting_down.wait(min(WAITING_POLL_SECONDS, machine.boot.poll_seconds))
+
+    def _attempt_for(self, orders: Orders) -> Attempt:
+        """The one that early orders began to prepare, if these agree with them."""
+        if self._attempt is not None and not self._attempt.orders.prepares_like(orders):
+            self._attempt.abandon()
+            self._attempt = None
+        self._attempt = self._attempt or Attempt(self._machine, orders)
+        return self._attempt
 
     def shut_down(self, preempted: bool) -> None:
         self._machine.shutting_down.set()
@@ -47,7 +61,7 @@ class Agent:
         if attempt is not None and preempted:
             attempt.notice()
         elif attempt is not None:
-            attempt.interrupt("SHUTDOWN")
+            attempt.shut_down()
 
 
 def find_seat(boot: Boot, metadata: Metadata) -> Seat:

@@ -4,6 +4,7 @@
                              leaves the machine; the listing at BEFORE was still true at T
   states/WRITER@until-AT-T   in a gang: the listing at AT was still true at T
   kept/PATH@GENERATION       what PATH held before it was overwritten
+  parts/WRITER/...           pieces of a large file, until they are joined
 
 A WRITER is UID.ATTEMPT.MEMBER.MEMBERS, and times are nanoseconds since 1970. Each uploaded object
 names its version, WRITER@AT of the first listing that had it. docs/checkpoints.md has the rest.
@@ -45,6 +46,7 @@ class Notes:
         self._folder = f"{self.root}{BOOKKEEPING}/"
         self._attempt = f"{uid}.{attempt}."
         self._writer = f"{self._attempt}{member}.{members}"
+        self.parts = f"{self._folder}parts/{self._writer}/"
         self._last_nanos = 0
         self._until: str | None = None
 

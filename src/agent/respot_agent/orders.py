@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 FORMAT_VERSION = 1
@@ -48,9 +48,14 @@ class Seat:
 
 @dataclass(frozen=True)
 class Orders:
-    """One attempt's orders, as they apply to this machine."""
+    """One attempt's orders, as they apply to this machine.
+
+    Early ones come while the attempt before is still stopping. They allow all but the restore, the
+    command and reports, since the attempt has not begun (rule 1).
+    """
 
     attempt: int
+    is_early: bool
     revoked: bool
     member: int
     members: int
@@ -66,6 +71,7 @@ class Orders:
     reports_uri: str
     heartbeats_uri: str
     logs_uri: str
+    caches_uri: str | None
     heartbeat_seconds: float
     stop_seconds: float
 
@@ -75,12 +81,20 @@ class Orders:
         raw = json.loads(document)
         if raw["formatVersion"] > LATEST_FORMAT_VERSION:
             return None
+        orders = cls._named_in(raw, seat, is_early=False)
+        if orders is None and "next" in raw:
+            return cls._named_in(raw["next"], seat, is_early=True)
+        return orders
+
+    @classmethod
+    def _named_in(cls, raw: dict[str, Any], seat: Seat, is_early: bool) -> Orders | None:
         for named in raw["seats"]:
             same_machine = named.get("machineId") in (None, seat.machine_id)
             if named["unit"] == seat.unit and same_machine:
                 hosts_per_node = named["hosts"] // len(named["nodes"])
                 return cls(
                     attempt=raw["attempt"],
+                    is_early=is_early,
                     revoked=raw["revoked"],
                     member=named["firstMember"] + seat.node * hosts_per_node + seat.host,
                     peers=named["nodes"][seat.node],
@@ -96,10 +110,16 @@ class Orders:
                     reports_uri=raw["reports"],
                     heartbeats_uri=raw["heartbeats"],
                     logs_uri=raw["logs"],
+                    caches_uri=raw.get("caches"),
                     heartbeat_seconds=raw["heartbeatMillis"] / 1000,
                     stop_seconds=raw["stopMillis"] / 1000,
                 )
         return None
+
+    def prepares_like(self, other: Orders) -> bool:
+        """Whether the two differ only in what early orders cannot know."""
+        unknown: Any = dict.fromkeys(("is_early", "revoked", "resume", "manifest_uri"))
+        return replace(self, **unknown) == replace(other, **unknown)
 
     def argv(self, checkpoint: str | None) -> list[str]:
         """The command. Placeholders are filled in one pass, so a value is never read as one."""

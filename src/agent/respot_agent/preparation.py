@@ -1,61 +1,127 @@
-"""Brings to the machine what an attempt needs: secrets, code, inputs, image and checkpoint."""
+"""Makes the machine ready for the command, with all that does not depend on the checkpoint.
+
+    secrets ─┬─ workdir, inputs, mounts ─┬─ setup, or its cache
+             └─ image ───────────────────┘
+
+This runs in the background: beside the checkpoint's download, and even before that is chosen.
+"""
 
 from __future__ import annotations
 
 import hashlib
-import json
+import os
+import threading
+from concurrent.futures import Future, wait
 from functools import partial
-from pathlib import Path
 from typing import Callable, TypeVar
 
-from . import folder, health, secrets, workdir
+from . import health, mounts, secrets, workdir
 from .container import Container, Host
-from .fault import PERSIST_SECONDS, Fault, persist
+from .fault import PERSIST_SECONDS, Interrupted, persist, step
 from .logs import Log
 from .machine import Machine
 from .orders import Orders
-from .restore import Restored, restore
+from .reports import Reporter, now
+from .setup_cache import SetupCache
 
 # How long a driver or a registry is waited for, before another machine is worth a try.
 PATIENCE_POLLS = 60
+LOOK_SECONDS = 0.05
 
 T = TypeVar("T")
 
 
 class Preparation:
-    """Each try of a step is first named to `begin`, which can call it off by raising."""
+    """`run_setup` runs a script, and says whether it succeeded."""
 
     def __init__(
-        self, machine: Machine, orders: Orders, log: Log, begin: Callable[[str], None]
+        self,
+        machine: Machine,
+        orders: Orders,
+        log: Log,
+        reporter: Reporter,
+        run_setup: Callable[[str], bool],
     ) -> None:
+        self.secrets: dict[str, str] = {}  # By the names of their variables.
+        self.runner: Host | Container = Host()
         self._machine = machine
         self._orders = orders
         self._log = log
-        self._begin = begin
+        self._reporter = reporter
+        self._run_setup = run_setup
         self._patience_seconds = PATIENCE_POLLS * machine.boot.poll_seconds
+        self._called_off = threading.Event()
+        self._failure: Exception | None = None
+        self._ready: Future[bool] | None = None
+        self._caching: Future[None] | None = None
 
-    def check_boot(self) -> None:
-        self._step("prepare the machine", partial(health.check_boot, self._machine.home.parent))
+    def start(self) -> None:
+        if self._ready is None:
+            self._reporter.note(preparingAt=now())
+            self._ready = self._in_background(self._get_ready)
 
-    def await_gpus(self) -> None:
-        if self._orders.devices == "GPU":
-            self._step("use the GPUs", health.check_gpus, self._patience_seconds)
+    def call_off(self) -> None:
+        self._called_off.set()
 
-    def fetch_secrets(self) -> dict[str, str]:
-        """By the names of their variables."""
+    def check(self) -> None:
+        """Raises once the attempt is told to stop, or any step has failed."""
+        if self._called_off.is_set() or self._machine.shutting_down.is_set():
+            raise Interrupted
+
+    def wait(self) -> bool:
+        """False if setup failed. Raises the first failure of any other step."""
+        assert self._ready is not None
+        error = self._ready.exception()
+        if error is not None:
+            raise self._failure or error
+        return self._ready.result()
+
+    def close(self) -> None:
+        """Lets setup's archive finish its upload, unless that was called off."""
+        if self._caching is not None:
+            wait([self._caching])
+
+    def outlast(self, doing: str, work: Callable[[], T], seconds: float = PERSIST_SECONDS) -> T:
+        """Tries a step until a passing fault has passed."""
+
+        def one_try() -> T:
+            self.check()
+            return work()
+
+        with step(doing):
+            return persist(one_try, self._machine.boot.poll_seconds, seconds)
+
+    def _get_ready(self) -> bool:
+        self.outlast("prepare the machine", partial(health.check_boot, self._machine.home.parent))
         names = self._orders.program["secrets"]
-        return {variable: self._fetch_secret(name) for variable, name in names.items()}
+        self.secrets = {variable: self._fetch_secret(name) for variable, name in names.items()}
+        runner = self._in_background(self._ready_runner)
+        self._fill_workdir()
+        while not wait([runner], LOOK_SECONDS).done:
+            self.check()
+        self.runner = runner.result()
+        if not self._set_up():
+            self.call_off()
+            return False
+        self._await_gpus()
+        self._reporter.note(setUpAt=now())
+        return True
 
-    def fill_workdir(self) -> None:
-        machine, snapshot = self._machine, self._orders.snapshot
+    def _fill_workdir(self) -> None:
+        machine, snapshot, program = self._machine, self._orders.snapshot, self._orders.program
         machine.workdir.mkdir(parents=True, exist_ok=True)
         if snapshot is not None:
-            self._once("fetch the workdir", partial(workdir.fetch, machine, snapshot))
-        for path, uri in self._orders.program["inputs"].items():
-            self._once(f"copy {uri} to {path}", partial(workdir.copy_input, machine, uri, path))
+            self._once("fetch the workdir", partial(workdir.fetch, machine, snapshot, self.check))
+        for path, uri in program["inputs"].items():
+            copy = partial(workdir.copy_input, machine, uri, path, self.check)
+            self._once(f"copy {uri} to {path}", copy)
+        for path, uri in program.get("mounts", {}).items():
+            if not os.path.ismount(machine.workdir / path):  # A mark would outlast a reboot.
+                self._log.say(f"about to mount {uri} at {path}")
+                mount = partial(mounts.mount, machine, uri, path)
+                self.outlast(f"mount {uri} at {path}", mount, self._patience_seconds)
 
-    def ready_runner(self) -> Host | Container:
-        """Pulls the task's image, if it has one."""
+    def _ready_runner(self) -> Host | Container:
         image = self._orders.program.get("image")
         if image is None:
             return Host()
@@ -65,30 +131,38 @@ class Preparation:
         self._once(f"pull {image['name']}", pull, self._patience_seconds)
         return container
 
-    def restore_folder(self, local_dir: Path) -> Restored:
-        return self._step("restore the checkpoint", partial(self._restore, local_dir))
+    def _set_up(self) -> bool:
+        machine, script = self._machine, self._orders.program.get("setup")
+        if not script or any(machine.marked(mark) is not None for mark in ("setup", "cached")):
+            return True
+        cache = None
+        if "setupCache" in self._orders.program:
+            cache = SetupCache(machine, self._orders, self.runner, self._log, self.check)
+            if cache.unpack():
+                machine.mark("cached")
+                return True
+        # On the machine itself, setup may be what installs the driver.
+        if health.has_gpu_driver() or isinstance(self.runner, Container):
+            self._await_gpus()
+        self._log.say("running setup")
+        self._reporter.update(step="setup")  # This report's time starts setup's limit.
+        if not self._run_setup(script):
+            return False
+        with step("keep what setup installed"):
+            self.runner.keep_setup(self.secrets)
+            machine.mark("setup")
+        self._reporter.update(step="command")
+        if cache is not None and cache.pack():  # Before the command can change those files.
+            self._caching = self._in_background(cache.upload)
+        return True
 
-    def _restore(self, local_dir: Path) -> Restored:
-        machine, orders, uri = self._machine, self._orders, self._orders.manifest_uri
-        local_dir.mkdir(parents=True, exist_ok=True)
-        if machine.marked("own-files") is None:
-            machine.mark("own-files", json.dumps(list(folder.scan(local_dir))))
-        manifest = machine.storage.read(uri, may_list=False) if uri else b"{}"
-        if manifest is None:
-            raise Fault(f"{uri} is missing, or may not be read", transient=True)
-        return restore(
-            machine.storage,
-            json.loads(manifest),
-            local_dir,
-            self._log.say,
-            keep=set(json.loads(machine.marked("own-files") or "[]")),
-            member=orders.member,
-            members=orders.members,
-        )
+    def _await_gpus(self) -> None:
+        if self._orders.devices == "GPU":
+            self.outlast("use the GPUs", health.check_gpus, self._patience_seconds)
 
     def _fetch_secret(self, name: str) -> str:
         fetch = partial(secrets.fetch, name, self._orders.project, self._machine.metadata.token)
-        value = self._step(f"read the secret {name}", fetch)
+        value = self.outlast(f"read the secret {name}", fetch)
         self._log.secrets.add(value)
         return value
 
@@ -97,12 +171,20 @@ class Preparation:
         mark = hashlib.sha256(doing.encode()).hexdigest()
         if self._machine.marked(mark) is None:
             self._log.say(f"about to {doing}")
-            self._step(doing, work, seconds)
+            self.outlast(doing, work, seconds)
             self._machine.mark(mark)
 
-    def _step(self, doing: str, work: Callable[[], T], seconds: float = PERSIST_SECONDS) -> T:
-        def one_try() -> T:
-            self._begin(doing)
-            return work()
+    def _in_background(self, work: Callable[[], T]) -> Future[T]:
+        """On a daemon thread, since a shutdown must not wait for a pull."""
+        outcome: Future[T] = Future()
 
-        return persist(one_try, self._machine.boot.poll_seconds, seconds)
+        def run() -> None:
+            try:
+                outcome.set_result(work())
+            except Exception as error:
+                self._failure = self._failure or error
+                self.call_off()
+                outcome.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        return outcome

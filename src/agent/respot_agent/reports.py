@@ -6,6 +6,7 @@ import hashlib
 import hmac
 import json
 import threading
+import time
 from datetime import datetime, timezone
 from typing import Any
 
@@ -16,8 +17,9 @@ from .storage import Storage
 MAX_REPORT_BYTES = 3000
 
 
-def now() -> str:
-    return datetime.now(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+def now(ago_seconds: float = 0) -> str:
+    moment = datetime.fromtimestamp(time.time() - ago_seconds, timezone.utc)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class Reporter:
@@ -33,6 +35,7 @@ class Reporter:
             "unit": boot.unit,
             "member": orders.member,
             "phase": "PREPARING",
+            "milestones": {"bootedAt": now(ago_seconds=time.monotonic())},
         }
         self._unsent = True
         self._fields_lock = threading.Lock()
@@ -43,6 +46,12 @@ class Reporter:
             new = {k: v for k, v in fields.items() if v not in (None, self._fields.get(k))}
             self._fields.update(new)
             self._unsent |= bool(new)
+
+    def note(self, **milestones: Any) -> None:
+        """These wait for the next report that is sent anyway, since each one wakes the task."""
+        with self._fields_lock:
+            known = {name: value for name, value in milestones.items() if value is not None}
+            self._fields["milestones"] = {**self._fields["milestones"], **known}
 
     def send(self) -> None:
         """Sends what has changed. One at a time, so an older report never lands on a newer."""

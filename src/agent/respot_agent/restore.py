@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
-from concurrent.futures import ThreadPoolExecutor
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable, Dict
 
 from . import folder
+from .download import Wanted, download
 from .fault import Fault
 from .notes import is_upload_of
 from .storage import Storage
-
-PARALLEL_FILES = 8
 
 Entry = Dict[str, Any]
 
@@ -30,6 +30,29 @@ class Restored:
     other_saves: list[str] = field(default_factory=list)
 
 
+def prefetch(
+    storage: Storage,
+    manifest: dict[str, Any],
+    staging: Path,
+    check: Callable[[], None],
+    *,
+    member: int = 0,
+    members: int = 1,
+) -> None:
+    """Fetches for `restore` while setup runs, which must not find the files in its folder.
+
+    It leaves a third of the disk's room to setup, and what then does not fit to `restore`.
+    """
+    staging.mkdir(parents=True, exist_ok=True)
+    room = shutil.disk_usage(staging).free * 2 // 3
+    wanted = []
+    for entry in _stored_files(_entries_for(manifest, member, members)):
+        if entry.get("size", 0) <= room:
+            room -= entry.get("size", 0)
+            wanted.append(Wanted(entry["uri"], _staged(staging, entry), entry["generation"]))
+    download(storage, wanted, check)
+
+
 def restore(
     storage: Storage,
     manifest: dict[str, Any],
@@ -39,29 +62,28 @@ def restore(
     keep: set[str],
     member: int = 0,
     members: int = 1,
+    staging: Path | None = None,
+    check: Callable[[], None] = lambda: None,
 ) -> Restored:
     """Call it before every attempt, even one that starts fresh.
 
     The paths in `keep` came with the workdir or from setup, and are never deleted. What earlier
     attempts added is, as it would be on a new machine.
     """
-    listed: list[Entry] = manifest.get("folder", manifest.get("restore", []))
 
     def is_own(entry: Entry) -> bool:
-        return bool(entry.get("member", 0) % members == member)
+        return _is_own(entry, member, members)
 
-    # Where members wrote files of one name, each gets its own, or else the first one's.
-    wanted = [entry for entry in listed if entry.get("role") != "LEFT_OUT"]
-    ranked = sorted(wanted, key=lambda entry: (is_own(entry), -entry.get("member", 0)))
-    entries = {entry["path"]: entry for entry in ranked}
+    entries = _entries_for(manifest, member, members)
     local_dir.mkdir(parents=True, exist_ok=True)
     _clear(storage, manifest, local_dir, log, keep, entries)
     for path in entries:
         _check_inside(local_dir, path.rstrip("/"))
-    _fill(storage, local_dir, entries)
+    _fetch(storage, local_dir, _stored_files(entries), staging, check)
+    _fill(local_dir, entries)
     moved = {path for path in entries if _relocate(local_dir, entries[path])}
     own = {path: entry for path, entry in entries.items() if is_own(entry)}
-    left_out = [entry for entry in listed if entry.get("role") == "LEFT_OUT"]
+    left_out = [entry for entry in _listed(manifest) if entry.get("role") == "LEFT_OUT"]
     _report(manifest, list(entries.values()), left_out, log)
     return Restored(
         own,
@@ -70,6 +92,32 @@ def restore(
         _telling_files(entries, "CHOSEN"),
         _telling_files(entries, "SAVE"),
     )
+
+
+def _listed(manifest: dict[str, Any]) -> list[Entry]:
+    return list(manifest.get("folder", manifest.get("restore", [])))
+
+
+def _is_own(entry: Entry, member: int, members: int) -> bool:
+    return bool(entry.get("member", 0) % members == member)
+
+
+def _entries_for(manifest: dict[str, Any], member: int, members: int) -> dict[str, Entry]:
+    """Where members wrote files of one name, each gets its own, or else the first one's."""
+    wanted = [entry for entry in _listed(manifest) if entry.get("role") != "LEFT_OUT"]
+    wanted.sort(key=lambda entry: (_is_own(entry, member, members), -entry.get("member", 0)))
+    return {entry["path"]: entry for entry in wanted}
+
+
+def _stored_files(entries: dict[str, Entry]) -> list[Entry]:
+    """The chosen save comes first."""
+    files = (entry for entry in entries.values() if "uri" in entry)
+    return sorted(files, key=lambda entry: entry.get("role") != "CHOSEN")
+
+
+def _staged(staging: Path, entry: Entry) -> Path:
+    name = f"{entry['path']}\n{entry['uri']}\n{entry['generation']}"
+    return staging / hashlib.sha256(name.encode(errors="replace")).hexdigest()
 
 
 def _clear(
@@ -102,15 +150,28 @@ def _clear(
             os.rmdir(name)
 
 
-def _fill(storage: Storage, local_dir: Path, entries: dict[str, Entry]) -> None:
-    def fetch(entry: Entry) -> None:
+def _fetch(
+    storage: Storage,
+    local_dir: Path,
+    files: list[Entry],
+    staging: Path | None,
+    check: Callable[[], None],
+) -> None:
+    missing = []
+    for entry in files:
         target = local_dir / entry["path"]
-        storage.download(entry["uri"], target, entry["generation"])
+        if staging and _staged(staging, entry).exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(str(_staged(staging, entry)), target)  # Setup may have linked another disk.
+        else:
+            missing.append(Wanted(entry["uri"], target, entry["generation"]))
+    download(storage, missing, check)
+    for entry in files:
         if entry.get("written"):  # Some trainers take the newest file for the last save.
-            os.utime(target, ns=(entry["written"], entry["written"]))
+            os.utime(local_dir / entry["path"], ns=(entry["written"], entry["written"]))
 
-    with ThreadPoolExecutor(PARALLEL_FILES) as pool:
-        list(pool.map(fetch, (entry for entry in entries.values() if "uri" in entry)))
+
+def _fill(local_dir: Path, entries: dict[str, Entry]) -> None:
     # Links come last, so that nothing is written through one.
     for path, entry in sorted(entries.items(), key=lambda item: "link" in item[1]):
         target = local_dir / path

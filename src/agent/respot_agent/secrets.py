@@ -9,7 +9,7 @@ import os
 import re
 import urllib.error
 import urllib.request
-from typing import Callable
+from typing import Callable, Iterable
 
 from .fault import Fault
 
@@ -58,6 +58,17 @@ class Redactor:
 
     def hide(self, data: bytes) -> bytes:
         return self._any_value.sub(MASK, data) if self._values else data
+
+    def appear_in(self, blocks: Iterable[bytes]) -> bool:
+        if not self._values:
+            return False
+        tail = b""
+        for block in blocks:
+            text = tail + block
+            if any(value in text for value in self._values):
+                return True
+            tail = text[-len(self._values[0]) :]
+        return False
 
     def hide_in_stream(self, data: bytes) -> bytes:
         """Holds back an ending that may begin a value. No data means the end of the stream."""

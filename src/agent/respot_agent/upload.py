@@ -5,18 +5,20 @@ from __future__ import annotations
 import os
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO, Callable, Iterator
 
-from . import folder
+from . import crc32c, folder, schedule
 from .fault import Fault
 from .folder import Batch, Version
 from .notes import Notes, stamp, version_of
+from .parts import Parts
+from .schedule import Round, Uplink
 from .states import Exit, States
-from .storage import ABSENT, BLOCK_BYTES, Storage, StoredObject, md5_of
+from .storage import ABSENT, BLOCK_BYTES, SMALL_BYTES, Storage, StoredObject
+from .streams import STREAMS, Streams
 
-PARALLEL_FILES = 8
 MAX_CLASHES_TOLD = 5
 _TRIES = 3
 
@@ -37,6 +39,7 @@ class Uploader:
         log: Callable[[str], None],
         clock: Callable[[], int] = time.time_ns,
     ) -> None:
+        self.uplink = Uplink(clock)
         self._storage = storage
         self._dir = local_dir
         self._notes = notes
@@ -45,8 +48,9 @@ class Uploader:
         self._clock = clock
         self._sent = {path: listed.version for path, listed in states.listed.items()}
         self._clashes: set[str] = set()
-        self._sending: str | None = None
+        self._sending: Round | None = None
         self._overtaken = threading.Event()
+        self._has_exited = False
 
     def sync(self, ended: Exit | None = None) -> None:
         """One pass. After the command's end, it waits for nothing and sends all or raises."""
@@ -56,14 +60,18 @@ class Uploader:
         if ended:
             raise Fault(f"files in {self._dir} are still changing", transient=True)
 
-    def hurry(self) -> None:
-        """Drops the upload under way if a newer save is waiting. Any thread may call it."""
+    def hurry(self, has_exited: bool = False) -> None:
+        """Drops the upload under way, if only that lets a newer save arrive before the deadline.
+
+        Any thread may call it. Once the command has exited, all else is left to the last pass.
+        """
+        self._has_exited |= has_exited
         sending = self._sending
-        batches = self._plan(self._states.scan(), self._clock())
-        if sending is not None and batches and batches[0].ready:
-            current = [batch for batch in batches if batch.key == sending]
-            if current and _newest(batches[0]) > _newest(current[0]) and self._sending == sending:
-                self._overtaken.set()
+        if sending is None:
+            return
+        batches = self._plan(self._states.scan(), None if self._has_exited else self._clock())
+        if schedule.should_drop(sending, batches, self.uplink) and self._sending is sending:
+            self._overtaken.set()
 
     def _pass(self, ended: Exit | None) -> bool:
         """False if the pass should start again at once."""
@@ -73,9 +81,11 @@ class Uploader:
         found = {path: listed.version for path, listed in self._states.listed.items()}
         self._sent = {path: sent for path, sent in self._sent.items() if path in found}
         is_all_sent, failure = True, None
-        for batch in self._plan(found, None if ended else now):
+        for round_ in schedule.rounds(self._plan(found, None if ended else now), self.uplink):
+            if self._has_exited and not ended:
+                break
             try:
-                is_all_sent &= self._send(batch)
+                is_all_sent &= self._send(round_)
             except Fault as error:
                 if error.transient:
                     raise
@@ -97,54 +107,61 @@ class Uploader:
         logs = {path for path, listed in self._states.listed.items() if listed.is_log}
         return folder.plan(changed, logs, now_nanos)
 
-    def _send(self, batch: Batch) -> bool:
+    def _send(self, round_: Round) -> bool:
         """Whether all of it arrived."""
-        self._sending = batch.key
-        errors = {path: transfer.exception() for path, transfer in self._transfer(batch).items()}
+        files = schedule.files(round_)
+        self.uplink.begin(schedule.size(round_))
+        self._sending = round_
+        outcomes = self._transfer(round_)
         self._sending = None
-        arrived = {path for path, error in errors.items() if error is None}
-        self._sent.update({path: batch.ready[path] for path in arrived})
-        for path, error in errors.items():
+        arrived = {path: files[path] for path, error in outcomes.items() if error is None}
+        self.uplink.end(is_whole=len(arrived) == len(files))
+        self._sent.update(arrived)
+        for path, error in outcomes.items():
             if isinstance(error, OSError):
                 raise Fault(f"cannot read {self._dir / path}: {error.strerror}") from error
             if error and not isinstance(error, _Interrupted):
                 raise error
-        return len(arrived) == len(batch.ready)
+        return len(arrived) == len(files)
 
-    def _transfer(self, batch: Batch) -> dict[str, Future[None]]:
-        """Starts files oldest first, and none after one that is gone or has failed."""
-        transfers: dict[str, Future[None]] = {}
-        slots = threading.Semaphore(PARALLEL_FILES)
-        failed = threading.Event()
+    def _transfer(self, round_: Round) -> dict[str, Exception | None]:
+        """Starts each batch's files oldest first, and none after one that is gone or has failed."""
+        outcomes: dict[str, Exception | None] = {}
+        slots = threading.Semaphore(STREAMS)
+        stopped: set[str] = set()
+        outage = threading.Event()
 
-        def send(path: str, file: BinaryIO) -> None:
+        def send(key: str, path: str, file: BinaryIO) -> None:
             try:
                 with file:
-                    self._send_file(path, file)
+                    self._send_file(path, file, parts)
+                outcomes[path] = None
             except Exception as error:
+                outcomes[path] = error
                 if not isinstance(error, _Interrupted):
-                    failed.set()
-                raise
+                    stopped.add(key)
+                if isinstance(error, Fault) and error.transient:
+                    outage.set()
             finally:
                 slots.release()
 
-        with ThreadPoolExecutor(PARALLEL_FILES) as pool:
-            for path in batch.ready:
+        with Streams() as streams, ThreadPoolExecutor(STREAMS) as pool:
+            parts = Parts(self._storage, streams, self._notes.parts)
+            for key, path in ((batch.key, path) for batch in round_ for path in batch.ready):
                 slots.acquire()
-                if failed.is_set() or self._overtaken.is_set():
-                    break
                 try:
+                    if key in stopped or outage.is_set() or self._overtaken.is_set():
+                        raise _Interrupted
                     # Once open, a file can be read to its end even if the trainer rotates it out.
-                    transfers[path] = pool.submit(send, path, (self._dir / path).open("rb"))
-                except FileNotFoundError:
-                    break
-                except OSError as error:
-                    transfers[path] = Future()
-                    transfers[path].set_exception(error)
+                    pool.submit(send, key, path, (self._dir / path).open("rb"))
+                except (_Interrupted, OSError) as error:
+                    stopped.add(key)
                     slots.release()
-        return transfers
+                    if not isinstance(error, (_Interrupted, FileNotFoundError)):
+                        outcomes[path] = error
+        return outcomes
 
-    def _send_file(self, path: str, file: BinaryIO) -> None:
+    def _send_file(self, path: str, file: BinaryIO, parts: Parts) -> None:
         listed = self._states.listed[path]
         version = listed.version
 
@@ -161,19 +178,29 @@ class Uploader:
                 check()
                 yield block
 
+        def counted(start: int, end: int) -> Iterator[bytes]:
+            for block in blocks(start, end):
+                yield block
+                self.uplink.note_sent(len(block))
+
+        def checksum() -> str:
+            return crc32c.text(crc32c.of_blocks(blocks(0, version.size)))
+
         uri = self._notes.root + path
         metadata = stamp(str(listed.id), version.mtime_nanos)
-        for _ in range(_TRIES):
-            old = self._storage.stat(uri)
+        # A small file with a new name is cheaper to send twice than to ask about.
+        is_likely_new = version.size <= SMALL_BYTES and path not in self._sent
+        for tries in range(_TRIES + is_likely_new):
+            old = None if is_likely_new and not tries else self._storage.stat(uri)
             if old and old.metadata == metadata and old.size == version.size:
                 return  # The last try arrived, and only its reply was lost.
             try:
                 if old and version_of(old) != listed.id:  # Or else it is a log that has grown.
                     self._notes.keep(path, old)
-                    if self._is_new_clash(path, old) and old.md5 != md5_of(blocks(0, version.size)):
+                    if self._is_new_clash(path, old) and old.crc32c != checksum():
                         self._tell_of_clash(path)
                 generation = old.generation if old else ABSENT
-                self._storage.upload(uri, version.size, blocks, metadata, generation)
+                parts.upload(uri, version.size, counted, metadata, generation)
                 return
             except Fault as error:
                 if not (error.status == 412 or (error.status == 404 and old)):  # It has changed.
@@ -190,7 +217,3 @@ class Uploader:
             f"another worker has written a different {path!a}; each gets its own back, and respot"
             " download fetches all, but the bucket shows one: put $RESPOT_WORKER in the name"
         )
-
-
-def _newest(batch: Batch) -> int:
-    return max((version.mtime_nanos for version in batch.ready.values()), default=0)

@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import tarfile
-from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Callable, Iterator
 
+from .download import Wanted, download
 from .fault import Fault
 from .machine import Machine
 
-PARALLEL_DOWNLOADS = 8
 
-
-def fetch(machine: Machine, snapshot: dict[str, str]) -> None:
+def fetch(machine: Machine, snapshot: dict[str, str], check: Callable[[], None]) -> None:
     archive = machine.home / "workdir.tar.gz"
-    machine.storage.download(snapshot["uri"], archive)
-    digest = hashlib.sha256()
-    with archive.open("rb") as file:
-        for block in iter(lambda: file.read(1 << 20), b""):
-            digest.update(block)
-    if digest.hexdigest() != snapshot["sha256"]:
+    download(machine.storage, [Wanted(snapshot["uri"], archive)], check)
+    if sha256_of(archive) != snapshot["sha256"]:
         raise Fault(f"{snapshot['uri']} is not the submitted workdir", transient=False)
     with tarfile.open(archive) as tar:
         # The archive is the user's own, as is the command that runs in it.
@@ -28,22 +24,34 @@ def fetch(machine: Machine, snapshot: dict[str, str]) -> None:
     archive.unlink()
 
 
-def copy_input(machine: Machine, uri: str, path: str) -> None:
+def copy_input(machine: Machine, uri: str, path: str, check: Callable[[], None]) -> None:
     """Copies one object to the path, or everything in a folder to below it."""
     target = machine.workdir / path
     folder = uri.rstrip("/") + "/"
-    listed = [each.uri for each in machine.storage.list(uri) if not each.uri.endswith("/")]
-    below = {each: each[len(folder) :] for each in listed if each.startswith(folder)}
-    copies = {
-        source: target / name
-        for source, name in below.items()
-        if not {"", ".."} & set(name.split("/"))
-    }
-    if uri in listed:
-        copies = {uri: target}
-    if not copies:
+    first = next(
+        machine.storage.list(uri), None
+    )  # An object sorts before all that extend its name.
+    found = 0
+
+    def below() -> Iterator[Wanted]:
+        nonlocal found
+        for each in machine.storage.list(folder):
+            name = each.uri[len(folder) :]
+            if not {"", ".."} & set(name.split("/")):
+                found += 1
+                yield Wanted(each.uri, target / name, each.generation, each)
+
+    if first is not None and first.uri == uri != folder:
+        download(machine.storage, [Wanted(uri, target, listed=first)], check)
+        return
+    download(machine.storage, below(), check)
+    if not found:
         raise Fault("there is nothing there", transient=False)
-    for file in copies.values():
-        file.parent.mkdir(parents=True, exist_ok=True)
-    with ThreadPoolExecutor(PARALLEL_DOWNLOADS) as pool:
-        list(pool.map(machine.storage.download, copies, copies.values()))
+
+
+def sha256_of(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        for block in iter(lambda: file.read(1 << 20), b""):
+            digest.update(block)
+    return digest.hexdigest()

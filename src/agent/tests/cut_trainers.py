@@ -16,11 +16,11 @@ from concurrent.futures import Future
 from datetime import datetime, timezone
 from pathlib import Path
 
-from respot_agent import upload
+from respot_agent import crc32c, upload
 from respot_agent.fault import Fault
 from respot_agent.restore import restore
 from respot_agent.states import Exit
-from respot_agent.storage import StoredObject, md5_of
+from respot_agent.storage import StoredObject
 
 from .trainers import SECOND, Trainer
 from .watching import QUIET_NANOS, watch
@@ -41,17 +41,21 @@ class Bucket:
         self.objects, self.data = {}, {}
         self.clock, self.changed = clock, changed
 
-    def stat(self, uri):
+    def stat(self, uri, generation=None):
+        assert generation in (None, self.objects.get(uri) and self.objects[uri].generation)
         return self.objects.get(uri)
 
     def write(self, uri, data, metadata, if_generation=None):
         generation = self.clock.pass_(1000) // 1000
         created = datetime.fromtimestamp(generation / 1e6, timezone.utc).isoformat()
-        stored = (len(data), generation, md5_of([data]), created[:-6] + "Z", metadata, False)
+        checksum = crc32c.text(crc32c.of(data))
+        stored = (len(data), generation, checksum, created[:-6] + "Z", metadata, False)
         self.objects[uri], self.data[uri] = StoredObject(uri, *stored), data
         self.changed()
 
     def upload(self, uri, size, blocks, metadata, if_generation):
+        if if_generation != (self.objects[uri].generation if uri in self.objects else 0):
+            raise Fault("it has changed", status=412)
         self.write(uri, b"".join(blocks(0, size)), metadata)
 
     def copy(self, source, uri, metadata):
@@ -62,10 +66,8 @@ class Bucket:
     def delete(self, uri):
         self.objects.pop(uri, None)
 
-    def download(self, uri, path, generation):
-        assert self.objects[uri].generation == generation
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(self.data[uri])
+    def read_slice(self, source, start, end, sink):
+        sink(start, self.data[source.uri][start:end])
 
     def judged(self, prune):
         objects = [

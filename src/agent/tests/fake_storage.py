@@ -4,9 +4,7 @@ Faults come from `before(method, url)`, which may return a status to answer with
 before acting, or LOSE_REPLY to hang up after. `after()` runs after each change to the objects.
 """
 
-import base64
 import gzip
-import hashlib
 import itertools
 import json
 import threading
@@ -15,26 +13,29 @@ from datetime import datetime, timezone
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from respot_agent import crc32c
 from respot_agent.storage import Storage
 
 DROP = "drop"
 LOSE_REPLY = "lose reply"
 PAGE = 3
 
-Stored = namedtuple("Stored", "data generation metadata md5 created")
+Stored = namedtuple("Stored", "data generation metadata crc32c created")
 
 
-def md5(data):
-    return base64.b64encode(hashlib.md5(data).digest()).decode()
+def checksum(data):
+    return crc32c.text(crc32c.of(data))
 
 
 class FakeStorage:
     def __init__(self):
         self.objects = {}  # By uri.
         self.gzipped = set()  # The uris with that Content-Encoding.
+        self.properties = {}  # What the bucket's settings add to every object.
         self.requests = []
         self.before = lambda method, url: None
         self.after = lambda: None
+        self.on_the_way = lambda body: body
         self._generations = itertools.count(1)
         self._sessions = []
         self._clients = []
@@ -60,7 +61,7 @@ class FakeStorage:
         now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         with self._lock:
             self.objects[uri] = Stored(
-                data, next(self._generations), metadata or {}, md5(data), now
+                data, next(self._generations), metadata or {}, checksum(data), now
             )
             self.after()
             return self.objects[uri]
@@ -71,12 +72,14 @@ class FakeStorage:
         parts = [unquote(part) for part in urlsplit(url).path.split("/")[1:]]
         with self._lock:
             if parts[0] == "session":
-                return self._chunk(self._sessions[int(parts[1])], headers["Content-Range"], body)
+                return self._chunk(self._sessions[int(parts[1])], headers, body)
             if parts[0] == "upload":
                 return self._insert(f"gs://{parts[4]}/{query['name']}", query, headers, body)
             if len(parts) == 5:
                 return self._list(f"gs://{parts[3]}/{query.get('prefix', '')}", query)
             uri = f"gs://{parts[3]}/{parts[5]}"
+            if parts[6:] == ["compose"]:
+                return self._compose(uri, query, json.loads(body))
             stored = self.objects.get(uri)
             wanted = query.get("generation") or query.get("sourceGeneration")
             if not stored or wanted not in (None, str(stored.generation)):
@@ -108,14 +111,33 @@ class FakeStorage:
         if query["uploadType"] == "resumable":
             self._sessions.append((uri, query, json.loads(body), bytearray(), []))
             return 200, b"", {"Location": f"{self.endpoint}/session/{len(self._sessions) - 1}?a=b"}
+        if query["uploadType"] == "media":
+            return self._store(uri, query, {}, body)
         boundary = headers["Content-Type"].split("boundary=")[1].encode()
         parts = body.split(b"--" + boundary)[1:3]
         resource, data = (part.split(b"\r\n\r\n", 1)[1][:-2] for part in parts)
         return self._store(uri, query, json.loads(resource), data)
 
-    def _chunk(self, session, content_range, body):
+    def _compose(self, uri, query, request):
+        sources = request["sourceObjects"]
+        assert len(sources) <= 32
+        uris = [f"gs://{uri.split('/')[2]}/{source['name']}" for source in sources]
+        found = [str(self.objects[each].generation) for each in uris if each in self.objects]
+        if found != [source["generation"] for source in sources]:
+            return 404, {"error": {"message": "No such source"}}, {}
+        data = b"".join(self.objects[each].data for each in uris)
+        answer = self._store(uri, query, request["destination"], data)
+        if answer[0] == 200 and request.get("deleteSourceObjects"):
+            for each in uris:
+                del self.objects[each]
+            self.after()
+        return answer
+
+    def _chunk(self, session, headers, body):
         uri, query, resource, data, outcome = session
-        span, size = content_range[len("bytes ") :].split("/")
+        if "X-Goog-Hash" in headers:
+            resource.update([headers["X-Goog-Hash"].split("=", 1)])
+        span, size = headers["Content-Range"][len("bytes ") :].split("/")
         if span != "*":
             data[int(span.split("-")[0]) :] = body
         if len(data) < int(size):
@@ -128,8 +150,8 @@ class FakeStorage:
         generation = self.objects[uri].generation if uri in self.objects else 0
         if int(query.get("ifGenerationMatch", generation)) != generation:
             return 412, {"error": {"message": "Precondition failed"}}, {}
-        if resource.get("md5Hash", md5(data)) != md5(data):
-            return 400, {"error": {"message": "Provided MD5 hash doesn't match"}}, {}
+        if resource.get("crc32c", checksum(data)) != checksum(data):
+            return 400, {"error": {"message": "Provided CRC32C doesn't match"}}, {}
         self.put(uri, data, resource.get("metadata"))
         return 200, self._resource(uri), {}
 
@@ -139,9 +161,10 @@ class FakeStorage:
             "name": uri.split("/", 3)[3],
             "size": str(len(stored.data)),
             "generation": str(stored.generation),
-            "md5Hash": stored.md5,
+            "crc32c": stored.crc32c,
             "timeCreated": stored.created,
             "metadata": stored.metadata,
+            **self.properties,
             **({"contentEncoding": "gzip"} if uri in self.gzipped else {}),
         }
 
@@ -159,7 +182,9 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(fault, int):
             status, reply, headers = fault, {"error": {"message": "injected"}}, {}
         elif fault != DROP:
-            status, reply, headers = fake.answer(self.command, self.path, self.headers, body)
+            status, reply, headers = fake.answer(
+                self.command, self.path, self.headers, fake.on_the_way(body)
+            )
         if fault in (DROP, LOSE_REPLY):
             self.close_connection = True
             return

@@ -40,7 +40,7 @@ class AttemptTest(unittest.TestCase):
             return None
 
         self.fake.before = before
-        self.attempt.run()
+        self.attempt.run(self.attempt.orders)
         report = json.loads(self.fake.objects["gs://m/reports/0.json"].metadata["respot"])
         return report, len(faults)
 

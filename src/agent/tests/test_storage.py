@@ -1,21 +1,18 @@
-import gzip
 import os
 import socket
-import tempfile
 import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from unittest import mock
 
 from respot_agent import endpoint, storage
 from respot_agent.fault import Fault
-from respot_agent.storage import ABSENT, BLOCK_BYTES
+from respot_agent.storage import ABSENT, SMALL_BYTES
 
 from .fake_storage import DROP, LOSE_REPLY, FakeStorage
 
 URI = "gs://b/run/a file+ü?.bin"
-DATA = os.urandom(3 * BLOCK_BYTES + 5)
+DATA = os.urandom(3 * SMALL_BYTES + 5)
 
 
 class StorageTest(unittest.TestCase):
@@ -23,10 +20,7 @@ class StorageTest(unittest.TestCase):
         self.fake = FakeStorage()
         self.addCleanup(self.fake.close)
         self.storage = self.fake.client()
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.path = Path(folder.name) / "file"
-        chunks = mock.patch.object(storage, "CHUNK_BYTES", BLOCK_BYTES)
+        chunks = mock.patch.object(storage, "CHUNK_BYTES", SMALL_BYTES)
         chunks.start()
         self.addCleanup(chunks.stop)
 
@@ -42,20 +36,6 @@ class StorageTest(unittest.TestCase):
         self.storage.write(URI, b"\r\n--x\r\n", {"k": "v"})
         self.assertEqual(self.storage.read(URI), b"\r\n--x\r\n")
         self.assertEqual(self.storage.stat(URI).metadata, {"k": "v"})
-
-    def test_an_object_that_is_stored_gzipped_arrives_unpacked(self):
-        self.fake.put(URI, gzip.compress(DATA, 1))
-        self.fake.gzipped.add(URI)
-        self.storage.download(URI, self.path)
-        self.assertEqual(self.path.read_bytes(), DATA)
-
-    def test_an_object_that_only_claims_to_be_gzipped_is_refused_for_good(self):
-        self.fake.put(URI, b"plain")
-        self.fake.gzipped.add(URI)
-        with self.assertRaisesRegex(Fault, "clear its Content-Encoding") as caught:
-            self.storage.download(URI, self.path)
-        self.assertFalse(caught.exception.transient)
-        self.assertEqual(os.listdir(self.path.parent), [])
 
     def test_lists_every_page(self):
         for number in range(8):
@@ -105,26 +85,12 @@ class StorageTest(unittest.TestCase):
     def test_an_upload_goes_on_from_the_last_stored_byte(self):
         starts = []
         self.fail_with("PUT", None, LOSE_REPLY, None, DROP, None, None, LOSE_REPLY)
-        self.upload(lambda start, end: starts.append(start // BLOCK_BYTES) or [DATA[start:end]])
+        self.upload(lambda start, end: starts.append(start // SMALL_BYTES) or [DATA[start:end]])
         self.assertEqual(self.fake.objects[URI].data, DATA)
-        self.assertEqual(starts[1:], [0, 1, 2, 2, 3])
+        self.assertEqual(starts, [0, 1, 2, 2, 3])
 
     def test_an_upload_whose_bytes_changed_on_the_way_leaves_no_object(self):
-        with self.assertRaisesRegex(Fault, "MD5"):
-            self.upload(lambda start, end: [bytes(end - start) if start else DATA[:end]])
+        self.fake.on_the_way = lambda body: body.replace(DATA[:8], bytes(8))
+        with self.assertRaisesRegex(Fault, "CRC32C"):
+            self.upload()
         self.assertEqual(self.fake.objects, {})
-
-    def test_a_download_survives_faults_and_is_not_repeated(self):
-        self.fake.put(URI, DATA)
-        self.fail_with("GET", None, None, DROP, None, 503)
-        self.storage.download(URI, self.path)
-        self.assertEqual(self.path.read_bytes(), DATA)
-        self.fake.requests.clear()
-        self.storage.download(URI, self.path)
-        self.assertEqual(len(self.fake.requests), 1)
-
-    def test_a_download_that_fails_its_checksum_leaves_no_file(self):
-        self.fake.objects[URI] = self.fake.put(URI, b"good")._replace(data=b"evil")
-        with self.assertRaisesRegex(Fault, "checksum"):
-            self.storage.download(URI, self.path)
-        self.assertEqual(list(self.path.parent.iterdir()), [])

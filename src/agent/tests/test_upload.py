@@ -3,14 +3,16 @@ import json
 import os
 import shutil
 import tempfile
+import threading
 import unittest
 from pathlib import Path
+from unittest import mock
 
-from respot_agent import folder
+from respot_agent import folder, schedule
 from respot_agent.fault import Fault
 from respot_agent.notes import FOREVER
-from respot_agent.storage import BLOCK_BYTES
-from respot_agent.upload import PARALLEL_FILES
+from respot_agent.storage import SMALL_BYTES
+from respot_agent.streams import STREAMS
 
 from .fake_storage import LOSE_REPLY, FakeStorage
 from .watching import ROOT, SUCCESS, watch
@@ -79,6 +81,7 @@ class UploadTest(unittest.TestCase):
         self.uploader.sync()
         self.assertEqual(self.names(), ["copied/model"])
 
+    @mock.patch.object(schedule, "ROUND_BYTES", 0)
     def test_sends_only_what_changed_with_the_newest_save_first(self):
         for step in (9, 10, 11):
             self.write(f"step-{step}/model")
@@ -122,7 +125,7 @@ class UploadTest(unittest.TestCase):
         self.assertEqual(self.fake.objects[ROOT + "last.ckpt"].data, b"one two")
 
     def test_a_file_that_changes_on_the_way_is_missed_and_goes_next_time(self):
-        self.write("model", bytes(2 * BLOCK_BYTES))
+        self.write("model", bytes(2 * SMALL_BYTES))
         self.once("POST", "resumable", lambda: self.write("model", b"newer"))
         self.uploader.sync()
         self.assertEqual((self.names(), self.unarrived()), ([], ["model"]))
@@ -144,26 +147,72 @@ class UploadTest(unittest.TestCase):
         self.assertEqual((self.names(), self.unarrived()), (["step-1/model"], ["step-2/model"]))
 
     def test_the_marker_of_a_save_that_is_rotated_out_midway_never_arrives(self):
-        for shard in range(4 * PARALLEL_FILES):
+        for shard in range(4 * STREAMS):
             self.write(f"step-1/shard{shard}")
         self.write("step-1/DONE")
-        self.once("GET", "shard", lambda: (self.dir / "step-1").rename(self.dir / "x.tmp") and None)
+        self.once(
+            "POST", "shard", lambda: (self.dir / "step-1").rename(self.dir / "x.tmp") and None
+        )
         self.uploader.sync()
         self.assertNotIn("step-1/DONE", self.names())
         self.assertIn("step-1/DONE", self.unarrived())
 
-    def hurry_after_writing(self, path, data):
-        self.write("step-1/model", bytes(2 * BLOCK_BYTES))
-        self.once("POST", "resumable", lambda: self.write(path, data) or self.uploader.hurry())
-        self.uploader.sync()
+    def test_loose_numbered_files_go_side_by_side(self):
+        for number in range(STREAMS + 1):
+            self.write(f"sample_{number}.png")
+        together = threading.Barrier(STREAMS, timeout=30)
 
-    def test_the_notice_drops_an_older_upload_for_the_newest_save(self):
-        self.hurry_after_writing("step-2/model", bytes(2 * BLOCK_BYTES))
-        self.assertEqual(self.names(), ["step-2/model", "step-1/model"])
+        def await_the_others(method, url):
+            if "sample_" in url and f"sample_{STREAMS}." not in url:
+                together.wait()
+
+        self.fake.before = await_the_others
+        self.uploader.sync()
+        self.assertEqual((len(self.names()), together.broken), (STREAMS + 1, False))
+
+    def save_at_the_notice(self, path, megabytes, seconds_left, chunks_sent=0):
+        """At 1 MiB/s, with an 8 MiB step-1 under way. Returns what the last pass leaves."""
+        uplink, puts = self.uploader.uplink, []
+        uplink.begin(SMALL_BYTES)
+        uplink.note_sent(SMALL_BYTES)
+        self.now += 10**9
+        uplink.end(is_whole=True)
+        self.write("step-1/model", bytes(8 * SMALL_BYTES))
+
+        def before(method, url):
+            if method == "PUT" or "resumable" in url:
+                puts.append(url)
+                if len(puts) == chunks_sent + 1:
+                    self.write(path, bytes(int(megabytes * SMALL_BYTES)))
+                    uplink.lose_power_in(seconds_left)
+                    self.uploader.hurry(has_exited=True)
+
+        self.fake.before = before
+        one_stream = mock.patch("respot_agent.streams.MIN_PIECE_BYTES", 1 << 30)
+        with one_stream, mock.patch("respot_agent.storage.CHUNK_BYTES", SMALL_BYTES):
+            self.uploader.sync()
+            self.uploader.sync(SUCCESS)
+        return self.names()
+
+    def test_the_notice_drops_an_older_upload_if_only_then_the_newest_save_arrives(self):
+        names = self.save_at_the_notice("step-2/model", 8, seconds_left=12)
+        self.assertEqual(names, ["step-2/model", "step-1/model"])
+
+    def test_the_notice_keeps_an_upload_when_the_newest_save_cannot_arrive(self):
+        names = self.save_at_the_notice("step-2/model", 8, seconds_left=9)
+        self.assertEqual(names, ["step-1/model", "step-2/model"])
+
+    def test_the_notice_keeps_an_upload_when_both_can_arrive(self):
+        names = self.save_at_the_notice("step-2/model", 8, seconds_left=17)
+        self.assertEqual(names, ["step-1/model", "step-2/model"])
+
+    def test_the_notice_keeps_an_upload_that_is_nearly_done(self):
+        names = self.save_at_the_notice("step-2/model", 8, seconds_left=10.5, chunks_sent=7)
+        self.assertEqual(names, ["step-1/model", "step-2/model"])
 
     def test_the_notice_does_not_drop_a_save_for_a_small_file(self):
-        self.hurry_after_writing("notes.txt", b"small")
-        self.assertEqual(self.names(), ["step-1/model"])
+        names = self.save_at_the_notice("notes.txt", 0.01, seconds_left=1)
+        self.assertEqual(names, ["step-1/model", "notes.txt"])
 
     def test_a_member_with_nothing_to_send_says_how_far_it_has_looked(self):
         uploader = self.start(members=2)

@@ -40,6 +40,7 @@ class TaskReferenceTest {
   private static final String BASE =
       """
       name: a
+      setup: make
       command: train
       zones: [us-central1-a]
       checkpoints: {uri: gs://b/c}

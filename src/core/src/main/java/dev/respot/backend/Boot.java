@@ -26,7 +26,8 @@ public record Boot(
     Duration poll,
     Duration launchLimit,
     @Nullable ResumePoint resume,
-    boolean hasGpus) {
+    boolean hasGpus,
+    boolean usesLocalSsd) {
 
   public Boot(
       TaskId task,
@@ -50,6 +51,7 @@ public record Boot(
         poll,
         launchLimit,
         resume,
+        false,
         false);
   }
 }

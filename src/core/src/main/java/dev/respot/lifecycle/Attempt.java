@@ -3,6 +3,7 @@ package dev.respot.lifecycle;
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.termination.Milestones;
 import dev.respot.termination.Termination;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param pauses how often it has gone on through a loss since its last new checkpoint
  * @param revision counts the changes to its orders
  * @param resumeCheck null until there is evidence
+ * @param milestones null until an agent has reported some
  */
 @RecordBuilder
 public record Attempt(
@@ -39,7 +41,8 @@ public record Attempt(
     int pauses,
     int revision,
     boolean changedRegion,
-    @Nullable ResumeCheck resumeCheck)
+    @Nullable ResumeCheck resumeCheck,
+    @Nullable Milestones milestones)
     implements AttemptBuilder.With {
 
   public Attempt(
@@ -72,6 +75,7 @@ public record Attempt(
         pauses,
         revision,
         changedRegion,
+        null,
         null);
   }
 

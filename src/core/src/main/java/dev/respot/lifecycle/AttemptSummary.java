@@ -12,6 +12,7 @@ import dev.respot.cloud.Zone;
 import dev.respot.placement.Offer;
 import dev.respot.placement.Placement;
 import dev.respot.task.TaskSpec;
+import dev.respot.termination.Milestones;
 import dev.respot.termination.Termination;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
@@ -47,7 +48,8 @@ public record AttemptSummary(
     List<Unit> units,
     @Nullable Price price,
     double egressUsd,
-    @Nullable ResumeCheck resumeCheck)
+    @Nullable ResumeCheck resumeCheck,
+    @Nullable Milestones milestones)
     implements AttemptSummaryBuilder.With {
   /** Bounds the summary of a large gang, whose lost units come first. */
   private static final int MAX_UNITS = 4;
@@ -86,6 +88,7 @@ public record AttemptSummary(
         units,
         price,
         egressUsd,
+        null,
         null);
   }
 
@@ -113,7 +116,8 @@ public record AttemptSummary(
             .toList(),
         offer.price(),
         attempt.changedRegion() ? spec.economy().egressUsd() : 0,
-        attempt.resumeCheck());
+        attempt.resumeCheck(),
+        attempt.milestones());
   }
 
   /** Empty for an attempt that was given no checkpoint. */
@@ -122,9 +126,12 @@ public record AttemptSummary(
         .map(any -> requireNonNullElse(resumeCheck, ResumeCheck.UNCONFIRMED));
   }
 
-  /** From its orders to its end, or to now. */
+  /** From its orders to its end and its last upload, or to now. */
   public Duration held(Instant now) {
-    return Effort.span(beganAt, beganAt, end == null ? now : end.at());
+    Instant stoppedAt = requireNonNullElse(milestones, Milestones.NONE).stoppedAt();
+    Instant until = end == null ? now : end.at();
+    return Effort.span(
+        beganAt, beganAt, stoppedAt != null && stoppedAt.isAfter(until) ? stoppedAt : until);
   }
 
   /** Its machines at that capacity's price, from the request on: booting and waiting are billed. */

@@ -8,6 +8,7 @@ import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param state the task's state after the change
  * @param command the id of the command that caused it
  * @param manifest of the attempt that ended, under a name that its content gives
+ * @param strandedParts prefixes of the unfinished uploads that were there when the attempt ended
  */
 @RecordBuilder
 public record Change(
@@ -33,7 +35,8 @@ public record Change(
     @Nullable Placement placement,
     @Nullable Refusal refusal,
     @Nullable String command,
-    @Nullable ObjectUri manifest)
+    @Nullable ObjectUri manifest,
+    @Nullable List<ObjectUri> strandedParts)
     implements ChangeBuilder.With {
 
   public Change(
@@ -51,7 +54,7 @@ public record Change(
       @Nullable String command) {
     this(
         task, uid, sequence, at, kind, state, message, machine, attempt, placement, refusal,
-        command, null);
+        command, null, null);
   }
 
   /** What happened. */

@@ -12,6 +12,7 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.Program;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +24,11 @@ import org.jspecify.annotations.Nullable;
  * @param revoked the attempt has ended: stop the command, upload, and report
  * @param stopMillis from SIGTERM to SIGKILL; the rest of the grace is for the upload
  * @param seats the units that these orders are for; any other machine must not train
+ * @param caches the folder for the archives of {@code setupCache}
+ * @param next in revoked orders: those of the attempt that follows, less its checkpoint. Its
+ *     machines may prepare by them, and must wait for their own to restore or train
  */
+@RecordBuilder
 public record Orders(
     long sequence,
     int attempt,
@@ -42,7 +47,52 @@ public record Orders(
     ObjectUri heartbeats,
     ObjectUri logs,
     long heartbeatMillis,
-    long stopMillis) {
+    long stopMillis,
+    @Nullable ObjectUri caches,
+    @Nullable Orders next)
+    implements OrdersBuilder.With {
+
+  public Orders(
+      long sequence,
+      int attempt,
+      boolean revoked,
+      List<Seat> seats,
+      int members,
+      @Nullable Snapshot snapshot,
+      Program program,
+      String project,
+      MachineSpec.Devices devices,
+      @Nullable ObjectUri checkpoints,
+      @Nullable String localDir,
+      @Nullable ResumePoint resume,
+      @Nullable ObjectUri manifest,
+      ObjectUri reports,
+      ObjectUri heartbeats,
+      ObjectUri logs,
+      long heartbeatMillis,
+      long stopMillis) {
+    this(
+        sequence,
+        attempt,
+        revoked,
+        seats,
+        members,
+        snapshot,
+        program,
+        project,
+        devices,
+        checkpoints,
+        localDir,
+        resume,
+        manifest,
+        reports,
+        heartbeats,
+        logs,
+        heartbeatMillis,
+        stopMillis,
+        null,
+        null);
+  }
 
   /** One unit's place in the attempt, with the variables for the hosts of each of its nodes. */
   public record Seat(
@@ -86,6 +136,8 @@ public record Orders(
         paths.heartbeats(record.id(), attempt.number()),
         paths.logs(record.id(), attempt.number()),
         settings.timings().heartbeat().toMillis(),
-        settings.timings().stopGrace().dividedBy(3).toMillis());
+        settings.timings().stopGrace().dividedBy(3).toMillis(),
+        record.spec().program().setupCache() == null ? null : paths.caches(record.id()),
+        null);
   }
 }

@@ -78,6 +78,10 @@ public record Paths(Deployment deployment) {
     return machines("code/" + sha256 + ".tar.gz");
   }
 
+  public ObjectUri caches(TaskId task) {
+    return machines("caches/" + task.path() + "/");
+  }
+
   public ObjectUri orders(TaskId task) {
     return machines("orders/" + task.path() + ".json");
   }

@@ -64,7 +64,8 @@ public record Settings(
         timings.agentPoll(),
         queueLimit,
         resume,
-        machine.devices() == MachineSpec.Devices.GPU);
+        machine.devices() == MachineSpec.Devices.GPU,
+        machine.usesLocalSsd());
   }
 
   private static Set<String> including(Set<String> listed, String own) {

@@ -35,6 +35,11 @@ public record BatchSpec(Hardware hardware, Network network, @Nullable String job
   }
 
   @Override
+  public boolean usesLocalSsd() {
+    return hardware.localSsd();
+  }
+
+  @Override
   public Optional<Reservation> reserved() {
     return Optional.ofNullable(hardware.reservation());
   }

@@ -1,5 +1,6 @@
 package dev.respot.task;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param accelerator a GPU type to attach, for a machine type that has none of its own
  * @param reservation null to take only reservations that are open to any machine
+ * @param localSsd its blank local SSDs, if it has any, hold the working directory
  */
 @RecordBuilder
 public record Hardware(
@@ -26,7 +28,8 @@ public record Hardware(
     @Nullable String diskType,
     @Nullable String accelerator,
     int acceleratorCount,
-    @Since(2) @Nullable Reservation reservation)
+    @Since(2) @Nullable Reservation reservation,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean localSsd)
     implements HardwareBuilder.With {
   private static final Pattern SIZES =
       Pattern.compile("([a-z0-9]+-[a-z]+-)(\\d+)(g?) \\1(\\d+)\\3");
@@ -47,7 +50,8 @@ public record Hardware(
         diskType,
         accelerator,
         acceleratorCount,
-        null);
+        null,
+        false);
   }
 
   public static Hardware of(String machineType) {

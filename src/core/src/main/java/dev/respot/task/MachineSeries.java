@@ -75,6 +75,14 @@ public record MachineSeries(Pattern types, Disks disks, Set<Capacity> sold, Set<
           row("(h\\d\\w*|ct\\d\\w*|tpu\\w*)-.*", FAST_BY_DEFAULT, USUAL, IMMOVABLE),
           row(".*", FAST_BY_DEFAULT, USUAL));
 
+  private static final Pattern WITH_LOCAL_SSD =
+      Pattern.compile("(a2-ultragpu|a3|a4x?|z3|z4[dm])-.*|.*-lssd(-metal)?");
+
+  /** This cuts across series, so it is not in the table. */
+  public static boolean comesWithLocalSsd(String machineType) {
+    return WITH_LOCAL_SSD.matcher(machineType).matches();
+  }
+
   private static MachineSeries row(String types, Disks disks, Set<Capacity> sold, Trait... traits) {
     return new MachineSeries(Pattern.compile(types), disks, sold, Set.of(traits));
   }

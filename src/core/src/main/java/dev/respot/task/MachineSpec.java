@@ -39,6 +39,11 @@ public sealed interface MachineSpec permits VmSpec, TpuSpec, BatchSpec, AdoptedS
 
   Devices devices();
 
+  /** Whether its blank local SSDs are to hold the working directory. */
+  default boolean usesLocalSsd() {
+    return false;
+  }
+
   /** The reservation that its on-demand machines take. */
   default Optional<Reservation> reserved() {
     return Optional.empty();

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param resumeArgs appended when there is a checkpoint, with {checkpoint} and {step} filled in
  * @param resumesFromEnv the user's word that the command obeys {@code RESPOT_RESUME_FROM}
  * @param skipsResumeCheck a command that starts over is not paused
+ * @param mounts bucket folders by their place in the working directory; null for none
  */
 @RecordBuilder
 public record Program(
@@ -28,7 +29,9 @@ public record Program(
     @Nullable Image image,
     List<String> resumeArgs,
     boolean resumesFromEnv,
-    @Since(2) @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean skipsResumeCheck)
+    @Since(2) @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean skipsResumeCheck,
+    @Since(2) @Nullable Map<String, ObjectUri> mounts,
+    @Since(2) @Nullable SetupCache setupCache)
     implements ProgramBuilder.With {
   public static final String CHECKPOINT = "{checkpoint}";
   public static final String STEP = "{step}";
@@ -51,6 +54,14 @@ public record Program(
       List<String> options,
       boolean keepsEntrypoint) {}
 
+  /**
+   * What of setup's work later machines may unpack in place of running it.
+   *
+   * @param paths in the working directory
+   * @param key the files whose change makes an archive stale; empty for the whole workdir
+   */
+  public record SetupCache(List<String> paths, List<String> key) {}
+
   public Program(
       @Nullable String setup,
       List<String> command,
@@ -60,7 +71,8 @@ public record Program(
       @Nullable Image image,
       List<String> resumeArgs,
       boolean resumesFromEnv) {
-    this(setup, command, env, secrets, inputs, image, resumeArgs, resumesFromEnv, false);
+    this(
+        setup, command, env, secrets, inputs, image, resumeArgs, resumesFromEnv, false, null, null);
   }
 
   /** The command is told which checkpoint to take, and does not pick one by itself. */

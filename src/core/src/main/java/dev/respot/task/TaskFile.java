@@ -56,7 +56,10 @@ public final class TaskFile {
     return new TaskSpec(
         name,
         task.get("workdir").map(Field::text).orElse(null),
-        machine instanceof AdoptedSpec ? Program.NONE : ProgramKeys.read(task, job, warnings),
+        machine instanceof AdoptedSpec
+            ? Program.NONE
+            : ProgramKeys.read(
+                task, job, checkpoints == null ? null : checkpoints.localDir(), warnings),
         machine,
         zones,
         task.get("project").map(TaskFile::project).orElse(null),

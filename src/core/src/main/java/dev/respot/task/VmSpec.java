@@ -47,6 +47,11 @@ public record VmSpec(
   }
 
   @Override
+  public boolean usesLocalSsd() {
+    return hardware.localSsd();
+  }
+
+  @Override
   public Optional<Reservation> reserved() {
     return Optional.ofNullable(hardware.reservation());
   }

@@ -35,7 +35,8 @@ public record Report(
     @Nullable String error,
     boolean errorIsTransient,
     List<String> lastLines,
-    boolean readCheckpoint)
+    boolean readCheckpoint,
+    @Nullable Milestones milestones)
     implements ReportBuilder.With {
 
   /** {@code ENDED} is a promise that this member writes nothing more in this attempt. */
@@ -83,7 +84,8 @@ public record Report(
         error,
         errorIsTransient,
         lastLines,
-        false);
+        false,
+        null);
   }
 
   public static Report of(String unit, int member, Phase phase, Instant at) {

@@ -12,6 +12,7 @@ import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.ResumeCheck;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.termination.Termination;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -38,11 +39,17 @@ public final class StatusJson {
         .put("savedUsd", cost.priced() ? cost.savedUsd() : null)
         .put("deadline", Formats.text(record.spec().economy().deadline()))
         .put("expectedFinish", Formats.text(cost.expectedFinish()));
+    status.set("goodput", Goodput.of(task.time()).map(StatusJson::goodput).orElse(null));
     record.spec().labels().forEach(status.putObject("labels")::put);
     ArrayNode attempts = status.putArray("attempts");
     for (AttemptSummary attempt : task.attempts()) {
-      attempts.add(
-          attempt(attempt).put("manifest", Formats.text(task.manifest(attempt).orElse(null))));
+      ObjectNode json =
+          attempt(attempt).put("manifest", Formats.text(task.manifest(attempt).orElse(null)));
+      ObjectNode timeline = json.putObject("timeline");
+      AttemptTimeline.of(task.time(), attempt)
+          .times()
+          .forEach((activity, time) -> timeline.put(activity.key() + "Seconds", seconds(time)));
+      attempts.add(json);
     }
     ArrayNode refusals = status.putArray("refusedLaunches");
     for (Change change : task.history().refusals()) {
@@ -78,7 +85,7 @@ public final class StatusJson {
             .put("exitCode", end.map(Termination::exitCode).orElse(null))
             .put(
                 "detectionSeconds",
-                TaskView.detection(attempt).map(time -> time.toMillis() / 1000.0).orElse(null))
+                TaskView.detection(attempt).map(StatusJson::seconds).orElse(null))
             .put("placement", attempt.why())
             .put("machineType", attempt.machine())
             .put("machine", attempt.units().get(0).name())
@@ -90,6 +97,21 @@ public final class StatusJson {
     json.set(
         "lastLines", Json.MAPPER.valueToTree(end.map(Termination::lastLines).orElse(List.of())));
     return json;
+  }
+
+  private static ObjectNode goodput(Goodput goodput) {
+    return Json.MAPPER
+        .createObjectNode()
+        .put("share", goodput.share())
+        .put("usefulSeconds", seconds(goodput.useful()))
+        .put("paidSeconds", seconds(goodput.paid()))
+        .put("largestLoss", goodput.largestLoss().key())
+        .put("largestLossSeconds", seconds(goodput.loss()))
+        .put("advice", goodput.advice());
+  }
+
+  private static double seconds(Duration time) {
+    return time.toMillis() / 1000.0;
   }
 
   private static ObjectNode machine(Unit unit) {

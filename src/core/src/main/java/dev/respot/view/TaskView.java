@@ -10,6 +10,7 @@ import dev.respot.reconcile.TaskHistory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** A task as of one moment, as {@code status} and the report show it. */
@@ -25,6 +26,11 @@ public record TaskView(TaskHistory history, CostSummary cost, Paths paths, Insta
   /** What comes next, in plain words. */
   public String next() {
     return NextStepText.of(record(), now);
+  }
+
+  /** With no manifest read, which only checkpoints of release 0.1.0 need for their time. */
+  public TimeBreakdown time() {
+    return new TimeBreakdown(this, Map.of());
   }
 
   public boolean isClosed(AttemptSummary attempt) {

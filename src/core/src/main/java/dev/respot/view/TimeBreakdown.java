@@ -1,6 +1,7 @@
 package dev.respot.view;
 
 import dev.respot.checkpoint.ResumePoint;
+import dev.respot.checkpoint.save.Position;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.TaskRecord;
@@ -9,14 +10,16 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Where a task's time went.
  *
- * @param manifests by attempt, for those that have a manifest
+ * @param manifests by attempt, for those whose manifest was read
  */
 public record TimeBreakdown(TaskView task, Map<Integer, ManifestSummary> manifests) {
   /** A stretch of time. */
@@ -40,6 +43,27 @@ public record TimeBreakdown(TaskView task, Map<Integer, ManifestSummary> manifes
 
   public Span held(AttemptSummary attempt) {
     return new Span(attempt.beganAt(), attempt.beganAt().plus(attempt.held(task.now())));
+  }
+
+  /** The attempt's end, or now. Its last upload may come after. */
+  Instant ended(AttemptSummary attempt) {
+    return attempt.end() == null ? task.now() : attempt.end().at();
+  }
+
+  /** When the task came to need the attempt's machines: at a submit, a resume, or the last end. */
+  Instant wantedSince(AttemptSummary attempt) {
+    Stream<Instant> asked =
+        activeSpans().stream().map(Span::from).filter(at -> !at.isAfter(attempt.requestedAt()));
+    Stream<Instant> lastEnd =
+        task.attempts().stream()
+            .filter(before -> before.number() == attempt.number() - 1)
+            .flatMap(
+                before ->
+                    Stream.concat(
+                        Stream.of(held(before).to()), Stream.ofNullable(before.detectedAt())));
+    return Stream.concat(asked, lastEnd)
+        .max(Comparator.naturalOrder())
+        .orElse(attempt.requestedAt());
   }
 
   /** When it wanted to run and no attempt had machines. A pause is no wait. */
@@ -86,9 +110,13 @@ public record TimeBreakdown(TaskView task, Map<Integer, ManifestSummary> manifes
 
   /** When the attempt's newest checkpoint was saved, if it made one and the time is known. */
   public Optional<Instant> savedAt(AttemptSummary attempt) {
-    return Optional.ofNullable(manifests.get(attempt.number()))
+    return Optional.ofNullable(attempt.checkpoint())
+        .map(ResumePoint::position)
+        .map(Position::savedAt)
+        .or(
+            () ->
+                Optional.ofNullable(manifests.get(attempt.number())).map(ManifestSummary::savedAt))
         .filter(any -> progressed(attempt))
-        .map(ManifestSummary::savedAt)
         .filter(at -> at.isAfter(attempt.beganAt()))
         .map(at -> Collections.min(List.of(at, held(attempt).to())));
   }
@@ -106,7 +134,7 @@ public record TimeBreakdown(TaskView task, Map<Integer, ManifestSummary> manifes
       return Optional.empty();
     }
     return (progressed(attempt) ? savedAt(attempt) : Optional.ofNullable(attempt.startedAt()))
-        .map(from -> new Span(from, held(attempt).to()))
+        .map(from -> new Span(from, ended(attempt)))
         .filter(span -> !span.length().isZero());
   }
 

@@ -80,6 +80,9 @@ class TaskFileTest {
           checkpoints: {uri: 'gs://b', localDir: ../x} | task.yaml:6: checkpoints.localDir:          | inside the working directory
           checkpoints: {uri: 'gs://b', marker: DONE} | task.yaml:6: checkpoints: 'pattern' is missing | step-{step}
           resume: {args: [--from]}                  | task.yaml:6: resume.args:                      | add checkpoints
+          setupCache: {paths: .venv}                | task.yaml:6: setupCache: there is no setup     | add one
+          mounts: {/data: 'gs://b/d'}               | task.yaml:6: mounts./data:                     | inside the working directory
+          mounts: {a: 'gs://b/a', a/b: 'gs://b/b'}  | task.yaml:6: mounts.a/b: 'a/b' overlaps 'a'    | a folder of its own
           setup: [unclosed                          | task.yaml:6: this is not valid YAML            | brackets
           """)
   void anErrorNamesTheFileTheLineTheKeyAndTheFix(String line, String place, String fix) {
@@ -87,6 +90,46 @@ class TaskFileTest {
         .isInstanceOf(BadInput.class)
         .hasMessageStartingWith(place)
         .hasMessageContaining(fix);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          mounts.out/data=gs://b/d      | which is checkpoints.localDir
+          mounts.in=gs://b/d            | which is an input
+          setupCache.paths=[.venv, out] | which is checkpoints.localDir
+          setupCache.paths=data/x       | which is a mount
+          setupCache.paths=~/.cache     | inside the working directory
+          setupCache.paths=[]           | the list is empty
+          """)
+  void mountsAndCachedPathsKeepOutOfOtherFolders(String override, String complaint) {
+    String task =
+        MINIMAL
+            + """
+            setup: make
+            inputs: {in/words: "gs://b/words"}
+            mounts: {data: "gs://b/data"}
+            checkpoints: {uri: "gs://b/r", localDir: out}
+            """;
+
+    assertThatThrownBy(() -> parse(task, override)).hasMessageContaining(complaint);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "a2-ultragpu-1g, setup=true, true",
+    "c3-standard-8-lssd, setup=true, true",
+    "a2-highgpu-1g, setup=true, false",
+    "a2-highgpu-1g, vm.localSsd=true, true",
+    "a3-highgpu-8g, vm.localSsd=false, false",
+    "a3-highgpu-8g, setup=mkfs.ext4 /dev/nvme1n1, false"
+  })
+  void localSsdsAreUsedWhereTheyComeWithTheTypeAndTheTaskLeavesThemAlone(
+      String type, String override, boolean isUsed) {
+    assertThat(parse(MINIMAL, "vm.machineType=" + type, override).machine().usesLocalSsd())
+        .isEqualTo(isUsed);
   }
 
   @Test

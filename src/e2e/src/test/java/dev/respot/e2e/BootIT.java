@@ -15,7 +15,11 @@ import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The startup script and the agent's checks, on a system whose programs are stubs. */
 class BootIT {
@@ -125,6 +129,53 @@ class BootIT {
     assertThat(root.resolve("etc/apt/sources.list.d/respot-nvidia.list"))
         .content()
         .contains("signed-by=", "$(ARCH)");
+  }
+
+  @Test
+  void gcsfuseIsInstalledOnlyForAMount() throws IOException {
+    Files.writeString(root.resolve("etc/os-release"), "VERSION_CODENAME=noble");
+    stub("gcsfuse.deb", "");
+    stub("apt-get", "[[ $* != *gcsfuse ]] || cp $bin/gcsfuse.deb $bin/gcsfuse");
+    rig.put("gs://b-inputs/ca/en/part", "text");
+
+    rig.submit(rig.shellTask("t", "true"), "mounts.data=gs://b-inputs/ca/en");
+
+    rig.awaitRest("t", TaskState.SUCCEEDED);
+    assertThat(String.join("\n", calls()))
+        .containsSubsequence(
+            "systemd-run",
+            "apt-key.gpg",
+            "install gcsfuse",
+            "--implicit-dirs -o ro,allow_other --only-dir=ca/en b-inputs /");
+    assertThat(root.resolve("etc/apt/sources.list.d/respot-gcsfuse.list"))
+        .content()
+        .contains("signed-by=", "gcsfuse-noble main");
+  }
+
+  @EnabledOnOs(OS.LINUX) // The script uses GNU's stat.
+  @ParameterizedTest
+  @CsvSource({
+    "1000000000000000, 2, is on local SSD",
+    "1000000000000000, 0, is in use",
+    "1, 2, the boot disk is larger"
+  })
+  void localSsdsAreFormattedOnlyIfBlankAndLargeEnough(long bytes, int probe, String outcome)
+      throws IOException {
+    Path disks = Files.createDirectories(root.resolve("dev/disk/by-id"));
+    Files.createFile(disks.resolve("google-local-nvme-ssd-0"));
+    Files.createFile(disks.resolve("google-local-nvme-ssd-1"));
+    allow("stat", printed("sh", "-c", "command -v stat"));
+    stub("blkid", "[ $1 = --probe ] && exit %d; exit 2".formatted(probe));
+    stub("blockdev", "echo " + bytes);
+    stub("mountpoint", "exit 1");
+    List.of("mdadm", "mkfs.ext4", "mount").forEach(program -> stub(program, ""));
+
+    rig.submit(rig.shellTask("t", "true"), "vm.machineType=c3-standard-8-lssd");
+
+    rig.awaitRest("t", TaskState.SUCCEEDED);
+    assertThat(rig.ok("logs", "t").out()).contains(outcome);
+    assertThat(calls().stream().filter(call -> call.matches("(mdadm|mkfs.ext4|mount) .*")))
+        .hasSize(outcome.contains("is on") ? 3 : 0);
   }
 
   @Test

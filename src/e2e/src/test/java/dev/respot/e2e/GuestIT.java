@@ -137,6 +137,17 @@ class GuestIT {
         .contains("disk of 2 GB is full", "diskGb", "No space left on device");
   }
 
+  @Test
+  void localSsdsAreStripedAndHoldTheWorkingDirectory() {
+    guests.localSsds = 2;
+    String crc = "python3 -c \"import ctypes; ctypes.CDLL('libext2fs.so.2').ext2fs_crc32c_le\"";
+
+    rig.submit(rig.shellTask("t", "df -h . && " + crc), "vm.machineType=c3-standard-8-lssd");
+
+    rig.awaitRest("t", TaskState.SUCCEEDED);
+    assertThat(rig.ok("logs", "t").out()).containsPattern("/dev/md\\S+ +3.9G");
+  }
+
   private void awaitLine(String line) {
     rig.awaitThat(() -> rig.respot("logs", "t").out().contains(line));
   }

@@ -10,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -21,6 +22,9 @@ final class QemuGuests implements Guest.Factory {
   private final Path image;
   private final Path folder;
   private final Supplier<LocalCloud> cloud;
+
+  /** How many blank disks each machine gets under the names of local SSDs. */
+  volatile int localSsds;
 
   /** The image is the folder that {@code src/e2e/guest/build} filled. */
   QemuGuests(Path image, Path folder, Supplier<LocalCloud> cloud) {
@@ -58,7 +62,21 @@ final class QemuGuests implements Guest.Factory {
     return disk;
   }
 
-  private List<String> qemu(Path disk, MetadataServer.View view) {
+  private List<String> ssds(Path disk) throws IOException {
+    List<String> options = new ArrayList<>();
+    for (int i = 0; i < localSsds; i++) {
+      String file = disk + "-ssd-" + i;
+      start(List.of("qemu-img", "create", "-fqcow2", file, "2G")).onExit().join();
+      options.addAll(List.of("-drive", "if=none,cache=unsafe,id=ssd%d,file=%s".formatted(i, file)));
+      options.addAll(
+          List.of(
+              "-device",
+              "virtio-blk-pci,addr=1%d,drive=ssd%d,serial=local-nvme-ssd-%d".formatted(i, i, i)));
+    }
+    return options;
+  }
+
+  private List<String> qemu(Path disk, MetadataServer.View view) throws IOException {
     String kernelLine =
         String.join(
             " ",
@@ -74,6 +92,7 @@ final class QemuGuests implements Guest.Factory {
             List.of("-kernel", image + "/vmlinuz", "-initrd", image + "/initrd"),
             List.of("-append", kernelLine),
             List.of("-drive", "if=virtio,cache=unsafe,file=" + disk),
+            ssds(disk),
             List.of("-netdev", "user,id=net,restrict=on,guestfwd=tcp:" + CLOUD + "-cmd:" + relay),
             List.of("-device", "virtio-net-pci,netdev=net,romfile=", "-device", "virtio-rng-pci"))
         .flatMap(List::stream)

@@ -107,7 +107,7 @@ class TerraformNamesTest {
                 PATHS.terminations()));
     assertThat(localMap("machines_expiry_days").keySet())
         .containsExactlyInAnyOrderElementsOf(
-            folders(PATHS.heartbeats(task, 1), PATHS.logs(task, 1)));
+            folders(PATHS.caches(task), PATHS.heartbeats(task, 1), PATHS.logs(task, 1)));
     assertThat(only("matches_prefix += \\[\"(.+)\"]")).isEqualTo(PATHS.records().name());
   }
 

@@ -178,6 +178,23 @@ public final class BucketStore implements ObjectStore {
     }
   }
 
+  /**
+   * Opens part of one generation. It may take any time, as long as bytes keep coming, and is tried
+   * once. A failure to answer is a {@link CloudFault}.
+   */
+  public InputStream openRange(ObjectInfo object, long offset, long end) {
+    ObjectUri uri = object.uri();
+    try {
+      Storage.Objects.Get get =
+          objects.get(uri.bucket(), uri.name()).setGeneration(object.generation());
+      get.getRequestHeaders().setRange("bytes=" + offset + "-" + (end - 1));
+      get.setReturnRawInputStream(true);
+      return get.executeMediaAsInputStream();
+    } catch (IOException e) {
+      throw ApiError.of(e).asFault("reading " + uri);
+    }
+  }
+
   /** Streams a file up. A large one outlasts the timeout of {@link Calls}, so it is tried once. */
   public void upload(ObjectUri uri, Path file, LongConsumer bytesSent) {
     try (InputStream stream = new BufferedInputStream(Files.newInputStream(file))) {

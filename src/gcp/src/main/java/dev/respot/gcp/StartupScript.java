@@ -45,6 +45,8 @@ public final class StartupScript {
         .replace("@BOOT@", Base64.getEncoder().encodeToString(settings.toString().getBytes(UTF_8)))
         .replace("@DOCKER@", boot.needsDocker() ? "yes" : "no")
         .replace("@GPUS@", boot.hasGpus() ? "yes" : "no")
+        .replace("@SSD@", boot.usesLocalSsd() ? "yes" : "no")
+        .replace("@UID@", boot.task().uid())
         .replace("@THEIRS@", Base64.getEncoder().encodeToString(theirs.getBytes(UTF_8)))
         .replace("@AGENT@", AGENT);
   }

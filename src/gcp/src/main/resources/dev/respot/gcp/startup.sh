@@ -2,7 +2,7 @@
 # Starts respot's agent. RESPOT_HOME is set already only on the local cloud, where the script leaves
 # the system alone, unless a test gives it a RESPOT_ROOT to stand for it.
 set -eu
-foreground=no needs_docker=@DOCKER@ has_gpus=@GPUS@
+foreground=no needs_docker=@DOCKER@ has_gpus=@GPUS@ uses_ssd=@SSD@
 root="${RESPOT_ROOT:-}" owns_system=yes
 if [ -n "${RESPOT_HOME:-}" ] && [ -z "$root" ]; then owns_system=no; fi
 home="${RESPOT_HOME:-/var/lib/respot}"
@@ -75,6 +75,55 @@ install_gpu_runtime() {
   install_package nvidia-container-toolkit && systemctl restart docker
 }
 
+install_gcsfuse() {
+  local site=https://packages.cloud.google.com/apt key=/usr/share/keyrings/respot-google.asc
+  if ! apt-cache show gcsfuse >/dev/null 2>&1; then
+    retry 3 curl --fail --silent --show-error --location --max-time 20 --output "$root$key" \
+      $site/doc/apt-key.gpg || return
+    . "$root/etc/os-release" || return
+    echo "deb [signed-by=$key] $site gcsfuse-$VERSION_CODENAME main" \
+      >"$root/etc/apt/sources.list.d/respot-gcsfuse.list"
+  fi
+  install_package gcsfuse
+}
+
+# Only the agent knows whether a task has mounts, and this way the install runs beside the restore.
+{
+  declare -p root
+  declare -f retry try_install install_package install_gcsfuse
+  echo install_gcsfuse
+} >"$home/install-gcsfuse"
+
+# Takes only disks that are blank, so it harms nothing that a template's script has set up.
+format_local_ssds() {
+  local disk disks=() bytes=0 device
+  for disk in "$root"/dev/disk/by-id/google-local-{nvme-,}ssd-*; do
+    if [[ -e $disk && $disk != *-part* ]]; then
+      ! blkid --probe "$disk" >/dev/null || { echo "$disk is in use"; return 1; }
+      disks+=("$disk")
+      bytes=$((bytes + $(blockdev --getsize64 "$disk")))
+    fi
+  done
+  [ ${#disks[@]} -gt 0 ] || { echo "there is no local SSD"; return 1; }
+  ((bytes >= $(stat --file-system --format='%b * %S' "$home"))) ||
+    { echo "the boot disk is larger than the local SSDs"; return 1; }
+  device=${disks[0]}
+  if [ ${#disks[@]} -gt 1 ]; then
+    device=/dev/md/respot
+    command -v mdadm >/dev/null || install_package mdadm || return
+    mdadm --create $device --run --level=0 --raid-devices=${#disks[@]} "${disks[@]}" || return
+  fi
+  mkfs.ext4 -q -F -m 0 -E nodiscard -L respot-work "$device"
+}
+
+# The folder holds the working directory. After a reboot, its disks are still formatted.
+mount_local_ssds() {
+  local folder="$home/@UID@"
+  mkdir -p "$folder"
+  mountpoint -q "$folder" || blkid --label respot-work >/dev/null || format_local_ssds || return
+  mountpoint -q "$folder" || mount LABEL=respot-work "$folder"
+}
+
 # The agent reports this as the machine's fault, with the end of the log.
 give_up() {
   echo "$1 could not be installed" | tee "$home/boot-fault"
@@ -88,6 +137,10 @@ give_up() {
   if [ -s "$home/template-startup-script" ]; then
     chmod +x "$home/template-startup-script"
     "$home/template-startup-script" || echo "the template's startup script exited with code $?"
+  fi
+  if [ $owns_system = yes ] && [ $uses_ssd = yes ]; then
+    mount_local_ssds && echo "the working directory is on local SSD" ||
+      echo "the working directory stays on the boot disk"
   fi
   if [ $owns_system = yes ] && [ $needs_docker = yes ]; then
     if ! { command -v docker >/dev/null || install_package docker.io; }; then

@@ -26,10 +26,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps objects in a folder, so that large ones cost no memory and all outlast a restart. */
 final class Disk {
+  private static final int BLOCK_BYTES = 4 << 20;
+
   private final Path folder;
 
-  /** An object's bytes in a file of their own. */
-  record FileData(Path file, long size, String crc32c, String md5) implements Buckets.Data {
+  /** An object's bytes in a file of their own. A composite object has no MD5. */
+  record FileData(Path file, long size, String crc32c, @Nullable String md5)
+      implements Buckets.Data {
     @Override
     public byte[] read(long offset, int length) {
       try (InputStream stream = Files.newInputStream(file)) {
@@ -42,7 +45,7 @@ final class Disk {
   }
 
   /** What stands beside each file. */
-  private record Entry(ObjectInfo info, String md5) {}
+  private record Entry(ObjectInfo info, @Nullable String md5) {}
 
   /** An upload that is still arriving. */
   final class Incoming {
@@ -68,12 +71,15 @@ final class Disk {
     }
 
     FileData finish() {
-      Base64.Encoder base64 = Base64.getEncoder();
-      byte[] sum = ByteBuffer.allocate(4).putInt((int) crc.getValue()).array();
       append(new byte[0]);
-      return new FileData(
-          file, size, base64.encodeToString(sum), base64.encodeToString(md5.digest()));
+      return new FileData(file, size, text(crc), Base64.getEncoder().encodeToString(md5.digest()));
     }
+  }
+
+  /** A checksum as Cloud Storage writes it. */
+  static String text(CRC32C sum) {
+    return Base64.getEncoder()
+        .encodeToString(ByteBuffer.allocate(4).putInt((int) sum.getValue()).array());
   }
 
   Disk(Path folder) throws IOException {
@@ -82,6 +88,17 @@ final class Disk {
 
   Incoming receive() {
     return new Incoming();
+  }
+
+  FileData join(List<Buckets.Data> parts) {
+    Incoming whole = receive();
+    for (Buckets.Data part : parts) {
+      for (long offset = 0; offset < part.size(); offset += BLOCK_BYTES) {
+        whole.append(part.read(offset, BLOCK_BYTES));
+      }
+    }
+    FileData data = whole.finish();
+    return new FileData(data.file(), data.size(), data.crc32c(), null);
   }
 
   FileData copy(FileData data) {

@@ -81,8 +81,7 @@ public final class LocalCloud implements AutoCloseable {
     Guest.Factory guests =
         options.guests() != null
             ? options.guests()
-            : new ProcessGuests(
-                this.folder.resolve("machines"), metadata, this::endpoint, options.machineEnv());
+            : new ProcessGuests(this.folder.resolve("machines"), metadata, this::endpoint, options);
     compute = new Compute(time, stock, guests, options.pace(), this::log);
     tpus =
         new Tpus(

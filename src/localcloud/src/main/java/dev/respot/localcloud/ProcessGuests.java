@@ -1,15 +1,15 @@
 package dev.respot.localcloud;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.respot.cloud.Bundled;
 import dev.respot.cloud.Hashes;
 import dev.respot.sim.model.Guest;
+import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -19,14 +19,17 @@ import java.util.function.Supplier;
 final class ProcessGuests implements Guest.Factory {
   private static final Duration POWER_OFF_WAIT = Duration.ofSeconds(5);
 
+  /** Programs that come first on every machine's PATH. */
+  private static final String PROGRAMS = "stand-ins";
+
   private final Path folder;
   private final Path powerSupply;
   private final MetadataServer metadata;
   private final Supplier<String> endpoint;
-  private final Map<String, String> extraEnv;
+  private final LocalOptions options;
 
   ProcessGuests(
-      Path folder, MetadataServer metadata, Supplier<String> endpoint, Map<String, String> extraEnv)
+      Path folder, MetadataServer metadata, Supplier<String> endpoint, LocalOptions options)
       throws IOException {
     this.powerSupply = folder.resolve("power_supply.py");
     if (Files.exists(powerSupply)) {
@@ -35,10 +38,11 @@ final class ProcessGuests implements Guest.Factory {
     this.folder = Files.createDirectories(folder);
     this.metadata = metadata;
     this.endpoint = endpoint;
-    this.extraEnv = extraEnv;
-    try (InputStream script = ProcessGuests.class.getResourceAsStream("power_supply.py")) {
-      Files.copy(requireNonNull(script), powerSupply);
-    }
+    this.options = options;
+    Files.write(powerSupply, Bundled.bytes("localcloud/power_supply.py"));
+    Path gcsfuse = Files.createDirectories(folder.resolveSibling(PROGRAMS)).resolve("gcsfuse");
+    Files.write(gcsfuse, Bundled.bytes("localcloud/gcsfuse.py"));
+    Files.setPosixFilePermissions(gcsfuse, PosixFilePermissions.fromString("rwxr-xr-x"));
   }
 
   @Override
@@ -57,7 +61,9 @@ final class ProcessGuests implements Guest.Factory {
       Map<String, String> env = builder.environment();
       env.keySet().removeIf(name -> name.startsWith("RESPOT_"));
       env.put("RESPOT_PRETEND_GPUS", "1");
-      env.putAll(extraEnv);
+      env.put("RESPOT_NOTICE_SECONDS", Double.toString(options.pace().notice().toMillis() / 1e3));
+      env.putAll(options.machineEnv());
+      env.put("PATH", folder.resolveSibling(PROGRAMS) + File.pathSeparator + env.get("PATH"));
       env.putAll(host.env());
       env.put("RESPOT_HOME", home.toString());
       env.put("GCE_METADATA_HOST", URI.create(endpoint.get()).getAuthority() + view.path());

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import java.util.zip.CRC32C;
 
 /** Cloud Storage's JSON API: reading, listing and deleting objects. */
 record StorageRoutes(Buckets buckets, Access access) {
@@ -54,9 +55,13 @@ record StorageRoutes(Buckets buckets, Access access) {
 
   static ObjectNode resource(Stored stored) {
     ObjectNode resource = resource(stored.info());
-    return stored.data() instanceof Disk.FileData file
-        ? resource.put("md5Hash", file.md5())
-        : resource;
+    if (stored.data() instanceof Disk.FileData file) {
+      return file.md5() == null ? resource : resource.put("md5Hash", file.md5());
+    }
+    // Only an object that was put straight into the model is in memory, and has no checksum yet.
+    CRC32C sum = new CRC32C();
+    sum.update(stored.data().read(0, Integer.MAX_VALUE));
+    return resource.put("crc32c", Disk.text(sum));
   }
 
   private static ObjectNode resource(ObjectInfo info) {
@@ -69,6 +74,7 @@ record StorageRoutes(Buckets buckets, Access access) {
             .put("name", info.uri().name())
             .put("size", Long.toString(info.size()))
             .put("generation", Long.toString(info.generation()))
+            .put("storageClass", "STANDARD")
             .put("timeCreated", created)
             .put("updated", created);
     if (info.crc32c() != null) {
@@ -123,7 +129,8 @@ record StorageRoutes(Buckets buckets, Access access) {
     response.putHeader("x-goog-generation", Long.toString(stored.info().generation()));
     response.putHeader("Content-Type", "application/octet-stream");
     if (stored.data() instanceof Disk.FileData file) {
-      response.putHeader("x-goog-hash", "crc32c=" + file.crc32c() + ",md5=" + file.md5());
+      String md5 = file.md5() == null ? "" : ",md5=" + file.md5();
+      response.putHeader("x-goog-hash", "crc32c=" + file.crc32c() + md5);
       if (end - first > MAX_BUFFERED_BYTES) {
         response
             .sendFile(file.file().toString(), first, end - first)

@@ -16,17 +16,22 @@ import dev.respot.sim.model.Buckets.Stored;
 import dev.respot.sim.model.Denial;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.Router;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Cloud Storage's JSON API: the three kinds of upload, and the server-side copy. */
+/** Cloud Storage's JSON API: the three kinds of upload, and the server-side copy and compose. */
 final class UploadRoutes {
   private static final String UPLOAD = "/upload/storage/v1/b/:bucket/o";
   private static final Pattern CONTENT_RANGE =
@@ -34,6 +39,7 @@ final class UploadRoutes {
   private static final Pattern BOUNDARY = Pattern.compile("boundary=\"?([^\";]+)");
   private static final int MAX_METADATA_BYTES = 8 << 10;
   private static final int MAX_NAME_BYTES = 1024;
+  private static final int MAX_COMPOSED = 32;
 
   /** What an upload is to become. */
   private record Target(Caller caller, ObjectUri uri, JsonNode resource, long ifGeneration) {}
@@ -61,9 +67,23 @@ final class UploadRoutes {
     this.access = access;
   }
 
-  /** A chunk can be of any size, so it must come before the handler that buffers bodies. */
+  /**
+   * A chunk or a part can be of any size, so these must come before the handler that buffers
+   * bodies.
+   */
   void mountStreaming(Router router) {
     router.put(UPLOAD).handler(Call.handler(this::continueSession));
+    router
+        .post(UPLOAD)
+        .handler(
+            Call.handler(
+                call -> {
+                  if (call.query("uploadType").equals("media")) {
+                    uploadMedia(call);
+                  } else {
+                    call.context().next();
+                  }
+                }));
   }
 
   void mount(Router router) {
@@ -72,11 +92,14 @@ final class UploadRoutes {
         .postWithRegex("/storage/v1/b/[^/]+/o/[^/]+/rewriteTo/b/[^/]+/o/[^/]+")
         .useNormalizedPath(false)
         .handler(Call.handler(this::rewrite));
+    router
+        .postWithRegex("/storage/v1/b/[^/]+/o/[^/]+/compose")
+        .useNormalizedPath(false)
+        .blockingHandler(Call.handler(this::compose), false);
   }
 
   private void upload(Call call) {
     switch (call.query("uploadType")) {
-      case "media" -> replyStored(call, target(call, Json.MAPPER.missingNode()), call.bytes());
       case "multipart" -> uploadMultipart(call);
       case "resumable" -> {
         String id = UUID.randomUUID().toString();
@@ -102,11 +125,38 @@ final class UploadRoutes {
     }
     Function<String, byte[]> content =
         part -> part.substring(part.indexOf("\r\n\r\n") + 4).getBytes(ISO_8859_1);
-    replyStored(call, target(call, Call.parse(content.apply(parts[1]))), content.apply(parts[2]));
+    Target target = target(call, Call.parse(content.apply(parts[1])));
+    replyStored(call, target, disk.receive().append(content.apply(parts[2])));
   }
 
-  private void replyStored(Call call, Target target, byte[] bytes) {
-    call.reply(StorageRoutes.resource(store(target, disk.receive().append(bytes).finish())));
+  private void uploadMedia(Call call) {
+    Target target = target(call, Json.MAPPER.missingNode());
+    Disk.Incoming bytes = disk.receive();
+    HttpServerRequest request = call.context().request();
+    request.handler(buffer -> bytes.append(buffer.getBytes()));
+    request.exceptionHandler(brokenOff -> disk.discard(bytes.finish()));
+    request.endHandler(
+        end -> {
+          request.exceptionHandler(afterwards -> {});
+          Call.handler(same -> replyStored(same, target, bytes)).handle(call.context());
+        });
+    request.resume();
+  }
+
+  private void replyStored(Call call, Target target, Disk.Incoming bytes) {
+    call.reply(StorageRoutes.resource(store(target, checked(call, bytes.finish()))));
+  }
+
+  /** The request that completes an upload may give the checksums of the whole. */
+  private FileData checked(Call call, FileData data) {
+    Set<String> right = Set.of("crc32c=" + data.crc32c(), "md5=" + data.md5());
+    if (!call.context().request().headers().getAll("X-Goog-Hash").stream()
+        .flatMap(header -> Stream.of(header.split(",")))
+        .allMatch(hash -> right.contains(hash.strip()))) {
+      disk.discard(data);
+      throw Denial.invalid("The provided checksum does not match the data");
+    }
+    return data;
   }
 
   private void continueSession(Call call) {
@@ -139,7 +189,7 @@ final class UploadRoutes {
   private void answerChunk(Call call, Session session, String total) {
     long size = session.bytes.size();
     if (session.result == null && total.equals(Long.toString(size))) {
-      session.result = store(session.target, session.bytes.finish());
+      session.result = store(session.target, checked(call, session.bytes.finish()));
     }
     if (session.result != null) {
       call.reply(StorageRoutes.resource(session.result));
@@ -172,6 +222,30 @@ final class UploadRoutes {
     call.reply(answer.<ObjectNode>set("resource", StorageRoutes.resource(store(target, data))));
   }
 
+  private void compose(Call call) {
+    JsonNode request = call.json();
+    Target target = target(call, StorageRoutes.objectIn(call, 0), request.path("destination"));
+    boolean deletesSources = request.path("deleteSourceObjects").asBoolean();
+    List<Stored> sources = new ArrayList<>();
+    for (JsonNode source : request.path("sourceObjects")) {
+      ObjectUri uri = new ObjectUri(target.uri().bucket(), source.path("name").asText());
+      access.onObject(call.caller(), "storage.objects.get", uri);
+      if (deletesSources) {
+        access.onObject(call.caller(), "storage.objects.delete", uri);
+      }
+      sources.add(
+          StorageRoutes.find(buckets, uri, source.path("generation").asLong(ObjectStore.ANY)));
+    }
+    if (sources.isEmpty() || sources.size() > MAX_COMPOSED) {
+      throw Denial.invalid("A compose request takes 1 to 32 source objects");
+    }
+    Stored whole = store(target, disk.join(sources.stream().map(Stored::data).toList()));
+    if (deletesSources) {
+      sources.forEach(source -> buckets.delete(source.info().uri(), source.info().generation()));
+    }
+    call.reply(StorageRoutes.resource(whole));
+  }
+
   private Target target(Call call, JsonNode resource) {
     String name =
         call.query("name").isEmpty() ? resource.path("name").asText() : call.query("name");
@@ -202,7 +276,7 @@ final class UploadRoutes {
       if (metadata.toString().getBytes(UTF_8).length > MAX_METADATA_BYTES) {
         throw Denial.invalid("The custom metadata is over 8 KiB");
       }
-      if (!target.resource().path("md5Hash").asText(data.md5()).equals(data.md5())
+      if (!Objects.equals(target.resource().path("md5Hash").asText(data.md5()), data.md5())
           || !target.resource().path("crc32c").asText(data.crc32c()).equals(data.crc32c())) {
         throw Denial.invalid("The provided checksum does not match the data");
       }

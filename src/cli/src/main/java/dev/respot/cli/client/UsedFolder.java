@@ -1,5 +1,7 @@
 package dev.respot.cli.client;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.Inventory;
 import dev.respot.checkpoint.ResumePoint;
@@ -71,6 +73,11 @@ record UsedFolder(Client client) {
     List<String> keys = new ArrayList<>(changedKeys("", plainKeys(before), plainKeys(now)));
     keys.addAll(changedKeys("env.", before.env(), now.env()));
     keys.addAll(changedKeys("inputs.", before.inputs(), now.inputs()));
+    keys.addAll(
+        changedKeys(
+            "mounts.",
+            requireNonNullElse(before.mounts(), Map.of()),
+            requireNonNullElse(now.mounts(), Map.of())));
     keys.addAll(changedKeys("secrets.", before.secrets(), now.secrets()));
     if (!Objects.equals(last.snapshot(), snapshot)) {
       keys.add("workdir");

@@ -9,6 +9,7 @@ import dev.respot.checkpoint.Survey;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.transfer.Download;
 import dev.respot.cli.transfer.TransferProgress;
+import dev.respot.gcp.BucketStore;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.view.Formats;
@@ -48,6 +49,7 @@ final class DownloadCommand extends Subcommand {
     Client client = connect();
     Manifest manifest = choice.read(client);
     Path root = requireNonNullElse(folder, Path.of(manifest.task())).toAbsolutePath().normalize();
+    BucketStore store = new BucketStore(client.connection);
     List<Download> downloads = new ArrayList<>();
     List<String> problems = new ArrayList<>();
     BiConsumer<Path, Artifact> plan =
@@ -55,7 +57,7 @@ final class DownloadCommand extends Subcommand {
           // Object names are the trainer's text, and may try to climb out of the folder.
           Path target = below.resolve(artifact.path().replace('\0', '?')).normalize();
           if (target.startsWith(below) && !target.equals(below)) {
-            downloads.add(new Download(client.ports.store(), artifact, target));
+            downloads.add(new Download(store, client.ports.fanout(), artifact, target));
           } else {
             problems.add(
                 artifact.uri() + " has a name that leads outside the folder, and was left");

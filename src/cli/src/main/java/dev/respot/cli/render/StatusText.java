@@ -8,8 +8,11 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Words;
 import dev.respot.reconcile.TaskHistory;
 import dev.respot.termination.Termination;
+import dev.respot.view.Activity;
+import dev.respot.view.AttemptTimeline;
 import dev.respot.view.CostSummary;
 import dev.respot.view.Formats;
+import dev.respot.view.Goodput;
 import dev.respot.view.TaskView;
 import java.time.Instant;
 import java.util.EnumSet;
@@ -35,11 +38,13 @@ public record StatusText(Terminal terminal) {
     terminal.out().println(record.id().name() + "  " + state);
     terminal.say(record.note());
     terminal.say("Next: " + task.next());
-    printPlan(task.history(), task.cost());
+    printPlan(task);
     List<AttemptSummary> attempts = task.attempts();
     if (!attempts.isEmpty()) {
       terminal.say("");
       printAttempts(attempts);
+      terminal.say("");
+      printTimelines(task);
       printLast(attempts);
     }
     if (!task.refusals().isEmpty()) {
@@ -48,11 +53,21 @@ public record StatusText(Terminal terminal) {
     }
   }
 
-  private void printPlan(TaskHistory history, CostSummary cost) {
+  private void printPlan(TaskView task) {
+    TaskHistory history = task.history();
+    CostSummary cost = task.cost();
     Instant deadline = history.record().spec().economy().deadline();
     if (history.record().attempts() > 0) {
       terminal.say("Used: " + cost.inWords() + ".");
     }
+    Goodput.of(task.time())
+        .ifPresent(
+            goodput -> {
+              terminal.say(
+                  "Goodput: %s of %s of paid time was useful."
+                      .formatted(goodput.percent(), Durations.format(goodput.paid())));
+              terminal.say(goodput.lossInWords());
+            });
     if (cost.expectedFinish() != null) {
       String margin =
           deadline == null
@@ -111,10 +126,36 @@ public record StatusText(Terminal terminal) {
     }
   }
 
+  private void printTimelines(TaskView task) {
+    List<AttemptSummary> attempts = task.attempts();
+    Table table =
+        new Table(
+            Stream.concat(Stream.of("ATTEMPT"), Stream.of(Activity.values()).map(Activity::name))
+                .toArray(String[]::new));
+    for (AttemptSummary attempt :
+        attempts.subList(Math.max(0, attempts.size() - MAX_ATTEMPTS), attempts.size())) {
+      Stream<String> times =
+          AttemptTimeline.of(task.time(), attempt).times().values().stream().map(Durations::format);
+      table.add(Stream.concat(Stream.of(attempt.number()), times).toArray());
+    }
+    table.print(terminal);
+  }
+
   private void printLast(List<AttemptSummary> attempts) {
     AttemptSummary attempt = attempts.get(attempts.size() - 1);
     terminal.say("");
     terminal.say("Placement of attempt " + attempt.number() + ": " + attempt.why());
+    attempts.stream()
+        .filter(each -> !each.refused().isEmpty())
+        .reduce((earlier, later) -> later)
+        .ifPresent(
+            each ->
+                each.refused()
+                    .forEach(
+                        save ->
+                            terminal.say(
+                                "Refused after attempt %d: %s"
+                                    .formatted(each.number(), Words.refusal(save)))));
     // While a task tries again, what went wrong is in the attempt before.
     AttemptSummary ended =
         attempt.end() == null && attempts.size() > 1 ? attempts.get(attempts.size() - 2) : attempt;

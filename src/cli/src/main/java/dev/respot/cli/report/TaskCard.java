@@ -1,5 +1,7 @@
 package dev.respot.cli.report;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.respot.checkpoint.Rejection;
 import dev.respot.cloud.Durations;
 import dev.respot.lifecycle.AttemptSummary;
@@ -7,13 +9,17 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Words;
 import dev.respot.task.TaskState;
 import dev.respot.termination.Termination;
+import dev.respot.view.Activity;
+import dev.respot.view.AttemptTimeline;
 import dev.respot.view.CostSummary;
 import dev.respot.view.Formats;
+import dev.respot.view.Goodput;
 import dev.respot.view.ManifestSummary;
 import dev.respot.view.TimeBreakdown;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * One task's part of the report, in words. Empty text is left out of the page.
@@ -28,6 +34,7 @@ record TaskCard(
     String note,
     String next,
     List<Fact> facts,
+    String largestLoss,
     Timeline timeline,
     List<Row> attempts,
     int earlier,
@@ -45,6 +52,7 @@ record TaskCard(
       String why,
       String held,
       String lost,
+      String overheads,
       String reason,
       String tone,
       String evidence,
@@ -74,6 +82,7 @@ record TaskCard(
         record.note(),
         record.isSettled() && record.goal() != TaskState.FAILED ? "" : time.task().next(),
         facts(time),
+        Goodput.of(time).map(Goodput::lossInWords).orElse(""),
         Timeline.of(time),
         attempts.stream().skip(earlier).map(attempt -> row(time, attempt)).toList(),
         earlier,
@@ -89,6 +98,7 @@ record TaskCard(
     facts.add(new Fact("On demand", Durations.format(cost.usage().onDemand())));
     facts.add(new Fact("Waiting", Durations.format(time.waiting())));
     facts.add(new Fact("Lost", Durations.format(time.lost())));
+    Goodput.of(time).ifPresent(goodput -> facts.add(new Fact("Goodput", goodput.percent())));
     if (cost.priced()) {
       facts.add(
           new Fact(
@@ -120,6 +130,7 @@ record TaskCard(
         attempt.why(),
         Durations.format(attempt.held(time.task().now())),
         time.loss(attempt).map(loss -> Durations.format(loss.length())).orElse(""),
+        overheads(AttemptTimeline.of(time, attempt)),
         end == null ? "not ended" : end.reason().name(),
         tone(attempt),
         end == null ? "" : end.evidence(),
@@ -130,6 +141,15 @@ record TaskCard(
         manifest == null
             ? ""
             : Formats.count(manifest.files(), "file") + ", " + Formats.bytes(manifest.bytes()));
+  }
+
+  /** Lost work has a line of its own. */
+  private static String overheads(AttemptTimeline timeline) {
+    return Stream.of(Activity.values())
+        .filter(
+            it -> it != Activity.USEFUL && it != Activity.LOST && timeline.of(it).toSeconds() > 0)
+        .map(it -> it.key() + "\u00a0" + Durations.format(timeline.of(it)))
+        .collect(joining(", "));
   }
 
   private static String progress(AttemptSummary attempt) {

@@ -22,6 +22,7 @@ import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.TaskState;
 import dev.respot.task.Timings;
+import dev.respot.termination.Milestones;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
 import dev.respot.view.CostSummary;
@@ -57,6 +58,8 @@ final class Past {
   private Instant now = SUBMITTED;
   private TaskState state = TaskState.WAITING;
   private ResumePoint latest;
+  private Instant requested;
+  private Milestones milestones;
 
   /** The text stands wherever words can come from outside. */
   Past(String name, String text, String... overrides) {
@@ -86,6 +89,15 @@ final class Past {
     return this;
   }
 
+  /** The next attempt's machine takes so many minutes for each, and 20 seconds to upload a save. */
+  Past prepares(int creating, int booting, int settingUp, int restoring) {
+    requested = now;
+    Instant booted = idles(creating).now;
+    Instant preparing = idles(booting).now;
+    milestones = new Milestones(booted, preparing, idles(settingUp).now, null, 20.0);
+    return idles(restoring);
+  }
+
   /** An attempt that last saved after {@code saved} minutes, or never if that is 0. */
   Past runs(String zone, Capacity capacity, int minutes, int saved, Reason reason) {
     int number = survivals.size() + 1;
@@ -101,7 +113,8 @@ final class Past {
             .zone(new Zone(zone))
             .capacity(capacity)
             .why(text)
-            .requestedAt(began)
+            .requestedAt(milestones == null ? began : requested)
+            .milestones(milestones)
             .beganAt(began)
             .startedAt(began)
             .resumedFrom(from)
@@ -114,6 +127,7 @@ final class Past {
             .price(spec.economy().prices().get(zone))
             .build();
     changes.add(change().attempt(attempt).build());
+    milestones = null;
     survivals.put(
         number,
         new ManifestSummary(

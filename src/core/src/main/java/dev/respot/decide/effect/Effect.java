@@ -44,7 +44,18 @@ public sealed interface Effect {
 
   record ReleaseUnit(Unit unit) implements Effect {}
 
-  record WriteOrders(TaskRecord record, Attempt attempt) implements Effect {}
+  /**
+   * Writes an attempt's orders, unless later ones are there.
+   *
+   * @param next the attempt that will follow, whose machines are up and may prepare
+   */
+  record WriteOrders(TaskRecord record, Attempt attempt, @Nullable Attempt next) implements Effect {
+
+    /** Word of a launch comes after the revocation, and after that of any earlier launch. */
+    public long sequence() {
+      return attempt.ordersSequence() + (next == null ? 0 : 1L + record.serial());
+    }
+  }
 
   /** Copies the manifest that the record names to its fixed names. */
   record PublishManifest(TaskId task, int attempt, ObjectUri source) implements Effect {}
@@ -63,6 +74,9 @@ public sealed interface Effect {
 
   /** Deletes just those generations. */
   record DeleteObjects(List<ObjectInfo> objects) implements Effect {}
+
+  /** Deletes the parts of unfinished uploads that an attempt's machines left under this prefix. */
+  record DeleteParts(ObjectUri prefix) implements Effect {}
 
   /** Timers of one key and time are one timer. */
   record SetTimer(String key, Instant at, Command command) implements Effect {}

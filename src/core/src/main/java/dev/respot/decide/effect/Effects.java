@@ -14,6 +14,7 @@ import dev.respot.decide.effect.Effect.ReleaseUnit;
 import dev.respot.decide.effect.Effect.SetTimer;
 import dev.respot.decide.effect.Effect.Unlist;
 import dev.respot.decide.effect.Effect.WriteOrders;
+import dev.respot.decide.phase.Arrival;
 import dev.respot.decide.policy.Queueing;
 import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.Change;
@@ -67,11 +68,6 @@ public final class Effects {
                   machines.add(
                       ensure(record, unit, next.offerFor(record.spec()).machine(), null, timings)));
     }
-    Attempt attempt = record.attempt();
-    List<Effect> orders =
-        attempt != null && attempt.ordered() && seen.ordersSequence() < attempt.ordersSequence()
-            ? List.of(new WriteOrders(record, attempt))
-            : List.of();
     List<Effect> cleanup = new ArrayList<>();
     for (Abandoned each : record.releasing()) {
       if (each.request() != null) {
@@ -82,7 +78,8 @@ public final class Effects {
       }
     }
     List<Effect> history = record.outbox().stream().flatMap(Outbox::toStore).toList();
-    return List.of(machines, orders, cleanup, history, tidying(record, seen, outdated));
+    return List.of(
+        machines, orders(record, seen), cleanup, history, tidying(record, seen, outdated));
   }
 
   /** What ends a wake-up that began with the record {@code first}. */
@@ -94,6 +91,20 @@ public final class Effects {
       effects.add(new Unlist(record.id(), record.changes()));
     }
     return effects;
+  }
+
+  private static List<Effect> orders(TaskRecord record, Observation seen) {
+    Attempt attempt = record.attempt();
+    if (attempt == null || !attempt.ordered()) {
+      return List.of();
+    }
+    Launch next = record.next();
+    Attempt following =
+        attempt.end() != null && next != null && Arrival.isUp(record, next, seen)
+            ? Attempt.begin(attempt.number() + 1, Arrival.arrived(next, seen), next.requestedAt())
+            : null;
+    WriteOrders orders = new WriteOrders(record, attempt, following);
+    return seen.ordersSequence() < orders.sequence() ? List.of(orders) : List.of();
   }
 
   /** A request for a unit, for the task as it is now unless another requester is given. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.decide.effect.Effect.AppendHistory;
+import dev.respot.decide.effect.Effect.DeleteParts;
 import dev.respot.decide.effect.Effect.PublishChanges;
 import dev.respot.decide.effect.Effect.PublishManifest;
 import dev.respot.lifecycle.Backlog;
@@ -30,13 +31,16 @@ public final class Outbox {
   private Outbox() {}
 
   static Stream<Effect> toStore(Change change) {
-    Effect append = new AppendHistory(change);
-    return change.manifest() == null
-        ? Stream.of(append)
-        : Stream.of(
-            new PublishManifest(
-                change.taskId(), requireNonNull(change.attempt()).number(), change.manifest()),
-            append);
+    List<Effect> effects = new ArrayList<>();
+    if (change.manifest() != null) {
+      int attempt = requireNonNull(change.attempt()).number();
+      effects.add(new PublishManifest(change.taskId(), attempt, change.manifest()));
+    }
+    effects.add(new AppendHistory(change));
+    if (change.strandedParts() != null) {
+      change.strandedParts().forEach(prefix -> effects.add(new DeleteParts(prefix)));
+    }
+    return effects.stream();
   }
 
   /** For what is in the history, given the effects that are done. */

@@ -25,10 +25,10 @@ import java.time.Duration;
 import java.time.Instant;
 
 /** Follows requested units until they are refused, or begin an attempt. */
-final class Arrival {
+public final class Arrival {
   private Arrival() {}
 
-  static boolean isUp(TaskRecord record, Launch launch, Observation seen) {
+  public static boolean isUp(TaskRecord record, Launch launch, Observation seen) {
     return launch.isWhole()
         && launch.units().stream()
             .allMatch(unit -> seen.of(unit).is(Presence.UP) && !Cleanup.isAbandoned(record, unit));
@@ -65,7 +65,7 @@ final class Arrival {
                 order(record, arrived(launch, seen), requireNonNull(seen.findings()), seen.now()));
   }
 
-  static Launch arrived(Launch launch, Observation seen) {
+  public static Launch arrived(Launch launch, Observation seen) {
     return launch.withUnits(
         launch.units().stream().map(unit -> arrived(unit, seen.of(unit))).toList());
   }

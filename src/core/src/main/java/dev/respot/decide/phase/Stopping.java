@@ -43,9 +43,10 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
     if (hasStopped(seen)) {
       after = SurveyOutage.note(after, seen);
       if (seen.isSurveyed() || SurveyOutage.isLong(after, seen, pass.timings())) {
+        Attempt timed = Supervision.withLastMilestones(known, seen);
         return Closing.close(
-            after,
-            known,
+            after.withAttempt(timed),
+            timed,
             new Diagnosis(known, seen, pass.timings()).finalWord(end, detectedAt),
             pass);
       }

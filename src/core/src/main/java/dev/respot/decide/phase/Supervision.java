@@ -19,6 +19,7 @@ import dev.respot.lifecycle.Words;
 import dev.respot.placement.Placement;
 import dev.respot.task.TaskState;
 import dev.respot.task.Timings;
+import dev.respot.termination.Milestones;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Report;
 import dev.respot.termination.Termination;
@@ -28,6 +29,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Follows a live attempt until it has an end. */
 final class Supervision {
@@ -49,8 +51,27 @@ final class Supervision {
 
   /** The record with what was seen of the attempt's units and of its start. */
   static TaskRecord gather(TaskRecord record, Attempt attempt, Pass pass) {
+    Attempt known = gatherEvidence(record, attempt, pass.seen(), pass.timings());
     return noteStart(
-        record, gatherEvidence(record, attempt, pass.seen(), pass.timings()), pass.seen());
+        record,
+        known.startedAt() == null ? known.withMilestones(milestones(pass.seen())) : known,
+        pass.seen());
+  }
+
+  /** The attempt with its members' last word on their times. */
+  static Attempt withLastMilestones(Attempt attempt, Observation seen) {
+    Milestones last = milestones(seen);
+    return last == null
+        ? attempt
+        : attempt.withMilestones(requireNonNullElse(attempt.milestones(), last).endingAs(last));
+  }
+
+  private static @Nullable Milestones milestones(Observation seen) {
+    return seen.reports().values().stream()
+        .map(Report::milestones)
+        .filter(Objects::nonNull)
+        .reduce(Milestones::and)
+        .orElse(null);
   }
 
   static TaskRecord watch(TaskRecord record, Attempt attempt, Pass pass) {

@@ -2,6 +2,7 @@ package dev.respot.reconcile.loop;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.backend.Backends;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Unit;
@@ -18,6 +19,7 @@ import dev.respot.decide.effect.Effect;
 import dev.respot.decide.effect.Effect.AppendHistory;
 import dev.respot.decide.effect.Effect.ClaimFolder;
 import dev.respot.decide.effect.Effect.DeleteObjects;
+import dev.respot.decide.effect.Effect.DeleteParts;
 import dev.respot.decide.effect.Effect.EnsureUnit;
 import dev.respot.decide.effect.Effect.MarkActive;
 import dev.respot.decide.effect.Effect.NoteAbandoned;
@@ -27,7 +29,6 @@ import dev.respot.decide.effect.Effect.ReleaseUnit;
 import dev.respot.decide.effect.Effect.SetTimer;
 import dev.respot.decide.effect.Effect.Unlist;
 import dev.respot.decide.effect.Effect.WriteOrders;
-import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.placement.Refusal;
 import dev.respot.reconcile.Orders;
@@ -81,7 +82,7 @@ final class EffectRunner {
     on(ClaimFolder.class, it -> stores.folders().claim(it.folder(), it.task(), it.commands()));
     on(EnsureUnit.class, this::ensure);
     on(ReleaseUnit.class, it -> release(it.unit()));
-    on(WriteOrders.class, it -> writeOrders(it.record(), it.attempt()));
+    on(WriteOrders.class, this::writeOrders);
     on(
         PublishManifest.class,
         it -> stores.manifests().publish(it.task(), it.attempt(), it.source()));
@@ -91,6 +92,7 @@ final class EffectRunner {
     on(
         DeleteObjects.class,
         it -> it.objects().forEach(object -> store.delete(object.uri(), object.generation())));
+    on(DeleteParts.class, this::deleteParts);
     on(SetTimer.class, it -> setTimer(ports, it));
     assert actions.size() == Effect.class.getPermittedSubclasses().length
         : "an effect has no action";
@@ -183,11 +185,31 @@ final class EffectRunner {
     }
   }
 
-  private void writeOrders(TaskRecord record, Attempt attempt) {
+  private void writeOrders(WriteOrders write) {
+    TaskRecord record = write.record();
+    Backends.Bound<?> backend = ports.backends().of(record.spec().machine());
     Orders orders =
-        Orders.of(record, attempt, ports.backends().of(record.spec().machine()), settings);
+        Orders.of(record, write.attempt(), backend, settings)
+            .withSequence(write.sequence())
+            .withNext(
+                write.next() == null ? null : Orders.of(record, write.next(), backend, settings));
     new MonotonicObject(ports.store(), paths.orders(record.id()))
         .advanceTo(orders.sequence(), Json.bytes(orders));
+  }
+
+  /** The history waits for this, so a refusal that only a person can lift must not be repeated. */
+  private void deleteParts(DeleteParts parts) {
+    ObjectStore store = ports.store();
+    try {
+      ports
+          .fanout()
+          .each(store.listAll(parts.prefix()), it -> store.delete(it.uri(), it.generation()));
+    } catch (CloudFault fault) {
+      if (fault.kind() != CloudFault.Kind.DENIED) {
+        throw fault;
+      }
+      ports.log().write(Log.Severity.WARNING, "action_failed", fault.getMessage(), logFields);
+    }
   }
 
   private void unlist(Unlist settled) {

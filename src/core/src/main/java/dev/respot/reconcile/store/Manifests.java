@@ -8,6 +8,7 @@ import dev.respot.checkpoint.Inventory;
 import dev.respot.checkpoint.Manifest;
 import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.Survey;
+import dev.respot.checkpoint.mirror.UploadParts;
 import dev.respot.cloud.Hashes;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectInfo;
@@ -48,8 +49,11 @@ public record Manifests(ObjectStore store, Paths paths) {
             .map(
                 change ->
                     change.kind() == Change.Kind.ATTEMPT_ENDED && !before.outbox().contains(change)
-                        ? change.withManifest(
-                            stageEnd(after, requireNonNull(change.attempt()), findings, outdated))
+                        ? change
+                            .withManifest(
+                                stageEnd(
+                                    after, requireNonNull(change.attempt()), findings, outdated))
+                            .withStrandedParts(findings == null ? null : strandedParts(after))
                         : change)
             .toList();
     Attempt attempt = after.attempt();
@@ -129,6 +133,16 @@ public record Manifests(ObjectStore store, Paths paths) {
     ObjectUri uri = paths.endManifest(record.id(), attempt.number(), Hashes.hex(bytes, 12));
     store.writeOnce(uri, bytes, Map.of());
     return uri;
+  }
+
+  /** Between attempts nothing uploads, and the save that follows proves that it was between. */
+  private @Nullable List<ObjectUri> strandedParts(TaskRecord record) {
+    CheckpointSpec checkpoints = record.spec().checkpoints();
+    List<ObjectUri> prefixes =
+        checkpoints == null || checkpoints.localDir() == null
+            ? List.of()
+            : UploadParts.prefixes(store, checkpoints.uri());
+    return prefixes.isEmpty() ? null : prefixes;
   }
 
   private static Findings unread(CheckpointSpec checkpoints) {

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the key that says which machines a task wants. */
@@ -37,6 +38,7 @@ public final class MachineKeys {
           "bootImage",
           "diskGb",
           "diskType",
+          "localSsd",
           "accelerators",
           "reservation");
   private static final List<String> NETWORK = List.of("network", "subnets", "externalIp");
@@ -44,6 +46,8 @@ public final class MachineKeys {
 
   private static final Pattern RESERVED_IN =
       Pattern.compile("/(?:zones|locations)/([^/]+)/reservations/");
+
+  private static final Pattern DISK_TOOLS = Pattern.compile("\\b(mkfs|mdadm|pvcreate)\\b");
 
   private MachineKeys() {}
 
@@ -63,7 +67,8 @@ public final class MachineKeys {
               vm(
                   section(
                       field, HARDWARE, NETWORK, List.of("count", "template", "preemptionNotice")),
-                  zones);
+                  zones,
+                  formatsDisks(task));
           case "tpu" ->
               tpu(
                   section(
@@ -72,7 +77,7 @@ public final class MachineKeys {
                       NETWORK),
                   zones,
                   elastic);
-          case "batch" -> batch(batchSection(field), zones, job);
+          case "batch" -> batch(batchSection(field), zones, job, formatsDisks(task));
           default -> adopted(field.section("name", "allowEdits"), zones);
         };
     Matcher reserved = RESERVED_IN.matcher(machine.reserved().map(Reservation::name).orElse(""));
@@ -96,9 +101,12 @@ public final class MachineKeys {
     return field.section(all.toArray(String[]::new));
   }
 
-  private static VmSpec vm(Section keys, List<Zone> zones) {
+  private static VmSpec vm(Section keys, List<Zone> zones, boolean formatsDisks) {
     Hardware hardware =
-        hardware(keys, Hardware.of(machineType(keys.require("machineType", "a2-highgpu-1g"))));
+        hardware(
+            keys,
+            Hardware.of(machineType(keys.require("machineType", "a2-highgpu-1g"))),
+            formatsDisks);
     // Batch alone also takes short names.
     keys.get("bootImage")
         .ifPresent(
@@ -156,13 +164,14 @@ public final class MachineKeys {
         keys.get("reservation").map(MachineKeys::reservation).orElse(null));
   }
 
-  private static BatchSpec batch(Section keys, List<Zone> zones, @Nullable BatchJob job) {
+  private static BatchSpec batch(
+      Section keys, List<Zone> zones, @Nullable BatchJob job, boolean formatsDisks) {
     String type =
         job != null && job.machineType() != null && keys.get("machineType").isEmpty()
             ? job.machineType()
             : machineType(keys.require("machineType", "g2-standard-8"));
     Hardware base = job == null ? Hardware.of(type) : job.hardware(type);
-    Hardware hardware = hardware(keys, base);
+    Hardware hardware = hardware(keys, base, formatsDisks);
     if (job == null) {
       requireDriver(keys, hardware);
     }
@@ -199,7 +208,7 @@ public final class MachineKeys {
         keys.get("allowEdits").map(Field::bool).orElse(false));
   }
 
-  private static Hardware hardware(Section keys, Hardware base) {
+  private static Hardware hardware(Section keys, Hardware base, boolean formatsDisks) {
     HardwareBuilder hardware = HardwareBuilder.builder(base);
     keys.get("largerMachineTypes")
         .ifPresent(
@@ -231,7 +240,20 @@ public final class MachineKeys {
               hardware.acceleratorCount(
                   gpus.get("count").map(count -> count.number(1, 16)).orElse(1));
             });
-    return hardware.build();
+    boolean comesWithSsd =
+        hardware.build().allMachineTypes().stream().anyMatch(MachineSeries::comesWithLocalSsd);
+    return hardware
+        .localSsd(keys.get("localSsd").map(Field::bool).orElse(comesWithSsd && !formatsDisks))
+        .build();
+  }
+
+  /** A task that sets up the local SSDs by itself must find them as Google left them. */
+  private static boolean formatsDisks(Section task) {
+    return Stream.of("setup", "command")
+        .flatMap(key -> task.get(key).stream())
+        .filter(field -> field.isScalar() || field.isList())
+        .flatMap(field -> field.items(Integer.MAX_VALUE).stream())
+        .anyMatch(word -> word.isScalar() && DISK_TOOLS.matcher(word.text()).find());
   }
 
   private static String diskType(Field field, Hardware hardware) {

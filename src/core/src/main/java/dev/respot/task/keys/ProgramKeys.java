@@ -1,6 +1,5 @@
 package dev.respot.task.keys;
 
-import dev.respot.cloud.ObjectUri;
 import dev.respot.task.Program;
 import dev.respot.task.shell.Forwarding;
 import dev.respot.task.yaml.Field;
@@ -18,7 +17,16 @@ import org.jspecify.annotations.Nullable;
 /** Reads the keys that say what runs on each machine. */
 public final class ProgramKeys {
   public static final List<String> KEYS =
-      List.of("setup", "command", "env", "secrets", "inputs", "image", "resume");
+      List.of(
+          "setup",
+          "setupCache",
+          "command",
+          "env",
+          "secrets",
+          "inputs",
+          "mounts",
+          "image",
+          "resume");
 
   private static final Pattern SECRET =
       Pattern.compile("(projects/[-a-z0-9]+/secrets/)?[-\\w]{1,255}(/versions/[-\\w]+)?");
@@ -34,7 +42,8 @@ public final class ProgramKeys {
   private ProgramKeys() {}
 
   /** A Batch job brings a program of its own, which the task file's keys add to. */
-  public static Program read(Section task, @Nullable BatchJob job, Consumer<String> warnings) {
+  public static Program read(
+      Section task, @Nullable BatchJob job, @Nullable String localDir, Consumer<String> warnings) {
     Optional<Section> resume =
         task.get("resume").map(field -> field.section("args", "usesEnv", "check"));
     Optional<Field> args = resume.flatMap(section -> section.get("args"));
@@ -70,13 +79,15 @@ public final class ProgramKeys {
                     task.require("command", "[python3, train.py]"), resumeArgs.size(), warnings),
             env,
             secrets,
-            task.get("inputs").map(ProgramKeys::inputs).orElse(Map.of()),
+            FileKeys.inputs(task),
             task.get("image")
                 .map(field -> image(field, keepsJobsCommand ? base.image() : null))
                 .orElse(base.image()),
             resumeArgs,
             resume.flatMap(section -> section.get("usesEnv")).map(Field::bool).orElse(false),
-            !resume.flatMap(section -> section.get("check")).map(Field::bool).orElse(true));
+            !resume.flatMap(section -> section.get("check")).map(Field::bool).orElse(true),
+            FileKeys.mounts(task, localDir),
+            FileKeys.setupCache(task, localDir));
     return job == null ? program : job.confine(program, warnings);
   }
 
@@ -109,20 +120,6 @@ public final class ProgramKeys {
           "write the secret's name, like hf-token or projects/P/secrets/hf-token/versions/3, and never its value");
     }
     return name;
-  }
-
-  private static Map<String, ObjectUri> inputs(Field field) {
-    Map<String, ObjectUri> inputs = new TreeMap<>();
-    field
-        .entries()
-        .forEach(
-            (path, uri) -> {
-              if (path.startsWith("gs://")) {
-                throw uri.error("write the path on the machine first, like data: %s", path);
-              }
-              inputs.put(uri.innerPath(path), uri.as(ObjectUri::parse));
-            });
-    return inputs;
   }
 
   private static List<String> command(Field field, int resumeArgs, Consumer<String> warnings) {

@@ -23,7 +23,7 @@ import org.yaml.snakeyaml.nodes.Tag;
  */
 public final class Overrides {
   /** Below these keys a name is the user's own, with its case and its dots, and a value is text. */
-  private static final Pattern OWN_NAME = Pattern.compile("(?i)(env|secrets|inputs)\\..*");
+  private static final Pattern OWN_NAME = Pattern.compile("(?i)(env|secrets|inputs|mounts)\\..*");
 
   private static final Pattern COLLECTION = Pattern.compile("\\[|\\{(?!(step|checkpoint)})");
 

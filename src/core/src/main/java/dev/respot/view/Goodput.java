@@ -1,0 +1,70 @@
+package dev.respot.view;
+
+import static java.util.Comparator.comparing;
+
+import dev.respot.backend.Unit;
+import dev.respot.cloud.Durations;
+import dev.respot.lifecycle.AttemptSummary;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * The share of a task's paid time that made progress which was kept. It is an upper bound: all that
+ * the command does before its last save counts as useful, its own loading and saving too.
+ *
+ * @param largestLoss paid or not
+ * @param advice the setting that would cut that loss, as a sentence
+ */
+public record Goodput(
+    Duration useful, Duration paid, Activity largestLoss, Duration loss, String advice) {
+
+  /** Empty before the first attempt, and for a user's own VM, whose work respot cannot see. */
+  public static Optional<Goodput> of(TimeBreakdown task) {
+    List<AttemptSummary> attempts = task.task().attempts();
+    if (attempts.stream().flatMap(it -> it.units().stream()).anyMatch(Unit::borrowed)) {
+      return Optional.empty();
+    }
+    Map<Activity, Duration> totals = new EnumMap<>(Activity.class);
+    for (AttemptSummary attempt : attempts) {
+      AttemptTimeline.of(task, attempt)
+          .times()
+          .forEach((activity, time) -> totals.merge(activity, time, Duration::plus));
+    }
+    Function<Activity, Duration> total = activity -> totals.getOrDefault(activity, Duration.ZERO);
+    Duration paid =
+        Stream.of(Activity.values())
+            .filter(Activity::isPaid)
+            .map(total)
+            .reduce(Duration.ZERO, Duration::plus);
+    Activity largest =
+        Collections.max(
+            Stream.of(Activity.values()).filter(it -> it != Activity.USEFUL).toList(),
+            comparing(total));
+    Duration useful = total.apply(Activity.USEFUL);
+    Duration running = useful.plus(total.apply(Activity.LOST));
+    String advice = GoodputAdvice.on(largest, task.record().spec(), attempts, running);
+    return Optional.of(new Goodput(useful, paid, largest, total.apply(largest), advice))
+        .filter(any -> !paid.isZero());
+  }
+
+  /** From 0 to 1. */
+  public double share() {
+    return (double) useful.toNanos() / paid.toNanos();
+  }
+
+  /** Rounded down, so that 100% means that nothing was lost. */
+  public String percent() {
+    return (int) (100 * share()) + "%";
+  }
+
+  public String lossInWords() {
+    return "The largest loss is %s, %s. %s"
+        .formatted(largestLoss.words(), Durations.format(loss), advice);
+  }
+}

@@ -1,0 +1,89 @@
+package dev.respot.view;
+
+import dev.respot.cloud.Durations;
+import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.task.CheckpointSpec;
+import dev.respot.task.Program;
+import dev.respot.task.TaskSpec;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Names the setting that would cut a loss, among those that the task does not have yet. */
+final class GoodputAdvice {
+  private static final Duration SHORTEST_INTERVAL = Duration.ofSeconds(1);
+
+  private GoodputAdvice() {}
+
+  /** {@code running} is how long the command has run over all attempts. */
+  static String on(Activity loss, TaskSpec spec, List<AttemptSummary> attempts, Duration running) {
+    return switch (loss) {
+      case CAPACITY ->
+          spec.policy().spot() && spec.policy().fallback() != null
+              ? "List more zones, or lower policy.onDemandAfter.noCapacityFor."
+              : "List more zones.";
+      case BOOT -> "A bootImage that already has Docker and the GPU's driver starts sooner.";
+      case SETUP -> onSetup(spec.program());
+      case RESTORE ->
+          spec.checkpoints() != null
+                  && spec.checkpoints().localDir() != null
+                  && spec.checkpoints().restore() != CheckpointSpec.Restore.CHOSEN
+              ? "Set checkpoints.restore: chosen, or a faster diskType."
+              : "Use a faster diskType, and zones in the bucket's region.";
+      case LOST ->
+          spec.checkpoints() == null
+              ? "Add checkpoints, so that an attempt goes on from the last save."
+              : onSaving(attempts, running);
+      case STOPPING -> "Write less at the end, or use a faster diskType.";
+      case DETECTION -> "Run respot doctor --drill, which shows whether Google's events arrive.";
+      case USEFUL -> throw new IllegalArgumentException("useful work is no loss");
+    };
+  }
+
+  private static String onSetup(Program program) {
+    if (program.setup() != null && program.setupCache() == null) {
+      return "Add setupCache, so that later machines unpack what setup builds.";
+    } else if (!program.inputs().isEmpty()) {
+      return "Move large inputs to mounts, which copy nothing beforehand.";
+    } else if (program.image() != null) {
+      return "Use a smaller image, from Artifact Registry in the machines' region.";
+    }
+    return program.setup() != null
+        ? "Only a machine with no archive runs setup; a bootImage with its work done would spare that too."
+        : "Keep large files out of the workdir.";
+  }
+
+  /** Young's interval: the root of twice a save's time by the time between failures. */
+  private static String onSaving(List<AttemptSummary> attempts, Duration running) {
+    long losses =
+        attempts.stream()
+            .filter(
+                it ->
+                    it.startedAt() != null && it.end() != null && it.end().reason().isCloudsDoing())
+            .count();
+    Optional<Double> saveSeconds =
+        attempts.stream()
+            .flatMap(attempt -> Stream.ofNullable(attempt.milestones()))
+            .flatMap(milestones -> Stream.ofNullable(milestones.saveSeconds()))
+            .reduce((earlier, later) -> later);
+    if (losses == 0 || saveSeconds.isEmpty()) {
+      return losses == 0 ? "Save more often." : "Save more often, and at SIGTERM.";
+    }
+    Duration between = running.dividedBy(losses);
+    Duration save = seconds(saveSeconds.get());
+    Duration interval = seconds(Math.sqrt(2 * saveSeconds.get() * between.toMillis() / 1000));
+    return "Save about every %s, and at SIGTERM: a save takes %s to upload, and a machine is lost every %s."
+        .formatted(
+            Durations.format(
+                Stream.of(interval, save, SHORTEST_INTERVAL)
+                    .max(Duration::compareTo)
+                    .orElseThrow()),
+            save.toMillis() < 100 ? "under 0.1s" : Durations.format(save),
+            Durations.format(between));
+  }
+
+  private static Duration seconds(double count) {
+    return Duration.ofMillis(Math.round(1000 * count));
+  }
+}
