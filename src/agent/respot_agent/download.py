@@ -16,6 +16,9 @@ from .fault import Fault
 from .storage import BLOCK_BYTES, Storage, StoredObject
 from .streams import Streams, pieces
 
+# Unlike parts, slices need no joining, so more of them cost nothing.
+SLICES = 64
+
 
 class Wanted(NamedTuple):
     """`listed` saves a request, if a listing has already described the object."""
@@ -33,7 +36,7 @@ def download(
 
     The first files come first. `check` runs all along, and can call everything off by raising.
     """
-    with Streams() as slices, Streams() as whole_files:
+    with Streams(SLICES) as slices, Streams() as whole_files:
         whole_files.each(partial(_download, storage, slices, check), files)
 
 
@@ -50,7 +53,11 @@ def _download(storage: Storage, slices: Streams, check: Callable[[], None], file
     unfinished = path.with_name(f".respot-{uuid.uuid4().hex}.tmp")
     try:
         with unfinished.open("wb", buffering=0) as target:
-            spans = [(0, source.size)] if source.gzipped else pieces(source.size)
+            spans = [(0, source.size)] if source.gzipped else pieces(source.size, SLICES)
+            if len(spans) > 1 and hasattr(
+                os, "posix_fallocate"
+            ):  # Or scattered writes fragment it.
+                os.posix_fallocate(target.fileno(), 0, source.size)
             sums = slices.map(partial(_fetch, storage, source, target.fileno(), check), spans)
         if crc32c.text(crc32c.joined(sums)) != source.crc32c:
             raise Fault(f"{source.uri}: the download fails its checksum", transient=True)

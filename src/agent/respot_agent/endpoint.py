@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from .fault import Fault
 
-READ_BYTES = 256 << 10
+READ_BYTES = 256 << 10  # Less costs CPU time, and more costs memory on every stream.
 RETRY_SECONDS = (0.0, 0.2, 0.5, 1.0, 2.0)
 TIMEOUT_SECONDS = 30
 # A firewall or a NAT forgets an idle connection in silence, and using it then costs the timeout.

@@ -6,7 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Callable, Iterable, Sequence, TypeVar
 
-# One connection carries about 200 MiB/s, so this many fill all but the very largest machines' link.
+# One connection carries about 200 MiB/s, so this many fill most machines' link.
 STREAMS = 32
 MIN_PIECE_BYTES = 4 << 20
 # A part that breaks off is sent again whole, and the slowest piece holds up its file.
@@ -17,18 +17,19 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def pieces(size: int) -> list[tuple[int, int]]:
+def pieces(size: int, streams: int = STREAMS) -> list[tuple[int, int]]:
     """Each one's start and end. There is always one, and they are alike in size."""
-    count = max(min(STREAMS, size // MIN_PIECE_BYTES), -(-size // USUAL_MAX_PIECE_BYTES), 1)
-    count = min(count if count <= STREAMS else -(-count // STREAMS) * STREAMS, MAX_PIECES)
+    count = max(min(streams, size // MIN_PIECE_BYTES), -(-size // USUAL_MAX_PIECE_BYTES), 1)
+    count = min(count if count <= streams else -(-count // streams) * streams, MAX_PIECES)
     return [(size * index // count, size * (index + 1) // count) for index in range(count)]
 
 
 class Streams:
     """Threads that take work in the order in which it came, so that earlier files finish first."""
 
-    def __init__(self) -> None:
-        self._pool = ThreadPoolExecutor(STREAMS)
+    def __init__(self, count: int = STREAMS) -> None:
+        self._count = count
+        self._pool = ThreadPoolExecutor(count)
 
     def __enter__(self) -> Streams:
         return self
@@ -55,7 +56,7 @@ class Streams:
             except Exception as error:
                 errors.append(error)
 
-        wait([self._pool.submit(drain) for _ in range(STREAMS)])
+        wait([self._pool.submit(drain) for _ in range(self._count)])
         if errors:
             raise errors[0]
 

@@ -1,5 +1,7 @@
 package dev.respot.task;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.cloud.Since;
@@ -78,6 +80,19 @@ public record Program(
   /** The command is told which checkpoint to take, and does not pick one by itself. */
   public boolean pinsCheckpoint() {
     return resumesFromEnv || mentions(CHECKPOINT) || mentions(STEP);
+  }
+
+  /** Whether the inputs or setup read that folder, as far as the task file shows. */
+  public boolean preparesFrom(ObjectUri folder) {
+    String path = folder.asFolder().toString();
+    String name = path.substring(0, path.length() - 1);
+    String script = requireNonNullElse(setup, "");
+    return script.contains(name)
+        || env.entrySet().stream()
+            .anyMatch(it -> it.getValue().contains(name) && script.contains(it.getKey()))
+        || inputs.values().stream()
+            .map(input -> input.asFolder().toString())
+            .anyMatch(input -> input.startsWith(path) || path.startsWith(input));
   }
 
   public boolean mentions(String placeholder) {

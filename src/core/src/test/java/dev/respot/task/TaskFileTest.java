@@ -132,6 +132,21 @@ class TaskFileTest {
         .isEqualTo(isUsed);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "setup=gcloud storage cp -r gs://b/run out, true",
+    "setup=gcloud storage cp -r $RUN out, true",
+    "inputs.last=gs://b/run/last.ckpt, true",
+    "inputs.all=gs://b, true",
+    "inputs.words=gs://b/run-words, false",
+    "setup=pip install torch, false"
+  })
+  void aTaskThatFetchesItsOwnCheckpointsIsKnown(String override, boolean does) {
+    TaskSpec spec = parse(MINIMAL, "checkpoints.uri=gs://b/run", "env.RUN=gs://b/run/", override);
+
+    assertThat(spec.program().preparesFrom(spec.checkpoints().uri())).isEqualTo(does);
+  }
+
   @Test
   void letterCaseAndLineEndingsDoNotMatter() {
     String loud =

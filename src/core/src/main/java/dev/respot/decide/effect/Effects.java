@@ -99,8 +99,12 @@ public final class Effects {
       return List.of();
     }
     Launch next = record.next();
+    CheckpointSpec checkpoints = record.spec().checkpoints();
+    // Rule 1: what the old attempt may still be writing must not be read yet.
+    boolean mayPrepare =
+        checkpoints == null || !record.spec().program().preparesFrom(checkpoints.uri());
     Attempt following =
-        attempt.end() != null && next != null && Arrival.isUp(record, next, seen)
+        mayPrepare && attempt.end() != null && next != null && Arrival.isUp(record, next, seen)
             ? Attempt.begin(attempt.number() + 1, Arrival.arrived(next, seen), next.requestedAt())
             : null;
     WriteOrders orders = new WriteOrders(record, attempt, following);
