@@ -36,6 +36,17 @@ class OrdersTest(unittest.TestCase):
         variables = read(Seat("t", "99", node=1, host=1), seats=seats).variables("task", None)
         self.assertEqual(("7", "3"), (variables["RESPOT_WORKER"], variables["S"]))
 
+    def test_the_next_attempts_machine_gets_early_orders_and_this_ones_keeps_its_own(self):
+        seats = [{**ORDERS["seats"][0], "unit": unit} for unit in ("vm-2", "vm-3")]
+        following = {**ORDERS, "attempt": 3, "seats": seats, "resume": None}
+        old, new = (
+            read(Seat(unit, "22"), revoked=True, next=following) for unit in ("vm-2", "vm-3")
+        )
+        self.assertEqual((old.attempt, old.revoked, old.is_early), (2, True, False))
+        self.assertEqual((new.attempt, new.revoked, new.is_early), (3, False, True))
+        self.assertTrue(new.prepares_like(read(Seat("vm-3", "22"), attempt=3, seats=seats)))
+        self.assertFalse(new.prepares_like(read(Seat("vm-3", "22"), attempt=4, seats=seats)))
+
     def test_orders_from_a_later_release_are_not_followed(self):
         self.assertIsNone(read(Seat("vm-2", "22"), formatVersion=3))
 
