@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import subprocess
 import tempfile
+from urllib.parse import quote
 
 from .fault import Fault, MachineFault
 from .machine import Machine
@@ -24,6 +25,10 @@ def mount(machine: Machine, uri: str, path: str) -> None:
         _run("Cloud Storage FUSE could not be installed", ["bash", installer], INSTALL_SECONDS)
     target = machine.workdir / path
     target.mkdir(parents=True, exist_ok=True)
+    mark = f"mount-{quote(path, safe='')}"  # The local cloud's stand-in leaves its copy there.
+    if machine.marked(mark) is None and any(target.iterdir()):
+        raise Fault("the workdir has files there, which it would hide; choose another path")
+    machine.mark(mark)
     bucket, name = split(folder)
     only = [f"--only-dir={name[:-1]}"] if name else []
     # Most folders in a bucket are only implied by names, and a container may not run as root.

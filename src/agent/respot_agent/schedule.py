@@ -57,7 +57,8 @@ class Uplink:
         """Before the power goes. There is no limit until both that and the rate are known."""
         now = self._clock()
         nanos = now - self._began_nanos
-        rate = max(self._best_rate, self._sent / nanos if nanos >= TELLING_NANOS else 0)
+        # The upload under way knows best, since the link may have slowed.
+        rate = self._sent / nanos if self._size and nanos >= TELLING_NANOS else self._best_rate
         return max(0, self._deadline_nanos - now) * rate if rate else math.inf
 
 
@@ -87,8 +88,10 @@ def should_drop(sending: Round, batches: list[Batch], uplink: Uplink) -> bool:
     With the margin, that is never so for one of the same size that is three quarters sent.
     """
     urgent = next(iter(_saves(batches)), [])
+    # By version, since a new save may have the old one's names.
+    new = files(urgent).items() - files(sending).items()
     return (
-        not files(urgent).keys() & files(sending).keys()
+        2 * sum(version.size for _, version in new) > size(urgent)
         and _newest(urgent) > _newest(sending)
         and _can_arrive(urgent, uplink)
         and size(urgent) + uplink.bytes_unsent() > uplink.bytes_possible()

@@ -123,10 +123,14 @@ class SetupCache:
         orders, machine = self._orders, self._machine
         names = orders.program["setupCache"]["key"]
         files = {name: self._digests(name) for name in names} if names else orders.snapshot
+        # Or else the archive would bring back the old copies of files that came with the workdir.
+        given = [self._digests(path) for path in self._paths if (machine.workdir / path).exists()]
         image = self._runner.image_id()
         system = [platform.machine(), machine.metadata.get("instance/image"), image]
         settings = [orders.program[key] for key in ("setup", "env", "secrets", "inputs")]
-        return json.dumps([settings, self._paths, files, system, orders.member], sort_keys=True)
+        return json.dumps(
+            [settings, self._paths, files, given, system, orders.member], sort_keys=True
+        )
 
     def _digests(self, name: str) -> dict[str, str]:
         """Of a file, of all in a folder, or of all that match a pattern."""

@@ -43,6 +43,14 @@ class ScheduleTest(unittest.TestCase):
         self.uplink.lose_power_in(5)
         self.assertEqual(self.rounds(samples_1=200, model_2=900)[0], ["model_2"])
 
+    def test_a_link_that_has_slowed_is_taken_at_its_present_rate(self):
+        self.send(100, seconds=1)
+        self.uplink.begin(900 * MIB)
+        self.uplink.note_sent(20 * MIB)
+        self.now += 2 * 10**9
+        self.uplink.lose_power_in(30)
+        self.assertAlmostEqual(self.uplink.bytes_possible() / MIB, 300)
+
     def test_small_files_say_nothing_of_the_rate_or_of_a_saves_time(self):
         self.send(100, seconds=4)
         self.send(0.01, seconds=9)

@@ -183,7 +183,10 @@ class UploadTest(unittest.TestCase):
             if method == "PUT" or "resumable" in url:
                 puts.append(url)
                 if len(puts) == chunks_sent + 1:
-                    self.write(path, bytes(int(megabytes * SMALL_BYTES)))
+                    self.now += chunks_sent * 10**9
+                    self.write("new.part", bytes(int(megabytes * SMALL_BYTES)), settled=False)
+                    (self.dir / path).parent.mkdir(exist_ok=True)
+                    (self.dir / "new.part").replace(self.dir / path)
                     uplink.lose_power_in(seconds_left)
                     self.uploader.hurry(has_exited=True)
 
@@ -197,6 +200,11 @@ class UploadTest(unittest.TestCase):
     def test_the_notice_drops_an_older_upload_if_only_then_the_newest_save_arrives(self):
         names = self.save_at_the_notice("step-2/model", 8, seconds_left=12)
         self.assertEqual(names, ["step-2/model", "step-1/model"])
+
+    def test_the_notice_drops_an_upload_for_a_save_that_has_taken_its_name(self):
+        names = self.save_at_the_notice("step-1/model", 8, seconds_left=12)
+        self.assertEqual((names, self.names(".respot/kept/")), (["step-1/model"], []))
+        self.assertEqual(self.unarrived(), [])
 
     def test_the_notice_keeps_an_upload_when_the_newest_save_cannot_arrive(self):
         names = self.save_at_the_notice("step-2/model", 8, seconds_left=9)

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What the command says about where resume arguments go. */
+/** What the command warns of in a task file. */
 class WarningsTest {
   @TempDir Path folder;
 
@@ -31,6 +31,24 @@ class WarningsTest {
     assertThat(Run.of("submit", "--dry-run", task("[sh, -c, train | tee log]")).err())
         .contains("It would run: sh -c 'train \"$@\" | tee log' bash")
         .doesNotContain("Warning");
+  }
+
+  @Test
+  void aCacheKeyThatWillNotBeOnTheMachineIsWarnedOf() throws IOException {
+    Run dry =
+        Run.of(
+            "submit",
+            "--dry-run",
+            task("train"),
+            "--set=workdir=.",
+            "--set=setup=make",
+            "--set=inputs.in=gs://b/in",
+            "--set=setupCache={paths: env, key: [t.yaml, in/list, '*.lock', requirments.txt]}");
+
+    assertThat(dry.err().lines().filter(line -> line.startsWith("Warning")))
+        .singleElement()
+        .asString()
+        .contains("setupCache.key: requirments.txt is not in the workdir");
   }
 
   @Test

@@ -34,19 +34,26 @@ public record AttemptTimeline(Map<Activity, Duration> times) {
             requireNonNullElse(milestones.bootedAt(), attempt.requestedAt()),
             attempt.requestedAt(),
             preparing);
+    // A machine that is ready before it has its orders is waiting for the last attempt's save.
+    Instant ordered = between(attempt.beganAt(), setUp, started);
     Instant kept = between(task.loss(attempt).map(Span::from).orElse(null), started, ended);
     Map<Activity, Duration> times = new EnumMap<>(Activity.class);
     times.put(Activity.CAPACITY, new Span(task.wantedSince(attempt), booted).length());
     times.put(Activity.BOOT, new Span(booted, preparing).length());
     times.put(Activity.SETUP, new Span(preparing, setUp).length());
-    times.put(Activity.RESTORE, new Span(setUp, started).length());
+    times.put(Activity.RESTORE, new Span(ordered, started).length());
     times.put(Activity.USEFUL, new Span(started, kept).length());
     times.put(Activity.LOST, new Span(kept, ended).length());
-    times.put(Activity.STOPPING, new Span(ended, stopped).length());
-    boolean succeeded = attempt.end() != null && attempt.end().reason() == Reason.SUCCEEDED;
+    times.put(
+        Activity.STOPPING,
+        new Span(ended, stopped).length().plus(new Span(setUp, ordered).length()));
+    // Any other end is told by the agent at once, or is respot's own doing.
+    boolean neededAnEvent =
+        attempt.end() != null
+            && (attempt.end().reason().isCloudsDoing() || attempt.end().reason() == Reason.UNKNOWN);
     times.put(
         Activity.DETECTION,
-        TaskView.detection(attempt).filter(any -> !succeeded).orElse(Duration.ZERO));
+        TaskView.detection(attempt).filter(any -> neededAnEvent).orElse(Duration.ZERO));
     return new AttemptTimeline(Collections.unmodifiableMap(times));
   }
 

@@ -27,7 +27,8 @@ public record Goodput(
   /** Empty before the first attempt, and for a user's own VM, whose work respot cannot see. */
   public static Optional<Goodput> of(TimeBreakdown task) {
     List<AttemptSummary> attempts = task.task().attempts();
-    if (attempts.stream().flatMap(it -> it.units().stream()).anyMatch(Unit::borrowed)) {
+    if (attempts.isEmpty()
+        || attempts.stream().flatMap(it -> it.units().stream()).anyMatch(Unit::borrowed)) {
       return Optional.empty();
     }
     Map<Activity, Duration> totals = new EnumMap<>(Activity.class);

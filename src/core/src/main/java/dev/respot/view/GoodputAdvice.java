@@ -5,6 +5,8 @@ import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.Program;
 import dev.respot.task.TaskSpec;
+import dev.respot.termination.Reason;
+import dev.respot.termination.Termination;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -18,6 +20,11 @@ final class GoodputAdvice {
 
   /** {@code running} is how long the command has run over all attempts. */
   static String on(Activity loss, TaskSpec spec, List<AttemptSummary> attempts, Duration running) {
+    Termination last = attempts.get(attempts.size() - 1).end();
+    if (last != null
+        && (last.reason() == Reason.COMMAND_FAILED || last.reason() == Reason.OUT_OF_MEMORY)) {
+      return "Mend the failure before any tuning.";
+    }
     return switch (loss) {
       case CAPACITY ->
           spec.policy().spot() && spec.policy().fallback() != null
@@ -35,7 +42,7 @@ final class GoodputAdvice {
           spec.checkpoints() == null
               ? "Add checkpoints, so that an attempt goes on from the last save."
               : onSaving(attempts, running);
-      case STOPPING -> "Write less at the end, or use a faster diskType.";
+      case STOPPING -> "Make the last save smaller, or use a faster diskType.";
       case DETECTION -> "Run respot doctor --drill, which shows whether Google's events arrive.";
       case USEFUL -> throw new IllegalArgumentException("useful work is no loss");
     };
@@ -50,7 +57,7 @@ final class GoodputAdvice {
       return "Use a smaller image, from Artifact Registry in the machines' region.";
     }
     return program.setup() != null
-        ? "Only a machine with no archive runs setup; a bootImage with its work done would spare that too."
+        ? "See in respot logs whether the cache was used, or move setup's work into a bootImage."
         : "Keep large files out of the workdir.";
   }
 

@@ -102,6 +102,7 @@ class TaskFileTest {
           setupCache.paths=[.venv, out] | which is checkpoints.localDir
           setupCache.paths=data/x       | which is a mount
           setupCache.paths=~/.cache     | inside the working directory
+          setupCache.paths=*.egg-info   | is a pattern
           setupCache.paths=[]           | the list is empty
           """)
   void mountsAndCachedPathsKeepOutOfOtherFolders(String override, String complaint) {

@@ -147,6 +147,10 @@ class StartUpIT {
     rig.write("key", "second key");
     assertThat(runAgain("-f", task)).containsExactly("1", "4");
     assertThat(runAgain("-f", task, "--set=setup=true; " + BUILD)).containsExactly("1", "4", "5");
+    rig.write("env/source.py", "old");
+    assertThat(runAgain("-f", task)).endsWith("6");
+    rig.write("env/source.py", "new");
+    assertThat(runAgain("-f", task)).endsWith("7");
     assertThat(rig.attempts("t", "exitCode")).containsOnly("7");
   }
 
@@ -195,10 +199,13 @@ class StartUpIT {
         "find data -type f; cat data/train/*",
         "mounts.data=gs://corpus-inputs/ca",
         "setup=ls data/train");
+    rig.write("data/mine", "");
+    submit("hides", "true", "workdir=.", "mounts.data=gs://corpus-inputs/ca");
     submit("typo", "true", "mounts.data=gs://corpus-inputs/c");
 
     rig.awaitRest("t", TaskState.SUCCEEDED);
     assertThat(rig.ok("logs", "t").out()).contains("data/train/part 1\nhola").doesNotContain("old");
+    assertThat(rig.awaitRest("hides", TaskState.FAILED).note()).contains("which it would hide");
     assertThat(rig.awaitRest("typo", TaskState.FAILED).note())
         .contains("could not mount gs://corpus-inputs/c at data: there is no folder");
   }

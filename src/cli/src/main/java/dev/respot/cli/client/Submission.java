@@ -18,6 +18,7 @@ import dev.respot.gcp.GoogleBackend;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.Snapshot;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.Program;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
 import dev.respot.task.TaskId;
@@ -28,9 +29,11 @@ import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A task file that has passed every check that needs no cloud. */
@@ -53,7 +56,7 @@ public record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir
     TaskSpec spec =
         TaskFile.parse(document, Survey.layoutNames(), text -> terminal.note("Warning: " + text));
     if (spec.workdir() == null) {
-      return new Submission(document, spec, null);
+      return new Submission(document, spec, null).warned(terminal);
     }
     String written =
         spec.workdir()
@@ -65,10 +68,35 @@ public record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir
     }
     Path root = folder.toRealPath();
     try {
-      return new Submission(document, spec, Workdir.scan(root, leftOut(root, spec, terminal)));
+      return new Submission(document, spec, Workdir.scan(root, leftOut(root, spec, terminal)))
+          .warned(terminal);
     } catch (BadInput e) {
       throw document.error("workdir", e.getMessage());
     }
+  }
+
+  /** A mistyped key would otherwise show only in the machine's log. Patterns are not checked. */
+  private Submission warned(Terminal terminal) {
+    Program program = spec.program();
+    List<String> places =
+        Stream.of(
+                program.inputs(), requireNonNullElse(program.mounts(), Map.<String, ObjectUri>of()))
+            .flatMap(uris -> uris.keySet().stream())
+            .toList();
+    Stream.ofNullable(program.setupCache())
+        .flatMap(cache -> cache.key().stream())
+        .filter(key -> !key.matches(".*[*?\\[].*") && (workdir == null || !workdir.has(key)))
+        .filter(
+            key ->
+                places.stream()
+                    .noneMatch(at -> (key + "/").startsWith(at + "/") || at.startsWith(key + "/")))
+        .map(
+            key ->
+                key
+                    + " is not in the workdir, so setup will not be cached; correct its name, or see that .gitignore does not leave it out")
+        .forEach(
+            why -> terminal.note("Warning: " + document.error("setupCache.key", why).getMessage()));
+    return this;
   }
 
   private static Set<Path> leftOut(Path root, TaskSpec spec, Terminal terminal) throws IOException {

@@ -64,8 +64,11 @@ public record StatusText(Terminal terminal) {
         .ifPresent(
             goodput -> {
               terminal.say(
-                  "Goodput: %s of %s of paid time was useful."
-                      .formatted(goodput.percent(), Durations.format(goodput.paid())));
+                  "Goodput: %s of paid time was useful (%s of %s, booting included)."
+                      .formatted(
+                          goodput.percent(),
+                          Durations.format(goodput.useful()),
+                          Durations.format(goodput.paid())));
               terminal.say(goodput.lossInWords());
             });
     if (cost.expectedFinish() != null) {

@@ -66,6 +66,10 @@ public final class Workdir extends SimpleFileVisitor<Path> {
     return workdir;
   }
 
+  public boolean has(String path) {
+    return entries.contains(root.resolve(path));
+  }
+
   /**
    * Writes a gzipped tar that is the same while the files and their times are, and returns its
    * SHA-256.

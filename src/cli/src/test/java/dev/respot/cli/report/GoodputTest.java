@@ -89,6 +89,13 @@ class GoodputTest {
   }
 
   @Test
+  void aTaskThatFailedOfItsOwnErrorIsNotTuned() {
+    Past past = new Past("run", "words").runs(ZONE, SPOT, 30, 0, Reason.COMMAND_FAILED);
+
+    assertThat(Goodput.of(past.story()).orElseThrow().advice()).startsWith("Mend the failure");
+  }
+
+  @Test
   void aTaskThatNeverHadAMachineHasNone() {
     assertThat(Goodput.of(new Past("run", "words").idles(5).story())).isEmpty();
   }

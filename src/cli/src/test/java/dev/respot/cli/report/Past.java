@@ -115,7 +115,7 @@ final class Past {
             .why(text)
             .requestedAt(milestones == null ? began : requested)
             .milestones(milestones)
-            .beganAt(began)
+            .beganAt(milestones == null ? began : milestones.preparingAt())
             .startedAt(began)
             .resumedFrom(from)
             .checkpoint(latest)

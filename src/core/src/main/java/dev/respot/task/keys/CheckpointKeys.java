@@ -83,6 +83,6 @@ public final class CheckpointKeys {
 
   /** The agent clears stale saves out of this folder, so it must be the task's own. */
   private static String localDir(Field field) {
-    return field.innerPath(field.text());
+    return field.innerPath(field.text(), "out");
   }
 }

@@ -31,7 +31,9 @@ final class FileKeys {
     }
     Map<String, String> taken = taken(localDir, inputs(task), "an input");
     entries(task, "mounts")
-        .forEach((path, uri) -> taken.put(apart(uri, path, taken), "another mount"));
+        .forEach(
+            (path, uri) ->
+                taken.put(apart(uri, uri.innerPath(path, "data"), taken), "another mount"));
     return mounts.isEmpty() ? null : mounts;
   }
 
@@ -48,11 +50,18 @@ final class FileKeys {
     }
     Map<String, String> taken = taken(localDir, places(task, "mounts"), "a mount");
     return new Program.SetupCache(
-        paths.items(MAX_CACHED_PATHS).stream().map(it -> apart(it, it.text(), taken)).toList(),
+        paths.items(MAX_CACHED_PATHS).stream().map(it -> apart(it, cachedPath(it), taken)).toList(),
         keys.get().get("key").stream()
             .flatMap(key -> key.items(MAX_CACHED_PATHS).stream())
-            .map(file -> file.innerPath(file.text()))
+            .map(file -> file.innerPath(file.text(), "requirements.txt"))
             .toList());
+  }
+
+  private static String cachedPath(Field field) {
+    if (field.text().matches(".*[*?].*")) {
+      throw field.error("'%s' is a pattern; name each file or folder, like .venv", field.text());
+    }
+    return field.innerPath(field.text(), ".venv");
   }
 
   private static Map<String, ObjectUri> places(Section task, String key) {
@@ -63,7 +72,7 @@ final class FileKeys {
               if (path.startsWith("gs://")) {
                 throw uri.error("write the path on the machine first, like data: %s", path);
               }
-              places.put(uri.innerPath(path), uri.as(ObjectUri::parse));
+              places.put(uri.innerPath(path, "data"), uri.as(ObjectUri::parse));
             });
     return places;
   }
@@ -83,8 +92,7 @@ final class FileKeys {
     return taken;
   }
 
-  private static String apart(Field field, String written, Map<String, String> taken) {
-    String path = field.innerPath(written);
+  private static String apart(Field field, String path, Map<String, String> taken) {
     taken.forEach(
         (other, use) -> {
           if ((path + "/").startsWith(other + "/") || other.startsWith(path + "/")) {

@@ -126,13 +126,14 @@ public record Field(String file, String path, Node node) {
   }
 
   /** A path that stays inside the working directory, without dots or spare slashes. */
-  public String innerPath(String written) {
+  public String innerPath(String written, String example) {
     List<String> parts =
         Stream.of(written.strip().split("/"))
             .filter(part -> !part.isEmpty() && !part.equals("."))
             .toList();
     if (parts.isEmpty() || parts.contains("..") || written.strip().matches("[/~].*")) {
-      throw error("'%s' is not a path inside the working directory; write it like out", written);
+      throw error(
+          "'%s' is not a path inside the working directory; write it like %s", written, example);
     }
     return String.join("/", parts);
   }
