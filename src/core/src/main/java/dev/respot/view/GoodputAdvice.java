@@ -30,7 +30,10 @@ final class GoodputAdvice {
           spec.policy().spot() && spec.policy().fallback() != null
               ? "List more zones, or lower policy.onDemandAfter.noCapacityFor."
               : "List more zones.";
-      case BOOT -> "A bootImage that already has Docker and the GPU's driver starts sooner.";
+      case BOOT ->
+          spec.program().image() != null
+              ? "Use a bootImage that already has Docker, so that no machine installs it."
+              : "Every new machine boots; a lower policy.onDemandAfter.preemptions means fewer of them.";
       case SETUP -> onSetup(spec.program());
       case RESTORE ->
           spec.checkpoints() != null

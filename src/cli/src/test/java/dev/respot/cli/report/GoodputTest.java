@@ -64,7 +64,8 @@ class GoodputTest {
   @ParameterizedTest
   @CsvSource({
     "90, 1, 1, 1, setup=make, CAPACITY, more zones",
-    "1, 90, 1, 1, setup=make, BOOT, bootImage",
+    "1, 90, 1, 1, image=trainer, BOOT, bootImage",
+    "1, 90, 1, 1, setup=make, BOOT, onDemandAfter",
     "1, 1, 90, 1, setup=make, SETUP, Add setupCache",
     "1, 1, 90, 1, inputs.data=gs://b/data, SETUP, mounts",
     "1, 1, 1, 90, checkpoints.localDir=out, RESTORE, checkpoints.restore: chosen",
