@@ -54,7 +54,7 @@ run "a_project_and_a_region_are_enough" {
     condition = alltrue([
       for rule in concat(google_storage_bucket.state.lifecycle_rule, google_storage_bucket.machines.lifecycle_rule) :
       one(rule.condition).with_state == "ARCHIVED" || contains(
-        ["news/", "receipts/", "rejected/", "finished/", "terminations/", "heartbeats/", "logs/"],
+        ["news/", "receipts/", "rejected/", "finished/", "terminations/", "caches/", "heartbeats/", "logs/"],
         try(one(one(rule.condition).matches_prefix), "everything"),
       )
     ])
@@ -62,8 +62,11 @@ run "a_project_and_a_region_are_enough" {
   }
 
   assert {
-    condition     = google_storage_bucket.checkpoints[0].deletion_policy == "ABANDON" && length(google_storage_bucket.checkpoints[0].lifecycle_rule) == 0
-    error_message = "Checkpoints must outlive the deployment."
+    condition = google_storage_bucket.checkpoints[0].deletion_policy == "ABANDON" && alltrue([
+      for rule in google_storage_bucket.checkpoints[0].lifecycle_rule :
+      one(rule.condition).matches_suffix == tolist([".respot-part"])
+    ])
+    error_message = "Checkpoints must outlive the deployment, and only the parts of uploads may expire."
   }
 
   assert {
