@@ -54,9 +54,8 @@ def _download(storage: Storage, slices: Streams, check: Callable[[], None], file
     try:
         with unfinished.open("wb", buffering=0) as target:
             spans = [(0, source.size)] if source.gzipped else pieces(source.size, SLICES)
-            if len(spans) > 1 and hasattr(
-                os, "posix_fallocate"
-            ):  # Or scattered writes fragment it.
+            # Scattered writes would fragment the file.
+            if len(spans) > 1 and hasattr(os, "posix_fallocate"):
                 os.posix_fallocate(target.fileno(), 0, source.size)
             sums = slices.map(partial(_fetch, storage, source, target.fileno(), check), spans)
         if crc32c.text(crc32c.joined(sums)) != source.crc32c:

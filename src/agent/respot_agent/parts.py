@@ -3,17 +3,30 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import uuid
 from functools import partial
-from typing import Callable, NamedTuple, Sequence
+from typing import BinaryIO, Callable, Iterator, NamedTuple, Sequence
 
 from . import crc32c
 from .fault import Fault
-from .storage import ABSENT, Blocks, Storage, StoredObject
+from .storage import ABSENT, BLOCK_BYTES, Blocks, Storage, StoredObject
 from .streams import Streams, pieces
 
 SUFFIX = ".respot-part"  # A bucket's lifecycle rule can find stranded parts by this.
 PARTS_PER_COMPOSE = 32
+
+
+def blocks_of(file: BinaryIO, check: Callable[[], None]) -> Blocks:
+    """`check` runs after each read, and can keep that block from leaving by raising."""
+
+    def blocks(start: int, end: int) -> Iterator[bytes]:
+        for offset in range(start, end, BLOCK_BYTES):
+            block = os.pread(file.fileno(), min(BLOCK_BYTES, end - offset), offset)
+            check()
+            yield block
+
+    return blocks
 
 
 class _Part(NamedTuple):

@@ -56,9 +56,8 @@ class Preparation:
         self._caching: Future[None] | None = None
 
     def start(self) -> None:
-        if self._ready is None:
-            self._reporter.note(preparingAt=now())
-            self._ready = self._in_background(self._get_ready)
+        self._reporter.note(preparingAt=now())
+        self._ready = self._in_background(self._get_ready)
 
     def call_off(self) -> None:
         self._called_off.set()

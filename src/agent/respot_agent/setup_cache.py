@@ -13,7 +13,7 @@ import os
 import platform
 import subprocess
 from pathlib import Path
-from typing import Callable, Iterator
+from typing import Callable
 
 from .container import Container, Host
 from .download import Wanted, download
@@ -21,8 +21,8 @@ from .fault import Fault, Interrupted
 from .logs import Log
 from .machine import Machine
 from .orders import Orders
-from .parts import Parts
-from .storage import BLOCK_BYTES, StoredObject
+from .parts import Parts, blocks_of
+from .storage import StoredObject
 from .streams import Streams
 from .workdir import sha256_of
 
@@ -57,7 +57,8 @@ class SetupCache:
             if stored is None:
                 self._log.say("setup has no archive yet for this script, image and key")
                 return False
-            download(self._machine.storage, [Wanted(self._uri, self._archive)], self._check)
+            wanted = Wanted(self._uri, self._archive, listed=stored)
+            download(self._machine.storage, [wanted], self._check)
             built_in = stored.metadata.get("workdir", "")
             claimed = stored.metadata.get("signature", "").encode(errors="replace")
             if not hmac.compare_digest(claimed, self._signature(built_in).encode()):
@@ -89,12 +90,7 @@ class SetupCache:
         assert self._uri is not None
         try:
             with self._archive.open("rb") as file, Streams() as streams:
-
-                def blocks(start: int, end: int) -> Iterator[bytes]:
-                    for offset in range(start, end, BLOCK_BYTES):
-                        self._check()
-                        yield os.pread(file.fileno(), min(BLOCK_BYTES, end - offset), offset)
-
+                blocks = blocks_of(file, self._check)
                 size = self._archive.stat().st_size
                 if self._log.secrets.appear_in(blocks(0, size)):
                     raise Fault("a secret's value is in its files; keep it out of setupCache.paths")

@@ -13,10 +13,10 @@ from . import crc32c, folder, schedule
 from .fault import Fault
 from .folder import Batch, Version
 from .notes import Notes, stamp, version_of
-from .parts import Parts
+from .parts import Parts, blocks_of
 from .schedule import Round, Uplink
 from .states import Exit, States
-from .storage import ABSENT, BLOCK_BYTES, SMALL_BYTES, Storage, StoredObject
+from .storage import ABSENT, SMALL_BYTES, Storage, StoredObject
 from .streams import STREAMS, Streams
 
 MAX_CLASHES_TOLD = 5
@@ -172,11 +172,7 @@ class Uploader:
             if self._overtaken.is_set() or not (now == version or grew):
                 raise _Interrupted
 
-        def blocks(start: int, end: int) -> Iterator[bytes]:
-            for offset in range(start, end, BLOCK_BYTES):
-                block = os.pread(file.fileno(), min(BLOCK_BYTES, end - offset), offset)
-                check()
-                yield block
+        blocks = blocks_of(file, check)
 
         def counted(start: int, end: int) -> Iterator[bytes]:
             for block in blocks(start, end):
