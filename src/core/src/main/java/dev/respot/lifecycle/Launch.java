@@ -48,8 +48,7 @@ public record Launch(
 
   /** A launch of some of this one's units, where they are and at their price. */
   public Launch reusing(List<Unit> kept, String why, Instant now) {
-    return new Launch(
-        new Placement(placement.zone(), placement.capacity(), why), now, kept, size, null, offer);
+    return new Launch(placement.withWhy(why), now, kept, size, null, offer);
   }
 
   public boolean isHeld() {

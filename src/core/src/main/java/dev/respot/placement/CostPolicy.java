@@ -3,12 +3,10 @@ package dev.respot.placement;
 import static dev.respot.cloud.Capacity.ON_DEMAND;
 import static dev.respot.cloud.Capacity.SPOT;
 import static java.util.Comparator.comparingDouble;
-import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toCollection;
 
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Durations;
-import dev.respot.cloud.Price;
-import dev.respot.cloud.Zone;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CostPolicy {
   private final Situation situation;
+  private final List<Pool> pools;
   private final Odds odds;
 
   /** Null without a deadline. */
@@ -33,26 +32,33 @@ public final class CostPolicy {
 
   private final double hourUsd;
 
-  private CostPolicy(Situation situation) {
+  private CostPolicy(Situation situation, List<Pool> pools) {
+    this.pools = pools;
     this.situation = situation;
-    odds = new Odds(situation);
+    odds = new Odds(situation, pools);
     Instant deadline = situation.deadline();
     slack = deadline == null ? null : Slack.of(situation, deadline);
     hourUsd = slack == null ? odds.patientHourUsd() : odds.hourUsd(slack.spare());
     priced =
-        situation.prices().values().stream()
+        pools.stream()
+            .map(Pool::price)
             .flatMapToDouble(p -> DoubleStream.of(p.spotUsdPerHour(), p.onDemandUsdPerHour()))
             .anyMatch(usd -> usd != odds.lastResortUsdPerHour());
   }
 
   public static Advice advise(Situation situation) {
-    if (situation.prices().isEmpty()) {
+    return advise(situation, situation.pools());
+  }
+
+  /** Chooses among these pools, in place of the situation's prices and news. */
+  public static Advice advise(Situation situation, List<Pool> pools) {
+    if (pools.isEmpty()) {
       // With no zone to ask, as when quota rules them all out, there is no rescue either.
       Instant deadline = situation.deadline();
       return new Advice(
           List.of(), deadline != null && isAtRisk(situation, Slack.of(situation, deadline), false));
     }
-    CostPolicy policy = new CostPolicy(situation);
+    CostPolicy policy = new CostPolicy(situation, pools);
     Running running = situation.running();
     return new Advice(
         List.copyOf(running == null ? policy.launches() : policy.moves(running)),
@@ -82,20 +88,20 @@ public final class CostPolicy {
                   : "the task will be at least %s late"
                       .formatted(Durations.format(situation.changeover().minus(slack.total())))));
       String why = allows(ON_DEMAND) ? "on-demand was refused" : "on-demand is not allowed";
-      spotZones().forEach(zone -> tries.add(place(zone, SPOT, why + ", with " + slackWords())));
+      spotPools().forEach(pool -> tries.add(place(pool, SPOT, why + ", with " + slackWords())));
       return tries;
     }
     boolean mustStart = slack != null && !slack.allowsWaiting();
     boolean worthAnyPrice = priced && hourUsd >= odds.lastResortUsdPerHour();
-    for (Zone zone : spotZones()) {
-      double usd = price(zone, SPOT);
+    for (Pool pool : spotPools()) {
+      double usd = pool.spotUsd();
       if (!priced) {
-        tries.add(place(zone, SPOT, "it is the first of the task's zones with capacity"));
+        tries.add(place(pool, SPOT, "it is the first of the task's zones with capacity"));
       } else if (usd < odds.lastResortUsdPerHour() || !allows(ON_DEMAND)) {
         if (usd <= hourUsd || worthAnyPrice) {
-          tries.add(place(zone, SPOT, "it is the best offer, and " + ceilingWords()));
+          tries.add(place(pool, SPOT, "it is the best offer, and " + ceilingWords()));
         } else if (mustStart) {
-          tries.add(place(zone, SPOT, slackWords() + " is too little to wait for a better offer"));
+          tries.add(place(pool, SPOT, slackWords() + " is too little to wait for a better offer"));
         }
       }
     }
@@ -121,19 +127,20 @@ public final class CostPolicy {
   }
 
   private List<Placement> movesThatPay(Running running) {
-    Price current = situation.prices().get(running.zone());
+    Pool current = pools.stream().filter(pool -> pool.holds(running)).findFirst().orElse(null);
     if (current == null) {
       return List.of();
     }
-    double usdNow = current.usdPerHour(running.capacity());
+    double usdNow = current.price().usdPerHour(running.capacity());
     List<Placement> tries = new ArrayList<>();
-    for (Zone zone : spotZones()) {
-      double stay = odds.stayHours(zone);
-      double saving = (usdNow - price(zone, SPOT)) * stay;
+    for (Pool pool : spotPools()) {
+      double stay = odds.stayHours(pool);
+      double saving = (usdNow - pool.spotUsd()) * stay;
       double hoursLost =
           Odds.hours(situation.changeover())
-              + odds.extraPreemptions(running, zone) * Odds.hours(situation.lostOnPreemption());
-      double cost = hourUsd * hoursLost + situation.moveUsdTo(zone);
+              + odds.extraPreemptions(running, current, pool)
+                  * Odds.hours(situation.lostOnPreemption());
+      double cost = hourUsd * hoursLost + situation.moveUsdTo(pool.zone());
       if (saving > cost) {
         String why =
             "leaving %s an hour should save %s over %s, and the move costs %s"
@@ -142,7 +149,7 @@ public final class CostPolicy {
                     usd(saving),
                     Durations.format(Duration.ofMinutes((long) Math.ceil(stay * 60))),
                     usd(cost));
-        tries.add(place(zone, SPOT, why));
+        tries.add(place(pool, SPOT, why));
       }
     }
     return tries;
@@ -157,35 +164,41 @@ public final class CostPolicy {
       return List.of();
     }
     String why = "on-demand is not needed with " + slackWords();
-    return spotZones().stream().map(zone -> place(zone, SPOT, why)).toList();
+    return spotPools().stream().map(pool -> place(pool, SPOT, why)).toList();
   }
 
   /** Best first. The sort is stable, so ties keep the user's order. */
-  private List<Zone> spotZones() {
-    List<Zone> zones = new ArrayList<>(situation.prices().keySet());
+  private List<Pool> spotPools() {
+    List<Pool> best = usableAs(SPOT);
     if (priced) {
-      zones.sort(comparingDouble(zone -> odds.riskedUsdPerHour(zone, pricesIn(zone), hourUsd)));
+      best.sort(comparingDouble(pool -> odds.riskedUsdPerHour(pool, hourUsd)));
     }
-    return zones;
+    return best;
   }
 
   private List<Placement> onDemand(String because) {
     if (!allows(ON_DEMAND)) {
       return List.of();
     }
-    List<Zone> zones = new ArrayList<>(situation.prices().keySet());
+    List<Pool> best = usableAs(ON_DEMAND);
     if (priced) {
       double hours = Odds.hours(situation.workLeft().plus(situation.changeover()));
-      zones.sort(
-          comparingDouble(zone -> price(zone, ON_DEMAND) * hours + situation.moveUsdTo(zone)));
+      best.sort(
+          comparingDouble(
+              pool ->
+                  pool.price().onDemandUsdPerHour() * hours + situation.moveUsdTo(pool.zone())));
     }
-    return zones.stream().map(zone -> place(zone, ON_DEMAND, because)).toList();
+    return best.stream().map(pool -> place(pool, ON_DEMAND, because)).toList();
   }
 
-  private Placement place(Zone zone, Capacity capacity, String because) {
+  private Placement place(Pool pool, Capacity capacity, String because) {
     String kind = capacity == SPOT ? "Spot" : "On-demand";
-    String at = priced ? " at " + usd(price(zone, capacity)) + " an hour" : "";
-    return new Placement(zone, capacity, kind + " in " + zone + at + ", since " + because + ".");
+    String at = priced ? " at " + usd(pool.price().usdPerHour(capacity)) + " an hour" : "";
+    return new Placement(
+        pool.zone(),
+        capacity,
+        kind + " in " + pool.zone() + at + ", since " + because + ".",
+        pool.name());
   }
 
   private String ceilingWords() {
@@ -204,12 +217,10 @@ public final class CostPolicy {
     return situation.allowed().contains(capacity);
   }
 
-  private Price pricesIn(Zone zone) {
-    return requireNonNull(situation.prices().get(zone));
-  }
-
-  private double price(Zone zone, Capacity capacity) {
-    return pricesIn(zone).usdPerHour(capacity);
+  private List<Pool> usableAs(Capacity capacity) {
+    return pools.stream()
+        .filter(pool -> pool.usable().contains(capacity))
+        .collect(toCollection(ArrayList::new));
   }
 
   private static String usd(double usd) {

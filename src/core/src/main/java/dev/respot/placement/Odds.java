@@ -3,12 +3,9 @@ package dev.respot.placement;
 import static java.util.Comparator.comparingDouble;
 
 import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Price;
-import dev.respot.cloud.Zone;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 
 /**
  * The cost policy's guesses: how long Spot machines last, and what an hour is worth. A wrong guess
@@ -32,26 +29,24 @@ final class Odds {
 
   private final Situation situation;
   private final double work;
-  private final List<Map.Entry<Zone, Price>> bySpotPrice;
+  private final List<Pool> bySpotPrice;
 
   /** The price of having no slack: on-demand's, which stands for lateness if it is not allowed. */
   private final double lastResort;
 
   private final double cheapest;
 
-  Odds(Situation situation) {
+  Odds(Situation situation, List<Pool> pools) {
     this.situation = situation;
     work = Math.max(hours(situation.workLeft()), LEAST_HOURS);
     bySpotPrice =
-        situation.prices().entrySet().stream()
-            .sorted(comparingDouble(zone -> zone.getValue().spotUsdPerHour()))
+        pools.stream()
+            .filter(pool -> pool.usable().contains(Capacity.SPOT))
+            .sorted(comparingDouble(Pool::spotUsd))
             .toList();
     lastResort =
-        situation.prices().values().stream()
-            .mapToDouble(Price::onDemandUsdPerHour)
-            .min()
-            .orElseThrow();
-    cheapest = Math.min(bySpotPrice.get(0).getValue().spotUsdPerHour(), lastResort);
+        pools.stream().mapToDouble(pool -> pool.price().onDemandUsdPerHour()).min().orElseThrow();
+    cheapest = step(0);
   }
 
   static double hours(Duration duration) {
@@ -73,7 +68,7 @@ final class Odds {
 
   /** The same without a deadline: it rises while the cheapest zone stays out. */
   double patientHourUsd() {
-    double waited = outHours(bySpotPrice.get(0).getKey()) / PATIENCE_HOURS;
+    double waited = bySpotPrice.isEmpty() ? 1 : outHours(bySpotPrice.get(0)) / PATIENCE_HOURS;
     return waited >= 1 ? lastResort : cheapest + (lastResort - cheapest) * waited;
   }
 
@@ -85,7 +80,7 @@ final class Odds {
     for (int i = 0; i < bySpotPrice.size(); i++) {
       allOutShare *= OUT_SHARE;
       // An outage is expected to last as long again as it has.
-      allOutFor = Math.min(allOutFor, outHours(bySpotPrice.get(i).getKey()));
+      allOutFor = Math.min(allOutFor, outHours(bySpotPrice.get(i)));
       double expected = Math.max(work * allOutShare + allOutFor, LEAST_HOURS);
       usd += (step(i + 1) - step(i)) * Math.exp(-spare / expected);
     }
@@ -94,7 +89,7 @@ final class Odds {
 
   private double step(int rank) {
     return rank < bySpotPrice.size()
-        ? Math.min(bySpotPrice.get(rank).getValue().spotUsdPerHour(), lastResort)
+        ? Math.min(bySpotPrice.get(rank).spotUsd(), lastResort)
         : lastResort;
   }
 
@@ -113,9 +108,9 @@ final class Odds {
   }
 
   /** How long a Spot machine launched there now should last. */
-  private double lifeHours(Zone zone) {
-    double life = settledLifeHours(zone);
-    Instant trouble = situation.newsOf(zone).lastTroubleAt();
+  private double lifeHours(Pool pool) {
+    double life = settledLifeHours(pool);
+    Instant trouble = pool.news().lastTroubleAt();
     if (trouble == null) {
       return life;
     }
@@ -123,40 +118,39 @@ final class Odds {
     return life * calm / (calm + SETTLE_HOURS);
   }
 
-  private double settledLifeHours(Zone zone) {
-    ZoneNews news = situation.newsOf(zone);
+  private double settledLifeHours(Pool pool) {
+    ZoneNews news = pool.news();
     return news.countsAt(situation.now())
         ? (news.heldHours() + LIFE_HOURS) / (news.preemptions() + 1)
         : LIFE_HOURS;
   }
 
   /** How many more preemptions a stay there should bring than keeping the running machines. */
-  double extraPreemptions(Running running, Zone zone) {
-    double perHourNow =
-        running.capacity() == Capacity.SPOT ? 1 / settledLifeHours(running.zone()) : 0;
-    return Math.max(0, 1 / lifeHours(zone) - perHourNow) * stayHours(zone);
+  double extraPreemptions(Running running, Pool current, Pool pool) {
+    double perHourNow = running.capacity() == Capacity.SPOT ? 1 / settledLifeHours(current) : 0;
+    return Math.max(0, 1 / lifeHours(pool) - perHourNow) * stayHours(pool);
   }
 
   /** How long it should be of use: until it is preempted or the work ends. */
-  double stayHours(Zone zone) {
-    return untilEither(lifeHours(zone));
+  double stayHours(Pool pool) {
+    return untilEither(lifeHours(pool));
   }
 
   /** A zone's Spot price, with the move there and the risk of a relaunch spread over a stay. */
-  double riskedUsdPerHour(Zone zone, Price price, double hourUsd) {
+  double riskedUsdPerHour(Pool pool, double hourUsd) {
     double usualStay = untilEither(LIFE_HOURS);
     double relaunchUsd = hourUsd * hours(situation.setback()) + situation.moveUsd();
-    return price.spotUsdPerHour()
-        + situation.moveUsdTo(zone) / usualStay
-        + relaunchUsd / (usualStay + lifeHours(zone));
+    return pool.spotUsd()
+        + situation.moveUsdTo(pool.zone()) / usualStay
+        + relaunchUsd / (usualStay + lifeHours(pool));
   }
 
   private double untilEither(double life) {
     return life * work / (life + work);
   }
 
-  private double outHours(Zone zone) {
-    Instant since = situation.newsOf(zone).outAt(situation.now());
+  private double outHours(Pool pool) {
+    Instant since = pool.news().outAt(situation.now());
     return since == null ? 0 : hoursSince(since);
   }
 

@@ -2,6 +2,24 @@ package dev.respot.placement;
 
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Zone;
+import org.jspecify.annotations.Nullable;
 
-/** Where the next machines go, and the reason in one sentence. */
-public record Placement(Zone zone, Capacity capacity, String why) {}
+/**
+ * Where the next machines go, and the reason in one sentence.
+ *
+ * @param pool their GPUs, like {@code A100:8}; null if they have none that the catalog knows.
+ *     Machine types with the same GPUs run out together, so refusals and news go by this
+ */
+public record Placement(Zone zone, Capacity capacity, String why, @Nullable String pool) {
+  public Placement(Zone zone, Capacity capacity, String why) {
+    this(zone, capacity, why, null);
+  }
+
+  public Placement withCapacity(Capacity other) {
+    return new Placement(zone, other, why, pool);
+  }
+
+  public Placement withWhy(String other) {
+    return new Placement(zone, capacity, other, pool);
+  }
+}

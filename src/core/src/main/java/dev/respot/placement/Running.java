@@ -3,10 +3,16 @@ package dev.respot.placement;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Zone;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The machines that a task holds.
  *
  * @param since when they were granted, which is when their changeover began
+ * @param pool as in {@link Placement#pool}
  */
-public record Running(Zone zone, Capacity capacity, Instant since) {}
+public record Running(Zone zone, Capacity capacity, Instant since, @Nullable String pool) {
+  public Running(Zone zone, Capacity capacity, Instant since) {
+    this(zone, capacity, since, null);
+  }
+}

@@ -6,6 +6,7 @@ import dev.respot.cloud.Zone;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -36,8 +37,19 @@ public record Situation(
     Set<Capacity> allowed,
     Duration lookEvery)
     implements SituationBuilder.With {
-  ZoneNews newsOf(Zone zone) {
-    return news.getOrDefault(zone, ZoneNews.NONE);
+  /** For a task that takes only one kind of machine. */
+  List<Pool> pools() {
+    Set<Capacity> both = Set.of(Capacity.SPOT, Capacity.ON_DEMAND);
+    return prices.entrySet().stream()
+        .map(
+            zone ->
+                new Pool(
+                    zone.getKey(),
+                    null,
+                    zone.getValue(),
+                    both,
+                    news.getOrDefault(zone.getKey(), ZoneNews.NONE)))
+        .toList();
   }
 
   double moveUsdTo(Zone zone) {

@@ -1,0 +1,26 @@
+package dev.respot.placement;
+
+import dev.respot.cloud.Capacity;
+import dev.respot.cloud.Price;
+import dev.respot.cloud.Zone;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Machines that come and go together: those of one kind in one zone.
+ *
+ * @param name as in {@link Placement#pool}
+ * @param usable how the task may have them
+ */
+public record Pool(
+    Zone zone, @Nullable String name, Price price, Set<Capacity> usable, ZoneNews news) {
+
+  boolean holds(Running running) {
+    return zone.equals(running.zone()) && Objects.equals(name, running.pool());
+  }
+
+  double spotUsd() {
+    return price.spotUsdPerHour();
+  }
+}
