@@ -38,6 +38,7 @@ locals {
   switches = {
     always = true
     adopt  = var.allow_adopt
+    advice = var.capacity_advice
   }
 
   grants = [for grant in local.access.grants : merge({ when = "always", prefixes = [] }, grant)]

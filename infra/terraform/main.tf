@@ -6,10 +6,10 @@ locals {
   labels            = merge(var.labels, { respot = var.name })
 
   own_apis = [
-    "artifactregistry", "cloudbuild", "cloudfunctions", "cloudscheduler", "cloudtasks", "eventarc",
-    "monitoring", "pubsub", "run", "secretmanager", "storage",
+    "artifactregistry", "cloudbilling", "cloudbuild", "cloudfunctions", "cloudscheduler", "cloudtasks",
+    "eventarc", "monitoring", "pubsub", "run", "secretmanager", "storage",
   ]
-  watched_apis = ["batch", "cloudresourcemanager", "compute", "iam", "logging", "tpu", "workloadidentity"]
+  watched_apis = ["batch", "cloudquotas", "cloudresourcemanager", "compute", "iam", "logging", "tpu", "workloadidentity"]
 
   account_purposes = {
     function = "runs the functions"

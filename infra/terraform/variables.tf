@@ -145,6 +145,13 @@ variable "allow_adopt" {
   nullable    = false
 }
 
+variable "capacity_advice" {
+  description = "Whether the functions may ask for Google's advice on Spot capacity, which is a preview."
+  type        = bool
+  default     = true
+  nullable    = false
+}
+
 variable "operators" {
   description = "Who may submit and control tasks, like group:ml@example.com."
   type        = set(string)

@@ -21,6 +21,7 @@ class ImportOrderTest {
           "task",
           "termination",
           "checkpoint",
+          "catalog",
           "placement",
           "backend",
           "lifecycle",

@@ -1,13 +1,18 @@
 package dev.respot.cli;
 
+import dev.respot.cloud.Json;
 import dev.respot.cloud.Log;
+import dev.respot.cloud.Messages;
+import dev.respot.cloud.Messages.Message;
 import dev.respot.gcp.FunctionEnvironment;
 import dev.respot.gcp.Handlers;
+import dev.respot.lifecycle.Command;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.UUID;
 
 /** A local cloud with the handlers in this process, on the same clients as in production. */
 public final class EmbeddedCloud {
@@ -16,6 +21,9 @@ public final class EmbeddedCloud {
   public static LocalCloud start(Path folder, LocalOptions options, Log log) throws IOException {
     LocalCloud cloud = new LocalCloud(folder, options);
     Handlers handlers = new Handlers(FunctionEnvironment.read(cloud.functionEnvironment()), log);
+    // The first command then finds a catalog, and one that matches the folder's files.
+    Command refresh = new Command.Refresh(UUID.randomUUID().toString(), true);
+    handlers.handle(Messages.Topic.COMMANDS, new Message(Json.bytes(refresh), Map.of()));
     cloud.open(
         (topic, message) -> {
           try {

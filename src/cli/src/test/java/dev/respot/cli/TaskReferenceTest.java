@@ -173,6 +173,9 @@ class TaskReferenceTest {
     if (key.contains(".accelerators.")) {
       overrides.add(form + ".accelerators.type=nvidia-tesla-t4");
     }
+    if (key.endsWith("cpus")) {
+      overrides.add("vm.machineType=");
+    }
     overrides.add(key + "=" + value);
     TaskDocument document = new TaskDocument("t.yaml", BASE, overrides);
     return catchThrowableOfType(

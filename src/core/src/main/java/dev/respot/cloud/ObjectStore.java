@@ -50,6 +50,14 @@ public interface ObjectStore {
   /** An object that is absent, or no longer of that generation, is left as it is. */
   void delete(ObjectUri uri, long ifGeneration);
 
+  /**
+   * Where the bucket keeps its data, like {@code us-central1} or {@code eu}, if the store has such
+   * a place.
+   */
+  default Optional<String> location(String bucket) {
+    return Optional.empty();
+  }
+
   default List<ObjectInfo> listAll(ObjectUri prefix) {
     return list(new Query(prefix, false, "", Integer.MAX_VALUE)).objects();
   }

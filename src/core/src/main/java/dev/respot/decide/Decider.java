@@ -86,7 +86,8 @@ public final class Decider {
     boolean isWanted =
         next == null
             || (record.wantsToRun()
-                && next.offerFor(spec).machine().describe().equals(spec.machine().describe()));
+                && (spec.machine().requirements().isPresent()
+                    || next.offerFor(spec).machine().describe().equals(spec.machine().describe())));
     return isWanted ? record : Cleanup.withdraw(record, seen);
   }
 }

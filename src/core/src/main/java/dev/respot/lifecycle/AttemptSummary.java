@@ -8,6 +8,7 @@ import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Price;
+import dev.respot.cloud.Quote;
 import dev.respot.cloud.Zone;
 import dev.respot.placement.Offer;
 import dev.respot.placement.Placement;
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  * @param checkpoint the newest whole one when it ended
  * @param refused the first few newer ones that were not whole; the manifest has them all
  * @param resumeCheck null without evidence; see {@link #resumed}
+ * @param usdPerHour on its own capacity, if that alone is known, so that {@code price} is null
  */
 @RecordBuilder
 public record AttemptSummary(
@@ -49,7 +51,8 @@ public record AttemptSummary(
     @Nullable Price price,
     double egressUsd,
     @Nullable ResumeCheck resumeCheck,
-    @Nullable Milestones milestones)
+    @Nullable Milestones milestones,
+    @Nullable Double usdPerHour)
     implements AttemptSummaryBuilder.With {
   /** Bounds the summary of a large gang, whose lost units come first. */
   private static final int MAX_UNITS = 4;
@@ -89,12 +92,14 @@ public record AttemptSummary(
         price,
         egressUsd,
         null,
+        null,
         null);
   }
 
   public static AttemptSummary of(Attempt attempt, TaskSpec spec) {
     Placement placement = attempt.launch().placement();
     Offer offer = attempt.launch().offerFor(spec);
+    Price price = offer.quote().whole();
     return new AttemptSummary(
         attempt.number(),
         placement.zone(),
@@ -114,10 +119,11 @@ public record AttemptSummary(
             .limit(MAX_UNITS)
             .map(unit -> unit.withCause(null).withAddresses(List.of()))
             .toList(),
-        offer.price(),
+        price,
         attempt.changedRegion() ? spec.economy().egressUsd() : 0,
         attempt.resumeCheck(),
-        attempt.milestones());
+        attempt.milestones(),
+        price == null ? offer.quote().usdPerHour(offer.capacity()) : null);
   }
 
   /** Empty for an attempt that was given no checkpoint. */
@@ -137,10 +143,11 @@ public record AttemptSummary(
   /** Its machines at that capacity's price, from the request on: booting and waiting are billed. */
   public double costUsd(Capacity at, Instant now) {
     Duration billed = Effort.span(requestedAt, requestedAt, end == null ? now : end.at());
-    return price == null
-        ? 0
-        : price.usdPerHour(at == Capacity.SPOT ? at : Capacity.ON_DEMAND)
-            * billed.toMillis()
-            / 3_600_000;
+    return requireNonNullElse(quote().usdPerHour(at), 0.0) * billed.toMillis() / 3_600_000;
+  }
+
+  /** The price at which it was launched. */
+  public Quote quote() {
+    return price != null ? Quote.of(price) : Quote.UNKNOWN.with(capacity, usdPerHour);
   }
 }

@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(value = Command.Request.class, name = "request"),
   @JsonSubTypes.Type(value = Command.Wake.class, name = "wake"),
   @JsonSubTypes.Type(value = Command.Sweep.class, name = "sweep"),
+  @JsonSubTypes.Type(value = Command.Refresh.class, name = "refreshCatalog"),
+  @JsonSubTypes.Type(value = Command.AskAdvice.class, name = "askAdvice"),
   @JsonSubTypes.Type(value = Command.Canary.class, name = "canary")
 })
 public sealed interface Command {
@@ -106,6 +108,26 @@ public sealed interface Command {
 
   /** Wakes every unfinished task, and every task that owns a unit. */
   record Sweep() implements Command {}
+
+  /**
+   * Reads the catalog from Google.
+   *
+   * @param whole a person asked, so fresh sections are read too, and a receipt answers
+   */
+  record Refresh(@Since(2) String id, boolean whole) implements Command {
+    public Refresh {
+      checkId(id);
+    }
+  }
+
+  /**
+   * Asks Google about the Spot capacity of a task's best offers, for every task that wants them.
+   */
+  record AskAdvice(@Since(2) String task) implements Command {
+    public AskAdvice {
+      task = TaskName.parse(task);
+    }
+  }
 
   /** Goes through both functions and a timer, leaving a receipt at each, for {@code doctor}. */
   record Canary(String id, boolean fromTimer) implements Command {

@@ -1,8 +1,12 @@
 package dev.respot.lifecycle;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The running time that a task's checkpoints stand for. A save is known only to fall between two
@@ -12,11 +16,44 @@ import java.util.Optional;
  * @param mostTo up to when {@code most} is counted
  * @param steps gained in that time
  * @param saves how many new checkpoints were seen
+ * @param speed of the latest machines, whose time all of this is in; null for 1
  */
 public record Effort(
-    Duration least, Instant leastTo, Duration most, Instant mostTo, long steps, int saves) {
+    Duration least,
+    Instant leastTo,
+    Duration most,
+    Instant mostTo,
+    long steps,
+    int saves,
+    @Nullable Double speed) {
   public static final Effort NONE =
       new Effort(Duration.ZERO, Instant.EPOCH, Duration.ZERO, Instant.EPOCH, 0, 0);
+
+  public Effort(
+      Duration least, Instant leastTo, Duration most, Instant mostTo, long steps, int saves) {
+    this(least, leastTo, most, mostTo, steps, saves, null);
+  }
+
+  /** The same work, in the time of machines of that speed. */
+  public Effort at(@Nullable Double other) {
+    return Objects.equals(speed, other)
+        ? this
+        : new Effort(takes(least, other), leastTo, takes(most, other), mostTo, steps, saves, other);
+  }
+
+  /** How long machines of that speed take for what the latest do in this time. */
+  public Duration takes(Duration time, @Nullable Double other) {
+    return scaled(time, requireNonNullElse(speed, 1.0) / requireNonNullElse(other, 1.0));
+  }
+
+  /** How long the latest machines take for work that is given at speed 1. */
+  Duration timeFor(Duration work) {
+    return scaled(work, 1 / requireNonNullElse(speed, 1.0));
+  }
+
+  private static Duration scaled(Duration time, double factor) {
+    return factor == 1 ? time : Duration.ofMillis(Math.round(time.toMillis() * factor));
+  }
 
   /** A command that started then has made a new save between those two times. */
   Effort saved(Instant startedAt, Instant after, Instant before, long stepsGained) {
@@ -26,7 +63,8 @@ public record Effort(
         most.plus(span(startedAt, mostTo, before)),
         before,
         steps + stepsGained,
-        saves + 1);
+        saves + 1,
+        speed);
   }
 
   /** The usual time from one checkpoint to the next. */

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * How much work a task has left.
+ * How much work a task has left, in the time of its latest machines.
  *
  * @param fromCheckpoint if it were to start again now
  * @param fromHere if its machines last
@@ -45,7 +45,7 @@ public record Forecast(Duration fromCheckpoint, Duration fromHere, Duration atRi
                       * (economy.steps() - latest.step())));
       unsaved = Effort.span(startedAt, effort.mostTo(), now);
     } else if (economy.work() != null) {
-      left = economy.work().minus(effort.least());
+      left = effort.timeFor(economy.work()).minus(effort.least());
       unsaved = unsavedAtMost;
     } else {
       return Optional.empty();

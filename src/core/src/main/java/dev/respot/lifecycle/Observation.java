@@ -4,6 +4,7 @@ import dev.respot.backend.Sighting;
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.Findings;
 import dev.respot.cloud.Zone;
+import dev.respot.placement.Supply;
 import dev.respot.placement.ZoneNews;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Report;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param findings present only when the task's phase asked for a survey
  * @param unreadable why the checkpoints cannot be read until a person acts
  * @param event the one that woke the task
- * @param news for a task that the cost policy places
+ * @param news of the machines that the task names, where {@code supply} has none
  * @param folder for a task that has yet to see its checkpoint folder free
  */
 @RecordBuilder
@@ -39,7 +40,8 @@ public record Observation(
     @Nullable String unreadable,
     @Nullable MachineEvent event,
     Map<Zone, ZoneNews> news,
-    @Nullable FolderCheck folder)
+    @Nullable FolderCheck folder,
+    Supply supply)
     implements ObservationBuilder.With {
 
   public Observation(
@@ -62,7 +64,8 @@ public record Observation(
         unreadable,
         event,
         news,
-        null);
+        null,
+        Supply.NONE);
   }
 
   public static Observation at(Instant now) {

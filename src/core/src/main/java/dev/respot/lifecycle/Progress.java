@@ -2,6 +2,8 @@ package dev.respot.lifecycle;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.respot.checkpoint.Artifact;
 import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.Findings;
 import dev.respot.checkpoint.ResumePoint;
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param latest the newest whole one at the last survey that found any
  * @param advancedAt when a new one was last seen
  * @param crashedFrom the id of a checkpoint from which the task has crashed early once
+ * @param savedBytes the size of {@code latest}
  */
 @RecordBuilder
 public record Progress(
@@ -26,10 +29,21 @@ public record Progress(
     @Nullable Instant surveyedAt,
     @Nullable String crashedFrom,
     Choice choice,
-    Effort effort)
+    Effort effort,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) long savedBytes)
     implements ProgressBuilder.With {
   public static final Progress NONE =
       new Progress(null, null, null, null, Choice.NEWEST, Effort.NONE);
+
+  public Progress(
+      @Nullable ResumePoint latest,
+      @Nullable Instant advancedAt,
+      @Nullable Instant surveyedAt,
+      @Nullable String crashedFrom,
+      Choice choice,
+      Effort effort) {
+    this(latest, advancedAt, surveyedAt, crashedFrom, choice, effort, 0);
+  }
 
   public Progress surveyed(Findings findings, Instant now) {
     Progress seen = withSurveyedAt(now);
@@ -37,6 +51,7 @@ public record Progress(
       return seen;
     }
     return seen.withLatest(findings.resume())
+        .withSavedBytes(findings.restore().stream().mapToLong(Artifact::size).sum())
         .withAdvancedAt(isNew(findings.resume()) ? now : advancedAt);
   }
 

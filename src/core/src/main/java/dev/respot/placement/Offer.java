@@ -1,7 +1,9 @@
 package dev.respot.placement;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Price;
+import dev.respot.cloud.Quote;
 import dev.respot.cloud.Zone;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.TaskSpec;
@@ -10,20 +12,42 @@ import org.jspecify.annotations.Nullable;
 /**
  * Machines in a zone, on one kind of capacity.
  *
- * @param price of all of them together; null if it is not known
+ * @param price of all of them together; null if nothing is known of it
+ * @param pool as in {@link Placement#pool}
+ * @param speed null for the usual, which is 1
  */
-public record Offer(MachineSpec machine, Zone zone, Capacity capacity, @Nullable Price price) {
-  /** The machines that the task wants now, at its own prices. */
+public record Offer(
+    MachineSpec machine,
+    Zone zone,
+    Capacity capacity,
+    @Nullable Quote price,
+    @Nullable String pool,
+    @Nullable Double speed) {
+
+  /** The machines that the task names, at its own prices. */
   public static Offer of(TaskSpec spec, Placement placement) {
-    return new Offer(
-        spec.machine(),
-        placement.zone(),
-        placement.capacity(),
-        spec.economy().prices().get(placement.zone().name()));
+    Quote typed = spec.economy().typedPrice(placement.zone()).orElse(null);
+    return new Offer(spec.machine(), placement.zone(), placement.capacity(), typed, null, null);
+  }
+
+  public Quote quote() {
+    return requireNonNullElse(price, Quote.UNKNOWN);
+  }
+
+  public boolean isPriced() {
+    return quote().usdPerHour(capacity) != null;
   }
 
   /** Zero if it is not known. */
   public double usdPerHour() {
-    return price == null ? 0 : price.usdPerHour(capacity);
+    return requireNonNullElse(quote().usdPerHour(capacity), 0.0);
+  }
+
+  public double workPerHour() {
+    return requireNonNullElse(speed, 1.0);
+  }
+
+  public Placement placed(String why) {
+    return new Placement(zone, capacity, why, pool);
   }
 }

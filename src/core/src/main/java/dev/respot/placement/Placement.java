@@ -15,6 +15,11 @@ public record Placement(Zone zone, Capacity capacity, String why, @Nullable Stri
     this(zone, capacity, why, null);
   }
 
+  /** A task's machines have no pool until there is a catalog, and are the same machines after. */
+  public static boolean agree(@Nullable String pool, @Nullable String other) {
+    return pool == null || other == null || pool.equals(other);
+  }
+
   public Placement withCapacity(Capacity other) {
     return new Placement(zone, other, why, pool);
   }

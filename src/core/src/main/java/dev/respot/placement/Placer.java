@@ -6,11 +6,13 @@ import static java.util.Objects.requireNonNull;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Durations;
 import dev.respot.cloud.Zone;
+import dev.respot.placement.Standings.Standing;
 import dev.respot.task.Policy;
 import dev.respot.task.Timings;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -32,6 +34,32 @@ public final class Placer {
         if (request.search().allows(zone, allowed.capacity())) {
           String why = allowed.why() + " in " + zone + ", " + whyZone(request, zone, zones);
           return Optional.of(new Placement(zone, allowed.capacity(), why));
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** The best of these offers that has not refused in this round, on a capacity that is due. */
+  public static Optional<Placement> place(Request request, List<Standing> ranked, Instant now) {
+    for (Allowed allowed : capacities(request, now)) {
+      List<Standing> rivals =
+          ranked.stream().filter(each -> each.offer().capacity() == allowed.capacity()).toList();
+      for (Standing standing : rivals) {
+        Offer offer = standing.offer();
+        if (request.search().allows(offer.zone(), offer.capacity(), offer.pool())) {
+          String price =
+              offer.isPriced()
+                  ? String.format(Locale.ROOT, " at $%.2f an hour", offer.usdPerHour())
+                  : "";
+          return Optional.of(
+              offer.placed(
+                  allowed.why()
+                      + " in "
+                      + offer.zone()
+                      + price
+                      + ", "
+                      + whyOffer(request, standing, rivals)));
         }
       }
     }
@@ -82,7 +110,7 @@ public final class Placer {
 
   private static Optional<Instant> fallbackAt(Request request) {
     Duration wait = request.policy().onDemandAfterWaiting();
-    Instant since = request.search().since();
+    Instant since = request.search().shortSince();
     return wait == null || since == null || request.policy().fallback() == null
         ? Optional.empty()
         : Optional.of(since.plus(wait));
@@ -99,6 +127,35 @@ public final class Placer {
     return request.zones().stream()
         .sorted(comparing(lastPreempted).thenComparing(zone -> !request.search().isHinted(zone)))
         .toList();
+  }
+
+  private static String whyOffer(Request request, Standing chosen, List<Standing> rivals) {
+    Double usd = chosen.workUsd();
+    if (rivals.size() == 1) {
+      return "the only offer.";
+    } else if (!chosen.equals(rivals.get(0))) {
+      return "the best offer that has not refused.";
+    } else if (!request.zones().isEmpty()) {
+      return "the best offer in the order of the task's zones.";
+    } else if (usd == null) {
+      return "the first offer, since no price is known.";
+    }
+    boolean byPriceAlone =
+        rivals.stream()
+            .allMatch(
+                each ->
+                    !each.offer().isPriced()
+                        || each.offer().usdPerHour() >= chosen.offer().usdPerHour());
+    return rivals.stream()
+        .filter(each -> each.workUsd() != null && each.workUsd() < usd)
+        .findFirst()
+        .map(
+            each ->
+                "since " + each.offer().zone() + ", which is cheaper, is short of capacity lately.")
+        .orElse(
+            "the cheapest of %d offers%s."
+                .formatted(
+                    rivals.size(), byPriceAlone ? "" : " once speed and moving data are counted"));
   }
 
   private static String whyZone(Request request, Zone zone, List<Zone> order) {

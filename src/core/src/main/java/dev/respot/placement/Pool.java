@@ -3,7 +3,6 @@ package dev.respot.placement;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Price;
 import dev.respot.cloud.Zone;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +16,7 @@ public record Pool(
     Zone zone, @Nullable String name, Price price, Set<Capacity> usable, ZoneNews news) {
 
   boolean holds(Running running) {
-    return zone.equals(running.zone()) && Objects.equals(name, running.pool());
+    return zone.equals(running.zone()) && Placement.agree(name, running.pool());
   }
 
   double spotUsd() {

@@ -1,5 +1,8 @@
 package dev.respot.placement;
 
+import static java.util.stream.Collectors.toSet;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Zone;
 import dev.respot.termination.Reason;
@@ -8,12 +11,14 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a task remembers while it looks for machines. Its size is bounded by the task's zones.
+ * What a task remembers while it looks for machines. Its size is bounded by the task's zones and
+ * kinds of GPU.
  *
  * @param since when the task began to lack machines; null while it has them
  * @param refused the launches refused in this round
@@ -22,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  * @param preemptedAt by zone name
  * @param lastZone where its latest attempt ran
  * @param lastRefusals one for each place that has refused since the task last had machines
+ * @param queued it waits for its turn at the project's quota, or for the catalog, which is no lack
+ *     of capacity
+ * @param queuedUntil when that last ceased to be so
  */
 @RecordBuilder
 public record Search(
@@ -32,14 +40,21 @@ public record Search(
     boolean longWaitTold,
     Map<String, Instant> preemptedAt,
     @Nullable Zone lastZone,
-    @Nullable List<LastRefusal> lastRefusals)
+    @Nullable List<LastRefusal> lastRefusals,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean queued,
+    @Nullable Instant queuedUntil)
     implements SearchBuilder.With {
   public static final Search NEW = new Search(null, List.of(), 0, null, false, Map.of(), null);
 
   /** One refused launch. */
-  public record Refused(Zone zone, Capacity capacity, Refusal refusal) {
-    boolean rulesOut(Zone other, Capacity otherCapacity) {
+  public record Refused(Zone zone, Capacity capacity, Refusal refusal, @Nullable String pool) {
+    public Refused(Zone zone, Capacity capacity, Refusal refusal) {
+      this(zone, capacity, refusal, null);
+    }
+
+    boolean rulesOut(Zone other, Capacity otherCapacity, @Nullable String otherPool) {
       return capacity == otherCapacity
+          && Placement.agree(pool, otherPool)
           && switch (refusal.scope()) {
             case ZONE -> zone.equals(other);
             case REGION -> zone.region().equals(other.region());
@@ -50,9 +65,16 @@ public record Search(
 
   /** Why a place last refused, since when it has been refusing, and when it last did. */
   public record LastRefusal(
-      Zone zone, Capacity capacity, Reason reason, Instant since, Instant at) {
+      Zone zone,
+      Capacity capacity,
+      Reason reason,
+      Instant since,
+      Instant at,
+      @Nullable String pool) {
     boolean isOf(Placement placement) {
-      return zone.equals(placement.zone()) && capacity == placement.capacity();
+      return zone.equals(placement.zone())
+          && capacity == placement.capacity()
+          && Placement.agree(pool, placement.pool());
     }
   }
 
@@ -64,7 +86,7 @@ public record Search(
       boolean longWaitTold,
       Map<String, Instant> preemptedAt,
       @Nullable Zone lastZone) {
-    this(since, refused, rounds, retryAt, longWaitTold, preemptedAt, lastZone, null);
+    this(since, refused, rounds, retryAt, longWaitTold, preemptedAt, lastZone, null, false, null);
   }
 
   public Stream<LastRefusal> eachLastRefusal() {
@@ -75,30 +97,41 @@ public record Search(
     return lastRefusalAt(placement).map(LastRefusal::reason);
   }
 
-  private Optional<LastRefusal> lastRefusalAt(Placement placement) {
+  public Optional<LastRefusal> lastRefusalAt(Placement placement) {
     return eachLastRefusal().filter(last -> last.isOf(placement)).findFirst();
   }
 
   public Search remembering(Placement placement, Reason reason, Instant now) {
     Instant began = lastRefusalAt(placement).map(LastRefusal::since).orElse(now);
-    LastRefusal added = new LastRefusal(placement.zone(), placement.capacity(), reason, began, now);
+    LastRefusal added =
+        new LastRefusal(
+            placement.zone(), placement.capacity(), reason, began, now, placement.pool());
     return withLastRefusals(
         Stream.concat(eachLastRefusal().filter(last -> !last.isOf(placement)), Stream.of(added))
             .toList());
   }
 
   public boolean allows(Zone zone, Capacity capacity) {
-    return refused.stream().noneMatch(refusal -> refusal.rulesOut(zone, capacity));
+    return allows(zone, capacity, null);
+  }
+
+  public boolean allows(Zone zone, Capacity capacity, @Nullable String pool) {
+    return refused.stream().noneMatch(refusal -> refusal.rulesOut(zone, capacity, pool));
   }
 
   /** A stockout's error named this zone as one with capacity. */
   public boolean isHinted(Zone zone) {
+    return hintedZones().contains(zone.name());
+  }
+
+  Set<String> hintedZones() {
     return refused.stream()
-        .anyMatch(tried -> tried.refusal().zonesAvailable().contains(zone.name()));
+        .flatMap(tried -> tried.refusal().zonesAvailable().stream())
+        .collect(toSet());
   }
 
   public Search refusedAt(Placement placement, Refusal refusal) {
-    Refused added = new Refused(placement.zone(), placement.capacity(), refusal);
+    Refused added = new Refused(placement.zone(), placement.capacity(), refusal, placement.pool());
     return withRefused(Stream.concat(refused.stream(), Stream.of(added)).toList());
   }
 
@@ -106,6 +139,16 @@ public record Search(
     Map<String, Instant> times = new TreeMap<>(preemptedAt);
     times.put(zone.name(), at);
     return withPreemptedAt(times);
+  }
+
+  /** At the end of a round. */
+  public Search queuing(boolean isQueued, Instant now) {
+    return withQueued(isQueued).withQueuedUntil(queued && !isQueued ? now : queuedUntil);
+  }
+
+  /** Since when it has lacked capacity, and nothing else; null if it does not. */
+  @Nullable Instant shortSince() {
+    return queued ? null : queuedUntil != null ? queuedUntil : since;
   }
 
   /** It is between two rounds. */

@@ -52,6 +52,11 @@ public record Situation(
         .toList();
   }
 
+  /** Whether a Spot launch would still be safe at the next look. */
+  public boolean allowsWaiting() {
+    return deadline == null || Slack.of(this, deadline).allowsWaiting();
+  }
+
   double moveUsdTo(Zone zone) {
     Zone from = running == null ? lastZone : running.zone();
     return from == null || from.region().equals(zone.region()) ? 0 : moveUsd;

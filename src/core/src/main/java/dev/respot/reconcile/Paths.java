@@ -54,6 +54,10 @@ public record Paths(Deployment deployment) {
     return state("terminations/");
   }
 
+  public ObjectUri catalog() {
+    return state("catalog/catalog.json");
+  }
+
   /** News of one kind of machine. */
   public ObjectUri news(String machine) {
     return state("news/" + Hashes.hex(machine, 12) + "/");

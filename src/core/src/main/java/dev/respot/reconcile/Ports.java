@@ -1,6 +1,7 @@
 package dev.respot.reconcile;
 
 import dev.respot.backend.Backends;
+import dev.respot.catalog.CatalogSource;
 import dev.respot.cloud.Fanout;
 import dev.respot.cloud.Log;
 import dev.respot.cloud.Messages;
@@ -8,6 +9,7 @@ import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.Timers;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.InstantSource;
+import org.jspecify.annotations.Nullable;
 
 /** Everything outside that the handlers touch. */
 @RecordBuilder
@@ -18,5 +20,19 @@ public record Ports(
     Timers timers,
     InstantSource clock,
     Fanout fanout,
-    Log log)
-    implements PortsBuilder.With {}
+    Log log,
+    @Nullable CatalogSource catalog)
+    implements PortsBuilder.With {
+
+  /** With no source for the catalog, which then stays as it is. */
+  public Ports(
+      ObjectStore store,
+      Backends backends,
+      Messages messages,
+      Timers timers,
+      InstantSource clock,
+      Fanout fanout,
+      Log log) {
+    this(store, backends, messages, timers, clock, fanout, log, null);
+  }
+}

@@ -1,10 +1,14 @@
 package dev.respot.task;
 
 import dev.respot.cloud.Price;
+import dev.respot.cloud.Quote;
+import dev.respot.cloud.Since;
+import dev.respot.cloud.Zone;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -15,9 +19,12 @@ import org.jspecify.annotations.Nullable;
  * @param deadlineIn as written; it becomes {@code deadline} when the task is accepted
  * @param work how long the whole takes on healthy machines
  * @param steps the last step, from which the work left is learned
- * @param prices by zone name; empty if the user gave none
+ * @param prices by zone name, or by region too in a task without zones; empty if the user gave none
  * @param egressUsd the cost of reading a checkpoint in another region
  * @param changeover from a request to the first useful work; null for the usual
+ * @param acceptedPrices by zone name: the catalog's when the task was accepted, so that {@code
+ *     maxCostUsd} holds even if the catalog loses them
+ * @param footprint null unless it can bear on the choice of a region
  */
 @RecordBuilder
 public record Economy(
@@ -28,9 +35,33 @@ public record Economy(
     Map<String, Price> prices,
     double egressUsd,
     @Nullable Double maxCostUsd,
-    @Nullable Duration changeover)
+    @Nullable Duration changeover,
+    @Since(2) @Nullable Map<String, Quote> acceptedPrices,
+    @Nullable Footprint footprint)
     implements EconomyBuilder.With {
   public static final Economy NONE = new Economy(null, null, null, null, Map.of(), 0, null, null);
+
+  public Economy(
+      @Nullable Instant deadline,
+      @Nullable Duration deadlineIn,
+      @Nullable Duration work,
+      @Nullable Long steps,
+      Map<String, Price> prices,
+      double egressUsd,
+      @Nullable Double maxCostUsd,
+      @Nullable Duration changeover) {
+    this(deadline, deadlineIn, work, steps, prices, egressUsd, maxCostUsd, changeover, null, null);
+  }
+
+  /** A zone's own comes before its region's. */
+  public Optional<Quote> typedPrice(Zone zone) {
+    return Optional.ofNullable(prices.getOrDefault(zone.name(), prices.get(zone.region())))
+        .map(Quote::of);
+  }
+
+  public Optional<Quote> acceptedPrice(Zone zone) {
+    return Optional.ofNullable(acceptedPrices).map(known -> known.get(zone.name()));
+  }
 
   public boolean isPlanned() {
     return deadline != null || deadlineIn != null || !prices.isEmpty();
@@ -47,7 +78,7 @@ public record Economy(
                         zone,
                         new Price(
                             price.spotUsdPerHour() * times, price.onDemandUsdPerHour() * times))));
-    return withPrices(scaled);
+    return withPrices(scaled).withAcceptedPrices(null);
   }
 
   public Economy acceptedAt(Instant now) {

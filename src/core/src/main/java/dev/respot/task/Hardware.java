@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One Compute Engine machine, whether respot or Batch creates it. A null part takes its default.
  *
+ * @param machineType empty while {@code requirements} stand in for it
  * @param accelerator a GPU type to attach, for a machine type that has none of its own
  * @param reservation null to take only reservations that are open to any machine
  * @param localSsd its blank local SSDs, if it has any, hold the working directory
@@ -29,7 +30,8 @@ public record Hardware(
     @Nullable String accelerator,
     int acceleratorCount,
     @Since(2) @Nullable Reservation reservation,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean localSsd)
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean localSsd,
+    @Since(2) @Nullable Requirements requirements)
     implements HardwareBuilder.With {
   private static final Pattern SIZES =
       Pattern.compile("([a-z0-9]+-[a-z]+-)(\\d+)(g?) \\1(\\d+)\\3");
@@ -51,15 +53,29 @@ public record Hardware(
         accelerator,
         acceleratorCount,
         null,
-        false);
+        false,
+        null);
   }
 
   public static Hardware of(String machineType) {
     return new Hardware(machineType, List.of(), null, null, null, null, 0);
   }
 
+  /** The type, or what is asked for in its place. */
+  public String words() {
+    return requirements == null ? machineType : requirements.words();
+  }
+
+  public boolean takesItsDiskType() {
+    return diskType == null
+        || !diskType.startsWith("pd-")
+        || series().disks() != MachineSeries.Disks.HYPERDISK_ONLY;
+  }
+
   public boolean hasGpus() {
-    return accelerator != null || series().has(MachineSeries.Trait.GPUS);
+    return accelerator != null
+        || (requirements != null && !requirements.gpus().isEmpty())
+        || series().has(MachineSeries.Trait.GPUS);
   }
 
   public MachineSeries series() {

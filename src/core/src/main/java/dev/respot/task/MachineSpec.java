@@ -39,6 +39,16 @@ public sealed interface MachineSpec permits VmSpec, TpuSpec, BatchSpec, AdoptedS
 
   Devices devices();
 
+  /** How many VMs or slices. */
+  default int machines() {
+    return 1;
+  }
+
+  /** What it asks for, if it leaves the machine type to respot. Each offer then names one. */
+  default Optional<Requirements> requirements() {
+    return Optional.empty();
+  }
+
   /** Whether its blank local SSDs are to hold the working directory. */
   default boolean usesLocalSsd() {
     return false;

@@ -7,6 +7,7 @@ import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -116,6 +117,12 @@ public record Policy(
     return noCheckpointFor != null && maxSetupTime == null && noCheckpointFor.compareTo(own) < 0
         ? noCheckpointFor
         : own;
+  }
+
+  /** All that it may use, Spot first. */
+  public List<Capacity> capacities() {
+    return Stream.concat(Stream.of(Capacity.SPOT).filter(any -> spot), Stream.ofNullable(fallback))
+        .toList();
   }
 
   public boolean fallsBackAfter(int preemptions) {

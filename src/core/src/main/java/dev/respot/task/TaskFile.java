@@ -9,6 +9,7 @@ import dev.respot.task.keys.MachineKeys;
 import dev.respot.task.keys.MachineWarnings;
 import dev.respot.task.keys.PolicyKeys;
 import dev.respot.task.keys.ProgramKeys;
+import dev.respot.task.keys.RequirementKeys;
 import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Field.Section;
 import java.util.List;
@@ -37,11 +38,12 @@ public final class TaskFile {
       TaskDocument document, List<String> layouts, Consumer<String> warnings) {
     Section task = section(document);
     String name = task.require("name", "my-run").as(TaskName::parse);
-    List<Zone> zones = zones(task.require("zones", "[us-central1-a, us-central1-b]"));
+    List<Zone> zones = task.get("zones").map(TaskFile::zones).orElse(List.of());
     BatchJob job =
         jobField(task).map(field -> BatchJob.parse(field, document.batchJob())).orElse(null);
     Section policy = PolicyKeys.section(task);
     MachineSpec machine = MachineKeys.read(task, zones, PolicyKeys.isElastic(policy), job);
+    Regions regions = regions(task, machine);
     MachineWarnings.of(machine).forEach(warnings);
     CheckpointSpec checkpoints =
         task.get("checkpoints")
@@ -50,7 +52,7 @@ public final class TaskFile {
     if (machine instanceof AdoptedSpec adopted) {
       checkAdopted(task, policy, adopted, checkpoints);
     }
-    Economy economy = EconomyKeys.read(task, zones, checkpoints != null);
+    Economy economy = EconomyKeys.read(task, machine, zones, checkpoints != null);
     Policy rules = PolicyKeys.read(policy, machine, checkpoints, economy.isPlanned());
     MachineWarnings.ofQueue(rules).ifPresent(warnings);
     return new TaskSpec(
@@ -69,7 +71,8 @@ public final class TaskFile {
         checkpoints,
         rules,
         task.get("labels").map(TaskFile::labels).orElse(Map.of()),
-        economy);
+        economy,
+        regions);
   }
 
   /** The file that {@code batch.job} names, which must travel with the document. */
@@ -87,6 +90,7 @@ public final class TaskFile {
             "name",
             "workdir",
             "zones",
+            "regions",
             "project",
             "serviceAccount",
             "labels",
@@ -95,7 +99,12 @@ public final class TaskFile {
     return document
         .root()
         .section(
-            Stream.of(others, ProgramKeys.KEYS, MachineKeys.FORMS, EconomyKeys.KEYS)
+            Stream.of(
+                    others,
+                    ProgramKeys.KEYS,
+                    MachineKeys.FORMS,
+                    RequirementKeys.KEYS,
+                    EconomyKeys.KEYS)
                 .flatMap(List::stream)
                 .toArray(String[]::new));
   }
@@ -160,6 +169,28 @@ public final class TaskFile {
       throw field.error("the list is empty; name at least one zone, like [us-central1-a]");
     }
     return zones;
+  }
+
+  /** Null for a task that lists zones. One that asks for a GPU may leave out both. */
+  private static @Nullable Regions regions(Section task, MachineSpec machine) {
+    Field field = task.get("regions").orElse(null);
+    if (field == null && task.get("zones").isEmpty() && machine.requirements().isPresent()) {
+      return Regions.ANYWHERE;
+    } else if (field == null) {
+      task.require("zones", "[us-central1-a, us-central1-b], or regions: [us]");
+      return null;
+    } else if (task.get("zones").isPresent()) {
+      throw field.error("'zones' is given too; keep one of them");
+    }
+    List<String> prefixes =
+        field.items(MAX_ZONES).stream()
+            .map(item -> item.as(Regions::parsePrefix))
+            .distinct()
+            .toList();
+    if (prefixes.isEmpty()) {
+      throw field.error("the list is empty; name at least one, like [europe] or [us-central1]");
+    }
+    return new Regions(prefixes);
   }
 
   private static String project(Field field) {

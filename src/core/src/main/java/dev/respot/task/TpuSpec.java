@@ -71,6 +71,11 @@ public record TpuSpec(
   }
 
   @Override
+  public int machines() {
+    return slices;
+  }
+
+  @Override
   public boolean offers(Capacity capacity) {
     return capacity != Capacity.FLEX_START;
   }

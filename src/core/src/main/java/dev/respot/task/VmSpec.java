@@ -33,7 +33,17 @@ public record VmSpec(
 
   @Override
   public String describe() {
-    return (count == 1 ? "" : count + " x ") + hardware.machineType();
+    return (count == 1 ? "" : count + " x ") + hardware.words();
+  }
+
+  @Override
+  public int machines() {
+    return count;
+  }
+
+  @Override
+  public Optional<Requirements> requirements() {
+    return Optional.ofNullable(hardware.requirements());
   }
 
   @Override

@@ -9,11 +9,14 @@ import dev.respot.lifecycle.Usage;
 import dev.respot.reconcile.TaskHistory;
 import dev.respot.task.Timings;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a task has cost over all its attempts.
  *
+ * @param priced every attempt had a price
+ * @param compared and an on-demand price too, so the saving is known
  * @param onDemandUsd what the same machine hours would have cost on demand; idle ones count as
  *     saving nothing
  * @param idleUsd the part of the cost that went on machines outside attempts
@@ -21,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record CostSummary(
     Usage usage,
     boolean priced,
+    boolean compared,
     double onDemandUsd,
     double idleUsd,
     @Nullable Instant expectedFinish) {
@@ -34,11 +38,23 @@ public record CostSummary(
     }
     TaskRecord record = history.record();
     usage = usage.plusHeld(record, now);
-    boolean priced = !record.spec().economy().prices().isEmpty();
+    boolean typed = !record.spec().economy().prices().isEmpty();
+    List<AttemptSummary> attempts = history.attempts();
+    boolean priced =
+        typed
+            || (attempts.isEmpty()
+                ? record.next() != null && record.next().offerFor(record.spec()).isPriced()
+                : attempts.stream()
+                    .allMatch(each -> each.quote().usdPerHour(each.capacity()) != null));
+    boolean compared =
+        typed
+            || (priced
+                && attempts.stream().allMatch(each -> each.quote().onDemandUsdPerHour() != null));
     double idleUsd = record.idleUsdAt(now);
     return new CostSummary(
         new Usage(usage.spot(), usage.onDemand(), usage.usd() + idleUsd),
         priced,
+        compared,
         onDemandUsd + idleUsd,
         idleUsd,
         Forecast.finish(record, now, timings).orElse(null));
@@ -56,9 +72,7 @@ public record CostSummary(
             + " on demand";
     String idle =
         idleUsd < 0.005 ? "" : " (" + Formats.usd(idleUsd) + " of it for kept or idle machines)";
-    return priced
-        ? "%s%s for %s, saving %s against on-demand"
-            .formatted(Formats.usd(usage.usd()), idle, hours, Formats.usd(savedUsd()))
-        : hours;
+    String saving = compared ? ", saving " + Formats.usd(savedUsd()) + " against on-demand" : "";
+    return priced ? Formats.usd(usage.usd()) + idle + " for " + hours + saving : hours;
   }
 }

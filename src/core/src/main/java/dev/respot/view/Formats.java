@@ -36,7 +36,11 @@ public final class Formats {
   }
 
   public static String usd(double amount) {
-    return String.format(Locale.ROOT, "%s$%,.2f", amount < -0.005 ? "-" : "", Math.abs(amount));
+    double size = Math.abs(amount);
+    // A short run would otherwise seem free.
+    return size >= 0.00005 && size < 0.005
+        ? String.format(Locale.ROOT, "%s$%.4f", amount < 0 ? "-" : "", size)
+        : String.format(Locale.ROOT, "%s$%,.2f", amount <= -0.005 ? "-" : "", size);
   }
 
   /** Arguments as a shell would need them. */

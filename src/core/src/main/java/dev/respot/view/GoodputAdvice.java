@@ -3,6 +3,7 @@ package dev.respot.view;
 import dev.respot.cloud.Durations;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.task.CheckpointSpec;
+import dev.respot.task.Policy;
 import dev.respot.task.Program;
 import dev.respot.task.TaskSpec;
 import dev.respot.termination.Reason;
@@ -27,13 +28,11 @@ final class GoodputAdvice {
     }
     return switch (loss) {
       case CAPACITY ->
-          spec.policy().spot() && spec.policy().fallback() != null
-              ? "List more zones, or lower policy.onDemandAfter.noCapacityFor."
-              : "List more zones.";
-      case BOOT ->
-          spec.program().image() != null
-              ? "Use a bootImage that already has Docker, so that no machine installs it."
-              : "Every new machine boots; a lower policy.onDemandAfter.preemptions means fewer of them.";
+          (spec.regions() == null ? "List more zones" : "Allow more regions or gpus")
+              + (mayFallBack(spec.policy())
+                  ? ", or lower policy.onDemandAfter.noCapacityFor."
+                  : ".");
+      case BOOT -> onBoot(spec, attempts);
       case SETUP -> onSetup(spec.program());
       case RESTORE ->
           spec.checkpoints() != null
@@ -49,6 +48,19 @@ final class GoodputAdvice {
       case DETECTION -> "Run respot doctor --drill, which shows whether Google's events arrive.";
       case USEFUL -> throw new IllegalArgumentException("useful work is no loss");
     };
+  }
+
+  private static boolean mayFallBack(Policy policy) {
+    return policy.spot() && policy.fallback() != null;
+  }
+
+  private static String onBoot(TaskSpec spec, List<AttemptSummary> attempts) {
+    if (spec.program().image() != null) {
+      return "Use a bootImage that already has Docker, so that no machine installs it.";
+    }
+    return mayFallBack(spec.policy()) && attempts.stream().anyMatch(TimeBreakdown::wasPreempted)
+        ? "Every new machine boots; a lower policy.onDemandAfter.preemptions means fewer of them."
+        : "Every new machine boots; no setting shortens that.";
   }
 
   private static String onSetup(Program program) {

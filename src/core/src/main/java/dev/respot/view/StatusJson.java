@@ -36,7 +36,7 @@ public final class StatusJson {
         .put("spotHours", cost.usage().spot().toMillis() / 3_600_000.0)
         .put("onDemandHours", cost.usage().onDemand().toMillis() / 3_600_000.0)
         .put("costUsd", cost.priced() ? cost.usage().usd() : null)
-        .put("savedUsd", cost.priced() ? cost.savedUsd() : null)
+        .put("savedUsd", cost.compared() ? cost.savedUsd() : null)
         .put("deadline", Formats.text(record.spec().economy().deadline()))
         .put("expectedFinish", Formats.text(cost.expectedFinish()));
     status.set("goodput", Goodput.of(task.time()).map(StatusJson::goodput).orElse(null));
@@ -88,6 +88,7 @@ public final class StatusJson {
                 TaskView.detection(attempt).map(StatusJson::seconds).orElse(null))
             .put("placement", attempt.why())
             .put("machineType", attempt.machine())
+            .put("usdPerHour", attempt.quote().usdPerHour(attempt.capacity()))
             .put("machine", attempt.units().get(0).name())
             .put("machineId", attempt.units().get(0).machineId())
             .put("startedAt", Formats.text(attempt.startedAt()))

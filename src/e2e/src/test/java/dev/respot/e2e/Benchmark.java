@@ -37,6 +37,7 @@ public final class Benchmark {
     all.put("cold", RelaunchBenchmark::cold);
     all.put("notice", NoticeBenchmark::run);
     all.put("storm", StormBenchmark::thousand);
+    all.put("offers", StormBenchmark::choosing);
     all.put("scale", StormBenchmark::tenThousand);
     all.put("history", HistoryBenchmark::run);
     all.put("explain", ExplainBenchmark::one);

@@ -2,6 +2,7 @@ package dev.respot.e2e;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.respot.catalog.Catalog;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.Messages.Topic;
@@ -18,6 +19,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -43,8 +45,13 @@ final class Fleet implements AutoCloseable {
   private final List<Invoker> functions = new ArrayList<>();
 
   Fleet(Path parent, int size, Pace pace, IdleGuests guests) throws IOException {
+    this(parent, size, pace, guests, false);
+  }
+
+  /** See {@link Prototype#record} for {@code choosing}. */
+  Fleet(Path parent, int size, Pace pace, IdleGuests guests, boolean choosing) throws IOException {
     folder = Files.createTempDirectory(parent, "fleet");
-    prototype = Prototype.record(folder);
+    prototype = Prototype.record(folder, choosing);
     String module =
         TerraformSource.read(TerraformSource.MODULE.resolve("modules/function/main.tf"));
     String concurrency =
@@ -57,6 +64,7 @@ final class Fleet implements AutoCloseable {
                 .withSweepEvery(null)
                 .withConcurrency(Integer.parseInt(concurrency))
                 .withGuests(guests));
+    LargeCatalog.store(cloud, folder);
     guests.use(cloud.buckets());
     cloud.broker().lose((topic, message) -> true);
     tasks = IntStream.range(0, size).mapToObj("task-%05d"::formatted).toList();
@@ -104,6 +112,25 @@ final class Fleet implements AutoCloseable {
     cloud.broker().publish(Topic.EVENTS, List.of(new Message(new byte[0], report)));
     cloud.broker().publish(Topic.COMMANDS, List.of(new Message(wake, Map.of())));
     awaitQuiet();
+  }
+
+  /** Has the function read a catalog of Google's size, and returns how long that took. */
+  Duration refreshCatalog() throws IOException {
+    LargeCatalog.write(folder.resolve("cloud"));
+    Instant start = Instant.now();
+    cloud
+        .broker()
+        .publish(
+            Topic.COMMANDS,
+            List.of(new Message(Json.bytes(new Command.Refresh("all", true)), Map.of())));
+    awaitQuiet();
+    byte[] stored =
+        cloud.buckets().read(new Paths(LocalCloud.DEPLOYMENT).catalog()).orElseThrow().bytes();
+    Catalog catalog = Json.read(stored, Catalog.class, "the catalog");
+    if (!catalog.problems().isEmpty() || catalog.readAt().get(Catalog.PRICES).isBefore(start)) {
+      throw new IllegalStateException("the catalog was not read: " + catalog.problems());
+    }
+    return Duration.between(start, Instant.now());
   }
 
   void awaitQuiet() {

@@ -37,6 +37,7 @@ class PermissionsIT {
     writeAPointerAndReadAnotherRunsOutput();
     pruneReplayAndDownloadABatchJob();
     runATpu();
+    chooseAmongOffers();
     keepVmsOfTheUsersOwn();
     lookAsAViewer();
 
@@ -150,6 +151,16 @@ class PermissionsIT {
     rehearseAPreemption(VmName.of(rig.awaitRunning("tpu", 1)));
     rig.ok("cancel", "tpu");
     rig.awaitRest("tpu", TaskState.CANCELLED);
+  }
+
+  private void chooseAmongOffers() {
+    Path task =
+        rig.write(
+            "open.yaml",
+            "{name: open, command: sleep 1, gpus: L4, inputs: {data: 'gs://team-inputs/text'}}");
+    rig.ok("offers", task);
+    rig.submit(task);
+    rig.awaitRest("open", TaskState.SUCCEEDED);
   }
 
   private void keepVmsOfTheUsersOwn() {

@@ -37,13 +37,21 @@ record Prototype(Vm vm, List<Stored> running, List<Stored> finished) {
 
   record Stored(ObjectInfo info, String text) {}
 
-  static Prototype record(Path folder) throws IOException {
+  /** With {@code choosing}, the task leaves its machine to respot, among {@link LargeCatalog}'s. */
+  static Prototype record(Path folder, boolean choosing) throws IOException {
+    String[] keys =
+        choosing
+            ? new String[] {"vm={gpus: " + LargeCatalog.GPUS + "}", "zones=", "regions=us"}
+            : new String[0];
+    if (choosing) {
+      LargeCatalog.write(folder.resolve(NAME).resolve("cloud"));
+    }
     IdleGuests guests = new IdleGuests(Duration.ofMillis(20), Duration.ZERO);
     LocalOptions options = LocalOptions.DEFAULT.withSweepEvery(null).withGuests(guests);
     try (Rig rig = Rig.start(folder.resolve(NAME), options)) {
       Buckets buckets = rig.cloud.buckets();
       guests.use(buckets);
-      rig.submit(rig.write("task.yaml", TASK));
+      rig.submit(rig.write("task.yaml", TASK), keys);
       Unit unit = rig.awaitRunning(NAME, 1);
       rig.awaitQuiet();
       for (String file : List.of("weights", "DONE")) {

@@ -38,21 +38,44 @@ final class StormBenchmark {
   private StormBenchmark() {}
 
   static List<Row> thousand(Path folder) throws Exception {
-    thousand = storm(folder, 1000, true);
-    Duration polling = PollingController.recover(1000);
-    double sooner = polling.toMillis() / thousand.untilUp().median();
+    thousand = storm(folder, 1000, true, false);
     return List.of(
-        new Row(
-            "1,000 tasks preempted at once, until all have a new machine up",
-            "%s: %.1f times sooner".formatted(thousand, sooner),
-            "polling every 15 s, 24 at a time: %d s".formatted(polling.toSeconds()),
-            "each once, 5 times sooner, no nack, in 512 MiB",
-            thousand.isClean() && sooner >= 5));
+        againstPolling("1,000 tasks preempted at once, until all have a new machine up", thousand));
+  }
+
+  static List<Row> choosing(Path folder) throws Exception {
+    Row storm =
+        againstPolling(
+            "the same, each choosing among 5,040 offers", storm(folder, 1000, true, true));
+    try (Fleet fleet = Fleet.frozen(folder, 1)) {
+      fleet.open();
+      Duration took = fleet.refreshCatalog();
+      long mebibytes = fleet.peakMebibytes();
+      return List.of(
+          storm,
+          new Row(
+              "reading a catalog of 32,000 SKUs and 50,400 machine types in zones",
+              "%.1f s, peak %d MiB".formatted(took.toMillis() / 1000.0, mebibytes),
+              "",
+              "in 512 MiB",
+              mebibytes <= INSTANCE_MIB));
+    }
+  }
+
+  private static Row againstPolling(String measure, Storm storm) {
+    Duration polling = PollingController.recover(1000);
+    double sooner = polling.toMillis() / storm.untilUp().median();
+    return new Row(
+        measure,
+        "%s: %.1f times sooner".formatted(storm, sooner),
+        "polling every 15 s, 24 at a time: %d s".formatted(polling.toSeconds()),
+        "each once, 5 times sooner, no nack, in 512 MiB",
+        storm.isClean() && sooner >= 5);
   }
 
   static List<Row> tenThousand(Path folder) throws Exception {
-    Storm baseline = thousand != null ? thousand : storm(folder, 1000, false);
-    Storm storm = storm(folder, 10_000, false);
+    Storm baseline = thousand != null ? thousand : storm(folder, 1000, false, false);
+    Storm storm = storm(folder, 10_000, false, false);
     double times = storm.untilUp().times(baseline.untilUp());
     return List.of(
         new Row(
@@ -64,9 +87,10 @@ final class StormBenchmark {
   }
 
   /** With {@code toTheEnd}, a second create or a nack counts until every task is running again. */
-  private static Storm storm(Path folder, int size, boolean toTheEnd) throws Exception {
+  private static Storm storm(Path folder, int size, boolean toTheEnd, boolean choosing)
+      throws Exception {
     IdleGuests guests = new IdleGuests(Duration.ofSeconds(5), Fleet.SAVING);
-    try (Fleet fleet = new Fleet(folder, size, Fleet.SLOW, guests)) {
+    try (Fleet fleet = new Fleet(folder, size, Fleet.SLOW, guests, choosing)) {
       Map<String, Set<String>> created = new ConcurrentHashMap<>();
       fleet.cloud.onCreate(
           body -> {

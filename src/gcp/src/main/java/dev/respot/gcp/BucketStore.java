@@ -12,6 +12,8 @@ import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectStore.Listing;
+import dev.respot.cloud.ObjectStore.Query;
 import dev.respot.cloud.ObjectUri;
 import java.io.BufferedInputStream;
 import java.io.IOException;
@@ -23,6 +25,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
@@ -39,17 +42,19 @@ public final class BucketStore implements ObjectStore {
   private static final int PAGE_SIZE = 1000;
 
   private final Storage.Objects objects;
+  private final Storage.Buckets buckets;
 
   public BucketStore(Connection connection) {
-    objects =
+    Storage storage =
         new Storage.Builder(
                 Transport.SHARED,
                 GsonFactory.getDefaultInstance(),
                 Transport.requestsAs(connection))
             .setRootUrl(connection.root("storage") + "/")
             .setApplicationName("respot")
-            .build()
-            .objects();
+            .build();
+    objects = storage.objects();
+    buckets = storage.buckets();
   }
 
   @Override
@@ -105,6 +110,17 @@ public final class BucketStore implements ObjectStore {
           .map(object -> info(uri.bucket(), object));
     } catch (ApiError e) {
       throw e.asFault("looking up " + uri);
+    }
+  }
+
+  @Override
+  public Optional<String> location(String bucket) {
+    try {
+      return Calls.find(() -> buckets.get(bucket).setFields("location").execute())
+          .map(found -> found.getLocation())
+          .map(location -> location.toLowerCase(Locale.ROOT));
+    } catch (ApiError e) {
+      throw e.asFault("looking up the bucket " + bucket);
     }
   }
 

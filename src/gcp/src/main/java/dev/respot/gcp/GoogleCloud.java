@@ -5,6 +5,7 @@ import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Fanout;
 import dev.respot.cloud.Log;
 import dev.respot.gcp.batch.BatchBackend;
+import dev.respot.gcp.catalog.GoogleCatalog;
 import dev.respot.gcp.tpu.TpuBackend;
 import dev.respot.gcp.vm.AdoptedBackend;
 import dev.respot.gcp.vm.VmBackend;
@@ -31,6 +32,7 @@ public final class GoogleCloud {
         new QueueTimers(connection, deployment, queue),
         InstantSource.system(),
         fanout,
-        log);
+        log,
+        new GoogleCatalog(new RestCalls(connection), fanout));
   }
 }

@@ -61,6 +61,7 @@ public final class ComputeProject {
   private final Set<String> deprecated = ConcurrentHashMap.newKeySet();
   private final Set<String> removed = ConcurrentHashMap.newKeySet();
   private final Map<String, Integer> limits = new ConcurrentHashMap<>();
+  private final Map<String, Double> obtainability = new ConcurrentHashMap<>();
   private volatile boolean privateGoogleAccess = true;
   private volatile boolean takesNotice = true;
 
@@ -69,12 +70,18 @@ public final class ComputeProject {
     deprecated.add(name);
   }
 
-  /** Takes away an image, a family or a subnet by its last part, or a machine type as ZONE/TYPE. */
+  /**
+   * Takes away an image, a family or a subnet by its last part, or only in one place as ZONE/TYPE
+   * or REGION/SUBNET.
+   */
   public void remove(String name) {
     removed.add(name);
   }
 
-  /** The limit that a quota shows. Only {@link Stock} enforces one. */
+  /**
+   * The limit that a quota shows, by its metric or as REGION/METRIC. Only {@link Stock} enforces
+   * one.
+   */
   public void setLimit(String metric, int limit) {
     limits.put(metric, limit);
   }
@@ -92,8 +99,24 @@ public final class ComputeProject {
     return takesNotice;
   }
 
-  int limit(String metric) {
-    return limits.getOrDefault(metric, 100_000);
+  /** Like a new project, it has no preemptible quota, so Spot uses the standard one. */
+  int limit(String region, String metric) {
+    return limits.getOrDefault(
+        region + "/" + metric,
+        limits.getOrDefault(metric, metric.startsWith("PREEMPTIBLE_") ? 0 : 100_000));
+  }
+
+  /** The chance that Google's advice gives a Spot request in that zone. */
+  public void setObtainability(String zone, double score) {
+    obtainability.put(zone, score);
+  }
+
+  double obtainability(String zone) {
+    return obtainability.getOrDefault(zone, 0.9);
+  }
+
+  boolean hasSubnet(String region, String name) {
+    return !removed.contains(name) && !removed.contains(region + "/" + name);
   }
 
   /** Any image exists in a project that is not one of Google's known ones. */
@@ -137,8 +160,8 @@ public final class ComputeProject {
     return type.build();
   }
 
-  Subnetwork subnet(String name) {
-    if (removed.contains(name)) {
+  Subnetwork subnet(String region, String name) {
+    if (!hasSubnet(region, name)) {
       throw Denial.notFound(name);
     }
     return Subnetwork.newBuilder()

@@ -52,6 +52,7 @@ public final class LocalCloud implements AutoCloseable {
   private final Stock stock = new Stock();
   private final ComputeProject project = new ComputeProject();
   private final MetadataServer metadata = new MetadataServer(access, time);
+  private final LocalCatalog catalog;
   private final Broker broker;
   private final Buckets buckets;
   private final Compute compute;
@@ -64,6 +65,7 @@ public final class LocalCloud implements AutoCloseable {
   /** Starts serving. Objects that an earlier run left in the folder are there again. */
   public LocalCloud(Path folder, LocalOptions options) throws IOException {
     this.folder = Files.createDirectories(folder).toAbsolutePath();
+    catalog = new LocalCatalog(this.folder);
     lock = lock(this.folder);
     Files.deleteIfExists(this.folder.resolve(Ready.FILE));
     options.stockouts().forEach(zone -> stock.setAvailable(zone, Capacity.SPOT, false));
@@ -128,7 +130,8 @@ public final class LocalCloud implements AutoCloseable {
     new TpuRoutes(tpus, access, body -> onCreate.accept(body)).mount(router);
     new BatchRoutes(batch, project, access, body -> onCreate.accept(body)).mount(router);
     new ProjectRoutes(folder, access).mount(router);
-    new LookupRoutes(project, stock, access).mount(router);
+    new LookupRoutes(project, catalog, stock, access).mount(router);
+    new CatalogRoutes(catalog, project, access).mount(router);
     router
         .route()
         .handler(

@@ -8,7 +8,7 @@ import io.vertx.ext.web.Router;
 import java.util.List;
 
 /** Compute's reads of images, machine types, subnets, quotas and advice. */
-record LookupRoutes(ComputeProject project, Stock stock, Access access) {
+record LookupRoutes(ComputeProject project, LocalCatalog catalog, Stock stock, Access access) {
   private static final String PROJECT = "/compute/v1/projects/:project";
   private static final List<String> REGIONAL_QUOTAS =
       List.of(
@@ -18,12 +18,20 @@ record LookupRoutes(ComputeProject project, Stock stock, Access access) {
           "NVIDIA_L4_GPUS",
           "NVIDIA_T4_GPUS",
           "NVIDIA_V100_GPUS",
+          "PREEMPTIBLE_NVIDIA_A100_GPUS",
+          "PREEMPTIBLE_NVIDIA_H100_GPUS",
+          "PREEMPTIBLE_NVIDIA_L4_GPUS",
           "SSD_TOTAL_GB",
           "DISKS_TOTAL_GB",
           "IN_USE_ADDRESSES");
 
   void mount(Router router) {
     router.get(PROJECT).handler(Call.handler(this::project));
+    router.get(PROJECT + "/regions").handler(Call.handler(this::regions));
+    router
+        .get(
+            "/v1/projects/:project/locations/global/services/compute.googleapis.com/quotaInfos/GPUS-PER-GPU-FAMILY-per-project-region")
+        .handler(Call.handler(this::familyQuota));
     router.get(PROJECT + "/regions/:region").handler(Call.handler(this::region));
     router.get(PROJECT + "/regions/:region/subnetworks/:name").handler(Call.handler(this::subnet));
     router
@@ -45,14 +53,38 @@ record LookupRoutes(ComputeProject project, Stock stock, Access access) {
 
   private void region(Call call) {
     allow(call, "compute.regions.get");
-    ObjectNode region = withQuotas(call.path("region"), REGIONAL_QUOTAS);
+    call.reply(region(call.path("region")));
+  }
+
+  private void regions(Call call) {
+    allow(call, "compute.regions.list");
+    ObjectNode answer = Json.MAPPER.createObjectNode();
+    catalog.regions().forEach(name -> answer.withArrayProperty("items").add(region(name)));
+    call.reply(answer);
+  }
+
+  private void familyQuota(Call call) {
+    allow(call, "cloudquotas.quotas.get");
+    ObjectNode answer = Json.MAPPER.createObjectNode();
+    for (String region : catalog.regions()) {
+      ObjectNode info = answer.withArrayProperty("dimensionsInfos").addObject();
+      info.putObject("dimensions").put("gpu_family", "NVIDIA_H100").put("region", region);
+      info.putObject("details")
+          .put("value", Integer.toString(project.limit(region, "NVIDIA_H100_GPUS")));
+      info.putArray("applicableLocations").add(region);
+    }
+    call.reply(answer);
+  }
+
+  private ObjectNode region(String name) {
+    ObjectNode region = withQuotas(name, REGIONAL_QUOTAS);
     region
         .withArray("quotas")
         .addObject()
         .put("metric", "INSTANCES")
-        .put("limit", Math.min(stock.quota(), project.limit("INSTANCES")))
-        .put("usage", stock.quotaUsed(call.path("region")));
-    call.reply(region);
+        .put("limit", Math.min(stock.quota(), project.limit(name, "INSTANCES")))
+        .put("usage", stock.quotaUsed(name));
+    return region;
   }
 
   private ObjectNode withQuotas(String name, List<String> metrics) {
@@ -63,19 +95,24 @@ record LookupRoutes(ComputeProject project, Stock stock, Access access) {
                 .withArray("quotas")
                 .addObject()
                 .put("metric", metric)
-                .put("limit", project.limit(metric))
+                .put("limit", project.limit(name, metric))
                 .put("usage", 0));
     return resource;
   }
 
   private void subnet(Call call) {
     allow(call, "compute.subnetworks.get");
-    call.reply(project.subnet(call.path("name")));
+    call.reply(project.subnet(call.path("region"), call.path("name")));
   }
 
   private void machineType(Call call) {
     allow(call, "compute.machineTypes.get");
-    call.reply(project.machineType(call.path("zone"), call.path("name")));
+    try {
+      call.reply(project.machineType(call.path("zone"), call.path("name")));
+    } catch (Denial unknown) {
+      call.reply(
+          catalog.ownMachineType(call.path("zone"), call.path("name")).orElseThrow(() -> unknown));
+    }
   }
 
   /** Other projects' images are public. */
@@ -86,15 +123,19 @@ record LookupRoutes(ComputeProject project, Stock stock, Access access) {
     call.reply(project.image(call.context().request().path()));
   }
 
-  /** The module grants this preview to nobody. */
+  /** The module grants this preview to the functions alone. */
   private void advice(Call call) {
-    if (call.caller() != Access.Caller.OWNER) {
+    if (call.caller() == Access.Caller.FUNCTION) {
+      allow(call, "compute.advice.capacity");
+    } else if (call.caller() != Access.Caller.OWNER) {
       throw new Denial(403, "forbidden", "Required 'compute.advice.capacity' permission");
     }
     String zone = call.json().at("/distributionPolicy/zones/0/zone").asText();
     ObjectNode answer = Json.MAPPER.createObjectNode();
     ObjectNode best = answer.putArray("recommendations").addObject();
-    best.putObject("scores").put("obtainability", 0.9).put("estimatedUptime", "3600s");
+    best.putObject("scores")
+        .put("obtainability", project.obtainability(zone.replace("zones/", "")))
+        .put("estimatedUptime", "3600s");
     best.putArray("shards").addObject().put("zone", zone);
     call.reply(answer);
   }

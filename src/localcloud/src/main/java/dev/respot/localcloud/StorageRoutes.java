@@ -19,6 +19,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -28,15 +29,26 @@ import java.util.zip.CRC32C;
 record StorageRoutes(Buckets buckets, Access access) {
   private static final String OBJECT = "(?:/download)?/storage/v1/b/(?<bucket>[^/]+)/o/[^/]+";
   private static final Pattern RANGE = Pattern.compile("bytes=(\\d*)-(\\d*)");
+  private static final Pattern REGION =
+      Pattern.compile("[a-z]+-(central|north|south|east|west)+\\d+");
   private static final int PAGE_SIZE = 1000;
 
   /** Anything larger is sent straight from its file. */
   private static final int MAX_BUFFERED_BYTES = 1 << 20;
 
   void mount(Router router) {
+    router.get("/storage/v1/b/:bucket").handler(Call.handler(this::bucket));
     router.get("/storage/v1/b/:bucket/o").handler(Call.handler(this::list));
     router.getWithRegex(OBJECT).useNormalizedPath(false).handler(Call.handler(this::get));
     router.deleteWithRegex(OBJECT).useNormalizedPath(false).handler(Call.handler(this::delete));
+  }
+
+  /** A bucket is in the region that its name holds, if any. */
+  private void bucket(Call call) {
+    access.require(call.caller(), "storage.buckets.get", "bucket:inputs", "");
+    Matcher region = REGION.matcher(call.path("bucket"));
+    String location = region.find() ? region.group() : "us-central1";
+    call.reply(Json.MAPPER.createObjectNode().put("location", location.toUpperCase(Locale.ROOT)));
   }
 
   /** The object that the path names after its {@code index}th {@code /b/}. */

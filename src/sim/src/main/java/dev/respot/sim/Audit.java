@@ -92,7 +92,8 @@ record Audit(
         which + " ran on " + machine + ", and is recorded on another type");
     require(
         attempt.price() == null
-            || attempt.price().onDemandUsdPerHour() == (machine.equals("e2-standard-4") ? 18 : 9),
+            || attempt.price().onDemandUsdPerHour()
+                == (machine.matches("e2-standard-4|a2-ultragpu-1g|2 x g2-standard-4") ? 18 : 9),
         which + " has the price of another machine type");
   }
 
@@ -102,7 +103,11 @@ record Audit(
     for (Change change : changes) {
       if (change.refusal() != null) {
         String where =
-            requireNonNull(change.placement()).zone() + " " + change.placement().capacity();
+            requireNonNull(change.placement()).zone()
+                + " "
+                + change.placement().capacity()
+                + " "
+                + change.placement().pool();
         require(
             told.put(where, change.refusal().reason()) != change.refusal().reason(),
             "the refusal in " + where + " is told again");

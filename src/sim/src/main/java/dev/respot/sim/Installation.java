@@ -82,7 +82,8 @@ final class Installation {
             (timer, at, command) -> world.network.send(() -> setTimer(timer, at, command)),
             world.time,
             Fanout.IN_ORDER,
-            this::log);
+            this::log,
+            world.catalog);
     events = new OnEvent(ports, settings, Installation::decode);
     commands = new OnCommand(ports, settings);
     sweep();

@@ -16,6 +16,8 @@ final class RandomTasks {
           "vm: {machineType: e2-small, count: 3}",
           "tpu: {acceleratorType: v4-16, runtimeVersion: r}",
           "tpu: {acceleratorType: v4-16, runtimeVersion: r, slices: 2}",
+          "vm: {gpus: [L4, A100-80GB]}",
+          "vm: {gpus: L4, count: 2}",
           "batch: {machineType: e2-small}",
           "existingVm");
   private static final String PLAN =
@@ -23,8 +25,9 @@ final class RandomTasks {
       deadline: 80m
       work: 2m
       changeover: 90s
-      prices: {us-central1-a: {spot: 1, onDemand: 9}, us-central1-b: {spot: 7, onDemand: 9}, us-east4: {spot: 3, onDemand: 9}}
       """;
+  private static final String PRICES =
+      "prices: {us-central1-a: {spot: 1, onDemand: 9}, us-central1-b: {spot: 7, onDemand: 9}, us-east4: {spot: 3, onDemand: 9}}";
 
   private RandomTasks() {}
 
@@ -41,6 +44,7 @@ final class RandomTasks {
           .formatted(
               name, name, dice.random.nextBoolean(), vm.name().zone(), String.join(", ", policy));
     }
+    boolean isOpen = machine.contains("gpus");
     boolean planned = dice.random.nextInt(5) == 0;
     policy.add("maxFailures: " + dice.random.nextInt(3));
     if (!planned) {
@@ -65,7 +69,7 @@ final class RandomTasks {
         command: [train]
         env: {STEP_SECONDS: 30, STEPS: %d, PEERS: %s, BUG: %s, BUG_AT: 2, BUG_UNTIL: %d, KEEP: %s}
         %s
-        zones: %s
+        %s
         checkpoints: {uri: "%s", pattern: "step-{step}", marker: DONE%s}
         resume: {args: ["{step}"]}
         policy: {%s}
@@ -78,10 +82,10 @@ final class RandomTasks {
             1 + dice.random.nextInt(4),
             prunes ? "one" : "all",
             machine.equals("existingVm") ? MACHINES.get(0) : machine,
-            World.ZONES,
+            isOpen ? "regions: us" : "zones: " + World.ZONES,
             folder,
             prunes ? ", keep: 1" : "",
             String.join(", ", policy),
-            planned ? PLAN : "");
+            planned ? PLAN + (isOpen ? "" : PRICES) : "");
   }
 }

@@ -60,6 +60,7 @@ final class World implements AutoCloseable {
   final Dice dice;
   final Sabotage sabotage;
   final Network network;
+  final ModelCatalog catalog;
   final Compute compute;
   final Tpus tpus;
   final BatchJobs batch;
@@ -88,6 +89,7 @@ final class World implements AutoCloseable {
     this.dice = dice;
     this.sabotage = sabotage;
     network = new Network(dice, strands, this::trace);
+    catalog = new ModelCatalog(network);
     compute =
         new Compute(
             time, stock, this::boot, PACE, operation -> announce(ModelEvents.of(operation)));

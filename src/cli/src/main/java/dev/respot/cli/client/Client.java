@@ -11,6 +11,7 @@ import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.gcp.Connection;
 import dev.respot.gcp.GoogleCloud;
+import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Command.Request;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.TaskRecord;
@@ -42,6 +43,8 @@ public final class Client {
   /** Long enough for a cold start and a redelivery. */
   static final Duration ANSWER_WAIT = Duration.ofMinutes(2);
 
+  private static final Duration FUNCTION_LIMIT = Duration.ofMinutes(5);
+
   private static final int MAX_STALE_TRIES = 5;
   private static final Deployment NO_DEPLOYMENT =
       new Deployment("your-project", Deployment.DEFAULT_NAME);
@@ -61,7 +64,7 @@ public final class Client {
     // The CLI sets no timers and writes no log.
     ports = GoogleCloud.ports(connection, deployment, "", (severity, event, message, fields) -> {});
     paths = settings.paths();
-    stores = Stores.of(ports, paths);
+    stores = Stores.of(ports, settings);
     tasks = new TaskQueries(ports, settings, stores);
   }
 
@@ -167,15 +170,32 @@ public final class Client {
     }
   }
 
+  /** Returns once the deployment has read every section again, or failed to. */
+  public void refreshCatalog() {
+    Command.Refresh command = new Command.Refresh(UUID.randomUUID().toString(), true);
+    ports
+        .messages()
+        .publish(Messages.Topic.COMMANDS, List.of(new Message(Json.bytes(command), Map.of())));
+    String failure =
+        receipt(command.id(), FUNCTION_LIMIT).orElseThrow(() -> noAnswer(FUNCTION_LIMIT)).refusal();
+    if (failure != null) {
+      throw new CloudFault(CloudFault.Kind.TRANSIENT, failure);
+    }
+  }
+
   public Optional<Receipt> receipt(String id, Duration wait) {
     return await(wait, () -> stores.journal().get(paths.receipt(id), Receipt.class));
   }
 
   static CloudFault noAnswer() {
+    return noAnswer(ANSWER_WAIT);
+  }
+
+  private static CloudFault noAnswer(Duration waited) {
     return new CloudFault(
         CloudFault.Kind.TRANSIENT,
         "the deployment did not answer in "
-            + Durations.format(ANSWER_WAIT)
+            + Durations.format(waited)
             + ", though it may still act; look with: respot status, and: respot doctor");
   }
 

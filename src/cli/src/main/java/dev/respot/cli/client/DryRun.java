@@ -1,55 +1,56 @@
 package dev.respot.cli.client;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.respot.cli.Terminal;
-import dev.respot.cloud.Deployment;
 import dev.respot.decide.Decider;
 import dev.respot.decide.phase.Pass;
 import dev.respot.gcp.ApiError;
 import dev.respot.gcp.GoogleBackend;
 import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.Observation;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.placement.NoOffer;
+import dev.respot.placement.Offer;
+import dev.respot.placement.Standings;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.Program;
-import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
 import dev.respot.view.Formats;
-import java.time.Instant;
+import java.util.List;
 
 /** Prints what a submit would ask the cloud for. */
 public record DryRun(Client client, Terminal terminal) {
 
-  public void print(TaskSpec written) {
-    Deployment deployment = client.settings.deployment();
-    Instant now = Instant.now();
-    TaskSpec spec =
-        written
-            .withProject(requireNonNullElse(written.project(), deployment.project()))
-            .withServiceAccount(
-                requireNonNullElse(written.serviceAccount(), deployment.trainingAccount()))
-            .withEconomy(written.economy().acceptedAt(now));
+  private static final int RUNNERS_UP = 5;
+
+  public void print(Submission submission) {
+    if (submission.spec().isOpen() && !client.isConnected()) {
+      terminal.note(
+          "The file is valid. Choosing among offers needs a deployment's catalog; set RESPOT_PROJECT or RESPOT_LOCAL to see the choice.");
+      return;
+    }
+    Preview preview = Preview.withData(client, submission.spec());
+    TaskSpec spec = preview.spec();
+    if (client.isConnected()) {
+      NoOffer.refuse(submission.document(), spec, preview.catalog());
+    }
     GoogleBackend<MachineSpec> backend = GoogleBackend.of(client.ports.backends(), spec.machine());
     Pass pass =
         new Pass(
-            Observation.at(now),
-            deployment.id(),
+            preview.seen(),
+            client.settings.deployment().id(),
             backend.shape(spec.machine()),
             client.settings.timings());
-    TaskRecord record =
-        Decider.decide(
-            TaskRecord.create(new TaskId(spec.name(), "dryrun"), spec, null, "(a random key)", now),
-            pass);
+    TaskRecord record = Decider.decide(preview.record(), pass);
     record.outbox().forEach(change -> terminal.note(change.message()));
     Launch launch = record.next();
     if (launch == null) {
       return;
     }
+    Offer chosen = launch.offerFor(spec);
+    printRivals(preview, chosen);
     try {
       String[] request =
           backend
-              .request(spec.machine(), launch.units().get(0), client.settings.boot(record))
+              .request(chosen.machine(), launch.units().get(0), client.settings.boot(record))
               .split("\n", 2);
       terminal.note(
           request[0] + (launch.size() == 1 ? "" : " (the first of " + launch.size() + ")"));
@@ -65,5 +66,36 @@ public record DryRun(Client client, Terminal terminal) {
       terminal.note("A relaunch from a checkpoint appends: " + Formats.words(program.resumeArgs()));
     }
     terminal.note("Nothing was sent.");
+  }
+
+  /** Standard output is the request's, so this goes beside the notes. */
+  private void printRivals(Preview preview, Offer chosen) {
+    List<Offer> others =
+        preview.shortlist().ranked().stream()
+            .map(Standings.Standing::offer)
+            .filter(offer -> offer.capacity() == chosen.capacity() && !offer.equals(chosen))
+            .toList();
+    if (!preview.spec().isOpen() && !chosen.isPriced()) {
+      return;
+    }
+    terminal.note("The choice: " + words(chosen));
+    others.stream()
+        .limit(RUNNERS_UP)
+        .forEach(offer -> terminal.note("Runner-up:  " + words(offer)));
+    if (others.size() > RUNNERS_UP) {
+      terminal.note(
+          "(" + (others.size() - RUNNERS_UP) + " more; see them with: respot offers FILE)");
+    }
+  }
+
+  private static String words(Offer offer) {
+    return "%s in %s, %s, %s"
+        .formatted(
+            offer.machine().describe(),
+            offer.zone(),
+            offer.capacity().words(),
+            offer.isPriced()
+                ? Formats.usd(offer.usdPerHour()) + " an hour"
+                : "at a price that is not known");
   }
 }

@@ -18,6 +18,7 @@ import dev.respot.gcp.GoogleBackend;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.Snapshot;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.placement.NoOffer;
 import dev.respot.task.Program;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
@@ -39,8 +40,18 @@ import org.jspecify.annotations.Nullable;
 /** A task file that has passed every check that needs no cloud. */
 public record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir workdir) {
 
-  public static Submission read(Path file, List<String> overrides, Terminal terminal)
+  /** For a command that has no use for the workdir. */
+  public static TaskSpec spec(Path file, List<String> overrides, Terminal terminal)
       throws IOException {
+    return parse(document(file, overrides), terminal);
+  }
+
+  private static TaskSpec parse(TaskDocument document, Terminal terminal) {
+    return TaskFile.parse(
+        document, Survey.layoutNames(), text -> terminal.note("Warning: " + text));
+  }
+
+  private static TaskDocument document(Path file, List<String> overrides) throws IOException {
     TaskDocument document =
         new TaskDocument(file.toString(), LocalFiles.text(file, TaskDocument.MAX_BYTES), overrides);
     Optional<String> job = TaskFile.batchJobFile(document);
@@ -53,8 +64,13 @@ public record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir
         throw document.error("batch.job", e.getMessage());
       }
     }
-    TaskSpec spec =
-        TaskFile.parse(document, Survey.layoutNames(), text -> terminal.note("Warning: " + text));
+    return document;
+  }
+
+  public static Submission read(Path file, List<String> overrides, Terminal terminal)
+      throws IOException {
+    TaskDocument document = document(file, overrides);
+    TaskSpec spec = parse(document, terminal);
     if (spec.workdir() == null) {
       return new Submission(document, spec, null).warned(terminal);
     }
@@ -141,12 +157,23 @@ public record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir
 
   /** Refuses an image or a machine type that is gone, and warns of one that is going. */
   public void checkExistence(Client client, Terminal terminal) {
+    if (!spec.isOpen()) {
+      checkExistence(client, terminal, spec);
+      return;
+    }
+    Preview preview = Preview.of(client, spec);
+    NoOffer.refuse(document, preview.spec(), preview.catalog());
+    preview.omissions().forEach(terminal::note);
+    preview.likely().ifPresent(likely -> checkExistence(client, terminal, likely));
+  }
+
+  private void checkExistence(Client client, Terminal terminal, TaskSpec named) {
     String project = requireNonNullElse(spec.project(), client.settings.deployment().project());
     List<Finding> findings;
     try {
       findings =
           GoogleBackend.of(client.ports.backends(), spec.machine())
-              .checkExistence(spec.machine(), project, spec.zones());
+              .checkExistence(named.machine(), project, named.zones());
     } catch (ApiError e) {
       // The deployment may be allowed more than this person, and its launch says the rest.
       terminal.note(

@@ -6,6 +6,7 @@ import dev.respot.cli.EmbeddedCloud;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Log;
 import dev.respot.cloud.Zone;
+import dev.respot.localcloud.LocalCatalog;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;
 import dev.respot.sim.model.Pace;
@@ -55,11 +56,7 @@ final class LocalCommand extends Subcommand {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    String fromEnv = terminal().env().getOrDefault("RESPOT_LOCAL", "");
-    if (folder == null && fromEnv.isEmpty()) {
-      throw new BadInput("name a folder for the local cloud, like: respot local --dir /tmp/cloud");
-    }
-    Path dir = requireNonNullElse(folder, Path.of(fromEnv)).toAbsolutePath().normalize();
+    Path dir = dir();
     List<Zone> empty =
         stockouts.stream().map(zone -> new Zone(zone.toLowerCase(Locale.ROOT))).toList();
     Pace usual = LocalOptions.DEFAULT.pace();
@@ -76,12 +73,24 @@ final class LocalCommand extends Subcommand {
                 + cloud.endpoint()
                 + ". Ctrl-C or kill stops it. In another shell:");
     terminal().note("  export RESPOT_LOCAL=" + Formats.words(List.of(dir.toString())));
+    if (LocalCatalog.isIllustrative(dir)) {
+      terminal().note("Its prices are built in, and only illustrative.");
+    }
     new CountDownLatch(1).await();
     return DONE;
   }
 
+  private Path dir() {
+    String fromEnv = terminal().env().getOrDefault("RESPOT_LOCAL", "");
+    if (folder == null && fromEnv.isEmpty()) {
+      throw new BadInput("name a folder for the local cloud, like: respot local --dir /tmp/cloud");
+    }
+    return requireNonNullElse(folder, Path.of(fromEnv)).toAbsolutePath().normalize();
+  }
+
   private void log(Log.Severity severity, String event, String message, Map<String, ?> fields) {
-    if (!event.equals("swept")) {
+    if (!event.equals("swept")
+        && !(event.equals("prices_read") && LocalCatalog.isIllustrative(dir()))) {
       String task = fields.containsKey("task") ? fields.get("task") + ": " : "";
       terminal().note(Formats.time(Instant.now()) + "  " + task + message);
     }

@@ -26,6 +26,7 @@ import picocli.CommandLine.ScopeType;
     subcommands = {
       DemoCommand.class,
       LocalCommand.class,
+      OffersCommand.class,
       SubmitCommand.class,
       AdoptCommand.class,
       StatusCommand.class,

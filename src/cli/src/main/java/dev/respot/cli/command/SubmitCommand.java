@@ -26,7 +26,7 @@ final class SubmitCommand extends Subcommand {
 
   @Option(
       names = "--dry-run",
-      description = "Print the request that would create its first machine, and send nothing.")
+      description = "Print the offer that it would take and the request for it, and send nothing.")
   boolean dryRun;
 
   @Option(
@@ -45,7 +45,7 @@ final class SubmitCommand extends Subcommand {
       if (reader.isConnected()) {
         submission.checkExistence(reader, terminal());
       }
-      new DryRun(reader, terminal()).print(submission.spec());
+      new DryRun(reader, terminal()).print(submission);
       return DONE;
     }
     Client client = connect();

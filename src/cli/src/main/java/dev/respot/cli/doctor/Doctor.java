@@ -3,7 +3,9 @@ package dev.respot.cli.doctor;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.respot.catalog.Catalog;
 import dev.respot.cli.client.Client;
+import dev.respot.cli.client.Preview;
 import dev.respot.cli.client.Submission;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
@@ -36,6 +38,7 @@ import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Checks a deployment from the outside. Each check is told as soon as it is known. */
 public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
@@ -47,7 +50,33 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
     boolean readable = checkBucket(deployment.stateBucket());
     checkBucket(deployment.machinesBucket());
     checkSink(deployment.project());
+    if (readable) {
+      checkCatalog();
+    }
     return readable && checkCanary();
+  }
+
+  /** A task that names its machine and zones runs without it, so it is never a failure. */
+  private void checkCatalog() {
+    Catalog catalog = client.stores.catalog().fresh();
+    String fix = "; " + APPLY + ", then run: respot offers --refresh";
+    catalog
+        .problems()
+        .values()
+        .forEach(problem -> tell.accept(new Finding(Level.NOTE, "the catalog", problem + fix)));
+    Instant read = catalog.readAt().get(Catalog.PRICES);
+    if (catalog.problems().isEmpty()) {
+      tell.accept(
+          read == null
+              ? new Finding(
+                  Level.NOTE,
+                  "the catalog",
+                  "the first sweep will read it; or run: respot offers --refresh")
+              : new Finding(
+                  Level.OK,
+                  "the catalog",
+                  "its prices were read " + Formats.between(read, Instant.now()) + " ago"));
+    }
   }
 
   public void checkTask(Submission task, boolean functionsAnswer) {
@@ -69,6 +98,13 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
                 + (spec.checkpoints() == null ? "" : ", and the function can read its checkpoints");
           });
     }
+    Preview preview = Preview.of(client, spec);
+    Stream.concat(preview.omissions().stream(), preview.shortlist().whyNone().stream())
+        .forEach(note -> tell.accept(new Finding(Level.NOTE, "the offers", note)));
+    preview.likely().ifPresent(named -> checkMachines(named, project));
+  }
+
+  private void checkMachines(TaskSpec spec, String project) {
     GoogleBackend<MachineSpec> backend = GoogleBackend.of(client.ports.backends(), spec.machine());
     lookUp("the machines", () -> backend.checkExistence(spec.machine(), project, spec.zones()))
         .forEach(tell);

@@ -114,7 +114,12 @@ public final class Drill implements AutoCloseable {
         .formatted(
             name,
             spec.machine().describe(),
-            spec.zones().stream().map(Zone::region).distinct().collect(Collectors.joining(" or ")),
+            spec.regions() != null
+                ? spec.regions().words()
+                : spec.zones().stream()
+                    .map(Zone::region)
+                    .distinct()
+                    .collect(Collectors.joining(" or ")),
             checkpoints().uri());
   }
 

@@ -1,5 +1,10 @@
 package dev.respot.cli.render;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
 import dev.respot.cli.Terminal;
 import dev.respot.cloud.Durations;
 import dev.respot.lifecycle.AttemptSummary;
@@ -15,8 +20,11 @@ import dev.respot.view.Formats;
 import dev.respot.view.Goodput;
 import dev.respot.view.TaskView;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -58,6 +66,7 @@ public record StatusText(Terminal terminal) {
     CostSummary cost = task.cost();
     Instant deadline = history.record().spec().economy().deadline();
     if (history.record().attempts() > 0) {
+      printMachines(task);
       terminal.say("Used: " + cost.inWords() + ".");
     }
     Goodput.of(task.time())
@@ -93,6 +102,31 @@ public record StatusText(Terminal terminal) {
         .filter(point -> point != null && point.unchecked())
         .reduce((earlier, later) -> later)
         .ifPresent(point -> terminal.say("Note: " + Words.unchecked(point)));
+  }
+
+  /** Only where the task's file does not tell. */
+  private void printMachines(TaskView task) {
+    Map<String, List<Integer>> attemptsByType =
+        task.attempts().stream()
+            .collect(
+                groupingBy(
+                    AttemptSummary::machine,
+                    LinkedHashMap::new,
+                    mapping(AttemptSummary::number, toList())));
+    if (attemptsByType.size() > 1) {
+      terminal.say(
+          attemptsByType.entrySet().stream()
+              .map(
+                  type ->
+                      "%s (%s, last in attempt %d)"
+                          .formatted(
+                              type.getKey(),
+                              Formats.count(type.getValue().size(), "attempt"),
+                              Collections.max(type.getValue())))
+              .collect(joining(", ", "Machines: ", ".")));
+    } else if (task.record().spec().isOpen()) {
+      attemptsByType.keySet().forEach(type -> terminal.say("Machines: " + type + "."));
+    }
   }
 
   public void printAttempts(List<AttemptSummary> attempts) {

@@ -104,6 +104,8 @@ record TaskCard(
           new Fact(
               time.record().state().isFinished() ? "Cost" : "Cost so far",
               Formats.usd(cost.usage().usd())));
+    }
+    if (cost.compared()) {
       facts.add(new Fact("Saved", Formats.usd(cost.savedUsd())));
     }
     Instant deadline = time.record().spec().economy().deadline();

@@ -34,7 +34,8 @@ record Totals(List<Share> hours, String cost, String saving, List<ZoneRow> zones
     List<CostSummary> costs =
         tasks.stream().map(each -> each.task().cost()).filter(CostSummary::priced).toList();
     double cost = costs.stream().mapToDouble(its -> its.usage().usd()).sum();
-    double saved = costs.stream().mapToDouble(CostSummary::savedUsd).sum();
+    double saved =
+        costs.stream().filter(CostSummary::compared).mapToDouble(CostSummary::savedUsd).sum();
     String saving =
         "%s (%d%%) saved against on-demand%s"
             .formatted(

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.mirror.Period;
+import dev.respot.cloud.Capacity;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.decide.effect.Effect.ClaimFolder;
 import dev.respot.decide.effect.Effect.DeleteObjects;
@@ -15,9 +16,11 @@ import dev.respot.decide.effect.Effect.SetTimer;
 import dev.respot.decide.effect.Effect.Unlist;
 import dev.respot.decide.effect.Effect.WriteOrders;
 import dev.respot.decide.phase.Arrival;
+import dev.respot.decide.policy.Polls;
 import dev.respot.decide.policy.Queueing;
 import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Command.Wake;
 import dev.respot.lifecycle.Launch;
 import dev.respot.lifecycle.Observation;
@@ -26,6 +29,7 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.TaskRecord.Abandoned;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.MachineSpec;
+import dev.respot.task.TaskSpec;
 import dev.respot.task.Timings;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -78,8 +82,24 @@ public final class Effects {
       }
     }
     List<Effect> history = record.outbox().stream().flatMap(Outbox::toStore).toList();
-    return List.of(
-        machines, orders(record, seen), cleanup, history, tidying(record, seen, outdated));
+    List<Effect> later = tidying(record, seen, outdated);
+    if (next != null && !machines.isEmpty()) {
+      advice(record, next, timings).ifPresent(later::add);
+    }
+    return List.of(machines, orders(record, seen), cleanup, history, later);
+  }
+
+  /** The timer's name makes it one question in each period, however many tasks want the same. */
+  private static Optional<Effect> advice(TaskRecord record, Launch launch, Timings timings) {
+    TaskSpec spec = record.spec();
+    if (spec.regions() == null || launch.placement().capacity() != Capacity.SPOT) {
+      return Optional.empty();
+    }
+    String key =
+        String.join(
+            "/", "advice", spec.project(), spec.machine().describe(), spec.regions().words());
+    Instant at = Polls.periodStart(launch.requestedAt(), timings.zoneCooldown().dividedBy(3));
+    return Optional.of(new SetTimer(key, at, new Command.AskAdvice(record.id().name())));
   }
 
   /** What ends a wake-up that began with the record {@code first}. */

@@ -15,6 +15,7 @@ import dev.respot.decide.policy.Refusals;
 import dev.respot.decide.policy.ResumeObjection;
 import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.Change.Kind;
+import dev.respot.lifecycle.Effort;
 import dev.respot.lifecycle.Launch;
 import dev.respot.lifecycle.Observation;
 import dev.respot.lifecycle.TaskRecord;
@@ -85,7 +86,7 @@ public final class Arrival {
     CheckpointSpec checkpoints = record.spec().checkpoints();
     Attempt attempt =
         Attempt.begin(record.attempts() + 1, launch, now).withOrdered(true).withResume(resume);
-    record = begin(record, attempt).withProgress(record.progress().followed(findings, now));
+    record = begin(record.withProgress(record.progress().followed(findings, now)), attempt);
     boolean isFreshStart =
         record.progress().choice().isFresh() && record.budgets().usage().total().isZero();
     // A trainer may keep its state in files that respot does not take for a save.
@@ -132,8 +133,10 @@ public final class Arrival {
   private static TaskRecord begin(TaskRecord record, Attempt attempt) {
     Zone zone = attempt.launch().placement().zone();
     Zone last = record.search().lastZone();
+    Effort effort = record.progress().effort().at(attempt.launch().offerFor(record.spec()).speed());
     return record
         .withNext(null)
+        .withProgress(record.progress().withEffort(effort))
         .withAttempt(
             attempt.withChangedRegion(last != null && !last.region().equals(zone.region())))
         .withAttempts(attempt.number())

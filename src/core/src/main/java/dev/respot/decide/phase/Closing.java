@@ -58,7 +58,7 @@ final class Closing {
     if (!progressed && seen.findings() != null) {
       record = doubtCheckpoint(record, ended, timings, seen.now());
     }
-    return disposeOfUnits(RetryDecision.after(record, ended), ended, pass);
+    return disposeOfUnits(RetryDecision.after(record, ended, seen.supply().catalog()), ended, pass);
   }
 
   private static boolean progressed(
@@ -128,7 +128,11 @@ final class Closing {
     return LateEvidence.await(record, summary)
         .withAttempt(null)
         .withProgress(record.progress().surveyedDuring(attempt, findings, now))
-        .tell(Kind.ATTEMPT_ENDED, now, message.toString(), change -> change.withAttempt(summary));
+        .tell(
+            Kind.ATTEMPT_ENDED,
+            now,
+            message.toString(),
+            change -> change.withAttempt(summary).withPlacement(attempt.launch().placement()));
   }
 
   /** A checkpoint can be whole and still poisonous: the second early crash sets it aside. */

@@ -9,6 +9,7 @@ import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Durations;
 import dev.respot.decide.policy.CostPlanner;
 import dev.respot.decide.policy.MoveTiming;
+import dev.respot.decide.policy.Shortlist;
 import dev.respot.lifecycle.Change.Kind;
 import dev.respot.lifecycle.Forecast;
 import dev.respot.lifecycle.Launch;
@@ -50,16 +51,15 @@ final class Launcher {
     if (next != null) {
       return fill(record, next, pass);
     }
-    CostPlanner planner = new CostPlanner(record, pass.seen(), pass.timings());
+    Shortlist offers = new Shortlist(record, pass.seen(), pass.timings());
+    CostPlanner planner = new CostPlanner(offers);
     Optional<Advice> advice = planner.advice();
     Optional<Placement> placement =
-        advice.isPresent()
-            ? advice.flatMap(planner::firstOpen)
-            : Placer.place(planner.request(), pass.timings(), pass.now());
+        advice.isPresent() ? advice.flatMap(planner::firstOpen) : offers.place();
     TaskRecord warned = warnOfDeadline(record, advice, pass);
     return placement
-        .map(place -> fill(warned, place, pass))
-        .orElseGet(() -> waitOrFail(warned, planner.request(), advice.isPresent(), pass));
+        .map(place -> fill(warned, offers.at(place), place.why(), pass))
+        .orElseGet(() -> waitOrFail(warned, offers, advice.isPresent(), pass));
   }
 
   /** Requests machines beside a healthy attempt, if the cost policy wants it elsewhere. */
@@ -68,14 +68,15 @@ final class Launcher {
       return record;
     }
     Search search = record.search().resumed(0);
-    CostPlanner planner = new CostPlanner(record.withSearch(search), pass.seen(), pass.timings());
+    Shortlist offers = new Shortlist(record.withSearch(search), pass.seen(), pass.timings());
+    CostPlanner planner = new CostPlanner(offers);
     Optional<Advice> advice = planner.advice();
-    TaskRecord warned = warnOfDeadline(planner.record(), advice, pass);
+    TaskRecord warned = warnOfDeadline(record.withSearch(search), advice, pass);
     Instant later = pass.now().plus(pass.timings().surveyEvery());
     return advice
         .flatMap(planner::firstOpen)
         .filter(place -> MoveTiming.isTimely(warned, place, pass.now(), pass.timings()))
-        .map(place -> fill(warned, place, pass))
+        .map(place -> fill(warned, offers.at(place), place.why(), pass))
         .orElseGet(
             () ->
                 search.refused().isEmpty() ? warned : warned.withSearch(search.withRetryAt(later)));
@@ -101,11 +102,10 @@ final class Launcher {
         .tell(Kind.DEADLINE_AT_RISK, now, message);
   }
 
-  private static TaskRecord fill(TaskRecord record, Placement placement, Pass pass) {
-    Offer offer = Offer.of(record.spec(), placement);
+  private static TaskRecord fill(TaskRecord record, Offer offer, String why, Pass pass) {
     return fill(
         record,
-        new Launch(placement, pass.now(), List.of(), pass.shape().units(), null, offer),
+        new Launch(offer.placed(why), pass.now(), List.of(), pass.shape().units(), null, offer),
         pass);
   }
 
@@ -137,7 +137,7 @@ final class Launcher {
     String what =
         launch.isHeld()
             ? "a replacement for " + (serial - record.serial())
-            : spec.machine().describe();
+            : launch.offerFor(spec).machine().describe();
     String message = "Requesting " + what + ". " + placement.why();
     boolean fallsBack =
         placement.capacity() != Capacity.SPOT && spec.policy().spot() && !launch.isHeld();
@@ -153,15 +153,19 @@ final class Launcher {
   }
 
   private static TaskRecord waitOrFail(
-      TaskRecord record, Placer.Request request, boolean planned, Pass pass) {
+      TaskRecord record, Shortlist offers, boolean planned, Pass pass) {
     Instant now = pass.now();
     Timings timings = pass.timings();
-    Search search = request.search();
+    Search search = record.search().queuing(offers.isQueued(), now);
+    Placer.Request asked = offers.request();
+    Placer.Request request =
+        new Placer.Request(asked.zones(), asked.policy(), asked.preemptions(), search);
     List<Refusal> refusals = search.refused().stream().map(Search.Refused::refusal).toList();
     if (!request.policy().spot() && request.policy().fallback() == null) {
       return record.comingTo(
           TaskState.FAILED, "The task may use no Spot, and policy.maxOnDemandHours is used up.");
-    } else if (refusals.size() >= (planned ? request.zones().size() : 1)
+    } else if (!refusals.isEmpty()
+        && (!planned || refusals.size() >= offers.pools())
         && refusals.stream().allMatch(refusal -> refusal.reason() == Reason.LAUNCH_FAILED)) {
       return record.comingTo(
           TaskState.FAILED,
@@ -171,13 +175,22 @@ final class Launcher {
     Duration waited = Duration.between(requireNonNull(search.since()), now);
     boolean longWait = waited.compareTo(timings.longWait()) >= 0;
     boolean quota = refusals.stream().anyMatch(refusal -> refusal.reason() == Reason.QUOTA);
+    boolean onlyQuota =
+        quota && refusals.stream().allMatch(refusal -> refusal.reason() == Reason.QUOTA);
+    String lack =
+        offers
+            .whyNone()
+            .map(why -> "There is no offer to try: " + why)
+            .orElse(
+                onlyQuota
+                    ? "The project has had no quota free for " + Durations.format(waited)
+                    : "No zone has had %s%s for %s"
+                        .formatted(
+                            quota ? "both quota and capacity" : "capacity",
+                            planned ? " at a price worth paying" : "",
+                            Durations.format(waited)));
     String message =
-        "No zone has had %s%s for %s; trying again in %s."
-            .formatted(
-                quota ? "both quota and capacity" : "capacity",
-                planned ? " at a price worth paying" : "",
-                Durations.format(waited),
-                Durations.format(Duration.between(now, retryAt)));
+        lack + "; trying again in " + Durations.format(Duration.between(now, retryAt)) + ".";
     record = record.withSearch(search.withRetryAt(retryAt).withLongWaitTold(longWait));
     if (longWait && !search.longWaitTold()) {
       return record.tell(Kind.LONG_WAIT, now, message);

@@ -58,7 +58,7 @@ public final class Cleanup {
     Offer offer = launch.offerFor(record.spec());
     List<Abandoned> releasing = new ArrayList<>(record.releasing());
     for (Unit unit : units) {
-      boolean isBilled = offer.price() != null && seen.of(unit).is(Presence.UP);
+      boolean isBilled = offer.isPriced() && seen.of(unit).is(Presence.UP);
       Meter meter = isBilled ? new Meter(paidUntil, offer.usdPerHour() / launch.size()) : null;
       Abandoned abandoned =
           settle(

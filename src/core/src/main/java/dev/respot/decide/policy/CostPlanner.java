@@ -3,95 +3,102 @@ package dev.respot.decide.policy;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Price;
 import dev.respot.cloud.Zone;
 import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.Effort;
 import dev.respot.lifecycle.Forecast;
-import dev.respot.lifecycle.Observation;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.placement.Advice;
 import dev.respot.placement.CostPolicy;
+import dev.respot.placement.Offer;
 import dev.respot.placement.Placement;
 import dev.respot.placement.Placer;
+import dev.respot.placement.Pools;
 import dev.respot.placement.Running;
 import dev.respot.placement.Search;
 import dev.respot.placement.Situation;
+import dev.respot.placement.Standings.Standing;
 import dev.respot.placement.ZoneNews;
 import dev.respot.task.Economy;
 import dev.respot.task.Policy;
 import dev.respot.task.Timings;
 import dev.respot.termination.Reason;
-import dev.respot.termination.Termination;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumSet;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a task with a deadline or prices to the cost policy. */
-public record CostPlanner(TaskRecord record, Observation seen, Timings timings) {
+public final class CostPlanner {
   /** How far ahead to weigh a move when nothing is known of the work left. */
   private static final Duration HORIZON = Duration.ofDays(1);
 
-  /** Equal prices are how the policy is told that there are none. */
-  private static final Price UNPRICED = new Price(1, 1);
+  private final Shortlist offers;
+  private final TaskRecord record;
+  private final Timings timings;
+  private final Instant now;
 
-  /** Empty when the plain order of zones, or the user's own fallback trigger, is to decide. */
+  public CostPlanner(Shortlist offers) {
+    this.offers = offers;
+    record = offers.record;
+    timings = offers.timings;
+    now = offers.seen.now();
+  }
+
+  /** Empty when the plain order of offers, or the user's own fallback trigger, is to decide. */
   public Optional<Advice> advice() {
     Economy economy = record.spec().economy();
-    Policy policy = Limits.remaining(record, seen.now());
-    Optional<Forecast> forecast = Forecast.of(record, seen.now());
+    Optional<Forecast> forecast = Forecast.of(record, now);
     if (!economy.isPlanned()
         || (economy.prices().isEmpty() && forecast.isEmpty())
-        || Placer.hasFallenBack(request(), seen.now())) {
+        || Placer.hasFallenBack(offers.request(), now)) {
       return Optional.empty();
     }
-    Map<Zone, Price> prices = new LinkedHashMap<>();
-    record
-        .spec()
-        .zones()
-        .forEach(zone -> prices.put(zone, economy.prices().getOrDefault(zone.name(), UNPRICED)));
+    // Slack is counted for the slowest GPU that still leaves some, so it holds for every one taken.
+    List<Double> speeds =
+        offers.ranked().stream()
+            .map(each -> each.offer().workPerHour())
+            .distinct()
+            .sorted()
+            .toList();
+    double speed =
+        speeds.stream()
+            .filter(each -> situation(forecast, each).allowsWaiting())
+            .findFirst()
+            .orElse(speeds.isEmpty() ? 1 : speeds.get(speeds.size() - 1));
+    List<Standing> fastEnough =
+        offers.ranked().stream().filter(each -> each.offer().workPerHour() >= speed).toList();
+    return Optional.of(
+        CostPolicy.advise(situation(forecast, speed), Pools.of(fastEnough, speed, this::news)));
+  }
+
+  private Situation situation(Optional<Forecast> forecast, double speed) {
+    Economy economy = record.spec().economy();
+    Policy policy = offers.request().policy();
+    Effort effort = record.progress().effort();
     Set<Capacity> allowed = EnumSet.noneOf(Capacity.class);
     allowed.addAll(policy.spot() ? Set.of(Capacity.SPOT) : Set.of());
-    allowed.addAll(policy.fallback() != null ? Set.of(Capacity.ON_DEMAND) : Set.of());
-    return Optional.of(
-        CostPolicy.advise(
-            new Situation(
-                seen.now(),
-                forecast.isPresent() ? economy.deadline() : null,
-                forecast.map(Forecast::fromHere).orElse(HORIZON),
-                Forecast.changeover(record, timings),
-                forecast
-                    .map(Forecast::atRisk)
-                    .or(() -> record.progress().effort().interval())
-                    .orElse(Duration.ZERO),
-                prices,
-                economy.egressUsd(),
-                news(),
-                record.search().lastZone(),
-                running(),
-                allowed,
-                lookEvery(timings))));
-  }
-
-  /** Counts the attempt that is still stopping, which is charged only when it is closed. */
-  public Placer.Request request() {
-    Termination end = record.attempt() == null ? null : record.attempt().end();
-    int preemptions =
-        record.budgets().preemptions() + (end != null && end.reason() == Reason.PREEMPTED ? 1 : 0);
-    return new Placer.Request(
-        record.spec().zones(), Limits.remaining(record, seen.now()), preemptions, record.search());
-  }
-
-  /** A launch can take until its limit to be refused, and a loss can take a sweep to be seen. */
-  static Duration lookEvery(Timings timings) {
-    return timings.launchLimit().plus(timings.surveyEvery());
+    allowed.addAll(offers.has(policy.fallback()) ? Set.of(Capacity.ON_DEMAND) : Set.of());
+    return new Situation(
+        now,
+        forecast.isPresent() ? economy.deadline() : null,
+        forecast.map(left -> effort.takes(left.fromHere(), speed)).orElse(HORIZON),
+        Forecast.changeover(record, timings),
+        effort.takes(
+            forecast.map(Forecast::atRisk).or(effort::interval).orElse(Duration.ZERO), speed),
+        Map.of(),
+        economy.egressUsd(),
+        Map.of(),
+        record.search().lastZone(),
+        running(),
+        allowed,
+        // A launch can take until its limit to be refused, and a loss can take a sweep to be seen.
+        timings.launchLimit().plus(timings.surveyEvery()));
   }
 
   /** The policy's first try that has not been refused in this round; Google's hint breaks ties. */
@@ -100,23 +107,41 @@ public record CostPlanner(TaskRecord record, Observation seen, Timings timings) 
     Search search = record.search();
     List<Placement> open =
         advice.tries().stream()
-            .map(
-                each ->
-                    each.capacity() == Capacity.SPOT
-                        ? each
-                        : new Placement(each.zone(), fallback, each.why()))
-            .filter(each -> search.allows(each.zone(), each.capacity()))
+            .map(each -> each.capacity() == Capacity.SPOT ? each : each.withCapacity(fallback))
+            .filter(each -> search.allows(each.zone(), each.capacity(), each.pool()))
             .toList();
     return open.stream()
         .filter(each -> search.isHinted(each.zone()) && costsTheSame(each, open.get(0)))
         .findFirst()
-        .or(() -> open.stream().findFirst());
+        .or(() -> open.stream().findFirst())
+        .map(this::explained);
   }
 
   private boolean costsTheSame(Placement one, Placement other) {
-    Map<String, Price> prices = record.spec().economy().prices();
     return one.capacity() == other.capacity()
-        && Objects.equals(prices.get(one.zone().name()), prices.get(other.zone().name()));
+        && offers.at(one).quote().equals(offers.at(other).quote());
+  }
+
+  /**
+   * The policy's sentence quotes the prices that it weighed, which may not be the machine's own.
+   */
+  private Placement explained(Placement placement) {
+    Offer offer = offers.at(placement);
+    if (!placement.why().contains("$")) {
+      return placement;
+    } else if (!offer.isPriced()) {
+      return placement.withWhy(
+          placement.why() + " Its price is not known, so it was taken to be high.");
+    }
+    return offers.ranked().stream()
+            .allMatch(each -> each.dataUsd() == 0 && each.offer().speed() == null)
+        ? placement
+        : placement.withWhy(
+            placement.why()
+                + String.format(
+                    Locale.ROOT,
+                    " Those prices allow for speed and moving data; the machines cost $%.2f an hour.",
+                    offer.usdPerHour()));
   }
 
   private @Nullable Running running() {
@@ -127,35 +152,36 @@ public record CostPlanner(TaskRecord record, Observation seen, Timings timings) 
     Placement placement = attempt.launch().placement();
     Duration changeover = Forecast.changeover(record, timings);
     // The policy takes the changeover to be over that long after this time.
-    Instant since =
-        attempt.startedAt() == null ? seen.now() : attempt.startedAt().minus(changeover);
+    Instant since = attempt.startedAt() == null ? now : attempt.startedAt().minus(changeover);
     return new Running(
         placement.zone(),
         placement.capacity() == Capacity.SPOT ? Capacity.SPOT : Capacity.ON_DEMAND,
-        since);
+        since,
+        placement.pool());
   }
 
   /** With what no other task is told of: repeated refusals, and the preemption of just now. */
-  private Map<Zone, ZoneNews> news() {
-    Map<Zone, ZoneNews> news = new HashMap<>(seen.news());
-    record
-        .search()
-        .eachLastRefusal()
-        .filter(last -> last.capacity() == Capacity.SPOT && last.reason() == Reason.NO_CAPACITY)
-        .forEach(
-            last ->
-                news.put(
-                    last.zone(),
-                    news.getOrDefault(last.zone(), ZoneNews.NONE)
-                        .refusedThroughout(last.since(), last.at())));
+  private ZoneNews news(Offer offer) {
+    Zone zone = offer.zone();
+    ZoneNews news =
+        offers
+            .seen
+            .supply()
+            .newsOf(record.spec(), offer)
+            .zones()
+            .getOrDefault(zone, offers.seen.news().getOrDefault(zone, ZoneNews.NONE));
+    Search.LastRefusal last =
+        record.search().lastRefusalAt(offer.placed("").withCapacity(Capacity.SPOT)).orElse(null);
+    if (last != null && last.reason() == Reason.NO_CAPACITY) {
+      news = news.refusedThroughout(last.since(), last.at());
+    }
     Attempt attempt = record.attempt();
     if (attempt != null && attempt.end() != null && attempt.end().reason() == Reason.PREEMPTED) {
-      Zone zone = attempt.launch().placement().zone();
+      Placement lost = attempt.launch().placement();
       Instant at = attempt.end().at();
-      news.put(
-          zone,
-          news.getOrDefault(zone, ZoneNews.NONE)
-              .preempted(at, Duration.between(attempt.beganAt(), at)));
+      if (lost.zone().equals(zone) && Placement.agree(lost.pool(), offer.pool())) {
+        news = news.preempted(at, Duration.between(attempt.beganAt(), at));
+      }
     }
     return news;
   }

@@ -65,7 +65,7 @@ public final class Limits {
   /** How much longer the offer's machines can be paid for, if maxCost limits that. */
   public static Optional<Duration> affordable(TaskRecord record, Offer offer, Instant now) {
     return Optional.ofNullable(record.spec().economy().maxCostUsd())
-        .filter(any -> offer.price() != null)
+        .filter(any -> offer.isPriced())
         .map(most -> (most - Usage.of(record, now).usd()) / offer.usdPerHour())
         .map(hours -> Duration.ofSeconds((long) Math.min(1e9, hours * 3600)));
   }

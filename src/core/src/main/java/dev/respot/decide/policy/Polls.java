@@ -4,6 +4,7 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.Timings;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 
 /** The times of repeated looks at a task. */
 public final class Polls {
@@ -28,5 +29,10 @@ public final class Polls {
     long shift = Math.floorMod(task.toString().hashCode() * 0x9E3779B1L, millis);
     long earliest = now.toEpochMilli() + millis / 2;
     return Instant.ofEpochMilli(earliest + Math.floorMod(shift - earliest, millis));
+  }
+
+  /** A time that is already past, and the same throughout a period. */
+  public static Instant periodStart(Instant now, Duration period) {
+    return now.truncatedTo(ChronoUnit.MILLIS).minusMillis(now.toEpochMilli() % period.toMillis());
   }
 }

@@ -42,9 +42,15 @@ public final class Refusals {
     boolean isRepeat = record.search().lastReasonAt(placement).orElse(null) == refusal.reason();
     record = record.withSearch(record.search().remembering(placement, refusal.reason(), now));
     String message =
-        "%s refused %s capacity: %s (%s)."
+        "%s refused %s capacity%s: %s (%s)."
             .formatted(
-                placement.zone(), placement.capacity().words(), refusal.reason(), refusal.detail());
+                placement.zone(),
+                placement.capacity().words(),
+                record.spec().isOpen() && placement.pool() != null
+                    ? " for " + placement.pool()
+                    : "",
+                refusal.reason(),
+                refusal.detail());
     return isRepeat
         ? record
         : record.tell(

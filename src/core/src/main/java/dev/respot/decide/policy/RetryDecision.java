@@ -2,8 +2,10 @@ package dev.respot.decide.policy;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.catalog.Catalog;
 import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.placement.AcceptedPrices;
 import dev.respot.task.Economy;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.Policy;
@@ -17,7 +19,7 @@ public final class RetryDecision {
   private RetryDecision() {}
 
   /** Takes a record whose budgets are already charged for this end. */
-  public static TaskRecord after(TaskRecord record, Attempt ended) {
+  public static TaskRecord after(TaskRecord record, Attempt ended, Catalog catalog) {
     int attempt = ended.number();
     Termination end = requireNonNull(ended.end());
     if (end.reason() == Reason.SUCCEEDED && record.goal() != TaskState.CANCELLED) {
@@ -37,7 +39,7 @@ public final class RetryDecision {
     }
     String what = "Attempt %d ended as %s: %s".formatted(attempt, end.reason(), end.evidence());
     if (end.reason() == Reason.OUT_OF_MEMORY) {
-      return enlarged(record, what);
+      return enlarged(record, what, catalog);
     }
     return record
         .budgets()
@@ -46,14 +48,24 @@ public final class RetryDecision {
         .orElse(record);
   }
 
-  /** The task's prices are for the machines that it had, so they grow too, or become unknown. */
-  private static TaskRecord enlarged(TaskRecord record, String what) {
+  /**
+   * The task's prices are for the machines that it had, so they grow too, or yield to the
+   * catalog's.
+   */
+  private static TaskRecord enlarged(TaskRecord record, String what, Catalog catalog) {
     TaskSpec spec = record.spec();
     MachineSpec larger = spec.machine().larger().orElse(null);
-    Economy economy = spec.economy().scaled(spec.machine().largerBy());
     if (larger == null) {
-      return record.comingTo(TaskState.FAILED, what + "; no larger machine type is left.");
-    } else if (economy.maxCostUsd() != null && economy.prices().isEmpty()) {
+      String why =
+          spec.machine().requirements().isPresent()
+              ? "ask for more memoryGb, or for larger gpus"
+              : "no larger machine type is left";
+      return record.comingTo(TaskState.FAILED, what + "; " + why + ".");
+    }
+    TaskSpec grown =
+        spec.withMachine(larger).withEconomy(spec.economy().scaled(spec.machine().largerBy()));
+    Economy economy = AcceptedPrices.kept(grown, catalog);
+    if (AcceptedPrices.firstUnknown(grown, catalog).isPresent()) {
       return record.comingTo(
           TaskState.FAILED,
           "%s; the price of %s is not known, so maxCost could not hold. Name that type and its prices, then run: respot resume -f FILE"
@@ -70,7 +82,7 @@ public final class RetryDecision {
               .withOnDemandAfterPreemptions(Policy.DEFAULT.onDemandAfterPreemptions())
               .withOnDemandAfterWaiting(Policy.DEFAULT.onDemandAfterWaiting());
     }
-    return record.withSpec(spec.withMachine(larger).withEconomy(economy).withPolicy(policy));
+    return record.withSpec(grown.withEconomy(economy).withPolicy(policy));
   }
 
   static boolean pausesOn(TaskRecord record, Termination end) {

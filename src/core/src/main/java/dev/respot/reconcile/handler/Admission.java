@@ -3,6 +3,7 @@ package dev.respot.reconcile.handler;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.respot.catalog.Catalog;
 import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.BadInput;
@@ -12,12 +13,16 @@ import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Snapshot;
+import dev.respot.placement.AcceptedPrices;
+import dev.respot.placement.NoOffer;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Receipt;
 import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.store.Footprints;
 import dev.respot.reconcile.store.Stores;
 import dev.respot.task.AdoptedSpec;
 import dev.respot.task.CheckpointSpec;
+import dev.respot.task.Economy;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
 import dev.respot.task.TaskSpec;
@@ -61,7 +66,21 @@ record Admission(Ports ports, Settings settings, Stores stores) {
           spec.machine() instanceof AdoptedSpec ? "existingVm" : spec.machine().backend(),
           e.getMessage());
     }
-    return spec.withEconomy(spec.economy().acceptedAt(ports.clock().instant()));
+    spec = spec.withEconomy(priced(document, spec));
+    return spec.withEconomy(
+        spec.economy()
+            .acceptedAt(ports.clock().instant())
+            .withFootprint(Footprints.measure(ports, spec)));
+  }
+
+  /** A task that only lacks the catalog is let in, to wait for it. */
+  private Economy priced(TaskDocument document, TaskSpec spec) {
+    if (!spec.isOpen() && spec.economy().maxCostUsd() == null) {
+      return spec.economy();
+    }
+    Catalog catalog = stores.catalog().fresh();
+    NoOffer.refuse(document, spec, catalog);
+    return AcceptedPrices.kept(spec, catalog);
   }
 
   /** What was allowed once may not be now, and another task may have taken the folder. */

@@ -61,8 +61,15 @@ public final class OnCommand {
       DamagedRecords.reporting(ports.log(), wake.task(), () -> loop.wake(wake));
     } else if (command instanceof Command.Canary canary) {
       new Canaries(ports, settings.paths()).atCommands(canary);
+    } else if (command instanceof Command.Refresh refresh) {
+      new CatalogRefresh(ports, settings, stores).run(refresh);
+    } else if (command instanceof Command.AskAdvice ask) {
+      DamagedRecords.reporting(
+              ports.log(), ask.task(), () -> stores.records().load(ask.task()).map(Loaded::record))
+          .ifPresent(record -> new CapacityAdvice(ports, stores).ask(record.spec()));
     } else {
       new Sweep(ports, settings, new Adoptions(ports, settings, loop)).run();
+      new CatalogRefresh(ports, settings, stores).scheduleIfDue();
     }
   }
 

@@ -51,8 +51,8 @@ record Observer(Ports ports, Settings settings, Stores stores) {
     Set<Need> needs = phase.needs(blank.now(), settings.timings());
     List<Runnable> reads = new ArrayList<>();
     reads.add(() -> builder.sightings(sightings(units, refusals)));
-    if (record.wantsToRun() && record.spec().economy().isPlanned()) {
-      reads.add(() -> builder.news(stores.capacity().read(record.spec().machine().describe())));
+    if (record.wantsToRun()) {
+      reads.add(() -> builder.supply(stores.supply(record.spec())));
     }
     if (needs.contains(Need.LAST_REPORTS)) {
       ports.fanout().each(reads, Runnable::run);

@@ -44,7 +44,7 @@ public final class ReconcileLoop {
   public ReconcileLoop(Ports ports, Settings settings) {
     this.ports = ports;
     this.settings = settings;
-    this.stores = Stores.of(ports, settings.paths());
+    this.stores = Stores.of(ports, settings);
     this.observer = new Observer(ports, settings, stores);
   }
 

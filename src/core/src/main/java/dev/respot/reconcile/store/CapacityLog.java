@@ -7,36 +7,63 @@ import dev.respot.cloud.Capacity;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Log;
 import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.Since;
 import dev.respot.cloud.Zone;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
 import dev.respot.placement.Placement;
+import dev.respot.placement.Supply.News;
 import dev.respot.placement.ZoneNews;
 import dev.respot.reconcile.Journal;
-import dev.respot.reconcile.Paths;
+import dev.respot.reconcile.Ports;
+import dev.respot.reconcile.Settings;
 import dev.respot.termination.Reason;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * What this deployment's tasks have lately seen of each zone's Spot capacity. Each item is an
  * object of its own, so tasks share news without sharing a lock. News is only advice, so what
  * cannot be written or read is skipped.
  */
-public record CapacityLog(Journal journal, Paths paths, Log log) {
+public final class CapacityLog {
   private static final int MAX_ITEMS_READ = 300;
+
+  /** One preemption is chance. This many in one zone, close together, are a wave. */
+  private static final int WAVE = 2;
 
   public enum What {
     GRANTED,
     REFUSED,
-    PREEMPTED
+    PREEMPTED,
+    /** Google advises against it. */
+    @Since(2)
+    DOUBTED
   }
 
   public record Item(What what, Zone zone, Instant at, Duration held) {}
+
+  private record Held(News news, Instant readAt) {}
+
+  private final Ports ports;
+  private final Settings settings;
+  private final Journal journal;
+
+  /** In a storm a thousand tasks want the same listing within seconds. */
+  private final Map<String, Held> recent = new ConcurrentHashMap<>();
+
+  CapacityLog(Ports ports, Settings settings) {
+    this.ports = ports;
+    this.settings = settings;
+    journal = new Journal(ports.store());
+  }
 
   /** Posts what the change shows of a zone, if anything. */
   void post(Change change) {
@@ -54,22 +81,43 @@ public record CapacityLog(Journal journal, Paths paths, Log log) {
       }
     }
     if (item != null) {
-      Item news = item;
-      tolerating(
-          () ->
-              journal.add(
-                  paths.news(change.machine(), news.at(), change.uid() + "-" + change.sequence()),
-                  news));
+      String subject =
+          placement != null && placement.pool() != null ? placement.pool() : change.machine();
+      post(subject, item, change.uid() + "-" + change.sequence());
     }
   }
 
-  public Map<Zone, ZoneNews> read(String machine) {
+  public void post(String subject, Item item, String id) {
+    tolerating(() -> journal.add(settings.paths().news(subject, item.at(), id), item));
+  }
+
+  Map<String, News> read(List<String> subjects) {
+    Instant now = ports.clock().instant();
+    recent
+        .values()
+        .removeIf(held -> !now.isBefore(held.readAt().plus(settings.timings().contention())));
+    Map<String, News> news = new ConcurrentHashMap<>();
+    ports.fanout().each(subjects, subject -> news.put(subject, read(subject, now)));
+    return news;
+  }
+
+  private News read(String subject, Instant now) {
+    Held held = recent.get(subject);
+    if (held == null) {
+      held = new Held(summarise(items(subject), now), now);
+      recent.put(subject, held);
+    }
+    return held.news();
+  }
+
+  /** Oldest first. */
+  private List<Item> items(String subject) {
     List<Item> items = new ArrayList<>();
     ObjectStore.Query newest =
-        new ObjectStore.Query(paths.news(machine), false, "", MAX_ITEMS_READ);
+        new ObjectStore.Query(settings.paths().news(subject), false, "", MAX_ITEMS_READ);
     tolerating(
         () ->
-            journal
+            ports
                 .store()
                 .list(newest)
                 .objects()
@@ -77,25 +125,44 @@ public record CapacityLog(Journal journal, Paths paths, Log log) {
                     object ->
                         tolerating(() -> journal.open(object, Item.class).ifPresent(items::add))));
     items.sort(comparing(Item::at));
-    Map<Zone, ZoneNews> news = new HashMap<>();
+    return items;
+  }
+
+  private News summarise(List<Item> items, Instant now) {
+    Instant cooled = now.minus(settings.timings().zoneCooldown());
+    Map<Zone, ZoneNews> zones = new HashMap<>();
+    Set<Zone> out = new HashSet<>();
+    Map<Zone, Integer> preemptions = new HashMap<>();
     for (Item item : items) {
-      ZoneNews known = news.getOrDefault(item.zone(), ZoneNews.NONE);
-      news.put(
+      ZoneNews known = zones.getOrDefault(item.zone(), ZoneNews.NONE);
+      zones.put(
           item.zone(),
           switch (item.what()) {
             case GRANTED -> known.granted(item.at());
             case REFUSED -> known.refused(item.at());
             case PREEMPTED -> known.preempted(item.at(), item.held());
+            case DOUBTED -> known;
           });
+      if (item.at().isAfter(cooled)) {
+        switch (item.what()) {
+          case GRANTED -> out.remove(item.zone());
+          case REFUSED, DOUBTED -> out.add(item.zone());
+          case PREEMPTED -> preemptions.merge(item.zone(), 1, Integer::sum);
+        }
+      }
     }
-    return news;
+    preemptions.values().removeIf(count -> count < WAVE);
+    out.addAll(preemptions.keySet());
+    return new News(zones, out);
   }
 
   private void tolerating(Runnable work) {
     try {
       work.run();
     } catch (CloudFault | BadInput e) {
-      log.write(Log.Severity.WARNING, "news_skipped", String.valueOf(e.getMessage()), Map.of());
+      ports
+          .log()
+          .write(Log.Severity.WARNING, "news_skipped", String.valueOf(e.getMessage()), Map.of());
     }
   }
 }

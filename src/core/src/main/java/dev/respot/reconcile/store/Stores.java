@@ -1,11 +1,16 @@
 package dev.respot.reconcile.store;
 
+import dev.respot.catalog.Catalog;
+import dev.respot.placement.Supply;
 import dev.respot.reconcile.Journal;
 import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Records;
+import dev.respot.reconcile.Settings;
 import dev.respot.reconcile.SignedReports;
 import dev.respot.reconcile.Terminations;
+import dev.respot.task.TaskSpec;
+import java.util.Map;
 
 /** Everything that a deployment keeps in its two buckets. */
 public record Stores(
@@ -14,22 +19,35 @@ public record Stores(
     ChangeLog changes,
     Manifests manifests,
     CapacityLog capacity,
+    CatalogStore catalog,
     FolderClaims folders,
     SignedReports reports,
     Terminations terminations) {
-  public static Stores of(Ports ports, Paths paths) {
+  public static Stores of(Ports ports, Settings settings) {
+    Paths paths = settings.paths();
     Records records = new Records(ports.store(), paths);
     Journal journal = new Journal(ports.store());
     Terminations terminations = new Terminations(journal, paths);
-    CapacityLog capacity = new CapacityLog(journal, paths, ports.log());
+    CapacityLog capacity = new CapacityLog(ports, settings);
     return new Stores(
         records,
         journal,
         new ChangeLog(ports, journal, paths, capacity, terminations),
         new Manifests(ports.store(), paths),
         capacity,
+        new CatalogStore(ports, settings),
         new FolderClaims(ports.store(), paths, records),
         new SignedReports(ports.store(), ports.log()),
         terminations);
+  }
+
+  /** News is read only for a task whose placement it can change. */
+  public Supply supply(TaskSpec spec) {
+    Catalog known = catalog.get();
+    return new Supply(
+        known,
+        spec.regions() != null || spec.economy().isPlanned()
+            ? capacity.read(Supply.subjects(spec, known))
+            : Map.of());
   }
 }

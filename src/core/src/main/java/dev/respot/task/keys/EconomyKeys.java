@@ -4,6 +4,7 @@ import dev.respot.cloud.Price;
 import dev.respot.cloud.Zone;
 import dev.respot.task.Economy;
 import dev.respot.task.EconomyBuilder;
+import dev.respot.task.MachineSpec;
 import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Field.Section;
 import java.time.OffsetDateTime;
@@ -21,7 +22,8 @@ public final class EconomyKeys {
 
   private EconomyKeys() {}
 
-  public static Economy read(Section task, List<Zone> zones, boolean hasCheckpoints) {
+  public static Economy read(
+      Section task, MachineSpec machine, List<Zone> zones, boolean hasCheckpoints) {
     EconomyBuilder economy = EconomyBuilder.builder(Economy.NONE);
     task.get("deadline").ifPresent(field -> readDeadline(field, economy));
     task.get("work").ifPresent(field -> readWork(field, economy, hasCheckpoints));
@@ -32,9 +34,10 @@ public final class EconomyKeys {
     if (task.get("deadline").isPresent() && task.get("work").isEmpty()) {
       throw task.require("deadline", "")
           .error("respot must know how much work there is; add work: 20h, or work: {steps: 50000}");
-    } else if (task.get("maxCost").isPresent() && task.get("prices").isEmpty()) {
-      throw task.require("maxCost", "")
-          .error("respot knows no prices; add prices, or use policy.maxRunTime");
+    } else if (task.get("prices").isPresent()
+        && machine.requirements().filter(wanted -> wanted.gpus().size() > 1).isPresent()) {
+      throw task.require("prices", "")
+          .error("one price cannot hold for several kinds of GPU; name one kind, or remove this");
     }
     return economy.build();
   }
@@ -68,7 +71,7 @@ public final class EconomyKeys {
     keys.get("duration").ifPresent(duration -> economy.work(duration.positiveDuration()));
   }
 
-  /** A zone's own price comes before its region's. */
+  /** A zone's own price comes before its region's. Without zones, the catalog has the rest. */
   private static Map<String, Price> prices(Field field, List<Zone> zones) {
     Map<String, Price> given = new HashMap<>();
     field
@@ -86,7 +89,7 @@ public final class EconomyKeys {
               }
               given.put(place.toLowerCase(Locale.ROOT), price);
             });
-    Map<String, Price> prices = new TreeMap<>();
+    Map<String, Price> prices = new TreeMap<>(zones.isEmpty() ? given : Map.of());
     for (Zone zone : zones) {
       Price price = given.getOrDefault(zone.name(), given.get(zone.region()));
       if (price == null) {

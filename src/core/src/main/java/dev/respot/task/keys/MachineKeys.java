@@ -60,15 +60,25 @@ public final class MachineKeys {
           .error("'%s' is given too; keep one of them", given.get(0));
     }
     String form = given.isEmpty() ? "vm" : given.get(0);
-    Field field = task.require(form, "{machineType: a2-highgpu-1g}");
+    Field requirement = RequirementKeys.firstIn(task).orElse(null);
+    if (requirement != null && !form.equals("vm")) {
+      throw requirement.error("applies only to vm, and the task has %s; remove one of them", form);
+    } else if (requirement != null && given.isEmpty()) {
+      return vm(task, new Section(task.owner(), Map.of()), zones);
+    }
+    Field field = task.require(form, "{gpus: L4} or {machineType: a2-highgpu-1g}");
     MachineSpec machine =
         switch (form) {
           case "vm" ->
               vm(
+                  task,
                   section(
-                      field, HARDWARE, NETWORK, List.of("count", "template", "preemptionNotice")),
-                  zones,
-                  formatsDisks(task));
+                      field,
+                      HARDWARE,
+                      NETWORK,
+                      RequirementKeys.KEYS,
+                      List.of("count", "template", "preemptionNotice")),
+                  zones);
           case "tpu" ->
               tpu(
                   section(
@@ -80,6 +90,9 @@ public final class MachineKeys {
           case "batch" -> batch(batchSection(field), zones, job, formatsDisks(task));
           default -> adopted(field.section("name", "allowEdits"), zones);
         };
+    if (machine.reserved().isPresent() && zones.isEmpty()) {
+      throw field.error("a reservation is in one zone; list that in zones, in place of regions");
+    }
     Matcher reserved = RESERVED_IN.matcher(machine.reserved().map(Reservation::name).orElse(""));
     if (reserved.find()
         && zones.stream().noneMatch(zone -> zone.name().equals(reserved.group(1)))) {
@@ -101,12 +114,16 @@ public final class MachineKeys {
     return field.section(all.toArray(String[]::new));
   }
 
-  private static VmSpec vm(Section keys, List<Zone> zones, boolean formatsDisks) {
-    Hardware hardware =
-        hardware(
-            keys,
-            Hardware.of(machineType(keys.require("machineType", "a2-highgpu-1g"))),
-            formatsDisks);
+  private static VmSpec vm(Section task, Section keys, List<Zone> zones) {
+    Hardware base =
+        new RequirementKeys(task, keys)
+            .read()
+            .map(Hardware.of("")::withRequirements)
+            .orElseGet(
+                () ->
+                    Hardware.of(
+                        machineType(keys.require("machineType", "a2-highgpu-1g, or gpus: L4"))));
+    Hardware hardware = hardware(keys, base, formatsDisks(task));
     // Batch alone also takes short names.
     keys.get("bootImage")
         .ifPresent(
@@ -190,7 +207,7 @@ public final class MachineKeys {
       throw keys.owner()
           .error(
               "Batch needs the network's subnet too; add subnets: {%s: SUBNET}",
-              zones.get(0).region());
+              zones.isEmpty() ? "REGION" : zones.get(0).region());
     } else if (network.name() == null
         && !network.subnets().values().stream().allMatch("default"::equals)) {
       throw keys.owner().error("Batch needs the subnets' network too; add network: NETWORK");
@@ -241,7 +258,9 @@ public final class MachineKeys {
                   gpus.get("count").map(count -> count.number(1, 16)).orElse(1));
             });
     boolean comesWithSsd =
-        hardware.build().allMachineTypes().stream().anyMatch(MachineSeries::comesWithLocalSsd);
+        base.requirements() != null
+            || hardware.build().allMachineTypes().stream()
+                .anyMatch(MachineSeries::comesWithLocalSsd);
     return hardware
         .localSsd(keys.get("localSsd").map(Field::bool).orElse(comesWithSsd && !formatsDisks))
         .build();
@@ -258,7 +277,7 @@ public final class MachineKeys {
 
   private static String diskType(Field field, Hardware hardware) {
     String type = field.lowerCase("[-a-z]+", "a disk type", "pd-ssd");
-    if (type.startsWith("pd-") && hardware.series().disks() == MachineSeries.Disks.HYPERDISK_ONLY) {
+    if (!hardware.withDiskType(type).takesItsDiskType()) {
       throw field.error(
           "%s takes no Persistent Disk; remove this, or use hyperdisk-balanced",
           hardware.machineType());

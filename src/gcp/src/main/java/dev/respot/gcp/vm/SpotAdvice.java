@@ -10,15 +10,39 @@ import dev.respot.gcp.Finding;
 import dev.respot.gcp.Protos;
 import dev.respot.gcp.RestCalls;
 import dev.respot.task.Hardware;
+import dev.respot.task.VmSpec;
 import java.util.List;
 import java.util.Optional;
 
 /** Google's guess at whether Spot VMs can be had now. It is a preview, so nothing depends on it. */
-final class SpotAdvice {
+public final class SpotAdvice {
+  /** Google calls a score up to this low. */
+  private static final double LOW = 0.3;
+
   private SpotAdvice() {}
 
-  /** Empty for a caller without compute.advice.capacity, and after any other failure. */
   static Optional<Finding> ask(
+      RestCalls rest, String project, List<Zone> zones, Hardware hardware, int count) {
+    return recommendation(rest, project, zones, hardware, count)
+        .map(
+            best ->
+                new Finding(
+                    Finding.Level.NOTE, "Spot capacity in " + zones.get(0).region(), words(best)));
+  }
+
+  /** They are unlikely to be had there, or expected to last only a minute. */
+  public static boolean isAgainst(RestCalls rest, String project, Zone zone, VmSpec vms) {
+    return recommendation(rest, project, List.of(zone), vms.hardware(), vms.count())
+        .map(best -> best.path("scores"))
+        .filter(
+            scores ->
+                scores.path("obtainability").asDouble() <= LOW
+                    || scores.path("estimatedUptime").asText().equals("60s"))
+        .isPresent();
+  }
+
+  /** Empty for a caller without compute.advice.capacity, and after any other failure. */
+  private static Optional<JsonNode> recommendation(
       RestCalls rest, String project, List<Zone> zones, Hardware hardware, int count) {
     String region = zones.get(0).region();
     ObjectNode request = Json.MAPPER.createObjectNode().put("size", count);
@@ -39,8 +63,7 @@ final class SpotAdvice {
       String path =
           "/compute/beta/projects/%s/regions/%s/advice/capacity".formatted(project, region);
       return Optional.of(rest.post("compute", path, request).at("/recommendations/0"))
-          .filter(best -> best.at("/scores/obtainability").isNumber())
-          .map(best -> new Finding(Finding.Level.NOTE, "Spot capacity in " + region, words(best)));
+          .filter(best -> best.at("/scores/obtainability").isNumber());
     } catch (ApiError e) {
       return Optional.empty();
     }

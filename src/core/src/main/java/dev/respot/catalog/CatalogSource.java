@@ -1,0 +1,24 @@
+package dev.respot.catalog;
+
+import dev.respot.cloud.Zone;
+import dev.respot.task.MachineSpec;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The port to Google's own lists of what it sells. Its calls are slow, so no decision makes one.
+ * Each throws {@link CloudFault} when it cannot give a whole answer.
+ */
+public interface CatalogSource {
+  Machines machines(String project);
+
+  /** The zones of each TPU type. */
+  Map<String, List<Zone>> tpus(String project);
+
+  Rates rates();
+
+  Allowance allowance(String project);
+
+  /** Whether Google advises against these Spot machines now. False where it gives no advice. */
+  boolean advisesAgainst(String project, MachineSpec machine, Zone zone);
+}

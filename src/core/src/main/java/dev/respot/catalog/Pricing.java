@@ -1,0 +1,134 @@
+package dev.respot.catalog;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.cloud.Capacity;
+import dev.respot.cloud.Quote;
+import dev.respot.task.Gpus;
+import dev.respot.task.Hardware;
+import dev.respot.task.MachineSeries;
+import dev.respot.task.MachineSpec;
+import dev.respot.task.TpuSpec;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Adds up machines' list price from their parts. A part with no rate leaves it unknown. */
+public final class Pricing {
+  private static final Pattern CUSTOM = Pattern.compile("(?:(\\w+)-)?custom-(\\d{1,4})-(\\d{1,8})");
+  private static final Pattern TPU = Pattern.compile("(v\\d[a-z]*)-(\\d{1,6})");
+
+  /** These report two vCPUs, and pay for less. */
+  private static final Map<String, Double> SHARED_CORES =
+      Map.of("e2-micro", 0.25, "e2-small", 0.5, "e2-medium", 1.0);
+
+  /** Other series' local SSDs have SKUs of their own. */
+  private static final Set<String> WITH_USUAL_SSD =
+      Set.of("a2", "a3", "a3plus", "a3ultra", "c3", "c3d");
+
+  private final Map<String, Double> parts;
+  private final MachineSpec machine;
+  private final Rates rates;
+
+  public Pricing(Product product, Catalog catalog) {
+    machine = product.machine();
+    rates = catalog.rates();
+    parts =
+        new TreeMap<>(
+            machine instanceof TpuSpec tpu ? parts(tpu) : parts(product, catalog.machines()));
+    parts.replaceAll((part, amount) -> amount * machine.machines());
+  }
+
+  public Quote in(String region) {
+    Quote sum =
+        parts.entrySet().stream()
+            .map(part -> rates.of(region, part.getKey()).times(part.getValue()))
+            .reduce(Quote::plus)
+            .orElse(Quote.UNKNOWN);
+    // Some types have an on-demand SKU that cannot be bought.
+    for (Capacity capacity : List.of(Capacity.SPOT, Capacity.ON_DEMAND)) {
+      sum = machine.offers(capacity) ? sum : sum.with(capacity, null);
+    }
+    return sum;
+  }
+
+  /** Of one slice. */
+  private static Map<String, Double> parts(TpuSpec tpu) {
+    Matcher type = TPU.matcher(tpu.acceleratorType());
+    if (!type.matches()) {
+      return Map.of();
+    }
+    String version = type.group(1).replace("v5litepod", "v5e");
+    double size = Double.parseDouble(type.group(2));
+    return switch (version) {
+      case "v5e", "v6e" -> Map.of(Rates.tpu(version), size);
+      case "v5p" -> Map.of(Rates.tpu(version), size / 2);
+      case "v2", "v3" -> Map.of(Rates.tpu(size > 8 ? version + " pod" : version), size / 8);
+      case "v4" -> Map.of(Rates.tpu("v4 pod"), size / 8);
+      default -> Map.of();
+    };
+  }
+
+  /** Of one machine; empty if they are not all known. */
+  private static Map<String, Double> parts(Product product, Machines machines) {
+    Hardware hardware = product.hardware();
+    if (hardware == null) {
+      return Map.of();
+    }
+    String name = hardware.machineType();
+    Matcher custom = CUSTOM.matcher(name);
+    MachineType type = custom.matches() ? shape(custom) : machines.types().get(name);
+    String series =
+        custom.matches() ? requireNonNullElse(custom.group(1), "n1") + " custom" : series(name);
+    Gpus gpus = product.gpus();
+    if (type == null
+        || (gpus == null && mayHaveGpus(product, hardware, type, series))
+        // Such a type holds a fraction of the GPU that it reports.
+        || hardware.series().has(MachineSeries.Trait.OWN_IMAGE)) {
+      return Map.of();
+    }
+    Map<String, Double> parts = new HashMap<>();
+    if (gpus != null) {
+      parts.put(Rates.gpu(gpus.model()), (double) gpus.count());
+    }
+    // An A4's GPU slices are the whole machine.
+    if (!series.equals("a4")) {
+      parts.put(Rates.core(series), SHARED_CORES.getOrDefault(name, (double) type.cpus()));
+      parts.put(Rates.ram(series), type.memoryGb());
+      if (type.localSsdGb() > 0 && !WITH_USUAL_SSD.contains(series)) {
+        return Map.of();
+      } else if (type.localSsdGb() > 0) {
+        parts.put(Rates.LOCAL_SSD, (double) type.localSsdGb());
+      }
+    }
+    return parts;
+  }
+
+  private static boolean mayHaveGpus(
+      Product product, Hardware hardware, MachineType type, String series) {
+    return hardware.hasGpus()
+        || type.accelerator() != null
+        || (product.isTemplated() && series.startsWith("n1"));
+  }
+
+  private static MachineType shape(Matcher custom) {
+    return new MachineType(
+        Integer.parseInt(custom.group(2)),
+        Integer.parseInt(custom.group(3)) / 1024.0,
+        null,
+        0,
+        0,
+        List.of());
+  }
+
+  private static String series(String type) {
+    if (type.startsWith("a3-megagpu-")) {
+      return "a3plus";
+    }
+    return type.startsWith("a3-ultragpu-") ? "a3ultra" : type.replaceFirst("-.*", "");
+  }
+}

@@ -1,0 +1,44 @@
+package dev.respot.placement;
+
+import dev.respot.catalog.Catalog;
+import dev.respot.cloud.Quote;
+import dev.respot.task.Economy;
+import dev.respot.task.TaskSpec;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/**
+ * maxCost needs a price for every launch, and a task that names its machine and zones must never
+ * wait for the catalog. So such a task keeps the prices that it was accepted with.
+ */
+public final class AcceptedPrices {
+  private AcceptedPrices() {}
+
+  /** An offer whose cost maxCost could not count. */
+  public static Optional<Offer> firstUnknown(TaskSpec spec, Catalog catalog) {
+    if (spec.economy().maxCostUsd() == null) {
+      return Optional.empty();
+    }
+    Offers offers = Offers.of(spec, catalog);
+    // An open task goes without those, which matters only if that leaves it none.
+    return offers.usable().isEmpty()
+        ? offers.leftOut().stream()
+            .map(Offers.LeftOut::offer)
+            .filter(offer -> !offer.isPriced())
+            .findFirst()
+        : offers.usable().stream().filter(offer -> !offer.isPriced()).findFirst();
+  }
+
+  public static Economy kept(TaskSpec spec, Catalog catalog) {
+    Economy economy = spec.economy();
+    if (economy.maxCostUsd() == null || !economy.prices().isEmpty() || spec.isOpen()) {
+      return economy;
+    }
+    Map<String, Quote> prices = new TreeMap<>();
+    Offers.of(spec, catalog)
+        .usable()
+        .forEach(offer -> prices.putIfAbsent(offer.zone().name(), offer.quote()));
+    return economy.withAcceptedPrices(prices);
+  }
+}

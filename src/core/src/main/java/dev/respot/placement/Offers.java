@@ -1,0 +1,157 @@
+package dev.respot.placement;
+
+import static java.util.Comparator.comparingDouble;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
+import dev.respot.catalog.Catalog;
+import dev.respot.catalog.Pricing;
+import dev.respot.catalog.Product;
+import dev.respot.cloud.Capacity;
+import dev.respot.cloud.Quote;
+import dev.respot.cloud.Zone;
+import dev.respot.task.Economy;
+import dev.respot.task.Regions;
+import dev.respot.task.TaskSpec;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.BinaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every offer that meets a task's needs. A task that names its machine and zones has one for each
+ * zone and capacity, whatever the catalog says or lacks.
+ *
+ * @param usable for each machine type, in the order of the task's zones if it lists them
+ */
+public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
+  /** An offer that the task cannot take, and why, in a few words. */
+  public record LeftOut(Offer offer, String why) {}
+
+  private static final int MAX_REGIONS_NAMED = 6;
+
+  public static Offers of(TaskSpec spec, Catalog catalog) {
+    Offers offers = new Offers(new ArrayList<>(), new ArrayList<>());
+    Product.meeting(spec.machine(), catalog).forEach(product -> offers.add(product, spec, catalog));
+    return offers;
+  }
+
+  private void add(Product product, TaskSpec spec, Catalog catalog) {
+    Pricing pricing = new Pricing(product, catalog);
+    Map<String, Quote> byRegion = new HashMap<>();
+    List<Capacity> capacities =
+        spec.policy().capacities().stream()
+            .filter(capacity -> !spec.isOpen() || product.machine().offers(capacity))
+            .toList();
+    String pool = product.pool();
+    Double speed =
+        product.gpus() == null || product.gpus().speed() == 1 ? null : product.gpus().speed();
+    for (Zone zone : zones(spec, product)) {
+      Quote listed = byRegion.computeIfAbsent(zone.region(), pricing::in);
+      for (Capacity capacity : capacities) {
+        Offer offer =
+            new Offer(
+                product.machine(),
+                zone,
+                capacity,
+                price(spec.economy(), listed, zone, capacity),
+                pool,
+                speed);
+        obstacle(spec, catalog, product, offer)
+            .ifPresentOrElse(why -> leftOut.add(new LeftOut(offer, why)), () -> usable.add(offer));
+      }
+    }
+  }
+
+  private static List<Zone> zones(TaskSpec spec, Product product) {
+    Regions regions = spec.regions();
+    return regions != null
+        ? product.zones().stream().filter(regions::hold).toList()
+        : spec.zones().stream()
+            .filter(zone -> !spec.isOpen() || product.zones().contains(zone))
+            .toList();
+  }
+
+  private static @Nullable Quote price(
+      Economy economy, Quote listed, Zone zone, Capacity capacity) {
+    // Flex-start has prices of its own, which the catalog does not read.
+    Quote known = capacity == Capacity.FLEX_START ? listed.with(capacity, null) : listed;
+    return economy
+        .typedPrice(zone)
+        .or(() -> Optional.of(known).filter(quote -> quote.usdPerHour(capacity) != null))
+        .or(() -> economy.acceptedPrice(zone))
+        .orElse(null);
+  }
+
+  private static Optional<String> obstacle(
+      TaskSpec spec, Catalog catalog, Product product, Offer offer) {
+    if (!spec.isOpen()) {
+      return Optional.empty();
+    } else if (spec.economy().maxCostUsd() != null && !offer.isPriced()) {
+      return Optional.of("no known price, which maxCost needs");
+    } else if (product.hardware() != null && !product.hardware().takesItsDiskType()) {
+      return Optional.of("no such diskType for the machine type");
+    }
+    return catalog.obstacle(
+        requireNonNullElse(spec.project(), ""), product, offer.zone().region(), offer.capacity());
+  }
+
+  /**
+   * The cheapest of each pool, zone and capacity. When that is out, so are the larger types with
+   * the same GPUs.
+   */
+  public List<Offer> shortlist() {
+    record Slot(@Nullable String pool, Zone zone, Capacity capacity) {}
+    Comparator<Offer> cheaper =
+        comparingDouble(offer -> offer.isPriced() ? offer.usdPerHour() : Double.POSITIVE_INFINITY);
+    Map<Slot, Offer> best = new LinkedHashMap<>();
+    for (Offer offer : usable) {
+      best.merge(
+          new Slot(offer.pool(), offer.zone(), offer.capacity()),
+          offer,
+          BinaryOperator.minBy(cheaper));
+    }
+    return List.copyOf(best.values());
+  }
+
+  /** What was left out, as one clause for each cause. */
+  public List<String> leftOutInWords() {
+    Map<String, List<Offer>> byCause =
+        leftOut.stream()
+            .collect(groupingBy(LeftOut::why, TreeMap::new, mapping(LeftOut::offer, toList())));
+    return byCause.entrySet().stream()
+        .flatMap(
+            cause -> inWords(cause.getValue()).map(where -> where + " (" + cause.getKey() + ")"))
+        .toList();
+  }
+
+  /** Capacities that lack the same regions share a clause. */
+  private static Stream<String> inWords(List<Offer> offers) {
+    Map<String, String> capacitiesByRegions = new LinkedHashMap<>();
+    offers.stream()
+        .collect(groupingBy(Offer::capacity, TreeMap::new, mapping(Offer::zone, toList())))
+        .forEach(
+            (capacity, zones) ->
+                capacitiesByRegions.merge(
+                    regionsOf(zones), capacity.words(), (one, other) -> one + " and " + other));
+    return capacitiesByRegions.entrySet().stream()
+        .map(each -> each.getValue() + " in " + each.getKey());
+  }
+
+  static String regionsOf(List<Zone> zones) {
+    List<String> regions = zones.stream().map(Zone::region).distinct().sorted().toList();
+    int unnamed = regions.size() - MAX_REGIONS_NAMED;
+    return regions.stream().limit(MAX_REGIONS_NAMED).collect(joining(", "))
+        + (unnamed > 0 ? " and " + unnamed + " more" : "");
+  }
+}

@@ -1,0 +1,95 @@
+package dev.respot.placement;
+
+import static java.util.Comparator.comparingDouble;
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.cloud.Capacity;
+import dev.respot.cloud.Zone;
+import dev.respot.task.TaskSpec;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Orders a task's offers by what a unit of its work would cost on each. */
+public final class Standings {
+  /**
+   * An offer in trouble counts as this many times as dear. So it goes behind other zones, but not
+   * behind a far dearer GPU: asking costs only a refusal.
+   */
+  private static final double TROUBLE_FACTOR = 3;
+
+  /**
+   * An offer's place.
+   *
+   * @param dataUsd what moving the task's data adds to an hour there
+   * @param workUsd for the work of one hour at speed 1, with that; null if the price is not known
+   * @param isTroubled it is lately out, preempting, or advised against
+   */
+  public record Standing(
+      Offer offer, double dataUsd, @Nullable Double workUsd, boolean isTroubled) {
+    private double weight() {
+      return workUsd == null
+          ? Double.POSITIVE_INFINITY
+          : workUsd * (isTroubled ? TROUBLE_FACTOR : 1);
+    }
+  }
+
+  private final TaskSpec spec;
+  private final Supply supply;
+  private final DataCost data;
+  private final Search search;
+  private final Instant cooled;
+  private final Map<String, Double> dataByRegion = new HashMap<>();
+
+  /** A zone that preempted the task before {@code cooled} is no longer held against it. */
+  public Standings(TaskSpec spec, Supply supply, DataCost data, Search search, Instant cooled) {
+    this.spec = spec;
+    this.supply = supply;
+    this.data = data;
+    this.search = search;
+    this.cooled = cooled;
+  }
+
+  public Standing of(Offer offer) {
+    Zone zone = offer.zone();
+    double dataUsd = dataByRegion.computeIfAbsent(zone.region(), data::usdPerHour);
+    Zone last = search.lastZone();
+    double moveUsd =
+        last == null || last.region().equals(zone.region())
+            ? 0
+            : data.overAStay(spec.economy().egressUsd());
+    boolean isTroubled =
+        offer.capacity() == Capacity.SPOT
+            && (search.preemptedAt().getOrDefault(zone.name(), cooled).isAfter(cooled)
+                || (spec.regions() != null
+                    && supply.newsOf(spec, offer).troubled().contains(zone)));
+    Double workUsd =
+        offer.isPriced() ? (offer.usdPerHour() + dataUsd + moveUsd) / offer.workPerHour() : null;
+    return new Standing(offer, dataUsd, workUsd, isTroubled);
+  }
+
+  /** Best first. A task that lists zones keeps their order, within each kind of GPU. */
+  public List<Standing> rank(List<Offer> offers) {
+    List<Standing> standings = offers.stream().map(this::of).toList();
+    Set<String> hinted = search.hintedZones();
+    return standings.stream()
+        .sorted(
+            (spec.regions() == null ? byPool(standings) : comparingDouble(Standing::weight))
+                .thenComparing(Standing::isTroubled)
+                .thenComparing(each -> !hinted.contains(each.offer().zone().name()))
+                .thenComparingInt(each -> spec.zones().indexOf(each.offer().zone())))
+        .toList();
+  }
+
+  private static Comparator<Standing> byPool(List<Standing> standings) {
+    Function<Standing, String> pool = each -> each.offer().pool() + " " + each.offer().capacity();
+    Map<String, Double> best = new HashMap<>();
+    standings.forEach(each -> best.merge(pool.apply(each), each.weight(), Math::min));
+    return comparingDouble(each -> requireNonNull(best.get(pool.apply(each))));
+  }
+}

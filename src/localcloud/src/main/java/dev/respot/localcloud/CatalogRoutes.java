@@ -1,0 +1,120 @@
+package dev.respot.localcloud;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.cloud.tpu.v2.ListAcceleratorTypesResponse;
+import dev.respot.cloud.Json;
+import dev.respot.sim.model.Denial;
+import io.vertx.ext.web.Router;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The paged lists of what is sold: SKUs, machine types, accelerator types, TPU types and subnets.
+ */
+record CatalogRoutes(LocalCatalog catalog, ComputeProject project, Access access) {
+  private static final String AGGREGATED = "/compute/v1/projects/:project/aggregated/";
+  private static final String LOCATIONS = "/v2/projects/:project/locations";
+  private static final String COMPUTE_ENGINE = "6F81-5844-456A";
+  private static final Pattern NAME_FILTER = Pattern.compile("name eq (.+)");
+
+  void mount(Router router) {
+    router.get("/v1/services/:service/skus").handler(Call.handler(this::skus));
+    router
+        .get(AGGREGATED + "machineTypes")
+        .handler(
+            Call.handler(
+                call -> aggregated(call, "machineTypes", "zones/", catalog.machineTypes())));
+    router
+        .get(AGGREGATED + "acceleratorTypes")
+        .handler(
+            Call.handler(
+                call ->
+                    aggregated(call, "acceleratorTypes", "zones/", catalog.acceleratorTypes())));
+    router
+        .get(AGGREGATED + "subnetworks")
+        .handler(Call.handler(call -> aggregated(call, "subnetworks", "regions/", subnets())));
+    router.get(LOCATIONS).handler(Call.handler(this::tpuLocations));
+    router.get(LOCATIONS + "/:zone/acceleratorTypes").handler(Call.handler(this::tpuTypes));
+  }
+
+  /** The Billing Catalog is public, so any caller may read it. */
+  private void skus(Call call) {
+    List<JsonNode> all = call.path("service").equals(COMPUTE_ENGINE) ? catalog.skus() : List.of();
+    ObjectNode answer = Json.MAPPER.createObjectNode().put("nextPageToken", "");
+    answer.putArray("skus").addAll(page(call, "pageSize", 5000, all, answer));
+    call.reply(answer);
+  }
+
+  private void aggregated(Call call, String kind, String scope, List<JsonNode> all) {
+    access.onProject(call.caller(), "compute." + kind + ".list", call.path("project"));
+    Matcher filter = NAME_FILTER.matcher(call.query("filter"));
+    if (!filter.matches() && !call.query("filter").isEmpty()) {
+      throw Denial.invalid("Invalid list filter expression.");
+    }
+    Predicate<String> wanted =
+        Pattern.compile(filter.matches() ? filter.group(1) : ".*").asMatchPredicate();
+    List<JsonNode> matching =
+        all.stream().filter(item -> wanted.test(item.path("name").asText())).toList();
+    ObjectNode answer = Json.MAPPER.createObjectNode();
+    ObjectNode scopes = answer.putObject("items");
+    for (JsonNode item : page(call, "maxResults", 500, matching, answer)) {
+      String place = item.has("region") ? item.get("region").asText() : LocalCatalog.zoneOf(item);
+      scopes.withObjectProperty(scope + place).withArrayProperty(kind).add(item);
+    }
+    call.reply(answer);
+  }
+
+  private List<JsonNode> subnets() {
+    String network =
+        "https://www.googleapis.com/compute/v1/projects/%s/global/networks/default"
+            .formatted(LocalCloud.DEPLOYMENT.project());
+    return catalog.regions().stream()
+        .filter(region -> project.hasSubnet(region, "default"))
+        .<JsonNode>map(
+            region ->
+                Json.MAPPER
+                    .createObjectNode()
+                    .put("name", "default")
+                    .put("region", region)
+                    .put("network", network))
+        .toList();
+  }
+
+  private void tpuLocations(Call call) {
+    access.onProject(call.caller(), "tpu.locations.list", call.path("project"));
+    ObjectNode answer = Json.MAPPER.createObjectNode();
+    catalog
+        .tpuTypes()
+        .keySet()
+        .forEach(zone -> answer.withArrayProperty("locations").addObject().put("locationId", zone));
+    call.reply(answer);
+  }
+
+  private void tpuTypes(Call call) {
+    access.onProject(call.caller(), "tpu.acceleratortypes.list", call.path("project"));
+    ListAcceleratorTypesResponse.Builder answer = ListAcceleratorTypesResponse.newBuilder();
+    catalog
+        .tpuTypes()
+        .getOrDefault(call.path("zone"), List.of())
+        .forEach(type -> answer.addAcceleratorTypesBuilder().setType(type));
+    call.reply(answer.build());
+  }
+
+  /** The items of the page that is asked for. The answer gets the next one's token, if any. */
+  private static List<JsonNode> page(
+      Call call, String sizeKey, int most, List<JsonNode> all, ObjectNode answer) {
+    long size = call.number(sizeKey, most);
+    if (size > most) {
+      throw Denial.invalid(sizeKey + " must be at most " + most);
+    }
+    int from = (int) Math.min(all.size(), call.number("pageToken", 0));
+    int to = (int) Math.min(all.size(), from + size);
+    if (to < all.size()) {
+      answer.put("nextPageToken", Integer.toString(to));
+    }
+    return all.subList(from, to);
+  }
+}

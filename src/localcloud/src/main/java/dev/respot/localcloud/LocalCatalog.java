@@ -1,0 +1,127 @@
+package dev.respot.localcloud;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/**
+ * What the local cloud sells: the files in its {@code catalog} folder, or else the built-in set.
+ */
+public final class LocalCatalog {
+  private static final String SKUS = "catalog/skus.json";
+  private static final String MACHINE_TYPES = "catalog/machineTypes.json";
+  private static final long MAX_BYTES = 128 << 20;
+
+  private record Loaded(FileTime modified, List<JsonNode> items) {}
+
+  private final Path folder;
+  private final IllustrativeCatalog builtIn = new IllustrativeCatalog();
+  private final Map<Path, Loaded> files = new ConcurrentHashMap<>();
+
+  /** Throws {@link BadInput} if a file cannot be served. */
+  LocalCatalog(Path folder) {
+    this.folder = folder;
+    skus();
+    machineTypes();
+  }
+
+  /** Whether the cloud in that folder serves the built-in prices. */
+  public static boolean isIllustrative(Path folder) {
+    return !Files.exists(folder.resolve(SKUS));
+  }
+
+  List<JsonNode> skus() {
+    return read(SKUS, "skus", "description").orElseGet(builtIn::skus);
+  }
+
+  List<JsonNode> machineTypes() {
+    return ownMachineTypes().orElse(builtIn.machineTypes);
+  }
+
+  /** One that the user's file lists. */
+  Optional<JsonNode> ownMachineType(String zone, String name) {
+    return ownMachineTypes().orElse(List.of()).stream()
+        .filter(type -> type.get("name").asText().equals(name) && zoneOf(type).equals(zone))
+        .findFirst();
+  }
+
+  private Optional<List<JsonNode>> ownMachineTypes() {
+    return read(MACHINE_TYPES, "items", "name", "zone");
+  }
+
+  List<JsonNode> acceleratorTypes() {
+    return builtIn.acceleratorTypes;
+  }
+
+  Map<String, List<String>> tpuTypes() {
+    return builtIn.tpuTypes;
+  }
+
+  List<String> regions() {
+    return Stream.concat(
+            machineTypes().stream().map(LocalCatalog::zoneOf), tpuTypes().keySet().stream())
+        .map(zone -> zone.replaceFirst("-[^-]*$", ""))
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
+  /** Google gives a machine type's zone as a name, and an accelerator type's as a URL. */
+  static String zoneOf(JsonNode item) {
+    return item.path("zone").asText().replaceFirst(".*/", "");
+  }
+
+  private Optional<List<JsonNode>> read(String name, String list, String... required) {
+    Path file = folder.resolve(name);
+    if (!Files.exists(file)) {
+      return Optional.empty();
+    }
+    try {
+      FileTime modified = Files.getLastModifiedTime(file);
+      Loaded loaded = files.get(file);
+      if (loaded == null || !loaded.modified().equals(modified)) {
+        loaded = new Loaded(modified, parse(file, list, required));
+        files.put(file, loaded);
+      }
+      return Optional.of(loaded.items());
+    } catch (IOException e) {
+      String why =
+          e instanceof JsonProcessingException json ? json.getOriginalMessage() : e.toString();
+      throw new BadInput(
+          "%s cannot be read as JSON (%s); mend it, or remove it".formatted(file, why), e);
+    }
+  }
+
+  private static List<JsonNode> parse(Path file, String list, String... required)
+      throws IOException {
+    if (Files.size(file) > MAX_BYTES) {
+      throw new BadInput(
+          "%s is over the limit of %d MiB; leave some of it out".formatted(file, MAX_BYTES >> 20));
+    }
+    JsonNode items = Json.MAPPER.readTree(file.toFile()).path(list);
+    if (!items.isArray()) {
+      throw new BadInput(
+          "%s: '%s' is missing; write the file as {\"%s\": […]}".formatted(file, list, list));
+    }
+    for (int i = 0; i < items.size(); i++) {
+      for (String field : required) {
+        if (!items.get(i).path(field).isTextual()) {
+          throw new BadInput(
+              "%s: %s[%d] has no '%s'; add it, or remove that item"
+                  .formatted(file, list, i, field));
+        }
+      }
+    }
+    return items.valueStream().toList();
+  }
+}
