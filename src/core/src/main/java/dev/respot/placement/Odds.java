@@ -12,11 +12,17 @@ import java.util.List;
  * costs money, never the deadline. Times are in hours.
  */
 final class Odds {
-  /** An unknown zone's machines last half a day, since demand peaks daily. Weighs as one sample. */
-  private static final double LIFE_HOURS = 12;
+  /** In a calm market machines last half a day, since demand peaks daily. */
+  private static final double CALM_LIFE_HOURS = 12;
 
-  /** Capacity flickers at an outage's edge: this long after trouble, a zone is half trusted. */
-  private static final double SETTLE_HOURS = 2;
+  /** A market whose machines last less than this is rough. */
+  private static final double ROUGH_LIFE_HOURS = 3;
+
+  /**
+   * Capacity flickers at an outage's edge: this share of a usual life after trouble, a zone is half
+   * trusted.
+   */
+  private static final double SETTLE_SHARE = 1.0 / 6;
 
   /** Knowing nothing of a zone, it is as likely to be out as not. */
   private static final double OUT_SHARE = 0.5;
@@ -36,6 +42,9 @@ final class Odds {
 
   private final double cheapest;
 
+  /** How long this market's machines last. Beside a pool's own lives, it weighs as one. */
+  private final double usualLife;
+
   Odds(Situation situation, List<Pool> pools) {
     this.situation = situation;
     work = Math.max(hours(situation.workLeft()), LEAST_HOURS);
@@ -47,6 +56,32 @@ final class Odds {
     lastResort =
         pools.stream().mapToDouble(pool -> pool.price().onDemandUsdPerHour()).min().orElseThrow();
     cheapest = step(0);
+    usualLife = usualLifeHours();
+  }
+
+  /**
+   * A market is calm until its lives say otherwise. They are pooled, since the slack would be gone
+   * before each pool had shown its own. The worst pool is left out: one that flickers says nothing
+   * of the others.
+   */
+  private double usualLifeHours() {
+    List<ZoneNews> witnesses =
+        bySpotPrice.stream()
+            .map(Pool::news)
+            .filter(news -> news.countsAt(situation.now()))
+            .sorted(
+                comparingDouble(news -> news.heldHours() - ROUGH_LIFE_HOURS * news.preemptions()))
+            .skip(1)
+            .toList();
+    int preemptions = witnesses.stream().mapToInt(ZoneNews::preemptions).sum();
+    double held = witnesses.stream().mapToDouble(ZoneNews::heldHours).sum();
+    Running running = situation.running();
+    if (running != null && running.capacity() == Capacity.SPOT) {
+      held += hoursSince(running.since());
+    }
+    // The threshold weighs as two more lives, so that the first few losses do not say too much.
+    double life = (held + 2 * ROUGH_LIFE_HOURS) / (preemptions + 2);
+    return life < ROUGH_LIFE_HOURS ? life : CALM_LIFE_HOURS;
   }
 
   static double hours(Duration duration) {
@@ -100,10 +135,10 @@ final class Odds {
   private double strandingUsd(double spare) {
     double setback = Math.max(hours(situation.setback()), LEAST_HOURS);
     double relaunches = spare / setback;
-    double preempted = work / (work + LIFE_HOURS);
+    double preempted = work / (work + usualLife);
     double needed = Math.pow(preempted, relaunches + 1);
     // The later it is needed, the less work is left for it to save.
-    double savedHours = LIFE_HOURS / (1 + relaunches * (1 - preempted));
+    double savedHours = usualLife / (1 + relaunches * (1 - preempted));
     return (lastResort - cheapest) * needed * savedHours / setback;
   }
 
@@ -115,14 +150,14 @@ final class Odds {
       return life;
     }
     double calm = hoursSince(trouble);
-    return life * calm / (calm + SETTLE_HOURS);
+    return life * calm / (calm + usualLife * SETTLE_SHARE);
   }
 
   private double settledLifeHours(Pool pool) {
     ZoneNews news = pool.news();
     return news.countsAt(situation.now())
-        ? (news.heldHours() + LIFE_HOURS) / (news.preemptions() + 1)
-        : LIFE_HOURS;
+        ? (news.heldHours() + usualLife) / (news.preemptions() + 1)
+        : usualLife;
   }
 
   /** How many more preemptions a stay there should bring than keeping the running machines. */
@@ -138,7 +173,7 @@ final class Odds {
 
   /** A zone's Spot price, with the move there and the risk of a relaunch spread over a stay. */
   double riskedUsdPerHour(Pool pool, double hourUsd) {
-    double usualStay = untilEither(LIFE_HOURS);
+    double usualStay = untilEither(usualLife);
     double relaunchUsd = hourUsd * hours(situation.setback()) + situation.moveUsd();
     return pool.spotUsd()
         + situation.moveUsdTo(pool.zone()) / usualStay

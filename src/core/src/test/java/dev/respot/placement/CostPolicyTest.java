@@ -61,6 +61,20 @@ class CostPolicyTest {
     return Map.of(CHEAP, news);
   }
 
+  /** Four machines that each lasted this long. The last was lost three hours ago. */
+  private static ZoneNews lives(Duration each) {
+    ZoneNews news = ZoneNews.NONE;
+    for (int later = 3; later >= 0; later--) {
+      news = news.preempted(NOW.minus(ofHours(3)).minus(each.multipliedBy(later)), each);
+    }
+    return news;
+  }
+
+  /** Nothing is known of the cheapest zone. */
+  private static Map<Zone, ZoneNews> othersLast(Duration each) {
+    return Map.of(DEAR, lives(each), FAIR, lives(each));
+  }
+
   private static List<String> tries(Situation situation) {
     return CostPolicy.advise(situation).tries().stream()
         .map(placement -> placement.capacity() == SPOT ? spot(placement) : onDemand(placement))
@@ -142,6 +156,64 @@ class CostPolicyTest {
     assertThat(tries(running.withNews(Map.of(CHEAP, news)))).isEmpty();
     Situation daysLater = running.withNow(NOW.plus(Duration.ofDays(2))).withDeadline(null);
     assertThat(tries(daysLater.withNews(Map.of(CHEAP, news)))).containsExactly("cheap");
+  }
+
+  @Test
+  void inARoughMarketKeepsItsSlackForRelaunches() {
+    Situation idle = withSlack(ofHours(2));
+    assertThat(tries(idle.withNews(othersLast(ofHours(4))))).containsExactly("cheap", "fair");
+    assertThat(tries(idle.withNews(othersLast(ofHours(1))))).contains("dear", "on-demand fair");
+    assertThat(tries(withSlack(ofHours(40)).withNews(othersLast(ofHours(1)))))
+        .containsExactly("cheap");
+  }
+
+  @Test
+  void expectsAnUntriedZoneToBeAsRoughAsTheOthers() {
+    Situation running = withSlack(ofHours(3)).withRunning(on(FAIR, SPOT));
+    assertThat(tries(running)).containsExactly("cheap");
+    assertThat(tries(running.withNews(othersLast(ofHours(1))))).isEmpty();
+  }
+
+  @Test
+  void oneFlickeringZoneDoesNotMakeAMarketRough() {
+    Situation idle = withSlack(ofHours(2));
+    ZoneNews flickers = lives(ofMinutes(10));
+    assertThat(tries(idle.withNews(Map.of(DEAR, flickers)))).containsExactly("cheap", "fair");
+    assertThat(tries(idle.withNews(Map.of(DEAR, flickers, FAIR, lives(ofHours(4))))))
+        .containsExactly("cheap", "fair");
+  }
+
+  @Test
+  void aMarketIsCalmAgainWhenAMachineLastsOrTheNewsIsOld() {
+    Situation rough = withSlack(ofHours(3)).withNews(othersLast(ofHours(1)));
+    assertThat(tries(rough.withRunning(new Running(FAIR, SPOT, NOW.minus(ofHours(9))))))
+        .containsExactly("cheap");
+    Instant tomorrow = NOW.plus(Duration.ofDays(1));
+    assertThat(tries(rough.withNow(tomorrow).withDeadline(tomorrow.plus(ofHours(12)))))
+        .containsExactly("cheap", "fair");
+  }
+
+  @Test
+  void leavesOnDemandForSpotEvenAfterInstantLosses() {
+    Situation running =
+        withSlack(ofHours(40)).withRunning(on(FAIR, ON_DEMAND)).withNews(othersLast(Duration.ZERO));
+    assertThat(tries(running)).startsWith("cheap");
+  }
+
+  @Test
+  void learnsOnlyFromPoolsThatItMayHaveAsSpot() {
+    Situation rough = withSlack(ofHours(2)).withNews(othersLast(ofHours(1)));
+    List<Pool> pools =
+        rough.pools().stream()
+            .map(
+                pool ->
+                    pool.zone().equals(DEAR)
+                        ? new Pool(DEAR, null, pool.price(), Set.of(ON_DEMAND), pool.news())
+                        : pool)
+            .toList();
+    assertThat(CostPolicy.advise(rough, pools).tries())
+        .extracting(Placement::capacity)
+        .containsExactly(SPOT, SPOT);
   }
 
   @Test

@@ -93,6 +93,35 @@ class BacktestTest {
     assertThat(usd).isSorted().doesNotHaveDuplicates();
   }
 
+  @Test
+  void inARoughMarketSpendsItsSlackOnRelaunchesAndNotOnWaiting() {
+    Job job = new Job(ofMinutes(1000), TICK.multipliedBy(TICKS), ofMinutes(12), 1);
+    int onSpot = 0;
+    int onDemand = 0;
+    for (int seed = 0; seed < 100; seed++) {
+      Schedule schedule = Backtest.run(roughMarket(new Random(seed)), job, 0, Strategy.respot());
+      onSpot += schedule.ticksOn(Capacity.SPOT);
+      onDemand += schedule.ticksOn(Capacity.ON_DEMAND);
+    }
+    // Taking this market for calm leaves over a third of the time on demand.
+    assertThat((double) onDemand / (onSpot + onDemand)).isLessThan(0.31);
+  }
+
+  /** Six zones at prices far apart, whose spells last an hour and a half on average. */
+  private static Market roughMarket(Random random) {
+    List<Trace> traces = new ArrayList<>();
+    for (int region = 0; region < 6; region++) {
+      BitSet out = new BitSet();
+      boolean isOut = random.nextBoolean();
+      for (int tick = 0; tick < TICKS; tick++) {
+        isOut ^= random.nextInt(9) == 0;
+        out.set(tick, isOut);
+      }
+      traces.add(trace(region, 15 + 3 * region, out));
+    }
+    return new Market(traces, TICK, TICKS);
+  }
+
   private static Duration workDone(Market market, Job job, Schedule schedule) {
     Duration done = Duration.ZERO;
     int free = 0;
