@@ -122,7 +122,7 @@ public final class Pricing {
         null,
         0,
         0,
-        List.of());
+        "");
   }
 
   private static String series(String type) {

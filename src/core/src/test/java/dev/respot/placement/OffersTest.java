@@ -63,7 +63,7 @@ class OffersTest {
 
   private static Map.Entry<String, MachineType> type(
       String name, int cpus, double gb, String gpu, int gpus) {
-    return Map.entry(name, new MachineType(cpus, gb, gpu, gpus, 0, ZONES));
+    return Map.entry(name, new MachineType(cpus, gb, gpu, gpus, 0, "").in(ZONES));
   }
 
   private static Map<String, Quote> rates(double spot) {

@@ -52,6 +52,9 @@ final class Fleet implements AutoCloseable {
   Fleet(Path parent, int size, Pace pace, IdleGuests guests, boolean choosing) throws IOException {
     folder = Files.createTempDirectory(parent, "fleet");
     prototype = Prototype.record(folder, choosing);
+    if (choosing) {
+      LargeCatalog.write(folder.resolve("cloud"));
+    }
     String module =
         TerraformSource.read(TerraformSource.MODULE.resolve("modules/function/main.tf"));
     String concurrency =

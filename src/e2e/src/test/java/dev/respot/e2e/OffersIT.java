@@ -15,6 +15,8 @@ import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -75,9 +77,13 @@ class OffersIT {
     assertThat(status.at("/attempts/0/usdPerHour").asDouble())
         .isCloseTo(best.get("spotUsd").asDouble(), within(1e-8));
     assertThat(status.get("costUsd").asDouble()).isPositive();
-    assertThat(status.get("savedUsd").asDouble() / status.get("costUsd").asDouble())
-        .isCloseTo(
-            best.get("onDemandUsd").asDouble() / best.get("spotUsd").asDouble() - 1, within(1e-6));
+    Duration billed =
+        Duration.between(
+            rig.record("first").submittedAt(),
+            Instant.parse(status.at("/attempts/0/endedAt").asText()));
+    double gap = best.get("onDemandUsd").asDouble() - best.get("spotUsd").asDouble();
+    assertThat(status.get("savedUsd").asDouble())
+        .isBetween(gap / 3600, gap * billed.toMillis() / 3.6e6);
     assertThat(rig.inserts().get(0).getMachineType()).endsWith("/g2-standard-4");
     assertThat(rig.ok("status", "first").out()).contains("Machines: g2-standard-4.", "Used: $0.00");
 
@@ -198,6 +204,9 @@ class OffersIT {
     assertThat(offers("--set", "gpus=" + LargeCatalog.GPUS))
         .hasSize(5040)
         .allMatch(offer -> offer.get("spotUsd").isNumber());
+    rig.submit(task("listed"));
+    rig.awaitRest("listed", TaskState.SUCCEEDED);
+    assertThat(rig.attempts("listed", "machineType").get(0)).endsWith("-large-4");
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.respot.localcloud;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.cloud.compute.v1.Image;
 import com.google.cloud.compute.v1.MachineType;
 import com.google.cloud.compute.v1.Subnetwork;
@@ -58,12 +59,17 @@ public final class ComputeProject {
           "g4-standard-384",
           8);
 
+  private final LocalCatalog catalog;
   private final Set<String> deprecated = ConcurrentHashMap.newKeySet();
   private final Set<String> removed = ConcurrentHashMap.newKeySet();
   private final Map<String, Integer> limits = new ConcurrentHashMap<>();
   private final Map<String, Double> obtainability = new ConcurrentHashMap<>();
   private volatile boolean privateGoogleAccess = true;
   private volatile boolean takesNotice = true;
+
+  ComputeProject(LocalCatalog catalog) {
+    this.catalog = catalog;
+  }
 
   /** Marks an image, a family or a machine type, by the last part of its name. */
   public void deprecate(String name) {
@@ -140,9 +146,15 @@ public final class ComputeProject {
 
   MachineType machineType(String zone, String name) {
     Optional<String> gpu = GPUS.keySet().stream().filter(name::matches).map(GPUS::get).findFirst();
-    if (removed.contains(zone + "/" + name)
-        || (gpu.isEmpty() && !PLAIN_TYPE.matcher(name).matches())) {
-      throw Denial.notFound("zones/" + zone + "/machineTypes/" + name);
+    String path = "zones/" + zone + "/machineTypes/" + name;
+    if (removed.contains(zone + "/" + name)) {
+      throw Denial.notFound(path);
+    } else if (gpu.isEmpty() && !PLAIN_TYPE.matcher(name).matches()) {
+      JsonNode listed = catalog.ownMachineType(zone, name).orElseThrow(() -> Denial.notFound(path));
+      return MachineType.newBuilder()
+          .setName(name)
+          .setGuestCpus(listed.path("guestCpus").asInt())
+          .build();
     }
     String digits = name.replaceFirst("^.*?-(\\d{1,4})(g|-.*|)$", "$1");
     int size = digits.matches("\\d+") ? Integer.parseInt(digits) : 2;

@@ -50,7 +50,7 @@ public final class LocalCloud implements AutoCloseable {
   private final Access access = new Access(DEPLOYMENT);
   private final Traffic traffic = new Traffic();
   private final Stock stock = new Stock();
-  private final ComputeProject project = new ComputeProject();
+  private final ComputeProject project;
   private final MetadataServer metadata = new MetadataServer(access, time);
   private final LocalCatalog catalog;
   private final Broker broker;
@@ -66,6 +66,7 @@ public final class LocalCloud implements AutoCloseable {
   public LocalCloud(Path folder, LocalOptions options) throws IOException {
     this.folder = Files.createDirectories(folder).toAbsolutePath();
     catalog = new LocalCatalog(this.folder);
+    project = new ComputeProject(catalog);
     lock = lock(this.folder);
     Files.deleteIfExists(this.folder.resolve(Ready.FILE));
     options.stockouts().forEach(zone -> stock.setAvailable(zone, Capacity.SPOT, false));

@@ -107,12 +107,7 @@ record LookupRoutes(ComputeProject project, LocalCatalog catalog, Stock stock, A
 
   private void machineType(Call call) {
     allow(call, "compute.machineTypes.get");
-    try {
-      call.reply(project.machineType(call.path("zone"), call.path("name")));
-    } catch (Denial unknown) {
-      call.reply(
-          catalog.ownMachineType(call.path("zone"), call.path("name")).orElseThrow(() -> unknown));
-    }
+    call.reply(project.machineType(call.path("zone"), call.path("name")));
   }
 
   /** Other projects' images are public. */

@@ -43,11 +43,11 @@ final class ModelCatalog implements CatalogSource {
         new Machines(
             Map.of(
                 "g2-standard-4",
-                    new MachineType(4, 16, Gpu.L4.acceleratorType(), 1, 0, World.ZONES),
+                    new MachineType(4, 16, Gpu.L4.acceleratorType(), 1, 0, "").in(World.ZONES),
                 "g2-standard-8",
-                    new MachineType(8, 32, Gpu.L4.acceleratorType(), 1, 0, World.ZONES),
+                    new MachineType(8, 32, Gpu.L4.acceleratorType(), 1, 0, "").in(World.ZONES),
                 "a2-ultragpu-1g",
-                    new MachineType(12, 160, Gpu.A100_80GB.acceleratorType(), 1, 0, some)),
+                    new MachineType(12, 160, Gpu.A100_80GB.acceleratorType(), 1, 0, "").in(some)),
             Map.of()));
   }
 

@@ -76,7 +76,7 @@ public record GoogleCatalog(RestCalls rest, Fanout fanout) implements CatalogSou
         type.at("/accelerators/0/guestAcceleratorType").textValue(),
         type.at("/accelerators/0/guestAcceleratorCount").asInt(),
         type.at("/bundledLocalSsds/partitionCount").asInt() * GIB_PER_SSD,
-        List.of());
+        "");
   }
 
   private Map<String, List<Zone>> accelerators(String project) {

@@ -36,9 +36,9 @@ class SkusTest {
   private static final Machines MACHINES =
       new Machines(
           Map.of(
-              "g2-standard-8", new MachineType(8, 32, "nvidia-l4", 1, 0, List.of()),
-              "a2-megagpu-16g", new MachineType(96, 1360, "nvidia-tesla-a100", 16, 0, List.of()),
-              "a2-ultragpu-1g", new MachineType(12, 170, "nvidia-a100-80gb", 1, 375, List.of())),
+              "g2-standard-8", new MachineType(8, 32, "nvidia-l4", 1, 0, ""),
+              "a2-megagpu-16g", new MachineType(96, 1360, "nvidia-tesla-a100", 16, 0, ""),
+              "a2-ultragpu-1g", new MachineType(12, 170, "nvidia-a100-80gb", 1, 375, "")),
           Map.of());
 
   private final Skus skus = new Skus();
