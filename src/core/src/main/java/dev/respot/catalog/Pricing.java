@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Adds up machines' list price from their parts. A part with no rate leaves it unknown. */
 public final class Pricing {
@@ -31,11 +32,16 @@ public final class Pricing {
       Set.of("a2", "a3", "a3plus", "a3ultra", "c3", "c3d");
 
   private final Map<String, Double> parts;
-  private final MachineSpec machine;
+  private final List<Capacity> unsold;
   private final Rates rates;
 
   public Pricing(Product product, Catalog catalog) {
-    machine = product.machine();
+    MachineSpec machine = product.machine();
+    // Some types have an on-demand SKU that cannot be bought.
+    unsold =
+        Stream.of(Capacity.SPOT, Capacity.ON_DEMAND)
+            .filter(capacity -> !machine.offers(capacity))
+            .toList();
     rates = catalog.rates();
     parts =
         new TreeMap<>(
@@ -49,9 +55,8 @@ public final class Pricing {
             .map(part -> rates.of(region, part.getKey()).times(part.getValue()))
             .reduce(Quote::plus)
             .orElse(Quote.UNKNOWN);
-    // Some types have an on-demand SKU that cannot be bought.
-    for (Capacity capacity : List.of(Capacity.SPOT, Capacity.ON_DEMAND)) {
-      sum = machine.offers(capacity) ? sum : sum.with(capacity, null);
+    for (Capacity capacity : unsold) {
+      sum = sum.with(capacity, null);
     }
     return sum;
   }

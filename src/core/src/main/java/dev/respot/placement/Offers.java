@@ -38,6 +38,8 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
   /** An offer that the task cannot take, and why, in a few words. */
   public record LeftOut(Offer offer, String why) {}
 
+  private record Terms(Capacity capacity, @Nullable Quote price, @Nullable String obstacle) {}
+
   private static final int MAX_REGIONS_NAMED = 6;
 
   public static Offers of(TaskSpec spec, Catalog catalog) {
@@ -48,7 +50,7 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
 
   private void add(Product product, TaskSpec spec, Catalog catalog) {
     Pricing pricing = new Pricing(product, catalog);
-    Map<String, Quote> byRegion = new HashMap<>();
+    Map<String, List<Terms>> terms = new HashMap<>();
     List<Capacity> capacities =
         spec.policy().capacities().stream()
             .filter(capacity -> !spec.isOpen() || product.machine().offers(capacity))
@@ -56,19 +58,41 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
     String pool = product.pool();
     Double speed =
         product.gpus() == null || product.gpus().speed() == 1 ? null : product.gpus().speed();
+    Economy economy = spec.economy();
     for (Zone zone : zones(spec, product)) {
-      Quote listed = byRegion.computeIfAbsent(zone.region(), pricing::in);
-      for (Capacity capacity : capacities) {
+      // The zones of a region are alike, unless one has a price of its own.
+      boolean isOwn = economy.prices().containsKey(zone.name()) || economy.acceptedPrices() != null;
+      List<Terms> all =
+          terms.computeIfAbsent(
+              isOwn ? zone.name() : zone.region(),
+              any -> {
+                Quote listed = pricing.in(zone.region());
+                return capacities.stream()
+                    .map(
+                        capacity -> {
+                          Offer offer =
+                              new Offer(
+                                  product.machine(),
+                                  zone,
+                                  capacity,
+                                  price(economy, listed, zone, capacity),
+                                  pool,
+                                  speed);
+                          return new Terms(
+                              capacity,
+                              offer.price(),
+                              obstacle(spec, catalog, product, offer).orElse(null));
+                        })
+                    .toList();
+              });
+      for (Terms each : all) {
         Offer offer =
-            new Offer(
-                product.machine(),
-                zone,
-                capacity,
-                price(spec.economy(), listed, zone, capacity),
-                pool,
-                speed);
-        obstacle(spec, catalog, product, offer)
-            .ifPresentOrElse(why -> leftOut.add(new LeftOut(offer, why)), () -> usable.add(offer));
+            new Offer(product.machine(), zone, each.capacity(), each.price(), pool, speed);
+        if (each.obstacle() == null) {
+          usable.add(offer);
+        } else {
+          leftOut.add(new LeftOut(offer, each.obstacle()));
+        }
       }
     }
   }
