@@ -1,5 +1,5 @@
-# Folders are those of Paths.java. Records, history, code, orders, manifests and reports never
-# expire: a task may run, or stay paused, for any length of time.
+# Folders are those of Paths.java. Records, history, code, orders, manifests, outputs and reports
+# never expire: a task may run, or stay paused, for any length of time.
 #
 # Soft delete is off throughout. It bills every replaced heartbeat and pruned checkpoint for a week.
 

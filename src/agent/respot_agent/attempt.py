@@ -16,6 +16,7 @@ from .logs import Log
 from .machine import Machine
 from .notes import Notes
 from .orders import Orders
+from .outputs import Outputs
 from .preparation import Preparation
 from .process import Process
 from .recovery import Recovery
@@ -200,10 +201,23 @@ class Attempt:
         with step("read the orders"):
             persist(self._obey, poll)
         self._log.say("starting" + (f" from {checkpoint}" if checkpoint else ""))
-        uploader = self._uploader
-        if uploader is None:
-            self._execute("command", orders.argv(checkpoint), checkpoint)
-            return
+        if self._uploader is None:
+            code = self._execute("command", orders.argv(checkpoint), checkpoint)
+        else:
+            code = self._execute_uploading(self._uploader, checkpoint)
+        if code == 0 and self._interruption is None and orders.outputs_uri and orders.member == 0:
+            self._publish(orders.outputs_uri)
+
+    def _publish(self, uri: str) -> None:
+        machine = self._machine
+        self._reporter.update(phase="UPLOADING")
+        self._log.say("publishing the outputs")
+        with step("publish the outputs"):
+            outputs = Outputs(machine.storage, machine.workdir, self.orders.program["outputs"], uri)
+            persist(outputs.upload, machine.boot.poll_seconds)
+
+    def _execute_uploading(self, uploader: Uploader, checkpoint: str | None) -> int:
+        orders, poll = self.orders, self._machine.boot.poll_seconds
         self._uploads = Chore("upload", uploader.sync, poll, self._log.say)
         try:
             code = self._execute("command", orders.argv(checkpoint), checkpoint)
@@ -214,6 +228,7 @@ class Attempt:
         ended = Exit(code, self._interruption is not None, self._exited_nanos)
         with step(f"upload {orders.local_dir}"):
             persist(partial(uploader.sync, ended), poll)
+        return code
 
     def _restore(self, recovery: Recovery) -> str | None:
         """Returns what the command is told to resume from."""

@@ -72,6 +72,8 @@ class Orders:
     heartbeats_uri: str
     logs_uri: str
     caches_uri: str | None
+    outputs_uri: str | None
+    producers: dict[str, str]
     heartbeat_seconds: float
     stop_seconds: float
 
@@ -111,6 +113,8 @@ class Orders:
                     heartbeats_uri=raw["heartbeats"],
                     logs_uri=raw["logs"],
                     caches_uri=raw.get("caches"),
+                    outputs_uri=raw.get("outputs"),
+                    producers=raw.get("producers", {}),
                     heartbeat_seconds=raw["heartbeatMillis"] / 1000,
                     stop_seconds=raw["stopMillis"] / 1000,
                 )

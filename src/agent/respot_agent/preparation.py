@@ -15,7 +15,7 @@ from concurrent.futures import Future, wait
 from functools import partial
 from typing import Callable, TypeVar
 
-from . import health, mounts, secrets, workdir
+from . import health, mounts, outputs, secrets, workdir
 from .container import Container, Host
 from .fault import PERSIST_SECONDS, Interrupted, persist, step
 from .logs import Log
@@ -114,6 +114,10 @@ class Preparation:
         for path, uri in program["inputs"].items():
             copy = partial(workdir.copy_input, machine, uri, path, self.check)
             self._once(f"copy {uri} to {path}", copy)
+        if "taskInputs" in program:
+            sources = (program["taskInputs"], self._orders.producers)
+            fetch = partial(outputs.fetch, machine.storage, machine.workdir, *sources, self.check)
+            self._once("fetch other tasks' outputs", fetch)
         for path, uri in program.get("mounts", {}).items():
             if not os.path.ismount(machine.workdir / path):  # A mark would outlast a reboot.
                 self._log.say(f"about to mount {uri} at {path}")

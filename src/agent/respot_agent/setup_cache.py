@@ -124,6 +124,8 @@ class SetupCache:
         image = self._runner.image_id()
         system = [platform.machine(), machine.metadata.get("instance/image"), image]
         settings = [orders.program[key] for key in ("setup", "env", "secrets", "inputs")]
+        if "taskInputs" in orders.program:
+            settings += [orders.program["taskInputs"], orders.producers]
         return json.dumps(
             [settings, self._paths, files, given, system, orders.member], sort_keys=True
         )

@@ -51,7 +51,7 @@ class ImportOrderTest {
 
   @ParameterizedTest
   @CsvSource({
-    "task, yaml shell . keys",
+    "task, yaml shell . keys pipeline",
     "checkpoint, format mirror save layout .",
     "decide, policy phase effect .",
     "reconcile, . store loop handler"

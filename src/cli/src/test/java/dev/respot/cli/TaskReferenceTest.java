@@ -8,11 +8,15 @@ import com.networknt.schema.JsonSchema;
 import com.networknt.schema.JsonSchemaFactory;
 import com.networknt.schema.SpecVersion;
 import dev.respot.checkpoint.Survey;
+import dev.respot.cli.client.PipelineSubmission;
 import dev.respot.cli.client.Submission;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Json;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
+import dev.respot.task.pipeline.Pipeline;
+import dev.respot.task.pipeline.PipelineDocument;
+import dev.respot.task.pipeline.PipelineFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -131,9 +135,15 @@ class TaskReferenceTest {
   @ParameterizedTest
   @MethodSource("examples")
   void anExampleIsValidAndListed(Path file) throws IOException {
-    Submission.read(file, List.of(), unwatched());
-
-    assertThat(schema.validate(tree(Files.readString(file)))).isEmpty();
+    String text = Files.readString(file);
+    PipelineSubmission pipeline =
+        PipelineSubmission.read(file, text, List.of(), unwatched()).orElse(null);
+    if (pipeline == null) {
+      Submission.read(file, List.of(), unwatched());
+      assertThat(schema.validate(tree(text))).isEmpty();
+    } else {
+      assertValid(pipeline.pipeline());
+    }
     assertThat(ROOT.resolve("examples/README.md"))
         .content()
         .contains("(" + ROOT.resolve("examples").relativize(file) + ")");
@@ -149,7 +159,7 @@ class TaskReferenceTest {
               .matcher(Files.readString(page))
               .results()
               .map(block -> block.group(1))
-              .filter(text -> text.lines().anyMatch(line -> line.startsWith("name:")))
+              .filter(text -> text.lines().anyMatch(line -> line.matches("(name|pipeline):.*")))
               .forEach(tasks::add);
         }
       }
@@ -160,9 +170,21 @@ class TaskReferenceTest {
         .isNotEmpty()
         .allSatisfy(
             text -> {
-              TaskFile.parse(new TaskDocument("docs", text, List.of(), job), Survey.layoutNames());
-              assertThat(schema.validate(tree(text))).isEmpty();
+              PipelineDocument pipeline = new PipelineDocument("docs", text, List.of(), Map.of());
+              if (pipeline.isPipeline()) {
+                assertValid(
+                    PipelineFile.parse(pipeline, Survey.layoutNames(), file -> job, warning -> {}));
+              } else {
+                TaskFile.parse(
+                    new TaskDocument("docs", text, List.of(), job), Survey.layoutNames());
+                assertThat(schema.validate(tree(text))).isEmpty();
+              }
             });
+  }
+
+  private static void assertValid(Pipeline pipeline) {
+    assertThat(pipeline.entries())
+        .allSatisfy(entry -> assertThat(schema.validate(tree(entry.yaml()))).isEmpty());
   }
 
   /** What the parser says of a task that is right but for this key. */

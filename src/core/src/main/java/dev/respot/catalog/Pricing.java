@@ -91,6 +91,8 @@ public final class Pricing {
         custom.matches() ? requireNonNullElse(custom.group(1), "n1") + " custom" : series(name);
     Gpus gpus = product.gpus();
     if (type == null
+        || type.cpus() == 0
+        || type.memoryGb() == 0
         || (gpus == null && mayHaveGpus(product, hardware, type, series))
         // Such a type holds a fraction of the GPU that it reports.
         || hardware.series().has(MachineSeries.Trait.OWN_IMAGE)) {
@@ -133,6 +135,8 @@ public final class Pricing {
   private static String series(String type) {
     if (type.startsWith("a3-megagpu-")) {
       return "a3plus";
+    } else if (type.matches("n1-(mega|ultra)mem-.*")) {
+      return "m1"; // Its older names.
     }
     return type.startsWith("a3-ultragpu-") ? "a3ultra" : type.replaceFirst("-.*", "");
   }

@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -49,8 +48,7 @@ public record Product(
     if (spec instanceof VmSpec vm && vm.hardware().requirements() != null) {
       Requirements wanted = vm.hardware().requirements();
       List<Product> products = new ArrayList<>();
-      for (Map.Entry<String, MachineType> type :
-          new TreeMap<>(catalog.machines().types()).entrySet()) {
+      for (Map.Entry<String, MachineType> type : catalog.machines().smallestFirst()) {
         Hardware named = vm.hardware().withRequirements(null).withMachineType(type.getKey());
         if (wanted.gpus().isEmpty()
             && isPlain(named, type.getValue())
@@ -75,7 +73,7 @@ public record Product(
           .filter(any -> type.accelerators() == gpus.count() && isLarge(type, wanted, 0))
           .filter(any -> !named.series().has(Trait.OWN_IMAGE));
     }
-    return named.machineType().startsWith("n1-")
+    return named.machineType().matches("n1-(standard|highmem|highcpu)-.*")
             && type.cpus() <= gpus.model().mostN1Cpus(gpus.count())
             && isLarge(type, wanted, gpus.count())
         ? Optional.of(
@@ -114,7 +112,8 @@ public record Product(
   private static Product computer(
       MachineSpec spec, Hardware hardware, Network network, boolean isTemplated, Catalog catalog) {
     MachineType type = catalog.machines().types().get(hardware.machineType());
-    List<Zone> zones = type == null ? List.of() : type.zones();
+    List<Zone> zones =
+        type == null ? catalog.machines().zonesOfCustom(hardware.machineType()) : type.zones();
     Optional<Gpus> gpus = Optional.empty();
     if (hardware.accelerator() != null) {
       Set<Zone> attachable =

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param logs the attempt's logs
  * @param folder what the agent restores, in the manifest that an attempt starts from
  * @param truncated there were more files than {@code artifacts} lists
+ * @param outputs of an attempt that succeeded, by their paths in the working directory
  */
 public record Manifest(
     String task,
@@ -27,7 +28,8 @@ public record Manifest(
     List<Artifact> artifacts,
     List<Artifact> logs,
     @Nullable List<FolderEntry> folder,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean truncated) {
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean truncated,
+    @Nullable List<Artifact> outputs) {
   public Manifest(
       String task,
       int attempt,
@@ -38,6 +40,8 @@ public record Manifest(
       List<Artifact> restore,
       List<Artifact> artifacts,
       List<Artifact> logs) {
-    this(task, attempt, reason, layout, resume, rejected, restore, artifacts, logs, null, false);
+    this(
+        task, attempt, reason, layout, resume, rejected, restore, artifacts, logs, null, false,
+        null);
   }
 }

@@ -43,7 +43,8 @@ public final class Commands {
           record
               .withReleasing(Cleanup.unkeep(old, now).releasing())
               .withOutbox(old.outbox())
-              .withBacklog(old.backlog());
+              .withBacklog(old.backlog())
+              .withSlot(old.slot());
     }
     if (request.fresh()) {
       record = record.withProgress(freshStart(spec, now));
@@ -133,9 +134,13 @@ public final class Commands {
     return record.state() == goal ? told.withNote(why) : told;
   }
 
+  public static boolean canResume(TaskRecord record) {
+    return record.state() == TaskState.PAUSED || record.state() == TaskState.FAILED;
+  }
+
   private static TaskRecord resume(
       TaskRecord record, Request request, @Nullable TaskSpec spec, Instant now) {
-    if (record.state() != TaskState.PAUSED && record.state() != TaskState.FAILED) {
+    if (!canResume(record)) {
       throw new BadInput(
           "task %s is %s; only a PAUSED or FAILED task can be resumed"
               .formatted(record.id().name(), record.state()));
@@ -155,7 +160,9 @@ public final class Commands {
             .withFolderUnchecked(wanted.checkpoints() != null)
             .withBudgets(Budgets.FULL)
             .withSearch(record.search().found())
-            .withProgress(progress);
+            .withProgress(progress)
+            .withGate(
+                record.gate() == null ? null : record.gate().withOpen(false).withWaiting(null));
     if (spec != null) {
       resumed = resumed.withSpec(spec).withSnapshot(request.snapshot());
     }

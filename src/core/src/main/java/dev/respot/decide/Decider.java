@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.respot.decide.phase.Pass;
 import dev.respot.decide.phase.Phase;
 import dev.respot.decide.policy.Cleanup;
+import dev.respot.decide.policy.Gating;
 import dev.respot.decide.policy.LateEvidence;
 import dev.respot.decide.policy.Polls;
 import dev.respot.decide.policy.Witness;
@@ -25,8 +26,10 @@ public final class Decider {
 
   public static TaskRecord decide(TaskRecord before, Pass pass) {
     Observation seen = pass.seen();
-    // These three run beside every phase.
-    TaskRecord record = LateEvidence.correct(Cleanup.confirm(before, seen), seen);
+    // These four run beside every phase.
+    TaskRecord record =
+        Gating.step(
+            LateEvidence.correct(Cleanup.confirm(before, seen), seen), seen.gate(), seen.now());
     TaskRecord heard = Witness.hear(record, seen);
     if (!heard.progress().equals(record.progress())) {
       // This survey took the saves of an attempt that started over for the task's own.
@@ -67,7 +70,15 @@ public final class Decider {
       return record;
     }
     return switch (record.state()) {
-      case PAUSED, SUCCEEDED, FAILED, CANCELLED ->
+      case SUCCEEDED ->
+          record.tell(
+              Change.Kind.SUCCEEDED,
+              now,
+              record.goalWhy(),
+              change ->
+                  change.withOutputsOf(
+                      record.spec().program().outputs() == null ? null : record.attempts()));
+      case PAUSED, FAILED, CANCELLED ->
           record.tell(Change.Kind.valueOf(record.state().name()), now, record.goalWhy());
       case WAITING, RUNNING -> record;
     };

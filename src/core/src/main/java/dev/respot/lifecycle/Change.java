@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param command the id of the command that caused it
  * @param manifest of the attempt that ended, under a name that its content gives
  * @param strandedParts prefixes of the unfinished uploads that were there when the attempt ended
+ * @param awaits what must wake the task
+ * @param outputsOf the attempt whose outputs the task has succeeded with
  */
 @RecordBuilder
 public record Change(
@@ -36,7 +38,9 @@ public record Change(
     @Nullable Refusal refusal,
     @Nullable String command,
     @Nullable ObjectUri manifest,
-    @Nullable List<ObjectUri> strandedParts)
+    @Nullable List<ObjectUri> strandedParts,
+    Gate.@Nullable Wait awaits,
+    @Nullable Integer outputsOf)
     implements ChangeBuilder.With {
 
   public Change(
@@ -54,13 +58,17 @@ public record Change(
       @Nullable String command) {
     this(
         task, uid, sequence, at, kind, state, message, machine, attempt, placement, refusal,
-        command, null, null);
+        command, null, null, null, null);
   }
 
   /** What happened. */
   public enum Kind {
     SUBMITTED,
     COMMAND_ACCEPTED,
+    @Since(2)
+    BLOCKED,
+    @Since(2)
+    RELEASED,
     LAUNCHING,
     FALLING_BACK,
     LAUNCH_REFUSED,

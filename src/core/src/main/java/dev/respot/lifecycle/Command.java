@@ -9,9 +9,11 @@ import dev.respot.cloud.Since;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskName;
+import dev.respot.task.pipeline.PipelineDocument;
 import dev.respot.termination.MachineEvent;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
 @JsonSubTypes({
   @JsonSubTypes.Type(value = Command.Request.class, name = "request"),
+  @JsonSubTypes.Type(value = Command.PipelineRequest.class, name = "pipelineRequest"),
+  @JsonSubTypes.Type(value = Command.Advance.class, name = "advancePipeline"),
   @JsonSubTypes.Type(value = Command.Wake.class, name = "wake"),
   @JsonSubTypes.Type(value = Command.Sweep.class, name = "sweep"),
   @JsonSubTypes.Type(value = Command.Refresh.class, name = "refreshCatalog"),
@@ -75,6 +79,44 @@ public sealed interface Command {
 
     public static String basisOf(@Nullable TaskRecord record) {
       return record == null ? "" : record.id().uid() + "-" + record.commands();
+    }
+  }
+
+  /**
+   * A person's command to a whole pipeline. It is answered by a receipt.
+   *
+   * @param basis as in {@link PipelineRecord#basisOf}
+   * @param document for a submit
+   * @param snapshots for a submit: each workdir, as the file writes it
+   * @param from for a submit: tasks or stages that run again in any case
+   */
+  @RecordBuilder
+  record PipelineRequest(
+      String id,
+      Verb verb,
+      @Since(2) String pipeline,
+      String basis,
+      @Nullable PipelineDocument document,
+      Map<String, Snapshot> snapshots,
+      List<String> from,
+      boolean fresh)
+      implements Command, CommandPipelineRequestBuilder.With {
+    public PipelineRequest {
+      checkId(id);
+      pipeline = TaskName.parse(pipeline);
+    }
+
+    public static PipelineRequest of(
+        String id, Verb verb, String pipeline, @Nullable PipelineRecord seen) {
+      return new PipelineRequest(
+          id, verb, pipeline, PipelineRecord.basisOf(seen), null, Map.of(), List.of(), false);
+    }
+  }
+
+  /** Takes a pipeline's latest command on to more of its tasks. */
+  record Advance(@Since(2) String pipeline) implements Command {
+    public Advance {
+      pipeline = TaskName.parse(pipeline);
     }
   }
 

@@ -41,7 +41,8 @@ public record Observation(
     @Nullable MachineEvent event,
     Map<Zone, ZoneNews> news,
     @Nullable FolderCheck folder,
-    Supply supply)
+    Supply supply,
+    GateView gate)
     implements ObservationBuilder.With {
 
   public Observation(
@@ -65,7 +66,8 @@ public record Observation(
         event,
         news,
         null,
-        Supply.NONE);
+        Supply.NONE,
+        GateView.NONE);
   }
 
   public static Observation at(Instant now) {

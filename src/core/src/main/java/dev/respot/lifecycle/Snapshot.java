@@ -1,6 +1,27 @@
 package dev.respot.lifecycle;
 
-import dev.respot.cloud.ObjectUri;
+import static java.util.Objects.requireNonNullElse;
 
-/** The working directory as it was at submit. */
-public record Snapshot(ObjectUri uri, String sha256) {}
+import dev.respot.cloud.ObjectUri;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The working directory as it was at submit.
+ *
+ * @param contents for a pipeline: a digest of its files, without their times and without the
+ *     pipeline's own file
+ */
+public record Snapshot(ObjectUri uri, String sha256, @Nullable String contents) {
+  public Snapshot(ObjectUri uri, String sha256) {
+    this(uri, sha256, null);
+  }
+
+  public Snapshot withContents(@Nullable String digest) {
+    return new Snapshot(uri, sha256, digest);
+  }
+
+  /** What says whether a task's code has changed. */
+  public static String contentsOf(@Nullable Snapshot snapshot) {
+    return snapshot == null ? "" : requireNonNullElse(snapshot.contents, snapshot.sha256);
+  }
+}

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param note the message of the latest change
  * @param commands how many have been applied; a command applies only to the count it was made for
  * @param attempts how many have begun
- * @param serial how many units have been named
+ * @param serial how many units and holds on a slot have been named
  * @param next the units requested for the next attempt
  * @param releasing units to remove; each stays until the cloud confirms that it is gone
  * @param unexplained the last few attempts that ended as UNKNOWN, for late evidence to correct
@@ -36,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  * @param folderUnchecked it was submitted or resumed, and has not since seen its folder free
  * @param unreadSince when a survey that it waits for began to fail
  * @param idleUsd what machines that are now gone cost outside its attempts
+ * @param gate null for a task that waits for no other, and is in no pipeline
  */
 @RecordBuilder
 public record TaskRecord(
@@ -62,7 +63,9 @@ public record TaskRecord(
     @Since(2) @Nullable List<Backlog> backlog,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean folderUnchecked,
     @Nullable Instant unreadSince,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) double idleUsd)
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) double idleUsd,
+    @Since(2) @Nullable Gate gate,
+    @Since(2) @Nullable Slot slot)
     implements TaskRecordBuilder.With {
 
   public TaskRecord(
@@ -110,7 +113,9 @@ public record TaskRecord(
         null,
         false,
         null,
-        0);
+        0,
+        null,
+        null);
   }
 
   /**
@@ -185,13 +190,19 @@ public record TaskRecord(
     return goal == TaskState.RUNNING;
   }
 
+  /** It wants to run, and must not yet ask for machines. */
+  public boolean isGated() {
+    return wantsToRun() && gate != null && !gate.open();
+  }
+
   /** Finished, with nothing left to remove or to tell. */
   public boolean isSettled() {
     return state().isFinished()
         && next == null
         && releasing.isEmpty()
         && outbox.isEmpty()
-        && backlog == null;
+        && backlog == null
+        && slot == null;
   }
 
   /** With the machines that are still idle. */

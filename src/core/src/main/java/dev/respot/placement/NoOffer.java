@@ -6,16 +6,17 @@ import static java.util.stream.Collectors.joining;
 import dev.respot.catalog.Catalog;
 import dev.respot.catalog.MachineType;
 import dev.respot.catalog.Product;
+import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Zone;
 import dev.respot.task.Gpu;
 import dev.respot.task.Gpus;
 import dev.respot.task.Requirements;
-import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskSpec;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -26,11 +27,12 @@ import org.jspecify.annotations.Nullable;
  */
 public record NoOffer(@Nullable String key, String why) {
   /** Throws if the catalog shows that the task cannot be placed, or its maxCost cannot hold. */
-  public static void refuse(TaskDocument document, TaskSpec spec, Catalog catalog) {
+  public static void refuse(
+      BiFunction<String, String, BadInput> complaint, TaskSpec spec, Catalog catalog) {
     Offer unpriced =
         AcceptedPrices.firstUnknown(spec, catalog).filter(any -> !spec.isOpen()).orElse(null);
     if (unpriced != null) {
-      throw document.error(
+      throw complaint.apply(
           "maxCost",
           "%s, so it could not hold; add prices, or use policy.maxRunTime"
               .formatted(
@@ -46,7 +48,7 @@ public record NoOffer(@Nullable String key, String why) {
     Offers offers = Offers.of(spec, catalog);
     NoOffer none = offers.usable().isEmpty() ? of(spec, catalog, offers) : null;
     if (none != null && none.key != null) {
-      throw document.error(none.key, none.why);
+      throw complaint.apply(none.key, none.why);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.respot.placement;
 
 import dev.respot.termination.Reason;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * The cloud's no to a launch.
@@ -18,9 +19,15 @@ public record Refusal(Reason reason, Scope scope, String detail, List<String> zo
   }
 
   private static final int MAX_DETAIL = 400;
+  private static final Pattern NO_LIMIT = Pattern.compile("(?i)limit:? 0(\\.0+)?(?!\\.?\\d)");
 
   public Refusal {
     detail = detail.length() > MAX_DETAIL ? detail.substring(0, MAX_DETAIL) + "…" : detail;
+  }
+
+  /** Compute and Cloud TPU both give the limit in their message. */
+  public boolean tellsOfNoQuotaAtAll() {
+    return NO_LIMIT.matcher(detail).find();
   }
 
   public static Refusal inZone(Reason reason, String detail) {

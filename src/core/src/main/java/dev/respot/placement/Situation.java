@@ -57,6 +57,11 @@ public record Situation(
     return deadline == null || Slack.of(this, deadline).allowsWaiting();
   }
 
+  /** Whether machines that were launched now, and lasted, would meet the deadline. */
+  public boolean canFinish() {
+    return deadline == null || Slack.of(this, deadline).allowsOnDemandLaunch();
+  }
+
   double moveUsdTo(Zone zone) {
     Zone from = running == null ? lastZone : running.zone();
     return from == null || from.region().equals(zone.region()) ? 0 : moveUsd;

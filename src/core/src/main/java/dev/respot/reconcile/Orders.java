@@ -7,15 +7,18 @@ import dev.respot.backend.Unit;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Attempt;
+import dev.respot.lifecycle.Gate;
 import dev.respot.lifecycle.Snapshot;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.Program;
+import dev.respot.task.TaskId;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +28,8 @@ import org.jspecify.annotations.Nullable;
  * @param stopMillis from SIGTERM to SIGKILL; the rest of the grace is for the upload
  * @param seats the units that these orders are for; any other machine must not train
  * @param caches the folder for the archives of {@code setupCache}
+ * @param outputs where {@code program.outputs} go
+ * @param producers by task name: the list of the outputs from which {@code program.taskInputs} come
  * @param next in revoked orders: those of the attempt that follows, less its checkpoint. Its
  *     machines may prepare by them, and must wait for their own to restore or train
  */
@@ -49,7 +54,9 @@ public record Orders(
     long heartbeatMillis,
     long stopMillis,
     @Nullable ObjectUri caches,
-    @Nullable Orders next)
+    @Nullable Orders next,
+    @Nullable ObjectUri outputs,
+    @Nullable Map<String, ObjectUri> producers)
     implements OrdersBuilder.With {
 
   public Orders(
@@ -90,6 +97,8 @@ public record Orders(
         logs,
         heartbeatMillis,
         stopMillis,
+        null,
+        null,
         null,
         null);
   }
@@ -138,6 +147,17 @@ public record Orders(
         settings.timings().heartbeat().toMillis(),
         settings.timings().stopGrace().dividedBy(3).toMillis(),
         record.spec().program().setupCache() == null ? null : paths.caches(record.id()),
-        null);
+        null,
+        record.spec().program().outputs() == null
+            ? null
+            : paths.outputs(record.id(), attempt.number()),
+        producers(record, paths));
+  }
+
+  private static @Nullable Map<String, ObjectUri> producers(TaskRecord record, Paths paths) {
+    Gate gate = record.gate();
+    return gate == null || record.spec().program().taskInputs() == null
+        ? null
+        : gate.after().stream().collect(Collectors.toMap(TaskId::name, paths::published));
   }
 }

@@ -4,10 +4,13 @@ import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Hashes;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.TaskId;
+import dev.respot.task.TaskName;
 import java.time.Instant;
+import java.util.Optional;
 
 /** Where everything is stored. The Terraform module grants access by these top-level folders. */
 public record Paths(Deployment deployment) {
+  private static final String PIPELINE_MARK = "pipeline.";
   private static final long LAST_SECOND = 99_999_999_999L;
 
   // The state bucket: only the functions write it.
@@ -27,6 +30,50 @@ public record Paths(Deployment deployment) {
 
   public ObjectUri active(TaskId task) {
     return active().resolve(task.path() + "/");
+  }
+
+  /** A pipeline is in that index while a command has yet to reach all of its tasks. */
+  public ObjectUri activePipeline(String name) {
+    return active().resolve(PIPELINE_MARK + name + ".");
+  }
+
+  public ObjectUri activePipeline(String name, int commands) {
+    return active().resolve(PIPELINE_MARK + name + "." + padded(commands, 9));
+  }
+
+  /** The pipeline that an entry of the index stands for, if it is not a task's. */
+  public Optional<String> pipelineAt(ObjectUri marker) {
+    String name = marker.name().substring(active().name().length());
+    return Optional.of(name)
+        .filter(any -> name.startsWith(PIPELINE_MARK))
+        .map(any -> name.split("\\.", -1)[1])
+        .filter(TaskName::isValid);
+  }
+
+  public ObjectUri pipeline(String name) {
+    return state("pipelines/" + name + ".json");
+  }
+
+  public ObjectUri roster(String pipeline, String digest) {
+    return state("pipelines/" + pipeline + "/rosters/" + digest + ".json");
+  }
+
+  public ObjectUri slots(String pipeline) {
+    return state("pipelines/" + pipeline + "/slots/");
+  }
+
+  public ObjectUri queue(String pipeline) {
+    return state("pipelines/" + pipeline + "/queue/");
+  }
+
+  /** Named so that a listing gives the next task first. */
+  public ObjectUri queue(String pipeline, long order, String id) {
+    return queue(pipeline).resolve(padded(order, 9) + "-" + id);
+  }
+
+  /** The tasks that wait for this one next. */
+  public ObjectUri waiters(TaskId task) {
+    return state("waiters/" + task.path() + "/");
   }
 
   public ObjectUri finished() {
@@ -113,6 +160,16 @@ public record Paths(Deployment deployment) {
 
   public ObjectUri manifest(TaskId task, int attempt) {
     return manifests(task).resolve("attempt-" + attempt + ".json");
+  }
+
+  /** Each attempt has its own, so what a task has published is never written again. */
+  public ObjectUri outputs(TaskId task, int attempt) {
+    return machines("outputs/" + task.path() + "/" + attempt + "/");
+  }
+
+  /** Lists the outputs of a task that has succeeded. Its being there is the sign of that. */
+  public ObjectUri published(TaskId task) {
+    return manifests(task).resolve("succeeded.json");
   }
 
   public ObjectUri latestManifest(TaskId task) {

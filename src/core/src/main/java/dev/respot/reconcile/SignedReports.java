@@ -11,6 +11,7 @@ import dev.respot.cloud.ObjectUri;
 import dev.respot.termination.Report;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
+import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.TreeMap;
@@ -22,6 +23,7 @@ import javax.crypto.spec.SecretKeySpec;
  * only if it is signed with its own task's key, over its own object name (rule 8).
  */
 public record SignedReports(ObjectStore store, Log log) {
+  private static final SecureRandom RANDOM = new SecureRandom();
   private static final String SIGNATURE_KEY = "signature";
 
   /** The metadata with which an agent stores a report. */
@@ -60,5 +62,12 @@ public record SignedReports(ObjectStore store, Log log) {
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException("every JDK has HMAC-SHA256", e);
     }
+  }
+
+  /** A task's own key. */
+  public static String newKey() {
+    byte[] key = new byte[16];
+    RANDOM.nextBytes(key);
+    return HexFormat.of().formatHex(key);
   }
 }

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param resumesFromEnv the user's word that the command obeys {@code RESPOT_RESUME_FROM}
  * @param skipsResumeCheck a command that starts over is not paused
  * @param mounts bucket folders by their place in the working directory; null for none
+ * @param taskInputs other tasks' outputs by their place in the working directory; null for none
+ * @param outputs what is published when the command succeeds; null for nothing
  */
 @RecordBuilder
 public record Program(
@@ -33,7 +36,9 @@ public record Program(
     boolean resumesFromEnv,
     @Since(2) @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean skipsResumeCheck,
     @Since(2) @Nullable Map<String, ObjectUri> mounts,
-    @Since(2) @Nullable SetupCache setupCache)
+    @Since(2) @Nullable SetupCache setupCache,
+    @Since(2) @Nullable Map<String, TaskInput> taskInputs,
+    @Since(2) @Nullable List<String> outputs)
     implements ProgramBuilder.With {
   public static final String CHECKPOINT = "{checkpoint}";
   public static final String STEP = "{step}";
@@ -74,7 +79,19 @@ public record Program(
       List<String> resumeArgs,
       boolean resumesFromEnv) {
     this(
-        setup, command, env, secrets, inputs, image, resumeArgs, resumesFromEnv, false, null, null);
+        setup,
+        command,
+        env,
+        secrets,
+        inputs,
+        image,
+        resumeArgs,
+        resumesFromEnv,
+        false,
+        null,
+        null,
+        null,
+        null);
   }
 
   /** The command is told which checkpoint to take, and does not pick one by itself. */
@@ -93,6 +110,10 @@ public record Program(
         || inputs.values().stream()
             .map(input -> input.asFolder().toString())
             .anyMatch(input -> input.startsWith(path) || path.startsWith(input));
+  }
+
+  public Collection<TaskInput> eachTaskInput() {
+    return taskInputs == null ? List.of() : taskInputs.values();
   }
 
   public boolean mentions(String placeholder) {

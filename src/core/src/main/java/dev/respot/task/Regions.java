@@ -37,8 +37,11 @@ public record Regions(List<String> prefixes) {
   /** An AI zone must be enabled first, so only a task that lists it gets it. */
   public boolean hold(Zone zone) {
     String region = zone.region();
-    return !zone.name().startsWith("-ai", region.length())
-        && (prefixes.isEmpty() || prefixes.stream().anyMatch(prefix -> covers(prefix, region)));
+    return !zone.name().startsWith("-ai", region.length()) && holdRegion(region);
+  }
+
+  boolean holdRegion(String region) {
+    return prefixes.isEmpty() || prefixes.stream().anyMatch(prefix -> covers(prefix, region));
   }
 
   public String words() {

@@ -5,7 +5,6 @@ import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Overrides;
 import dev.respot.task.yaml.YamlText;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -34,16 +33,7 @@ public record TaskDocument(
 
   /** A complaint about a key that was read well but cannot be used, with its file and line. */
   public BadInput error(String dottedKey, String message) {
-    Field field = root();
-    for (String key : dottedKey.split("\\.", -1)) {
-      field =
-          field.entries().entrySet().stream()
-              .filter(entry -> entry.getKey().equalsIgnoreCase(key))
-              .map(Map.Entry::getValue)
-              .findFirst()
-              .orElse(field);
-    }
-    return new Field(file, dottedKey, field.node()).error("%s", message);
+    return root().errorAt(dottedKey, message);
   }
 
   public Field root() {
@@ -53,11 +43,16 @@ public record TaskDocument(
               .formatted(file, MAX_BYTES >> 10));
     }
 
+    return root(file, text, overrides);
+  }
+
+  /** Reads any text of respot's own in YAML. */
+  public static Field root(String file, String text, List<String> overrides) {
     try {
       Node root = YamlText.compose(file, text);
       if (root == null) {
         throw new BadInput(
-            file + ":1: the file is empty; a task needs name, command, vm and zones");
+            file + ":1: the file is empty; a task needs name, command, and gpus or vm");
       }
       for (String override : overrides) {
         root = Overrides.apply(root, override);

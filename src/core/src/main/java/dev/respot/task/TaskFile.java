@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Checks a task file and turns it into a {@link TaskSpec}. */
 public final class TaskFile {
   private static final int MAX_ZONES = 64;
+  private static final int MAX_PRODUCERS = 5000;
   private static final int MAX_LABELS = 32;
 
   private TaskFile() {}
@@ -36,11 +38,16 @@ public final class TaskFile {
   /** As above, and tells {@code warnings} where the task may not do what was meant. */
   public static TaskSpec parse(
       TaskDocument document, List<String> layouts, Consumer<String> warnings) {
-    Section task = section(document);
+    return parse(document.root(), document.batchJob(), layouts, warnings);
+  }
+
+  /** Reads a task's keys wherever they stand. {@code batchJob} is as in {@link TaskDocument}. */
+  public static TaskSpec parse(
+      Field root, @Nullable String batchJob, List<String> layouts, Consumer<String> warnings) {
+    Section task = section(root);
     String name = task.require("name", "my-run").as(TaskName::parse);
     List<Zone> zones = task.get("zones").map(TaskFile::zones).orElse(List.of());
-    BatchJob job =
-        jobField(task).map(field -> BatchJob.parse(field, document.batchJob())).orElse(null);
+    BatchJob job = jobField(task).map(field -> BatchJob.parse(field, batchJob)).orElse(null);
     Section policy = PolicyKeys.section(task);
     MachineSpec machine = MachineKeys.read(task, zones, PolicyKeys.isElastic(policy), job);
     Regions regions = regions(task, machine);
@@ -53,38 +60,80 @@ public final class TaskFile {
       checkAdopted(task, policy, adopted, checkpoints);
     }
     Economy economy = EconomyKeys.read(task, machine, zones, checkpoints != null);
-    Policy rules = PolicyKeys.read(policy, machine, checkpoints, economy.isPlanned());
+    for (String place : regions == null ? Set.<String>of() : economy.prices().keySet()) {
+      if (!regions.holdRegion(Zone.isValid(place) ? new Zone(place).region() : place)
+          || !place.matches(".*\\d.*")) {
+        throw root.errorAt(
+            "prices",
+            "'%s' is no zone or region among the task's regions; name one, like us-central1"
+                .formatted(place));
+      }
+    }
+    Policy rules =
+        PolicyKeys.read(
+            policy,
+            machine,
+            checkpoints,
+            (regions != null || machine.requirements().isPresent()
+                    ? economy.withPrices(Map.of())
+                    : economy)
+                .isPlanned());
     MachineWarnings.ofQueue(rules).ifPresent(warnings);
-    return new TaskSpec(
-        name,
-        task.get("workdir").map(Field::text).orElse(null),
-        machine instanceof AdoptedSpec
-            ? Program.NONE
-            : ProgramKeys.read(
-                task, job, checkpoints == null ? null : checkpoints.localDir(), warnings),
-        machine,
-        zones,
-        task.get("project").map(TaskFile::project).orElse(null),
-        task.get("serviceAccount")
-            .map(TaskFile::serviceAccount)
-            .orElse(job == null ? null : job.serviceAccount()),
-        checkpoints,
-        rules,
-        task.get("labels").map(TaskFile::labels).orElse(Map.of()),
-        economy,
-        regions);
+    TaskSpec spec =
+        new TaskSpec(
+            name,
+            task.get("workdir").map(Field::text).orElse(null),
+            machine instanceof AdoptedSpec
+                ? Program.NONE
+                : ProgramKeys.read(
+                    task, job, checkpoints == null ? null : checkpoints.localDir(), warnings),
+            machine,
+            zones,
+            task.get("project").map(TaskFile::project).orElse(null),
+            task.get("serviceAccount")
+                .map(TaskFile::serviceAccount)
+                .orElse(job == null ? null : job.serviceAccount()),
+            checkpoints,
+            rules,
+            task.get("labels").map(TaskFile::labels).orElse(Map.of()),
+            economy,
+            regions,
+            task.get("after").map(TaskFile::after).filter(names -> !names.isEmpty()).orElse(null));
+    List<String> producers = spec.producers();
+    if (producers.contains(name)) {
+      throw root.errorAt(
+          spec.keyNaming(name),
+          "a task cannot wait for itself, which would be a cycle; remove " + name);
+    } else if (producers.size() > MAX_PRODUCERS) {
+      throw root.errorAt(
+          spec.keyNaming(producers.get(MAX_PRODUCERS)),
+          "it waits for %d tasks, and the limit is %d; gather them in two steps"
+              .formatted(producers.size(), MAX_PRODUCERS));
+    }
+    return spec;
+  }
+
+  private static List<String> after(Field field) {
+    return field.items(MAX_PRODUCERS).stream()
+        .map(item -> item.as(TaskName::parse))
+        .distinct()
+        .toList();
   }
 
   /** The file that {@code batch.job} names, which must travel with the document. */
   public static Optional<String> batchJobFile(TaskDocument document) {
-    return jobField(section(document)).map(Field::text);
+    return batchJobFile(document.root());
+  }
+
+  public static Optional<String> batchJobFile(Field root) {
+    return jobField(section(root)).map(Field::text);
   }
 
   private static Optional<Field> jobField(Section task) {
     return task.get("batch").flatMap(batch -> MachineKeys.batchSection(batch).get("job"));
   }
 
-  private static Section section(TaskDocument document) {
+  private static Section section(Field root) {
     List<String> others =
         List.of(
             "name",
@@ -94,26 +143,24 @@ public final class TaskFile {
             "project",
             "serviceAccount",
             "labels",
+            "after",
             "checkpoints",
             "policy");
-    return document
-        .root()
-        .section(
-            Stream.of(
-                    others,
-                    ProgramKeys.KEYS,
-                    MachineKeys.FORMS,
-                    RequirementKeys.KEYS,
-                    EconomyKeys.KEYS)
-                .flatMap(List::stream)
-                .toArray(String[]::new));
+    return root.section(
+        Stream.of(
+                others, ProgramKeys.KEYS, MachineKeys.FORMS, RequirementKeys.KEYS, EconomyKeys.KEYS)
+            .flatMap(List::stream)
+            .toArray(String[]::new));
   }
 
   /** respot neither runs anything on a user's own VM nor stops it, so those keys would be idle. */
   private static void checkAdopted(
       Section task, Section policy, AdoptedSpec vm, @Nullable CheckpointSpec checkpoints) {
     Stream.concat(
-            Stream.of(ProgramKeys.KEYS, EconomyKeys.KEYS, List.of("workdir", "serviceAccount"))
+            Stream.of(
+                    ProgramKeys.KEYS,
+                    EconomyKeys.KEYS,
+                    List.of("workdir", "serviceAccount", "after"))
                 .flatMap(List::stream)
                 .map(task::get),
             Stream.of(

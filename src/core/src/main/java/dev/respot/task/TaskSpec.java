@@ -5,6 +5,7 @@ import dev.respot.cloud.Zone;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +29,8 @@ public record TaskSpec(
     Policy policy,
     Map<String, String> labels,
     Economy economy,
-    @Since(2) @Nullable Regions regions)
+    @Since(2) @Nullable Regions regions,
+    @Since(2) @Nullable List<String> after)
     implements TaskSpecBuilder.With {
 
   public TaskSpec(
@@ -55,7 +57,27 @@ public record TaskSpec(
         policy,
         labels,
         economy,
+        null,
         null);
+  }
+
+  /** The tasks that must succeed first, once each. */
+  public List<String> producers() {
+    return Stream.concat(
+            program.eachTaskInput().stream().map(TaskInput::task),
+            Stream.ofNullable(after).flatMap(List::stream))
+        .distinct()
+        .toList();
+  }
+
+  /** The key that makes it wait for that task. */
+  public String keyNaming(String producer) {
+    return after != null && after.contains(producer) ? "after" : "inputs";
+  }
+
+  /** The cost policy places it. A task that leaves the choice open needs a deadline for that. */
+  public boolean isPlanned() {
+    return (isOpen() ? economy.withPrices(Map.of()) : economy).isPlanned();
   }
 
   /** It leaves its machine type or its zones to respot, and so needs the catalog. */

@@ -2,6 +2,7 @@ package dev.respot.view;
 
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Durations;
+import dev.respot.cloud.Quote;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Forecast;
 import dev.respot.lifecycle.TaskRecord;
@@ -9,6 +10,7 @@ import dev.respot.lifecycle.Usage;
 import dev.respot.reconcile.TaskHistory;
 import dev.respot.task.Timings;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -38,18 +40,19 @@ public record CostSummary(
     }
     TaskRecord record = history.record();
     usage = usage.plusHeld(record, now);
-    boolean typed = !record.spec().economy().prices().isEmpty();
-    List<AttemptSummary> attempts = history.attempts();
-    boolean priced =
-        typed
-            || (attempts.isEmpty()
-                ? record.next() != null && record.next().offerFor(record.spec()).isPriced()
-                : attempts.stream()
-                    .allMatch(each -> each.quote().usdPerHour(each.capacity()) != null));
+    List<Quote> quotes = new ArrayList<>();
+    boolean priced = true;
+    for (AttemptSummary attempt : history.attempts()) {
+      quotes.add(attempt.quote());
+      priced &= attempt.quote().usdPerHour(attempt.capacity()) != null;
+    }
+    if (quotes.isEmpty()) {
+      priced =
+          !record.spec().economy().prices().isEmpty()
+              || (record.next() != null && record.next().offerFor(record.spec()).isPriced());
+    }
     boolean compared =
-        typed
-            || (priced
-                && attempts.stream().allMatch(each -> each.quote().onDemandUsdPerHour() != null));
+        priced && quotes.stream().allMatch(quote -> quote.onDemandUsdPerHour() != null);
     double idleUsd = record.idleUsdAt(now);
     return new CostSummary(
         new Usage(usage.spot(), usage.onDemand(), usage.usd() + idleUsd),

@@ -38,7 +38,7 @@ final class NextStepText {
               "See why with: respot logs %s. Go on with: respot resume %s [-f FILE]"
                   .formatted(name, name);
           case SUCCEEDED ->
-              record.spec().checkpoints() == null
+              record.spec().checkpoints() == null && record.spec().program().outputs() == null
                   ? "Nothing more."
                   : "Fetch its output with: respot download " + name;
           case CANCELLED -> "Nothing more.";
@@ -72,7 +72,9 @@ final class NextStepText {
   }
 
   private static String waiting(TaskRecord record) {
-    if (record.next() != null) {
+    if (record.isGated()) {
+      return "It starts when its turn comes.";
+    } else if (record.next() != null) {
       return "Waiting for the machines in " + record.next().placement().zone() + " to come up.";
     } else if (record.unreadSince() != null) {
       return "It launches once its checkpoints can be read; the functions' log says why they cannot.";

@@ -9,6 +9,7 @@ import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.Json;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.Gate;
 import dev.respot.lifecycle.ResumeCheck;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.termination.Termination;
@@ -41,6 +42,11 @@ public final class StatusJson {
         .put("expectedFinish", Formats.text(cost.expectedFinish()));
     status.set("goodput", Goodput.of(task.time()).map(StatusJson::goodput).orElse(null));
     record.spec().labels().forEach(status.putObject("labels")::put);
+    Gate gate = record.gate();
+    status.put("pipeline", gate == null || gate.pipeline() == null ? null : gate.pipeline().name());
+    status.set(
+        "waitingFor",
+        Json.MAPPER.valueToTree(task.blockers().stream().map(Blocker::name).toList()));
     ArrayNode attempts = status.putArray("attempts");
     for (AttemptSummary attempt : task.attempts()) {
       ObjectNode json =

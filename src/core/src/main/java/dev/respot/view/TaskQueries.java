@@ -9,14 +9,20 @@ import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.lifecycle.Gate;
+import dev.respot.lifecycle.PipelineRecord;
+import dev.respot.lifecycle.Roster;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Records;
 import dev.respot.reconcile.Settings;
 import dev.respot.reconcile.TaskHistory;
+import dev.respot.reconcile.store.Pipelines;
 import dev.respot.reconcile.store.Stores;
+import dev.respot.task.TaskId;
 import dev.respot.task.TaskName;
+import dev.respot.task.TaskState;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,6 +36,7 @@ import java.util.function.Function;
 
 /** The one way in which commands and pages read a deployment's tasks. It changes nothing. */
 public record TaskQueries(Ports ports, Settings settings, Stores stores) {
+  private static final int MAX_BLOCKERS = 50;
   private static final int RECENTLY_FINISHED = 20;
 
   public Optional<TaskRecord> find(String task) {
@@ -40,7 +47,47 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
     Instant now = ports.clock().instant();
     TaskHistory history = historyAfter(record, 0);
     return new TaskView(
-        history, CostSummary.of(history, settings.timings(), now), settings.paths(), now);
+        history,
+        CostSummary.of(history, settings.timings(), now),
+        settings.paths(),
+        now,
+        blockers(record));
+  }
+
+  private List<Blocker> blockers(TaskRecord record) {
+    Gate gate = record.gate();
+    List<TaskId> ahead =
+        gate == null || !record.isGated()
+            ? List.of()
+            : gate.ahead().stream().limit(MAX_BLOCKERS).toList();
+    return ports
+        .fanout()
+        .map(
+            ahead,
+            task ->
+                new Blocker(
+                    task.name(),
+                    find(task.name())
+                        .filter(found -> found.id().equals(task))
+                        .map(TaskRecord::state)
+                        .orElse(null)))
+        .stream()
+        .filter(blocker -> blocker.state() != TaskState.SUCCEEDED)
+        .toList();
+  }
+
+  public Optional<PipelineRecord> findPipeline(String name) {
+    return stores.pipelines().load(TaskName.parse(name)).map(Pipelines.Stored::record);
+  }
+
+  public Roster roster(PipelineRecord pipeline) {
+    return stores.pipelines().roster(pipeline);
+  }
+
+  /** Reads the record of each of its tasks. */
+  public PipelineView view(PipelineRecord pipeline) {
+    Roster roster = roster(pipeline);
+    return PipelineView.of(pipeline, roster, stores.pipelines().tasks(roster.members()));
   }
 
   public List<TaskView> views(List<TaskRecord> records) {

@@ -1,5 +1,7 @@
 package dev.respot.view;
 
+import static java.util.Comparator.comparing;
+
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
@@ -13,8 +15,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** A task as of one moment, as {@code status} and the report show it. */
-public record TaskView(TaskHistory history, CostSummary cost, Paths paths, Instant now) {
+/**
+ * A task as of one moment, as {@code status} and the report show it.
+ *
+ * @param blockers the first few tasks that it still waits for
+ */
+public record TaskView(
+    TaskHistory history, CostSummary cost, Paths paths, Instant now, List<Blocker> blockers) {
   public TaskRecord record() {
     return history.record();
   }
@@ -25,7 +32,10 @@ public record TaskView(TaskHistory history, CostSummary cost, Paths paths, Insta
 
   /** What comes next, in plain words. */
   public String next() {
-    return NextStepText.of(record(), now);
+    return blockers.stream()
+        .min(comparing(blocker -> blocker.state() != null && !blocker.state().isAtRest()))
+        .map(Blocker::next)
+        .orElseGet(() -> NextStepText.of(record(), now));
   }
 
   /** With no manifest read, which only checkpoints of release 0.1.0 need for their time. */

@@ -11,22 +11,40 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/**
- * Where a task's time went.
- *
- * @param manifests by attempt, for those whose manifest was read
- */
-public record TimeBreakdown(TaskView task, Map<Integer, ManifestSummary> manifests) {
+/** Where a task's time went. */
+public final class TimeBreakdown {
   /** A stretch of time. */
   public record Span(Instant from, Instant to) {
     public Duration length() {
       return to.isAfter(from) ? Duration.between(from, to) : Duration.ZERO;
     }
+  }
+
+  private final TaskView task;
+  private final Map<Integer, ManifestSummary> manifests;
+  private final List<Span> activeSpans;
+  private final Map<Integer, AttemptSummary> attempts = new HashMap<>();
+
+  /** {@code manifests} are by attempt, for those whose manifest was read. */
+  public TimeBreakdown(TaskView task, Map<Integer, ManifestSummary> manifests) {
+    this.task = task;
+    this.manifests = manifests;
+    activeSpans = activeSpans(task);
+    task.attempts().forEach(attempt -> attempts.put(attempt.number(), attempt));
+  }
+
+  public TaskView task() {
+    return task;
+  }
+
+  public Map<Integer, ManifestSummary> manifests() {
+    return manifests;
   }
 
   public TaskRecord record() {
@@ -50,13 +68,15 @@ public record TimeBreakdown(TaskView task, Map<Integer, ManifestSummary> manifes
     return attempt.end() == null ? task.now() : attempt.end().at();
   }
 
-  /** When the task came to need the attempt's machines: at a submit, a resume, or the last end. */
+  /**
+   * When the task came to need the attempt's machines: at a submit, a resume, its release, or the
+   * last end.
+   */
   Instant wantedSince(AttemptSummary attempt) {
     Stream<Instant> asked =
-        activeSpans().stream().map(Span::from).filter(at -> !at.isAfter(attempt.requestedAt()));
+        activeSpans.stream().map(Span::from).filter(at -> !at.isAfter(attempt.requestedAt()));
     Stream<Instant> lastEnd =
-        task.attempts().stream()
-            .filter(before -> before.number() == attempt.number() - 1)
+        Stream.ofNullable(attempts.get(attempt.number() - 1))
             .flatMap(
                 before ->
                     Stream.concat(
@@ -66,11 +86,14 @@ public record TimeBreakdown(TaskView task, Map<Integer, ManifestSummary> manifes
         .orElse(attempt.requestedAt());
   }
 
-  /** When it wanted to run and no attempt had machines. A pause is no wait. */
+  /**
+   * When it wanted to run and no attempt had machines. A pause is no wait, and nor is waiting for
+   * other tasks.
+   */
   public List<Span> waits() {
     List<Span> held = task.attempts().stream().map(this::held).toList();
     List<Span> waits = new ArrayList<>();
-    for (Span active : activeSpans()) {
+    for (Span active : activeSpans) {
       Instant from = active.from();
       for (Span attempt : held) {
         if (attempt.from().isBefore(active.to()) && attempt.to().isAfter(from)) {
@@ -91,19 +114,20 @@ public record TimeBreakdown(TaskView task, Map<Integer, ManifestSummary> manifes
         .anyMatch(change -> change.kind() == Change.Kind.ATTEMPT_ENDED && change.at().equals(at));
   }
 
-  private List<Span> activeSpans() {
+  private static List<Span> activeSpans(TaskView task) {
     List<Span> spans = new ArrayList<>();
-    Instant since = record().submittedAt();
+    Instant since = task.record().submittedAt();
     for (Change change : task.history().changes()) {
-      if (since != null && change.state().isAtRest()) {
+      boolean isIdle = change.state().isAtRest() || change.kind() == Change.Kind.BLOCKED;
+      if (since != null && isIdle) {
         spans.add(new Span(since, change.at()));
         since = null;
-      } else if (since == null && !change.state().isAtRest()) {
+      } else if (since == null && !isIdle) {
         since = change.at();
       }
     }
     if (since != null) {
-      spans.add(new Span(since, life().to()));
+      spans.add(new Span(since, task.now()));
     }
     return spans;
   }

@@ -110,6 +110,7 @@ class AnyTrainerTest {
                 none,
                 none,
                 found.folder(),
-                false)));
+                false,
+                null)));
   }
 }

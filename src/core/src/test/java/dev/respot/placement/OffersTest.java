@@ -90,7 +90,7 @@ class OffersTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "gpus: l4 | g2-standard-32 g2-standard-4",
+        "gpus: l4 | g2-standard-4 g2-standard-32",
         "vm: {gpus: 'L4:2'} | g2-standard-24",
         "gpus: {L4: 2} | g2-standard-24",
         "gpus: nvidia-l4, cpus: 5 | g2-standard-32",
@@ -100,7 +100,7 @@ class OffersTest {
         "gpus: 'V100:2' | n1-standard-16",
         "gpus: rtx_pro_6000 | g4-standard-48",
         "gpus: [RTX-PRO-6000, 'L4:2'], vm: {diskType: pd-ssd} | g2-standard-24",
-        "cpus: 2 | n1-standard-16 n1-standard-4"
+        "cpus: 2 | n1-standard-4 n1-standard-16"
       })
   void theTypesAreThoseThatMeetTheNeed(String keys, String types) {
     assertThat(offers(keys).stream().map(offer -> offer.machine().describe()).distinct())
@@ -115,6 +115,7 @@ class OffersTest {
         "gpus: L4, regions: [europe-west1, us] | europe-west1-b us-central1-a",
         "gpus: L4, zones: [europe-west4-ai1a, asia-east1-a] | europe-west4-ai1a",
         "gpus: V100 | us-central1-a",
+        "vm: {machineType: custom-2-4096}, regions: us | us-central1-a",
         "vm: {machineType: x9-new-1}, zones: asia-east1-a | asia-east1-a"
       })
   void theZonesAreThoseThatSellItAndThatTheTaskAllows(String keys, String zones) {
@@ -243,6 +244,7 @@ class OffersTest {
         "gpus: L4, regions: us-central1-a | is a zone; list it under zones, or write us-central1",
         "gpus: L4, regions: us, zones: us-central1-a | 'zones' is given too",
         "gpus: [L4, T4], prices: {us-east4: {spot: 1, onDemand: 2}} | name one kind",
+        "gpus: L4, regions: us, prices: {europe-west4: {spot: 1, onDemand: 2}} | no zone or region among the task's regions",
         "vm: {machineType: e2-small} | 'zones' is missing",
         "vm: {machineType: e2-small, reservation: r}, regions: us | a reservation is in one zone"
       })

@@ -39,6 +39,8 @@ public final class Benchmark {
     all.put("storm", StormBenchmark::thousand);
     all.put("offers", StormBenchmark::choosing);
     all.put("scale", StormBenchmark::tenThousand);
+    all.put("fanin", PipelineBenchmark::fanIn);
+    all.put("pipeline", PipelineBenchmark::large);
     all.put("history", HistoryBenchmark::run);
     all.put("explain", ExplainBenchmark::one);
     all.put("million", ExplainBenchmark::million);

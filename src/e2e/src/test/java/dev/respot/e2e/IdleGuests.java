@@ -39,6 +39,7 @@ final class IdleGuests implements Guest.Factory {
   private final Duration poll;
   private final Duration saving;
   private final CompletableFuture<ObjectStore> store = new CompletableFuture<>();
+  private final CompletableFuture<Void> finishing = new CompletableFuture<>();
 
   /**
    * They look at their orders every {@code poll}, and take {@code saving} to save when told to
@@ -51,6 +52,11 @@ final class IdleGuests implements Guest.Factory {
 
   void use(ObjectStore buckets) {
     store.complete(buckets);
+  }
+
+  /** From now on, every command succeeds as soon as it has started. */
+  void finish() {
+    finishing.complete(null);
   }
 
   @Override
@@ -88,9 +94,14 @@ final class IdleGuests implements Guest.Factory {
         key = new Records(store.join(), PATHS).load(task.name()).orElseThrow().record().reportKey();
         send(Report.of(unit, 0, Report.Phase.RUNNING, now).withStartedAt(now));
         (orders.attempt() == 1 ? startedAt : resumedAt).put(task.name(), now);
+        var unused = finishing.thenRun(() -> after(poll, this::succeed));
       } else if (on) {
         after(poll, this::awaitOrders);
       }
+    }
+
+    private void succeed() {
+      send(report.withPhase(Report.Phase.ENDED).withExitCode(0).withExitedAt(Instant.now()));
     }
 
     private void send(Report next) {

@@ -5,6 +5,7 @@ import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectStore.Listing;
 import dev.respot.cloud.ObjectStore.Query;
 import dev.respot.cloud.ObjectUri;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -31,6 +32,9 @@ record FaultyStore(World world) implements ObjectStore {
 
   @Override
   public Optional<ObjectInfo> stat(ObjectUri uri) {
+    if (world.sabotage == Sabotage.SUCCESS_ASSUMED && uri.name().endsWith("succeeded.json")) {
+      return Optional.of(new ObjectInfo(uri, 0, 1, Instant.EPOCH, null, Map.of()));
+    }
     return call(Access.READ, uri, () -> world.buckets.stat(uri));
   }
 
@@ -41,8 +45,13 @@ record FaultyStore(World world) implements ObjectStore {
 
   @Override
   public long write(ObjectUri uri, byte[] bytes, Map<String, String> metadata, long ifGeneration) {
+    boolean isSlot = uri.name().contains("/slots/");
+    if (isSlot) {
+      world.network.delay(Fault.SLOT_CLAIM_LATE);
+    }
     boolean blind =
-        world.sabotage == Sabotage.NO_COMPARE_AND_SWAP && uri.name().startsWith("tasks/");
+        (world.sabotage == Sabotage.NO_COMPARE_AND_SWAP && uri.name().startsWith("tasks/"))
+            || (world.sabotage == Sabotage.SLOTS_NOT_EXCLUSIVE && isSlot);
     return call(
         Access.WRITE,
         uri,

@@ -20,6 +20,7 @@ import dev.respot.reconcile.Records;
 import dev.respot.reconcile.Settings;
 import dev.respot.reconcile.handler.OnCommand;
 import dev.respot.reconcile.handler.OnEvent;
+import dev.respot.reconcile.store.Stores;
 import dev.respot.sim.backend.ModelAdopted;
 import dev.respot.sim.backend.ModelBatch;
 import dev.respot.sim.backend.ModelTpus;
@@ -28,6 +29,7 @@ import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskId;
 import dev.respot.task.Timings;
 import dev.respot.termination.MachineEvent;
+import dev.respot.view.TaskQueries;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -38,6 +40,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** One deployment in the world: the production handlers, their topics, timers, sweep and user. */
@@ -55,12 +58,16 @@ final class Installation {
   /** Every task that was ever accepted, by the changes that subscribers saw. */
   final Map<TaskId, TreeMap<Long, Change>> changes = new LinkedHashMap<>();
 
+  /** Reads as the CLI does, with no faults. */
+  final TaskQueries queries;
+
   private final World world;
   private final Records records;
   private final OnEvent events;
   private final OnCommand commands;
   private final Set<String> timers = new HashSet<>();
   private int undelivered;
+  private int sentToPipelines;
   int nacks;
 
   Installation(World world, String name) {
@@ -86,6 +93,8 @@ final class Installation {
             world.catalog);
     events = new OnEvent(ports, settings, Installation::decode);
     commands = new OnCommand(ports, settings);
+    Ports reading = ports.withStore(world.buckets);
+    queries = new TaskQueries(reading, settings, Stores.of(reading, settings));
     sweep();
   }
 
@@ -127,6 +136,25 @@ final class Installation {
     sent.add(request);
     world.trace(settings.deployment().name() + " " + task + ": the user sends " + verb);
     publish(Topic.COMMANDS, new Message(Json.bytes(request), Map.of()));
+  }
+
+  /** Returns the command's id. */
+  String sendToPipeline(
+      Verb verb, String pipeline, UnaryOperator<Command.PipelineRequest> details) {
+    String id = "p" + sentToPipelines++;
+    Command request =
+        details.apply(
+            Command.PipelineRequest.of(
+                id, verb, pipeline, queries.findPipeline(pipeline).orElse(null)));
+    world.trace(
+        settings.deployment().name()
+            + " "
+            + pipeline
+            + ": the user sends "
+            + verb
+            + " to the pipeline");
+    publish(Topic.COMMANDS, new Message(Json.bytes(request), Map.of()));
+    return id;
   }
 
   /** No message is on its way or being handled. */

@@ -8,6 +8,7 @@ import dev.respot.backend.Unit;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.reconcile.Orders;
 import dev.respot.task.MachineSpec;
+import dev.respot.task.TaskId;
 import dev.respot.termination.Reason;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.BiConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +40,8 @@ final class Ledger {
   private final Map<ObjectUri, Set<Long>> stepsAskedFor = new HashMap<>();
   private final Set<ObjectUri> neverToPrune = new HashSet<>();
   private final Set<String> arrived = new HashSet<>();
+
+  private BiConsumer<TaskId, Run> onStart = (task, run) -> {};
 
   /** What a create asks for, and as whom. */
   record Request(MachineSpec machine, String serviceAccount, String reportKey) {}
@@ -72,9 +76,18 @@ final class Ledger {
       }
     }
 
+    boolean isActive() {
+      return !active.isEmpty();
+    }
+
     boolean succeeded() {
       return succeeded.size() == members;
     }
+  }
+
+  /** Hears of each member's start. */
+  void onStart(BiConsumer<TaskId, Run> listener) {
+    onStart = listener;
   }
 
   /** The steps that are whole below this root. */
@@ -167,6 +180,7 @@ final class Ledger {
         || !last.startedOn.add(agent.unit() + "/" + member)) {
       throw new Violation("two trainers: worker " + member + " of " + label + " started twice");
     }
+    onStart.accept(boot.task(), last);
     return last;
   }
 

@@ -31,6 +31,13 @@ record Network(Dice dice, Strands strands, Consumer<String> trace) {
         });
   }
 
+  /** Widens a race that chance alone would seldom find. */
+  void delay(Fault fault) {
+    if (strands.isInStrand() && dice.fires(fault)) {
+      strands.sleep(dice.upTo(Duration.ofSeconds(10)));
+    }
+  }
+
   private void between() {
     if (dice.fires(Fault.CRASH)) {
       trace.accept("a handler crashes");

@@ -1,27 +1,21 @@
 package dev.respot.sim;
 
 import dev.respot.checkpoint.Survey;
-import dev.respot.cloud.Capacity;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.sim.backend.ModelAdopted;
-import dev.respot.sim.model.Compute;
 import dev.respot.sim.model.Tpus;
-import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
 import dev.respot.sim.model.VmOperations;
 import dev.respot.task.Policy;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
 import dev.respot.task.TaskState;
-import dev.respot.termination.Reason;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** One seed's run: a few tasks, a stretch of trouble, then calm in which everything must finish. */
 final class Scenario {
@@ -39,12 +33,14 @@ final class Scenario {
   private final World world;
   private final Dice dice;
   private final StoreTrouble storeTrouble;
+  private final MachineTrouble machineTrouble;
   private final List<Task> tasks = new ArrayList<>();
   private final List<String> usersVms = new ArrayList<>();
 
   Scenario(World world) {
     this.world = world;
     this.dice = world.dice;
+    this.machineTrouble = new MachineTrouble(world);
     this.storeTrouble = new StoreTrouble(world);
   }
 
@@ -65,7 +61,7 @@ final class Scenario {
     for (Duration passed = Duration.ZERO;
         passed.compareTo(TROUBLE) < 0;
         passed = passed.plus(TURN)) {
-      world.time.after(dice.upTo(TURN), this::troubleMachines);
+      world.time.after(dice.upTo(TURN), machineTrouble::strike);
       world.time.after(dice.upTo(TURN), () -> meddle(dice.pick(tasks)));
       world.time.run(TURN);
     }
@@ -114,45 +110,6 @@ final class Scenario {
     }
   }
 
-  private void troubleMachines() {
-    world.stock.setAvailable(
-        dice.pick(World.ZONES),
-        dice.pick(List.of(Capacity.SPOT, Capacity.SPOT, Capacity.ON_DEMAND)),
-        !dice.fires(Fault.STOCKOUT));
-    if (!world.units().isEmpty() && dice.fires(Fault.PREEMPTION)) {
-      world.preempt(dice.pick(world.units()));
-    }
-    List<VmName> running =
-        world.compute.all().stream()
-            .filter(vm -> vm.status() == Vm.Status.RUNNING)
-            .map(Vm::name)
-            .toList();
-    if (!running.isEmpty()) {
-      troubleVm(dice.pick(running));
-    }
-    if (!world.agents.isEmpty() && dice.fires(Fault.AGENT_HANGS)) {
-      ModelAgent agent = dice.pick(world.agents);
-      world.happened(agent.unit(), Reason.STALLED);
-      agent.hang();
-    }
-  }
-
-  private void troubleVm(VmName vm) {
-    if (dice.fires(Fault.HOST_ERROR)) {
-      world.happened(vm.name(), Reason.HOST_ERROR);
-      world.compute.end(vm, Compute.SystemEnd.HOST_ERROR);
-    } else if (dice.fires(Fault.SILENT_STOP)) {
-      world.happened(vm.name(), Reason.UNKNOWN);
-      world.compute.stopSilently(vm);
-    } else if (dice.fires(Fault.REBOOT)) {
-      world.happened(vm.name(), Reason.GUEST_SHUTDOWN);
-      world.compute.reset(vm, "user");
-    } else if (dice.fires(Fault.STOPPED_BY_A_PERSON)) {
-      world.happened(vm.name(), Reason.STOPPED);
-      world.compute.stop(vm, "user");
-    }
-  }
-
   private void meddle(Task task) {
     Installation installation = task.installation();
     Optional<TaskRecord> record = installation.find(task.name());
@@ -189,12 +146,7 @@ final class Scenario {
   /** The user does only what a user must: send a lost submit again, and resume what is paused. */
   private void calmDown() {
     dice.calm();
-    world.trace("the faults stop");
-    World.ZONES.forEach(
-        zone ->
-            Stream.of(Capacity.values())
-                .forEach(capacity -> world.stock.setAvailable(zone, capacity, true)));
-    world.stock.setQuota(Integer.MAX_VALUE);
+    machineTrouble.end();
     Instant giveUp = world.time.instant().plus(CALM_LIMIT);
     // A request that was delayed can still arrive after everything looks finished.
     Instant lastStraggler = world.time.instant().plus(FaultyBackend.LATEST_ARRIVAL);

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Simulation {
   private static final int BATCH = 1000;
+  private static final int PIPELINE_EVERY = 5;
 
   /** One seed's result. */
   record Result(long seed, Map<Fault, Long> fired, @Nullable String violation, String trace) {
@@ -29,11 +30,19 @@ public final class Simulation {
 
   private Simulation() {}
 
+  static boolean isPipeline(long seed) {
+    return seed % PIPELINE_EVERY == PIPELINE_EVERY - 1;
+  }
+
   static Result run(long seed, Sabotage sabotage, boolean wantsTrace) {
     Dice dice = new Dice(seed);
     try (World world = new World(dice, sabotage)) {
       try {
-        new Scenario(world).run();
+        if (isPipeline(seed)) {
+          new PipelineScenario(world).run();
+        } else {
+          new Scenario(world).run();
+        }
         return new Result(seed, dice.fired, null, wantsTrace ? world.traced() : "");
       } catch (AssertionError | RuntimeException e) {
         String where =

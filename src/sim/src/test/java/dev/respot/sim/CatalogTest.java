@@ -136,7 +136,12 @@ class CatalogTest {
     submit("vm.gpus=L4", "prices={us-central1-b: {spot: 0.5, onDemand: 3}}");
     stage.running(1);
     assertThat(stage.attempts().get(0).price()).isEqualTo(new Price(0.5, 3));
-    assertThat(stage.attempts().get(0).zone()).isEqualTo(CENTRAL_B);
+    assertThat(ran()).containsExactly("g2-standard-4 us-central1-b SPOT");
+    stage.world.stock.setAvailable(CENTRAL_B, Capacity.SPOT, false);
+    Instant lost = stage.world.time.instant();
+    stage.preempt(1);
+    stage.running(2);
+    assertThat(stage.attempts().get(1).beganAt()).isBefore(lost.plusSeconds(120));
   }
 
   @Test
@@ -275,6 +280,35 @@ class CatalogTest {
     assertThat(ran()).containsExactly("a2-highgpu-1g us-central1-a ON_DEMAND");
     assertThat(Duration.between(freed, stage.attempts().get(0).requestedAt()).toMinutes())
         .isBetween(30L, 40L);
+  }
+
+  @Test
+  void aStockOutBesideAFullQuotaStillFallsBack() {
+    stage.world.stock.setQuota(1);
+    firstChoiceOf(
+        "holder", "vm={machineType: e2-small}", "regions=", "zones=us-east4-a", "env.STEPS=9999");
+    stage.pass(Duration.ofMinutes(2));
+    stage.emptyEveryZone();
+    stage.submit();
+    stage.running(1);
+    assertThat(ran()).containsExactly("a2-highgpu-1g us-central1-a ON_DEMAND");
+  }
+
+  @Test
+  void aFasterGpuThatIsOnlyOnSpotDoesNotCostTheDeadline() {
+    stage.world.catalog.allowance =
+        new Allowance(
+            Map.of(
+                "us-central1",
+                Map.of("NVIDIA_A100_80GB_GPUS", 0L, "PREEMPTIBLE_NVIDIA_A100_80GB_GPUS", 8L)),
+            Map.of("default", List.of("us-central1")));
+    stage.emptyEveryZone();
+    submit(
+        "speeds={A100-80GB: 4}", "env.STEPS=24", "env.STEP_SECONDS=600", "work=4h", "deadline=6h");
+    assertThat(stage.rest()).isEqualTo(TaskState.SUCCEEDED);
+    assertThat(ran()).containsExactly("g2-standard-4 us-central1-a ON_DEMAND");
+    assertThat(stage.attempts().get(0).end().at())
+        .isBefore(stage.record().spec().economy().deadline());
   }
 
   @Test

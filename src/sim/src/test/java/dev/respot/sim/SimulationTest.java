@@ -8,6 +8,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SimulationTest {
   private static final int SEEDS = 300;
@@ -30,10 +31,11 @@ class SimulationTest {
         .containsExactlyInAnyOrder(Fault.values());
   }
 
-  @Test
-  void aSeedReplaysExactly() {
-    assertThat(Simulation.run(7, Sabotage.NONE, true))
-        .isEqualTo(Simulation.run(7, Sabotage.NONE, true));
+  @ParameterizedTest
+  @ValueSource(longs = {7, 9})
+  void aSeedReplaysExactly(long seed) {
+    assertThat(Simulation.run(seed, Sabotage.NONE, true))
+        .isEqualTo(Simulation.run(seed, Sabotage.NONE, true));
   }
 
   @ParameterizedTest
@@ -41,6 +43,7 @@ class SimulationTest {
   void theLossOfASafeguardIsCaught(Sabotage sabotage) {
     Optional<Simulation.Result> caught =
         LongStream.range(0, SEEDS)
+            .filter(seed -> sabotage != Sabotage.SLOTS_NOT_EXCLUSIVE || Simulation.isPipeline(seed))
             .mapToObj(seed -> Simulation.run(seed, sabotage, false))
             .filter(result -> result.violation() != null)
             .findFirst();

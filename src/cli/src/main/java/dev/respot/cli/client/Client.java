@@ -33,6 +33,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -43,7 +44,7 @@ public final class Client {
   /** Long enough for a cold start and a redelivery. */
   static final Duration ANSWER_WAIT = Duration.ofMinutes(2);
 
-  private static final Duration FUNCTION_LIMIT = Duration.ofMinutes(5);
+  static final Duration FUNCTION_LIMIT = Duration.ofMinutes(5);
 
   private static final int MAX_STALE_TRIES = 5;
   private static final Deployment NO_DEPLOYMENT =
@@ -156,12 +157,17 @@ public final class Client {
 
   /** Returns once the deployment has accepted the command. A refusal is a {@link BadInput}. */
   public void send(Supplier<Request> command) {
+    send(command, Request::id, ANSWER_WAIT);
+  }
+
+  /** The command is made anew if what it was made for has changed. */
+  <C extends Command> void send(Supplier<C> command, Function<C, String> id, Duration wait) {
     for (int tries = 1; ; tries++) {
-      Request request = command.get();
+      C request = command.get();
       ports
           .messages()
           .publish(Messages.Topic.COMMANDS, List.of(new Message(Json.bytes(request), Map.of())));
-      Receipt receipt = receipt(request.id(), ANSWER_WAIT).orElseThrow(Client::noAnswer);
+      Receipt receipt = receipt(id.apply(request), wait).orElseThrow(() -> noAnswer(wait));
       if (receipt.refusal() == null) {
         return;
       } else if (!receipt.stale() || tries == MAX_STALE_TRIES) {

@@ -30,7 +30,7 @@ public record DryRun(Client client, Terminal terminal) {
     Preview preview = Preview.withData(client, submission.spec());
     TaskSpec spec = preview.spec();
     if (client.isConnected()) {
-      NoOffer.refuse(submission.document(), spec, preview.catalog());
+      NoOffer.refuse(submission.document()::error, spec, preview.catalog());
     }
     GoogleBackend<MachineSpec> backend = GoogleBackend.of(client.ports.backends(), spec.machine());
     Pass pass =

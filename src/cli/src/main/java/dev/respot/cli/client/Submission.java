@@ -1,49 +1,64 @@
 package dev.respot.cli.client;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.respot.checkpoint.Survey;
 import dev.respot.cli.Terminal;
 import dev.respot.cli.transfer.LocalFiles;
-import dev.respot.cli.transfer.TransferProgress;
 import dev.respot.cli.transfer.Workdir;
 import dev.respot.cloud.BadInput;
-import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.ObjectUri;
 import dev.respot.decide.Commands;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.BucketStore;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.GoogleBackend;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.Snapshot;
 import dev.respot.lifecycle.TaskRecord;
-import dev.respot.placement.NoOffer;
+import dev.respot.task.InnerPaths;
 import dev.respot.task.Program;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.pipeline.PipelineDocument;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A task file that has passed every check that needs no cloud. */
-public record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir workdir) {
+/**
+ * A task file that has passed every check that needs no cloud.
+ *
+ * @param contents as in {@link Snapshot}
+ */
+public record Submission(
+    TaskDocument document, TaskSpec spec, @Nullable Workdir workdir, @Nullable String contents) {
+  /** The text of a task file or a pipeline file. */
+  public static String text(Path file) {
+    return LocalFiles.text(file, PipelineDocument.MAX_BYTES);
+  }
 
   /** For a command that has no use for the workdir. */
-  public static TaskSpec spec(Path file, List<String> overrides, Terminal terminal)
+  public static TaskSpec spec(Path file, List<String> overrides, Terminal terminal) {
+    return parse(document(file, text(file), overrides), terminal);
+  }
+
+  public static Submission read(Path file, List<String> overrides, Terminal terminal)
       throws IOException {
-    return parse(document(file, overrides), terminal);
+    return read(file, text(file), overrides, terminal);
+  }
+
+  public static Submission read(Path file, String text, List<String> overrides, Terminal terminal)
+      throws IOException {
+    TaskDocument document = document(file, text, overrides);
+    TaskSpec spec = parse(document, terminal);
+    try {
+      Workdir workdir =
+          spec.workdir() == null ? null : Workdirs.scan(file, List.of(spec), terminal);
+      return new Submission(document, spec, workdir, null).warned(terminal);
+    } catch (BadInput e) {
+      throw document.error("workdir", e.getMessage());
+    }
   }
 
   private static TaskSpec parse(TaskDocument document, Terminal terminal) {
@@ -51,43 +66,22 @@ public record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir
         document, Survey.layoutNames(), text -> terminal.note("Warning: " + text));
   }
 
-  private static TaskDocument document(Path file, List<String> overrides) throws IOException {
-    TaskDocument document =
-        new TaskDocument(file.toString(), LocalFiles.text(file, TaskDocument.MAX_BYTES), overrides);
+  private static TaskDocument document(Path file, String text, List<String> overrides) {
+    if (new PipelineDocument(file.toString(), text, List.of(), Map.of()).isPipeline()) {
+      throw new BadInput(
+          "%s is a pipeline, and this command takes one task's file; check it with: respot submit %s --dry-run"
+              .formatted(file, file));
+    }
+    TaskDocument document = new TaskDocument(file.toString(), text, overrides);
     Optional<String> job = TaskFile.batchJobFile(document);
-    if (job.isPresent()) {
-      try {
-        document =
-            document.withBatchJob(
-                LocalFiles.text(file.resolveSibling(job.get()), TaskDocument.MAX_BYTES));
-      } catch (BadInput e) {
-        throw document.error("batch.job", e.getMessage());
-      }
-    }
-    return document;
-  }
-
-  public static Submission read(Path file, List<String> overrides, Terminal terminal)
-      throws IOException {
-    TaskDocument document = document(file, overrides);
-    TaskSpec spec = parse(document, terminal);
-    if (spec.workdir() == null) {
-      return new Submission(document, spec, null).warned(terminal);
-    }
-    String written =
-        spec.workdir()
-            .replaceFirst("^~(?=/|$)", Matcher.quoteReplacement(System.getProperty("user.home")));
-    Path folder = file.toAbsolutePath().resolveSibling(written).normalize();
-    if (!Files.isDirectory(folder)) {
-      throw document.error(
-          "workdir", folder + " is not a folder; the path starts at the task file's own folder");
-    }
-    Path root = folder.toRealPath();
     try {
-      return new Submission(document, spec, Workdir.scan(root, leftOut(root, spec, terminal)))
-          .warned(terminal);
+      return job.map(
+              name ->
+                  document.withBatchJob(
+                      LocalFiles.text(file.resolveSibling(name), TaskDocument.MAX_BYTES)))
+          .orElse(document);
     } catch (BadInput e) {
-      throw document.error("workdir", e.getMessage());
+      throw document.error("batch.job", e.getMessage());
     }
   }
 
@@ -95,17 +89,14 @@ public record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir
   private Submission warned(Terminal terminal) {
     Program program = spec.program();
     List<String> places =
-        Stream.of(
-                program.inputs(), requireNonNullElse(program.mounts(), Map.<String, ObjectUri>of()))
+        Stream.of(program.inputs(), program.mounts(), program.taskInputs())
+            .filter(Objects::nonNull)
             .flatMap(uris -> uris.keySet().stream())
             .toList();
     Stream.ofNullable(program.setupCache())
         .flatMap(cache -> cache.key().stream())
         .filter(key -> !key.matches(".*[*?\\[].*") && (workdir == null || !workdir.has(key)))
-        .filter(
-            key ->
-                places.stream()
-                    .noneMatch(at -> (key + "/").startsWith(at + "/") || at.startsWith(key + "/")))
+        .filter(key -> places.stream().noneMatch(at -> InnerPaths.overlap(key, at)))
         .map(
             key ->
                 key
@@ -113,22 +104,6 @@ public record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir
         .forEach(
             why -> terminal.note("Warning: " + document.error("setupCache.key", why).getMessage()));
     return this;
-  }
-
-  private static Set<Path> leftOut(Path root, TaskSpec spec, Terminal terminal) throws IOException {
-    Set<Path> folders = new HashSet<>();
-    String localCloud = terminal.env().getOrDefault("RESPOT_LOCAL", "");
-    if (!localCloud.isEmpty() && Files.isDirectory(Path.of(localCloud))) {
-      folders.add(Path.of(localCloud).toRealPath());
-    }
-    String localDir = spec.checkpoints() == null ? null : spec.checkpoints().localDir();
-    if (localDir != null && Files.exists(root.resolve(localDir))) {
-      // A framework would resume from the saves of a trial run on this computer.
-      terminal.note(
-          "Leaving " + localDir + " out of the workdir, since it is checkpoints.localDir.");
-      folders.add(root.resolve(localDir));
-    }
-    return folders;
   }
 
   /** Returns once the deployment has accepted the task. */
@@ -155,64 +130,14 @@ public record Submission(TaskDocument document, TaskSpec spec, @Nullable Workdir
     }
   }
 
-  /** Refuses an image or a machine type that is gone, and warns of one that is going. */
   public void checkExistence(Client client, Terminal terminal) {
-    if (!spec.isOpen()) {
-      checkExistence(client, terminal, spec);
-      return;
-    }
-    Preview preview = Preview.of(client, spec);
-    NoOffer.refuse(document, preview.spec(), preview.catalog());
-    preview.omissions().forEach(terminal::note);
-    preview.likely().ifPresent(likely -> checkExistence(client, terminal, likely));
+    new MachineCheck(client, terminal, document::error).run(spec);
   }
 
-  private void checkExistence(Client client, Terminal terminal, TaskSpec named) {
-    String project = requireNonNullElse(spec.project(), client.settings.deployment().project());
-    List<Finding> findings;
-    try {
-      findings =
-          GoogleBackend.of(client.ports.backends(), spec.machine())
-              .checkExistence(named.machine(), project, named.zones());
-    } catch (ApiError e) {
-      // The deployment may be allowed more than this person, and its launch says the rest.
-      terminal.note(
-          "Warning: the image and the machine type could not be looked up: " + e.getMessage());
-      return;
-    }
-    for (Finding finding : findings) {
-      String words = finding.subject() + " " + finding.detail();
-      if (finding.level() == Finding.Level.FAIL) {
-        throw document.error(spec.machine().backend(), words);
-      } else if (finding.level() == Finding.Level.NOTE) {
-        terminal.note("Warning: " + words);
-      }
-    }
-  }
-
-  /** Null when the task has no workdir. Tasks with the same files share one upload. */
+  /** Null when the task has no workdir. */
   public @Nullable Snapshot upload(Client client, Terminal terminal) throws IOException {
-    if (workdir == null) {
-      return null;
-    }
-    Path archive = Files.createTempFile("respot-workdir", ".tar.gz");
-    try {
-      String sha256 = workdir.pack(archive);
-      ObjectUri uri = client.paths.code(sha256);
-      BucketStore store = new BucketStore(client.connection);
-      try (TransferProgress progress =
-          new TransferProgress(terminal, "Uploading the workdir", Files.size(archive))) {
-        if (store.stat(uri).isEmpty()) {
-          store.upload(uri, archive, progress::reached);
-        }
-      } catch (CloudFault fault) {
-        if (store.stat(uri).isEmpty()) { // Otherwise another submit has just sent the same files.
-          throw fault;
-        }
-      }
-      return new Snapshot(uri, sha256);
-    } finally {
-      Files.delete(archive);
-    }
+    return workdir == null
+        ? null
+        : Workdirs.upload(workdir, client, terminal).withContents(contents);
   }
 }

@@ -58,7 +58,7 @@ final class AdoptCommand extends Subcommand {
     }
     TaskDocument document = new TaskDocument("adopt", task.toString(), overrides);
     try {
-      new Submission(document, TaskFile.parse(document, Survey.layoutNames()), null)
+      new Submission(document, TaskFile.parse(document, Survey.layoutNames()), null, null)
           .send(connect(), terminal(), false);
     } catch (BadInput e) {
       // The file and its line are this command's own making.

@@ -1,6 +1,7 @@
 package dev.respot.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
 import dev.respot.checkpoint.Artifact;
 import dev.respot.checkpoint.Inventory;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +30,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "download",
     description =
-        "Fetch the artifacts in a task's manifest. Files that are already there are skipped.")
+        "Fetch the outputs and artifacts in a task's manifest. Files that are already there are skipped.")
 final class DownloadCommand extends Subcommand {
   @Mixin ManifestChoice choice;
 
@@ -66,6 +68,12 @@ final class DownloadCommand extends Subcommand {
     (checkpointOnly ? manifest.restore() : everything(client, manifest))
         .forEach(artifact -> plan.accept(root, artifact));
     if (!checkpointOnly) {
+      Set<Path> taken = downloads.stream().map(Download::target).collect(toSet());
+      for (Artifact output : requireNonNullElse(manifest.outputs(), List.<Artifact>of())) {
+        plan.accept(
+            taken.contains(root.resolve(output.path())) ? root.resolve("respot-outputs") : root,
+            output);
+      }
       manifest.logs().forEach(log -> plan.accept(root.resolve("respot-logs"), log));
     }
     long total = downloads.stream().mapToLong(download -> download.artifact().size()).sum();

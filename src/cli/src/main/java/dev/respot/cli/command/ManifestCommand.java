@@ -8,6 +8,7 @@ import dev.respot.cloud.Json;
 import dev.respot.view.Formats;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -41,7 +42,10 @@ final class ManifestCommand extends Subcommand {
                 + manifest.reason());
     ResumeText.print(terminal(), manifest.layout(), manifest.resume(), manifest.rejected());
     List<Artifact> files =
-        Stream.concat(manifest.artifacts().stream(), manifest.logs().stream()).toList();
+        Stream.of(manifest.outputs(), manifest.artifacts(), manifest.logs())
+            .filter(Objects::nonNull)
+            .flatMap(List::stream)
+            .toList();
     terminal()
         .say(
             "Files:   "

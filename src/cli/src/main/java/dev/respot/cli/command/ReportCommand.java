@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -30,10 +31,17 @@ final class ReportCommand extends Subcommand {
 
   @Mixin Selector selector;
 
+  @Option(
+      names = PipelineCommands.OPTION,
+      paramLabel = "NAME",
+      description = "The tasks of this pipeline.")
+  @Nullable String pipeline;
+
   @Override
   public Integer call() throws IOException {
+    PipelineCommands.requireOneOf(!tasks.isEmpty(), pipeline);
     Client client = connect();
-    TaskList list = (tasks.isEmpty() ? client.tasks.all() : named(client)).where(selector::matches);
+    TaskList list = chosen(client).where(selector::matches);
     ReportPage page = ReportPage.read(client, list.records(), Instant.now());
     if (output.toString().equals("-")) {
       terminal().out().print(page.html());
@@ -45,7 +53,13 @@ final class ReportCommand extends Subcommand {
     return report(list);
   }
 
-  private TaskList named(Client client) {
+  private TaskList chosen(Client client) {
+    if (pipeline != null) {
+      return new TaskList(
+          new PipelineCommands(client, terminal(), pipeline).view().records(), List.of(), false);
+    } else if (tasks.isEmpty()) {
+      return client.tasks.all();
+    }
     return new TaskList(
         tasks.stream().map(TaskName::parse).distinct().map(client::require).toList(),
         List.of(),

@@ -6,6 +6,7 @@ import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.checkpoint.Survey;
 import dev.respot.cli.client.Client;
+import dev.respot.cli.client.PipelineSubmission;
 import dev.respot.cli.client.Submission;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
@@ -37,7 +38,8 @@ final class ResumeCommand extends Subcommand {
   @Option(
       names = {"-f", "--file"},
       paramLabel = "FILE",
-      description = "Take new settings, and the workdir as it is now, from this task file.")
+      description =
+          "Take new settings, and the workdir as it is now, from this task file or pipeline file.")
   @Nullable Path file;
 
   @Option(names = "--set", paramLabel = "KEY=VALUE", description = "With -f: change one key.")
@@ -54,9 +56,20 @@ final class ResumeCommand extends Subcommand {
       description = "Start from the beginning, whatever checkpoints.uri holds. Nothing is deleted.")
   boolean fresh;
 
+  @Option(
+      names = PipelineCommands.OPTION,
+      paramLabel = "NAME",
+      description = "Every paused or failed task of this pipeline.")
+  @Nullable String pipeline;
+
   @Override
   public Integer call() throws IOException {
-    if (file == null && (task == null || !overrides.isEmpty())) {
+    PipelineCommands.requireOneOf(
+        task != null || file != null || fresh || fromStep != null || !overrides.isEmpty(),
+        pipeline);
+    if (pipeline != null) {
+      return new PipelineCommands(connect(), terminal(), pipeline).send(Verb.RESUME, true);
+    } else if (file == null && (task == null || !overrides.isEmpty())) {
       throw new BadInput(
           task == null ? "name a task, or give -f FILE" : "--set changes a task file; add -f FILE");
     } else if (fresh && fromStep != null) {
@@ -64,7 +77,7 @@ final class ResumeCommand extends Subcommand {
     } else if (fromStep != null && fromStep < 0) {
       throw new BadInput("--from-step: " + fromStep + " is not a step; write 0 or more");
     }
-    Submission changed = file == null ? null : Submission.read(file, overrides, terminal());
+    Submission changed = file == null ? null : read(file);
     String name = task != null ? task : requireNonNull(changed).spec().name();
     Client client = connect();
     TaskRecord record = client.require(name);
@@ -98,6 +111,19 @@ final class ResumeCommand extends Subcommand {
   }
 
   /** The deployment would find this out only after it had paid for machines. */
+  private Submission read(Path file) throws IOException {
+    String text = Submission.text(file);
+    PipelineSubmission whole =
+        PipelineSubmission.read(file, text, overrides, terminal()).orElse(null);
+    if (whole == null) {
+      return Submission.read(file, text, overrides, terminal());
+    } else if (task == null) {
+      throw new BadInput(
+          file + " is a pipeline; name the task to resume, or submit the file again");
+    }
+    return whole.task(task);
+  }
+
   private static void checkStep(ObjectStore store, CheckpointSpec checkpoints, long step) {
     try {
       if (Survey.resumePoint(store, checkpoints, Choice.NEWEST.asking(step)) != null) {

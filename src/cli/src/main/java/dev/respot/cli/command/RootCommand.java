@@ -10,6 +10,7 @@ import dev.respot.cloud.Durations;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -141,6 +142,9 @@ public final class RootCommand {
   private static int failure(Exception e, Terminal terminal) throws Exception {
     if (e instanceof BadInput bad) {
       terminal.error(bad.getMessage());
+      Stream.of(bad.getSuppressed())
+          .filter(BadInput.class::isInstance)
+          .forEach(more -> terminal.error(String.valueOf(more.getMessage())));
       return Subcommand.BAD_INPUT;
     } else if (e instanceof CloudFault fault) {
       terminal.error(fault.getMessage());

@@ -44,9 +44,18 @@ final class StatusCommand extends Subcommand {
 
   @Mixin Selector selector;
 
+  @Option(
+      names = PipelineCommands.OPTION,
+      paramLabel = "NAME",
+      description = "Show a pipeline's tasks as a grid of its matrix by its stages.")
+  @Nullable String pipeline;
+
   @Override
   public Integer call() {
-    if (watch && task == null) {
+    PipelineCommands.requireOneOf(task != null || !selector.labels.isEmpty(), pipeline);
+    if (pipeline != null) {
+      return new PipelineCommands(connect(), terminal(), pipeline).status(watch, all, json);
+    } else if (watch && task == null) {
       throw new BadInput("--watch follows one task; name it, like: respot status my-run --watch");
     }
     Client client = connect();

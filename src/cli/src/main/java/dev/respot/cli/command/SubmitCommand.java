@@ -2,20 +2,25 @@ package dev.respot.cli.command;
 
 import dev.respot.cli.client.Client;
 import dev.respot.cli.client.DryRun;
+import dev.respot.cli.client.PipelineSubmission;
 import dev.respot.cli.client.Submission;
+import dev.respot.cli.render.PipelineText;
+import dev.respot.cloud.BadInput;
 import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.PipelineRecord;
 import dev.respot.view.StatusJson;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "submit", description = "Check a task file and start the task.")
+@Command(name = "submit", description = "Check a task file or a pipeline file, and start it.")
 final class SubmitCommand extends Subcommand {
-  @Parameters(paramLabel = "FILE", description = "The task file.")
+  @Parameters(paramLabel = "FILE", description = "The task file, or a pipeline file.")
   Path file;
 
   @Option(
@@ -26,7 +31,8 @@ final class SubmitCommand extends Subcommand {
 
   @Option(
       names = "--dry-run",
-      description = "Print the offer that it would take and the request for it, and send nothing.")
+      description =
+          "Send nothing. Print the offer and the request, or what a pipeline would run and why.")
   boolean dryRun;
 
   @Option(
@@ -37,9 +43,39 @@ final class SubmitCommand extends Subcommand {
   @Option(names = "--json", description = "Print the task's status as JSON.")
   boolean json;
 
+  @Option(
+      names = "--from",
+      paramLabel = "NAME",
+      description = "For a pipeline: run this task or stage again, and all that comes after it.")
+  List<String> from = new ArrayList<>();
+
   @Override
   public Integer call() throws IOException {
-    Submission submission = Submission.read(file, overrides, terminal());
+    String text = Submission.text(file);
+    Optional<PipelineSubmission> pipeline =
+        PipelineSubmission.read(file, text, overrides, terminal());
+    if (pipeline.isEmpty() && !from.isEmpty()) {
+      throw new BadInput(
+          "--from is for a pipeline, and " + file + " is one task; use --fresh to start it anew");
+    }
+    return pipeline.isPresent()
+        ? submit(pipeline.get())
+        : submit(Submission.read(file, text, overrides, terminal()));
+  }
+
+  private int submit(PipelineSubmission submission) throws IOException {
+    if (dryRun) {
+      new PipelineText(terminal())
+          .printPlan(submission.preview(connectIfNamed(), terminal(), from, fresh), true);
+      terminal().note("Nothing was sent.");
+      return DONE;
+    }
+    Client client = connect();
+    PipelineRecord accepted = submission.send(client, terminal(), from, fresh);
+    return new PipelineCommands(client, terminal(), accepted.name()).submitted(accepted, json);
+  }
+
+  private int submit(Submission submission) throws IOException {
     if (dryRun) {
       Client reader = connectIfNamed();
       if (reader.isConnected()) {

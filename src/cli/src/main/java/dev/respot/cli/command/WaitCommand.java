@@ -3,6 +3,7 @@ package dev.respot.cli.command;
 import static java.util.Objects.requireNonNull;
 
 import dev.respot.cli.client.Client;
+import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Durations;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.TaskState;
@@ -22,8 +23,8 @@ final class WaitCommand extends Subcommand {
   /** A next stage may need the quota that this task's machines hold. */
   private static final Duration CLEANUP_WAIT = Duration.ofMinutes(2);
 
-  @Parameters(paramLabel = "TASK", description = "The task's name.")
-  String task;
+  @Parameters(paramLabel = "TASK", arity = "0..1", description = "The task's name.")
+  @Nullable String task;
 
   @Option(
       names = "--timeout",
@@ -34,9 +35,24 @@ final class WaitCommand extends Subcommand {
   @Option(names = "--json", description = "Print the task's status as JSON.")
   boolean json;
 
+  @Option(
+      names = PipelineCommands.OPTION,
+      paramLabel = "NAME",
+      description = "Wait until none of a pipeline's tasks can go on by itself.")
+  @Nullable String pipeline;
+
   @Override
   public Integer call() {
-    Client client = connect();
+    PipelineCommands.requireOneOf(task != null, pipeline);
+    if (pipeline != null) {
+      return new PipelineCommands(connect(), terminal(), pipeline).await(timeout, json);
+    } else if (task == null) {
+      throw new BadInput("name a task, or give --pipeline NAME");
+    }
+    return await(connect(), task);
+  }
+
+  private int await(Client client, String task) {
     Optional<TaskRecord> ended = client.awaitRecord(task, timeout, now -> now.state().isAtRest());
     if (ended.isEmpty()) {
       return fail(

@@ -79,7 +79,9 @@ public final class OfferTable {
               .createObjectNode()
               .put(
                   "machineType",
-                  hardware == null ? offer.machine().describe() : hardware.machineType())
+                  hardware == null
+                      ? offer.machine().describe().replaceFirst(".* ", "")
+                      : hardware.machineType())
               .put("zone", offer.zone().name())
               .put("region", offer.zone().region())
               .put("spotUsd", rounded(offer.quote().spotUsdPerHour()))

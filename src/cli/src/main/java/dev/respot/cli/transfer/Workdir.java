@@ -8,6 +8,7 @@ import dev.respot.cloud.Hashes;
 import dev.respot.view.Formats;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -91,6 +92,31 @@ public final class Workdir extends SimpleFileVisitor<Path> {
           Files.copy(path, tar);
         }
         tar.closeArchiveEntry();
+      }
+    }
+    return HexFormat.of().formatHex(digest.digest());
+  }
+
+  /** Names, modes and bytes, but not times. That one file, if it is among them, is left out. */
+  public String digestWithout(Path file) throws IOException {
+    MessageDigest digest = Hashes.sha256();
+    Path skipped = Files.isRegularFile(file) ? file.toRealPath() : file;
+    try (OutputStream sink = new DigestOutputStream(OutputStream.nullOutputStream(), digest)) {
+      for (Path path : entries) {
+        if (!path.equals(skipped)) {
+          TarArchiveEntry entry = entry(path);
+          sink.write(
+              String.join(
+                      "\0",
+                      entry.getName(),
+                      entry.getLinkName(),
+                      entry.getMode() + " " + entry.getSize(),
+                      "")
+                  .getBytes(UTF_8));
+          if (entry.getSize() > 0) {
+            Files.copy(path, sink);
+          }
+        }
       }
     }
     return HexFormat.of().formatHex(digest.digest());

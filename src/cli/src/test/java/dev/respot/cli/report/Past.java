@@ -144,7 +144,8 @@ final class Past {
     TaskHistory history = new TaskHistory(record, changes);
     CostSummary cost = CostSummary.of(history, Timings.GOOGLE_CLOUD, now);
     return new TimeBreakdown(
-        new TaskView(history, cost, new Paths(new Deployment("my-project", "respot")), now),
+        new TaskView(
+            history, cost, new Paths(new Deployment("my-project", "respot")), now, List.of()),
         survivals);
   }
 

@@ -10,6 +10,7 @@ import dev.respot.lifecycle.Backlog;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Requester;
+import dev.respot.lifecycle.Slot;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.TaskId;
@@ -77,6 +78,19 @@ public sealed interface Effect {
 
   /** Deletes the parts of unfinished uploads that an attempt's machines left under this prefix. */
   record DeleteParts(ObjectUri prefix) implements Effect {}
+
+  /** Asks to be woken for what the change waits for. */
+  record AwaitWakeUp(Change change) implements Effect {}
+
+  /** Lets other tasks see that this one has succeeded, with the outputs of that attempt if any. */
+  record PublishSuccess(TaskId task, @Nullable Integer outputsOf) implements Effect {}
+
+  record ClaimSlot(Slot slot) implements Effect {}
+
+  /** Ends that hold, and wakes the next task in the pipeline's queue. */
+  record FreeSlot(Slot slot) implements Effect {}
+
+  record WakeQueue(String pipeline) implements Effect {}
 
   /** Timers of one key and time are one timer. */
   record SetTimer(String key, Instant at, Command command) implements Effect {}

@@ -22,9 +22,11 @@ import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Command.Wake;
+import dev.respot.lifecycle.GateView;
 import dev.respot.lifecycle.Launch;
 import dev.respot.lifecycle.Observation;
 import dev.respot.lifecycle.Requester;
+import dev.respot.lifecycle.Slot;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.TaskRecord.Abandoned;
 import dev.respot.task.CheckpointSpec;
@@ -86,7 +88,31 @@ public final class Effects {
     if (next != null && !machines.isEmpty()) {
       advice(record, next, timings).ifPresent(later::add);
     }
-    return List.of(machines, orders(record, seen), cleanup, history, later);
+    return List.of(
+        machines,
+        orders(record, seen),
+        cleanup,
+        history,
+        slots(record, seen.gate().slots()),
+        later);
+  }
+
+  private static List<Effect> slots(TaskRecord record, GateView.@Nullable Slots seen) {
+    Slot slot = record.slot();
+    if (slot == null) {
+      return seen == null || seen.abandoned() == null
+          ? List.of()
+          : List.of(new Effect.FreeSlot(seen.abandoned()));
+    }
+    return switch (slot.stage()) {
+      case CLAIMED -> List.of(new Effect.ClaimSlot(slot));
+      case LEAVING -> List.of(new Effect.FreeSlot(slot));
+      // Two tasks that leave at once wake the same one, so it passes the news on.
+      case HELD ->
+          seen == null || seen.free().isEmpty()
+              ? List.of()
+              : List.of(new Effect.WakeQueue(slot.pipeline()));
+    };
   }
 
   /** The timer's name makes it one question in each period, however many tasks want the same. */

@@ -37,6 +37,11 @@ public final class Outbox {
       effects.add(new PublishManifest(change.taskId(), attempt, change.manifest()));
     }
     effects.add(new AppendHistory(change));
+    if (change.awaits() != null) {
+      effects.add(new Effect.AwaitWakeUp(change));
+    } else if (change.kind() == Change.Kind.SUCCEEDED) {
+      effects.add(new Effect.PublishSuccess(change.taskId(), change.outputsOf()));
+    }
     if (change.strandedParts() != null) {
       change.strandedParts().forEach(prefix -> effects.add(new DeleteParts(prefix)));
     }

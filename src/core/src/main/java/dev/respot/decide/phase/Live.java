@@ -54,7 +54,7 @@ sealed interface Live extends Phase permits Starting, Running, Moving, Repairing
             Limits.next(record, now).map(Limits.Limit::reachedAt).stream(),
             Limits.checkpointDueAt(record, attempt()).stream(),
             Stream.of(Polls.slot(record.id(), now, timings.surveyEvery().dividedBy(2)))
-                .filter(any -> record.spec().economy().isPlanned()))
+                .filter(any -> record.spec().isPlanned()))
         .flatMap(times -> times);
   }
 }

@@ -19,7 +19,7 @@ record Running(TaskRecord record, Attempt attempt) implements Live {
 
   @Override
   public TaskRecord request(Pass pass) {
-    return record.spec().economy().isPlanned() && attempt.troubleSince() == null
+    return record.spec().isPlanned() && attempt.troubleSince() == null
         ? Launcher.move(record, pass)
         : record;
   }

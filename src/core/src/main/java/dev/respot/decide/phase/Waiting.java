@@ -40,6 +40,7 @@ record Waiting(TaskRecord record) implements Phase {
   @Override
   public TaskRecord request(Pass pass) {
     return record.folderUnchecked()
+            || record.isGated()
             || record.budgets().isBackingOff(pass.now())
             || SurveyOutage.isLong(record, pass.seen(), pass.timings())
         ? record

@@ -31,6 +31,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a task with a deadline or prices to the cost policy. */
@@ -54,36 +56,61 @@ public final class CostPlanner {
   public Optional<Advice> advice() {
     Economy economy = record.spec().economy();
     Optional<Forecast> forecast = Forecast.of(record, now);
-    if (!economy.isPlanned()
+    if (!record.spec().isPlanned()
         || (economy.prices().isEmpty() && forecast.isEmpty())
         || Placer.hasFallenBack(offers.request(), now)) {
       return Optional.empty();
     }
-    // Slack is counted for the slowest GPU that still leaves some, so it holds for every one taken.
-    List<Double> speeds =
-        offers.ranked().stream()
-            .map(each -> each.offer().workPerHour())
-            .distinct()
-            .sorted()
-            .toList();
-    double speed =
-        speeds.stream()
-            .filter(each -> situation(forecast, each).allowsWaiting())
-            .findFirst()
-            .orElse(speeds.isEmpty() ? 1 : speeds.get(speeds.size() - 1));
-    List<Standing> fastEnough =
-        offers.ranked().stream().filter(each -> each.offer().workPerHour() >= speed).toList();
+    double speed = plannedSpeed(forecast);
+    Advice advice = advise(forecast, speed, offer -> offer.workPerHour() >= speed);
+    if (situation(forecast, speed, true).canFinish() || running() != null) {
+      return Optional.of(advice);
+    }
+    // It will be late whatever it takes, and a slow machine is better than none.
+    List<Placement> slower = advise(forecast, speed, offer -> offer.workPerHour() < speed).tries();
     return Optional.of(
-        CostPolicy.advise(situation(forecast, speed), Pools.of(fastEnough, speed, this::news)));
+        new Advice(
+            Stream.concat(advice.tries().stream(), slower.stream()).toList(),
+            advice.deadlineAtRisk()));
   }
 
-  private Situation situation(Optional<Forecast> forecast, double speed) {
+  /**
+   * Slack is counted at one speed, and nothing slower is taken. It is the lowest that leaves some
+   * slack, as long as the fallback has machines that fast to rescue the task on.
+   */
+  private double plannedSpeed(Optional<Forecast> forecast) {
+    List<Offer> all = offers.ranked().stream().map(Standing::offer).toList();
+    List<Double> speeds = all.stream().map(Offer::workPerHour).distinct().sorted().toList();
+    double fastest = speeds.isEmpty() ? 1 : speeds.get(speeds.size() - 1);
+    double rescue =
+        all.stream()
+            .filter(offer -> offer.capacity() != Capacity.SPOT)
+            .mapToDouble(Offer::workPerHour)
+            .max()
+            .orElse(fastest);
+    double most = situation(forecast, rescue, true).canFinish() ? rescue : fastest;
+    return speeds.stream()
+        .filter(each -> each < most && situation(forecast, each, true).allowsWaiting())
+        .findFirst()
+        .orElse(most);
+  }
+
+  private Advice advise(Optional<Forecast> forecast, double speed, Predicate<Offer> wanted) {
+    List<Standing> some =
+        offers.ranked().stream().filter(each -> wanted.test(each.offer())).toList();
+    Capacity fallback = offers.request().policy().fallback();
+    boolean hasFallback = some.stream().anyMatch(each -> each.offer().capacity() == fallback);
+    return CostPolicy.advise(
+        situation(forecast, speed, hasFallback), Pools.of(some, speed, this::news));
+  }
+
+  private Situation situation(Optional<Forecast> forecast, double speed, boolean hasFallback) {
     Economy economy = record.spec().economy();
     Policy policy = offers.request().policy();
     Effort effort = record.progress().effort();
     Set<Capacity> allowed = EnumSet.noneOf(Capacity.class);
     allowed.addAll(policy.spot() ? Set.of(Capacity.SPOT) : Set.of());
-    allowed.addAll(offers.has(policy.fallback()) ? Set.of(Capacity.ON_DEMAND) : Set.of());
+    allowed.addAll(hasFallback ? Set.of(Capacity.ON_DEMAND) : Set.of());
     return new Situation(
         now,
         forecast.isPresent() ? economy.deadline() : null,

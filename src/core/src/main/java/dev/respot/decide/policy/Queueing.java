@@ -20,7 +20,7 @@ public final class Queueing {
     Policy policy = spec.policy();
     if (policy.maxQueueTime() != null) {
       return policy.maxQueueTime();
-    } else if (spec.zones().size() > 1 || spec.isOpen() || spec.economy().isPlanned()) {
+    } else if (spec.zones().size() > 1 || spec.isOpen() || spec.isPlanned()) {
       return timings.launchLimit();
     }
     Duration limit = timings.launchLimit().multipliedBy(LAUNCH_LIMITS_IN_ONE_ZONE);

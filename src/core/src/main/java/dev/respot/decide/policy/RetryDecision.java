@@ -73,8 +73,8 @@ public final class RetryDecision {
     }
     Policy policy = spec.policy();
     // The cost policy stood in for the default triggers of the fallback.
-    if (spec.economy().isPlanned()
-        && !economy.isPlanned()
+    if (spec.isPlanned()
+        && !grown.isPlanned()
         && policy.onDemandAfterPreemptions() == null
         && policy.onDemandAfterWaiting() == null) {
       policy =

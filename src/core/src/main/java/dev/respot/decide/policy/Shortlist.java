@@ -26,7 +26,6 @@ import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** The offers among which a task's next launch is chosen, and the choice when no deadline bears. */
 public final class Shortlist {
@@ -103,21 +102,25 @@ public final class Shortlist {
         search.withQueued(search.queued() || isQueued()));
   }
 
-  /** This round has found no offer, or Spot that only the project's other machines keep from it. */
+  /** This round has found no offer, or only the project's other machines keep it from Spot. */
   public boolean isQueued() {
+    List<Search.Refused> spot =
+        record.search().refused().stream()
+            .filter(each -> each.capacity() == Capacity.SPOT)
+            .toList();
     return ranked.isEmpty()
-        || record.search().refused().stream()
-            .filter(
-                each -> each.capacity() == Capacity.SPOT && each.refusal().reason() == Reason.QUOTA)
-            .anyMatch(
-                each ->
-                    ranked.stream()
-                        .map(Standing::offer)
-                        .filter(
-                            offer ->
-                                offer.zone().equals(each.zone())
-                                    && Placement.agree(offer.pool(), each.pool()))
-                        .anyMatch(this::fitsTheQuota));
+        || (spot.stream().allMatch(each -> each.refusal().reason() == Reason.QUOTA)
+            && spot.stream()
+                .filter(each -> !each.refusal().tellsOfNoQuotaAtAll())
+                .anyMatch(
+                    each ->
+                        ranked.stream()
+                            .map(Standing::offer)
+                            .filter(
+                                offer ->
+                                    offer.zone().equals(each.zone())
+                                        && Placement.agree(offer.pool(), each.pool()))
+                            .anyMatch(this::fitsTheQuota)));
   }
 
   /** A quota that is too small for the task never comes free. */
@@ -132,7 +135,7 @@ public final class Shortlist {
         .isEmpty();
   }
 
-  boolean has(@Nullable Capacity capacity) {
+  private boolean has(Capacity capacity) {
     return ranked.stream().anyMatch(each -> each.offer().capacity() == capacity);
   }
 

@@ -23,75 +23,143 @@ import dev.respot.reconcile.store.Stores;
 import dev.respot.task.AdoptedSpec;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.Economy;
+import dev.respot.task.Footprint;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
 import dev.respot.task.TaskSpec;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Checks a task against what the deployment allows (rule 8). A refusal is a {@link BadInput}. */
-record Admission(Ports ports, Settings settings, Stores stores) {
+/**
+ * Checks tasks against what the deployment allows (rule 8). A refusal is a {@link BadInput}. One
+ * lasts for one command, and asks the cloud each question once, since a pipeline's tasks are alike.
+ */
+final class Admission {
   /** Makes the error for a key. */
-  private interface Complaint extends BiFunction<String, String, BadInput> {}
+  interface Complaint extends BiFunction<String, String, BadInput> {}
+
+  private final Ports ports;
+  private final Settings settings;
+  private final Stores stores;
+  private final Map<List<?>, Optional<?>> answers = new ConcurrentHashMap<>();
+
+  Admission(Ports ports, Settings settings, Stores stores) {
+    this.ports = ports;
+    this.settings = settings;
+    this.stores = stores;
+  }
 
   /** The task with its project and service account filled in. */
   TaskSpec admit(Command.Request request, TaskDocument document) {
-    TaskSpec spec = TaskFile.parse(document, Survey.layoutNames());
-    if (!spec.name().equals(request.task().name())) {
+    TaskSpec written = TaskFile.parse(document, Survey.layoutNames());
+    if (!written.name().equals(request.task().name())) {
       throw document.error("name", "must be '" + request.task().name() + "', the task's own name");
     }
+    TaskSpec spec = admit(written, request.snapshot(), document::error);
+    checkFolder(request, spec, document::error);
+    return spec;
+  }
+
+  /** As above, but for whether another task has its checkpoint folder. */
+  TaskSpec admit(TaskSpec written, @Nullable Snapshot snapshot, Complaint complaint) {
     Deployment deployment = settings.deployment();
-    String project = requireNonNullElse(spec.project(), deployment.project());
-    String account = requireNonNullElse(spec.serviceAccount(), deployment.trainingAccount());
-    spec = spec.withProject(project).withServiceAccount(account);
-    checkAllowed(spec, document::error);
-    Snapshot snapshot = request.snapshot();
+    String project = requireNonNullElse(written.project(), deployment.project());
+    TaskSpec spec =
+        written
+            .withProject(project)
+            .withServiceAccount(
+                requireNonNullElse(written.serviceAccount(), deployment.trainingAccount()));
+    checkAllowed(spec, complaint);
     if (snapshot != null && !snapshot.uri().equals(settings.paths().code(snapshot.sha256()))) {
       throw new BadInput(snapshot.uri() + " is not a workdir that was uploaded to this deployment");
     }
     CheckpointSpec checkpoints = spec.checkpoints();
+    String bucket = checkpoints == null ? "" : checkpoints.uri().bucket();
     if (checkpoints != null) {
-      checkReadable(document, "checkpoints.uri", checkpoints.uri());
-      checkFolder(request, spec, document::error);
+      once(
+          () -> checkReadable(complaint, "checkpoints.uri", checkpoints.uri()), "readable", bucket);
       if (checkpoints.startFrom() != null) {
-        checkReadable(document, "checkpoints.startFrom", checkpoints.startFrom());
-        checkStart(document, checkpoints);
+        checkReadable(complaint, "checkpoints.startFrom", checkpoints.startFrom());
+        checkStart(complaint, checkpoints);
       }
     }
+    once(() -> vet(spec, project, complaint), "vetted", spec.machine(), project, spec.zones());
+    Economy economy =
+        requireNonNull(
+            once(
+                () -> priced(complaint, spec),
+                "priced",
+                spec.machine(),
+                project,
+                spec.zones(),
+                spec.regions(),
+                spec.policy(),
+                spec.economy()));
+    Footprint footprint =
+        once(
+            () -> Footprints.measure(ports, spec),
+            "measured",
+            spec.program().inputs(),
+            bucket,
+            spec.regions(),
+            spec.economy());
+    return spec.withEconomy(economy.acceptedAt(ports.clock().instant()).withFootprint(footprint));
+  }
+
+  @SuppressWarnings("unchecked") // A question's first word says what its answer is.
+  private <T> @Nullable T once(Supplier<@Nullable T> ask, @Nullable Object... question) {
+    Optional<?> answer = answers.get(Arrays.asList(question));
+    if (answer == null) {
+      answer = Optional.ofNullable(ask.get());
+      answers.put(Arrays.asList(question), answer);
+    }
+    return (T) answer.orElse(null);
+  }
+
+  private boolean vet(TaskSpec spec, String project, Complaint complaint) {
     try {
       ports.backends().of(spec.machine()).vet(project, spec.zones());
+      return true;
     } catch (BadInput e) {
-      throw document.error(
+      throw complaint.apply(
           spec.machine() instanceof AdoptedSpec ? "existingVm" : spec.machine().backend(),
           e.getMessage());
     }
-    spec = spec.withEconomy(priced(document, spec));
-    return spec.withEconomy(
-        spec.economy()
-            .acceptedAt(ports.clock().instant())
-            .withFootprint(Footprints.measure(ports, spec)));
   }
 
   /** A task that only lacks the catalog is let in, to wait for it. */
-  private Economy priced(TaskDocument document, TaskSpec spec) {
+  private Economy priced(Complaint complaint, TaskSpec spec) {
     if (!spec.isOpen() && spec.economy().maxCostUsd() == null) {
       return spec.economy();
     }
     Catalog catalog = stores.catalog().fresh();
-    NoOffer.refuse(document, spec, catalog);
+    NoOffer.refuse(complaint, spec, catalog);
     return AcceptedPrices.kept(spec, catalog);
   }
 
   /** What was allowed once may not be now, and another task may have taken the folder. */
   void readmit(Command.Request request, TaskSpec spec) {
-    Complaint complaint =
-        (key, why) ->
-            new BadInput(
-                "task %s cannot be resumed as it is: %s: %s. Change its file, then run: respot resume -f FILE"
-                    .formatted(spec.name(), key, why));
-    checkAllowed(spec, complaint);
-    checkFolder(request, spec, complaint);
+    checkStillAllowed(spec);
+    checkFolder(request, spec, atResume(spec));
+  }
+
+  void checkStillAllowed(TaskSpec spec) {
+    checkAllowed(spec, atResume(spec));
+  }
+
+  private static Complaint atResume(TaskSpec spec) {
+    return (key, why) ->
+        new BadInput(
+            "task %s cannot be resumed as it is: %s: %s. Change its file, then run: respot resume -f FILE"
+                .formatted(spec.name(), key, why));
   }
 
   private void checkAllowed(TaskSpec spec, Complaint complaint) {
@@ -141,19 +209,20 @@ record Admission(Ports ports, Settings settings, Stores stores) {
     }
   }
 
-  private void checkReadable(TaskDocument document, String key, ObjectUri folder) {
+  private boolean checkReadable(Complaint complaint, String key, ObjectUri folder) {
     Deployment deployment = settings.deployment();
     if (Stream.of(deployment.stateBucket(), deployment.machinesBucket())
         .anyMatch(own -> own.bucket().equals(folder.bucket()))) {
-      throw document.error(key, "that bucket is respot's own; use one of yours");
+      throw complaint.apply(key, "that bucket is respot's own; use one of yours");
     }
     try {
       ports.store().list(new ObjectStore.Query(folder, true, "", 1));
+      return true;
     } catch (CloudFault fault) {
       if (fault.kind() != CloudFault.Kind.DENIED) {
         throw fault;
       }
-      throw document.error(
+      throw complaint.apply(
           key,
           "respot cannot read it (%s); check the name, and add the bucket to Terraform's checkpoint_buckets"
               .formatted(fault.getMessage()));
@@ -161,9 +230,9 @@ record Admission(Ports ports, Settings settings, Stores stores) {
   }
 
   /** A mistyped {@code startFrom} must not become a start from nothing. */
-  private void checkStart(TaskDocument document, CheckpointSpec checkpoints) {
+  private void checkStart(Complaint complaint, CheckpointSpec checkpoints) {
     if (Survey.resumePoint(ports.store(), checkpoints, Choice.NEWEST) == null) {
-      throw document.error(
+      throw complaint.apply(
           "checkpoints.startFrom",
           "no whole checkpoint is there; see why with: respot checkpoints "
               + checkpoints.startFrom());

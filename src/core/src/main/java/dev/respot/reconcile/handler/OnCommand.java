@@ -1,5 +1,7 @@
 package dev.respot.reconcile.handler;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
@@ -17,33 +19,29 @@ import dev.respot.reconcile.Receipt;
 import dev.respot.reconcile.Records.Loaded;
 import dev.respot.reconcile.Rejections;
 import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.SignedReports;
 import dev.respot.reconcile.loop.ReconcileLoop;
 import dev.respot.reconcile.store.Stores;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskSpec;
-import java.security.SecureRandom;
 import java.time.Instant;
-import java.util.HexFormat;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Handles the commands topic. It throws only to ask for redelivery (rule 9). */
 public final class OnCommand {
-  private static final SecureRandom RANDOM = new SecureRandom();
 
   private final Ports ports;
   private final Settings settings;
   private final ReconcileLoop loop;
   private final Stores stores;
-  private final Admission admission;
 
   public OnCommand(Ports ports, Settings settings) {
     this.ports = ports;
     this.settings = settings;
     this.loop = new ReconcileLoop(ports, settings);
     this.stores = loop.stores();
-    this.admission = new Admission(ports, settings, stores);
   }
 
   public void handle(Message message) {
@@ -57,6 +55,10 @@ public final class OnCommand {
     }
     if (command instanceof Request request) {
       answer(request);
+    } else if (command instanceof Command.PipelineRequest request) {
+      new OnPipeline(ports, settings, loop).answer(request);
+    } else if (command instanceof Command.Advance advance) {
+      new OnPipeline(ports, settings, loop).advance(advance.pipeline());
     } else if (command instanceof Command.Wake wake) {
       DamagedRecords.reporting(ports.log(), wake.task(), () -> loop.wake(wake));
     } else if (command instanceof Command.Canary canary) {
@@ -93,7 +95,7 @@ public final class OnCommand {
     String task = request.task().name();
     try {
       if (request.verb() == Verb.CHECK && request.document() != null) {
-        admission.admit(request, request.document());
+        admission().admit(request, request.document());
         stores
             .journal()
             .add(settings.paths().receipt(request.id()), Receipt.accepted(request.id(), "allowed"));
@@ -133,22 +135,30 @@ public final class OnCommand {
   private TaskRecord applied(Request request, @Nullable TaskRecord record) {
     Instant now = ports.clock().instant();
     TaskDocument document = request.document();
-    TaskSpec spec = document == null ? null : admission.admit(request, document);
+    TaskSpec spec = document == null ? null : admission().admit(request, document);
     if (request.verb() == Verb.SUBMIT) {
       if (spec == null) {
         throw new BadInput("the command carries no task file");
       }
-      byte[] key = new byte[16];
-      RANDOM.nextBytes(key);
-      return Commands.submit(record, request, spec, HexFormat.of().formatHex(key), now);
+      return Commands.submit(record, request, spec, SignedReports.newKey(), now)
+          .withGate(
+              new Producers(ports, stores)
+                  .gate(requireNonNull(document), request.snapshot(), null));
     }
     if (record == null) {
       throw new BadInput("there is no task called " + request.task().name());
     }
     TaskRecord changed = Commands.control(record, request, spec, now);
     if (request.verb() == Verb.RESUME && spec == null) {
-      admission.readmit(request, record.spec());
+      admission().readmit(request, record.spec());
     }
-    return changed;
+    return request.verb() == Verb.RESUME && document != null
+        ? changed.withGate(
+            new Producers(ports, stores).gate(document, request.snapshot(), record.gate()))
+        : changed;
+  }
+
+  private Admission admission() {
+    return new Admission(ports, settings, stores);
   }
 }

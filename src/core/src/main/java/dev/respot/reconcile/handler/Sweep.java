@@ -10,6 +10,7 @@ import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Command.Wake;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Settings;
@@ -30,7 +31,9 @@ record Sweep(Ports ports, Settings settings, Adoptions adoptions) {
   void run() {
     Map<String, List<String>> markers = new TreeMap<>();
     ObjectUri active = settings.paths().active();
+    Set<String> pipelines = new TreeSet<>();
     for (ObjectInfo marker : ports.store().listAll(active)) {
+      settings.paths().pipelineAt(marker.uri()).ifPresent(pipelines::add);
       String[] parts = marker.uri().name().substring(active.name().length()).split("/", 2);
       if (parts.length == 2 && TaskName.isValid(parts[0])) {
         markers.computeIfAbsent(parts[0], task -> new ArrayList<>()).add(parts[1]);
@@ -46,6 +49,8 @@ record Sweep(Ports ports, Settings settings, Adoptions adoptions) {
       Wake wake = Wake.of(task).withMarkers(markers.getOrDefault(task, List.of())).withOwned(units);
       wakes.add(new Message(Json.bytes(wake), Map.of()));
     }
+    pipelines.forEach(
+        name -> wakes.add(new Message(Json.bytes(new Command.Advance(name)), Map.of())));
     ports.messages().publish(Messages.Topic.COMMANDS, wakes);
     for (String project : settings.projects()) {
       tolerating(project, () -> adoptions.adopt(project, null));

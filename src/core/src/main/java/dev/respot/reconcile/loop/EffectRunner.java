@@ -35,6 +35,7 @@ import dev.respot.reconcile.Orders;
 import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.store.Gates;
 import dev.respot.reconcile.store.MonotonicObject;
 import dev.respot.reconcile.store.Stores;
 import dev.respot.task.TaskId;
@@ -93,6 +94,24 @@ final class EffectRunner {
         DeleteObjects.class,
         it -> it.objects().forEach(object -> store.delete(object.uri(), object.generation())));
     on(DeleteParts.class, this::deleteParts);
+    Gates gates = stores.gates();
+    on(
+        Effect.AwaitWakeUp.class,
+        it -> gates.await(it.change(), requireNonNull(it.change().awaits())));
+    on(
+        Effect.PublishSuccess.class,
+        it -> {
+          stores.manifests().publishSuccess(it.task(), it.outputsOf());
+          gates.wakeWaiters(it.task());
+        });
+    on(Effect.ClaimSlot.class, it -> gates.slots().claim(it.slot()));
+    on(
+        Effect.FreeSlot.class,
+        it -> {
+          gates.slots().free(it.slot());
+          gates.wakeQueue(it.slot().pipeline());
+        });
+    on(Effect.WakeQueue.class, it -> gates.wakeQueue(it.pipeline()));
     on(SetTimer.class, it -> setTimer(ports, it));
     assert actions.size() == Effect.class.getPermittedSubclasses().length
         : "an effect has no action";

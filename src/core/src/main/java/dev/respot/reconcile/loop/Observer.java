@@ -17,6 +17,7 @@ import dev.respot.decide.phase.Phase;
 import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.Observation;
 import dev.respot.lifecycle.ObservationBuilder;
+import dev.respot.lifecycle.Slot;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.placement.Refusal;
 import dev.respot.reconcile.Paths;
@@ -53,6 +54,9 @@ record Observer(Ports ports, Settings settings, Stores stores) {
     reads.add(() -> builder.sightings(sightings(units, refusals)));
     if (record.wantsToRun()) {
       reads.add(() -> builder.supply(stores.supply(record.spec())));
+    }
+    if (record.isGated() || (record.slot() != null && record.slot().stage() != Slot.Stage.HELD)) {
+      reads.add(() -> builder.gate(stores.gates().look(record)));
     }
     if (needs.contains(Need.LAST_REPORTS)) {
       ports.fanout().each(reads, Runnable::run);

@@ -56,7 +56,12 @@ public final class ReconcileLoop {
   public Optional<TaskRecord> wake(Wake wake) {
     Optional<Loaded> loaded = stores.records().load(wake.task());
     new StrayReaper(ports, settings.paths()).reap(wake, loaded.map(Loaded::record).orElse(null));
-    return loaded.map(found -> run(found, wake));
+    boolean isFromSweep = !wake.markers().isEmpty();
+    return loaded.map(
+        found ->
+            isFromSweep && stores.gates().isQueuedInVain(found.record())
+                ? found.record()
+                : run(found, wake));
   }
 
   /** What a first pass would decide, with nothing saved and nothing done. */

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -44,6 +45,11 @@ public record FolderClaims(ObjectStore store, Paths paths, Records records) {
 
   /** Looks for another live task whose folder is this one, or lies above or below it. */
   public FolderCheck check(ObjectUri folder, String task) {
+    return check(folder, other -> other.id().name().equals(task));
+  }
+
+  /** As above, for some tasks that do not count as others. */
+  public FolderCheck check(ObjectUri folder, Predicate<TaskRecord> isOwn) {
     List<ObjectInfo> claims = new ArrayList<>(store.listAll(paths.folderUsers(folder)));
     for (String above = folder.name(); !above.isEmpty(); ) {
       above = above.substring(0, above.lastIndexOf('/', above.length() - 2) + 1);
@@ -58,7 +64,7 @@ public record FolderClaims(ObjectStore store, Paths paths, Records records) {
             .collect(Collectors.toSet());
     String conflict =
         live.stream()
-            .filter(other -> !other.id().name().equals(task))
+            .filter(isOwn.negate())
             // One that gave way at this check must pass it again, and so is in nobody's way.
             .filter(other -> other.wantsToRun() || !other.folderUnchecked())
             .findFirst()

@@ -46,15 +46,18 @@ public final class Footprints {
     return tolerating(ports, () -> ports.store().location(uri.bucket()), Optional.empty());
   }
 
-  /** An input is one object or a folder. */
   private static long bytes(Ports ports, ObjectUri input) {
-    String folder = input.asFolder().name();
-    ObjectStore.Query query = new ObjectStore.Query(input, false, "", MAX_OBJECTS);
-    return tolerating(ports, () -> ports.store().list(query).objects(), List.<ObjectInfo>of())
-        .stream()
-        .filter(object -> object.uri().equals(input) || object.uri().name().startsWith(folder))
+    return tolerating(ports, () -> objectsOf(ports.store(), input), List.<ObjectInfo>of()).stream()
         .mapToLong(ObjectInfo::size)
         .sum();
+  }
+
+  /** An input is one object or a folder. */
+  static List<ObjectInfo> objectsOf(ObjectStore store, ObjectUri input) {
+    String folder = input.asFolder().name();
+    return store.list(new ObjectStore.Query(input, false, "", MAX_OBJECTS)).objects().stream()
+        .filter(object -> object.uri().equals(input) || object.uri().name().startsWith(folder))
+        .toList();
   }
 
   private static <T> T tolerating(Ports ports, Supplier<T> look, T otherwise) {

@@ -23,6 +23,7 @@ import dev.respot.reconcile.Paths;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskId;
 import dev.respot.termination.Reason;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,6 +36,12 @@ import org.jspecify.annotations.Nullable;
  * before the save that names it, so the loser of a race publishes nothing.
  */
 public record Manifests(ObjectStore store, Paths paths) {
+  /** What a task that succeeded hands on. */
+  public record Published(List<Artifact> outputs) {}
+
+  /** Below an attempt's outputs. The parts of large files lie beside it. */
+  private static final String FILES = "files/";
+
   private static final Inventory NO_FILES = new Inventory(List.of(), true);
 
   /**
@@ -53,7 +60,8 @@ public record Manifests(ObjectStore store, Paths paths) {
                             .withManifest(
                                 stageEnd(
                                     after, requireNonNull(change.attempt()), findings, outdated))
-                            .withStrandedParts(findings == null ? null : strandedParts(after))
+                            .withStrandedParts(
+                                stranded(after, requireNonNull(change.attempt()), findings != null))
                         : change)
             .toList();
     Attempt attempt = after.attempt();
@@ -70,7 +78,8 @@ public record Manifests(ObjectStore store, Paths paths) {
                   null,
                   findings.withPointerIn(store),
                   NO_FILES,
-                  List.of()));
+                  List.of(),
+                  null));
       ObjectUri uri = paths.startManifest(after.id(), attempt.number(), Hashes.hex(bytes, 12));
       store.writeOnce(uri, bytes, Map.of());
       return after.withOutbox(outbox).withAttempt(attempt.withManifest(uri));
@@ -88,6 +97,12 @@ public record Manifests(ObjectStore store, Paths paths) {
               new MonotonicObject(store, paths.latestManifest(task))
                   .advanceTo(attempt, content.bytes());
             });
+  }
+
+  /** Other tasks' machines fetch just the generations that this lists. */
+  public void publishSuccess(TaskId task, @Nullable Integer outputsOf) {
+    Published published = new Published(outputsOf == null ? List.of() : outputs(task, outputsOf));
+    store.writeOnce(paths.published(task), Json.bytes(published), Map.of());
   }
 
   /** An ended attempt's, or the latest. The record must be loaded first, as the copy may lag. */
@@ -129,20 +144,35 @@ public record Manifests(ObjectStore store, Paths paths) {
                 new Inventory(
                     all.files().stream().filter(file -> !going.contains(file.uri())).toList(),
                     all.isComplete()),
-                store.listAll(logs).stream().map(object -> artifact(logs, object)).toList()));
+                artifacts(logs),
+                hasOutputs(record) && hasSucceeded(attempt)
+                    ? outputs(record.id(), attempt.number())
+                    : null));
     ObjectUri uri = paths.endManifest(record.id(), attempt.number(), Hashes.hex(bytes, 12));
     store.writeOnce(uri, bytes, Map.of());
     return uri;
   }
 
   /** Between attempts nothing uploads, and the save that follows proves that it was between. */
-  private @Nullable List<ObjectUri> strandedParts(TaskRecord record) {
+  private @Nullable List<ObjectUri> stranded(
+      TaskRecord record, AttemptSummary attempt, boolean isFolderRead) {
     CheckpointSpec checkpoints = record.spec().checkpoints();
-    List<ObjectUri> prefixes =
-        checkpoints == null || checkpoints.localDir() == null
-            ? List.of()
-            : UploadParts.prefixes(store, checkpoints.uri());
+    List<ObjectUri> prefixes = new ArrayList<>();
+    if (isFolderRead && checkpoints != null && checkpoints.localDir() != null) {
+      prefixes.addAll(UploadParts.prefixes(store, checkpoints.uri()));
+    }
+    if (hasOutputs(record) && !hasSucceeded(attempt)) {
+      prefixes.add(paths.outputs(record.id(), attempt.number()));
+    }
     return prefixes.isEmpty() ? null : prefixes;
+  }
+
+  private static boolean hasOutputs(TaskRecord record) {
+    return record.spec().program().outputs() != null;
+  }
+
+  private static boolean hasSucceeded(AttemptSummary attempt) {
+    return requireNonNull(attempt.end()).reason() == Reason.SUCCEEDED;
   }
 
   private static Findings unread(CheckpointSpec checkpoints) {
@@ -156,7 +186,8 @@ public record Manifests(ObjectStore store, Paths paths) {
       @Nullable Reason reason,
       Findings findings,
       Inventory artifacts,
-      List<Artifact> logs) {
+      List<Artifact> logs,
+      @Nullable List<Artifact> outputs) {
     return new Manifest(
         record.id().name(),
         attempt,
@@ -168,7 +199,16 @@ public record Manifests(ObjectStore store, Paths paths) {
         artifacts.files(),
         logs,
         findings.folder().isEmpty() ? null : findings.folder(),
-        !artifacts.isComplete());
+        !artifacts.isComplete(),
+        outputs);
+  }
+
+  private List<Artifact> outputs(TaskId task, int attempt) {
+    return artifacts(paths.outputs(task, attempt).resolve(FILES));
+  }
+
+  private List<Artifact> artifacts(ObjectUri folder) {
+    return store.listAll(folder).stream().map(object -> artifact(folder, object)).toList();
   }
 
   private static Artifact artifact(ObjectUri folder, ObjectInfo object) {

@@ -3,6 +3,7 @@ package dev.respot.reconcile.store;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
@@ -15,13 +16,16 @@ public record MonotonicObject(ObjectStore store, ObjectUri uri) {
   }
 
   public void advanceTo(long sequence, byte[] bytes) {
+    advanceTo(sequence, bytes, Map.of());
+  }
+
+  void advanceTo(long sequence, byte[] bytes, Map<String, String> metadata) {
+    Map<String, String> stamped = new HashMap<>(metadata);
+    stamped.put(SEQUENCE_KEY, Long.toString(sequence));
     Optional<ObjectInfo> current = store.stat(uri);
     if (current.map(MonotonicObject::sequenceOf).orElse(0L) < sequence) {
       store.write(
-          uri,
-          bytes,
-          Map.of(SEQUENCE_KEY, Long.toString(sequence)),
-          current.map(ObjectInfo::generation).orElse(ObjectStore.ABSENT));
+          uri, bytes, stamped, current.map(ObjectInfo::generation).orElse(ObjectStore.ABSENT));
     }
   }
 

@@ -20,6 +20,8 @@ public record Stores(
     Manifests manifests,
     CapacityLog capacity,
     CatalogStore catalog,
+    Gates gates,
+    Pipelines pipelines,
     FolderClaims folders,
     SignedReports reports,
     Terminations terminations) {
@@ -36,6 +38,8 @@ public record Stores(
         new Manifests(ports.store(), paths),
         capacity,
         new CatalogStore(ports, settings),
+        new Gates(ports, settings, records),
+        new Pipelines(ports, paths, records),
         new FolderClaims(ports.store(), paths, records),
         new SignedReports(ports.store(), ports.log()),
         terminations);
@@ -46,7 +50,7 @@ public record Stores(
     Catalog known = catalog.get();
     return new Supply(
         known,
-        spec.regions() != null || spec.economy().isPlanned()
+        spec.regions() != null || spec.isPlanned()
             ? capacity.read(Supply.subjects(spec, known))
             : Map.of());
   }

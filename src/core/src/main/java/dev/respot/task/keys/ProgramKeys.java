@@ -25,6 +25,7 @@ public final class ProgramKeys {
           "secrets",
           "inputs",
           "mounts",
+          "outputs",
           "image",
           "resume");
 
@@ -87,7 +88,9 @@ public final class ProgramKeys {
             resume.flatMap(section -> section.get("usesEnv")).map(Field::bool).orElse(false),
             !resume.flatMap(section -> section.get("check")).map(Field::bool).orElse(true),
             FileKeys.mounts(task, localDir),
-            FileKeys.setupCache(task, localDir));
+            FileKeys.setupCache(task, localDir),
+            FileKeys.taskInputs(task),
+            FileKeys.outputs(task));
     return job == null ? program : job.confine(program, warnings);
   }
 

@@ -11,11 +11,16 @@ import java.util.regex.Pattern;
  * @param script the script's index in the list
  * @param wordsAfter how many words follow it
  */
-record ShellCall(int script, int wordsAfter) {
+public record ShellCall(int script, int wordsAfter) {
   private static final Pattern SHELL = Pattern.compile("(?:.*/)?(?:ba|da|a|k|mk|z)?sh");
 
   static boolean isShell(String program) {
     return SHELL.matcher(program).matches();
+  }
+
+  /** The index of the word that is a script, if any is. */
+  public static Optional<Integer> scriptIn(List<String> words) {
+    return in(words).map(ShellCall::script);
   }
 
   static Optional<ShellCall> in(List<String> words) {

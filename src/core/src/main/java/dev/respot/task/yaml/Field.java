@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.FormatMethod;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Durations;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -42,6 +43,22 @@ public record Field(String file, String path, Node node) {
     String place =
         node.getStartMark() == null ? "--set" : file + ":" + (node.getStartMark().getLine() + 1);
     return new BadInput(place + ": " + key + format.formatted(values));
+  }
+
+  /** A complaint about a key below this one, at that key's line if it is there. */
+  public BadInput errorAt(String dottedKey, String message) {
+    Field field = this;
+    for (String key : dottedKey.split("\\.", -1)) {
+      field =
+          (field.node instanceof MappingNode ? field.entries() : Map.<String, Field>of())
+              .entrySet().stream()
+                  .filter(entry -> entry.getKey().equalsIgnoreCase(key))
+                  .map(Map.Entry::getValue)
+                  .findFirst()
+                  .orElse(field);
+    }
+    return new Field(file, path.isEmpty() ? dottedKey : path + "." + dottedKey, field.node())
+        .error("%s", message);
   }
 
   public boolean isEmpty() {
@@ -195,6 +212,11 @@ public record Field(String file, String path, Node node) {
   }
 
   private static String advice(String wrong, List<String> choices) {
+    return advice(wrong, choices, "use one of: " + String.join(", ", choices));
+  }
+
+  /** Suggests the nearest choice, if any is near. */
+  public static String advice(String wrong, Collection<String> choices, String otherwise) {
     String typed = wrong.toLowerCase(Locale.ROOT);
     LevenshteinDistance near = new LevenshteinDistance(typed.length() < 5 ? 2 : 3);
     Function<String, Integer> distance = word -> near.apply(typed, word.toLowerCase(Locale.ROOT));
@@ -202,7 +224,7 @@ public record Field(String file, String path, Node node) {
         .filter(choice -> distance.apply(choice) >= 0)
         .min(comparing(distance))
         .map(choice -> "did you mean '" + choice + "'?")
-        .orElse("use one of: " + String.join(", ", choices));
+        .orElse(otherwise);
   }
 
   private String describe() {

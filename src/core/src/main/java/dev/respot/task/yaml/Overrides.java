@@ -23,7 +23,8 @@ import org.yaml.snakeyaml.nodes.Tag;
  */
 public final class Overrides {
   /** Below these keys a name is the user's own, with its case and its dots, and a value is text. */
-  private static final Pattern OWN_NAME = Pattern.compile("(?i)(env|secrets|inputs|mounts)\\..*");
+  private static final Pattern OWN_NAME =
+      Pattern.compile("(?i)(defaults\\.)?(env|secrets|inputs|mounts)\\..*");
 
   private static final Pattern COLLECTION = Pattern.compile("\\[|\\{(?!(step|checkpoint)})");
 
@@ -37,7 +38,10 @@ public final class Overrides {
     }
     String key = override.substring(0, equals).strip();
     boolean ownName = OWN_NAME.matcher(key).matches();
-    List<String> path = List.of(key.split("\\.", ownName ? 2 : -1));
+    List<String> path =
+        List.of(
+            key.split(
+                "\\.", !ownName ? -1 : key.regionMatches(true, 0, "defaults.", 0, 9) ? 3 : 2));
     Node value = value(override.substring(equals + 1), ownName, override);
     return with(root, path, value, ownName, override);
   }

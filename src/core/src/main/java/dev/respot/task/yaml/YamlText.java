@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cloud.BadInput;
 import java.io.StringReader;
+import java.io.StringWriter;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
@@ -38,5 +39,11 @@ public final class YamlText {
       }
     }
     return yaml.compose(new StringReader(text));
+  }
+
+  public static String write(Node node) {
+    StringWriter text = new StringWriter();
+    new Yaml().serialize(node, text);
+    return text.toString();
   }
 }

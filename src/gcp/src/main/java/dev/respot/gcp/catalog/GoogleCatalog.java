@@ -9,6 +9,7 @@ import dev.respot.catalog.CatalogSource;
 import dev.respot.catalog.MachineType;
 import dev.respot.catalog.Machines;
 import dev.respot.catalog.Rates;
+import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Fanout;
 import dev.respot.cloud.Zone;
 import dev.respot.gcp.ApiError;
@@ -47,6 +48,7 @@ public record GoogleCatalog(RestCalls rest, Fanout fanout) implements CatalogSou
         () -> {
           Map<String, MachineType> types = new TreeMap<>();
           fanout.map(TYPE_NAMES, names -> types(project, names)).forEach(types::putAll);
+          requireSome(types.size(), "Compute listed no machine types");
           return new Machines(types, accelerators(project));
         });
   }
@@ -157,7 +159,9 @@ public record GoogleCatalog(RestCalls rest, Fanout fanout) implements CatalogSou
                     .formatted(service, SKUS_PER_PAGE);
             new Listings(rest).each("cloudbilling", path, "skus", skus::add);
           }
-          return skus.rates();
+          Rates rates = skus.rates();
+          requireSome(rates.skus(), "the Billing Catalog listed no SKUs");
+          return rates;
         });
   }
 
@@ -170,6 +174,13 @@ public record GoogleCatalog(RestCalls rest, Fanout fanout) implements CatalogSou
   @Override
   public boolean advisesAgainst(String project, MachineSpec machine, Zone zone) {
     return machine instanceof VmSpec vms && SpotAdvice.isAgainst(rest, project, zone, vms);
+  }
+
+  /** An empty answer must not replace what is known. */
+  private static void requireSome(int count, String otherwise) {
+    if (count == 0) {
+      throw new CloudFault(CloudFault.Kind.TRANSIENT, otherwise);
+    }
   }
 
   private static List<Zone> sorted(List<Zone> zones) {

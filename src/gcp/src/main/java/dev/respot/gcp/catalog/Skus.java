@@ -31,7 +31,7 @@ final class Skus {
   private static final Pattern DESCRIPTION =
       Pattern.compile(
           "(?<before>(?:Spot )?Preemptible )?(?<part>.+?)(?<after> attached to (?:Spot )?Preemptible VMs)?"
-              + "(?: (?:running )?in (?!.* (?:for|with|in|on) )\\p{L}[-\\p{L} .,\\d]*)?");
+              + "(?: (?:running )?in (?!.*\\b(?:for|with|in|on|to|Spot|Preemptible|Flex)\\b)\\p{L}[-\\p{L} .,\\d]*)?");
 
   /** Other ways to buy machines, and what is billed on top of a few. */
   private static final Pattern OTHER_TERMS =
@@ -99,7 +99,10 @@ final class Skus {
     Matcher words = DESCRIPTION.matcher(description);
     Part part = words.matches() ? part(words.group("part")) : null;
     Double usd = part == null ? null : usdPerHour(sku.at("/pricingInfo/0/pricingExpression"), part);
-    if (part == null || usd == null) {
+    if (part == null
+        || usd == null
+        || sku.path("serviceRegions").isEmpty()
+        || !sku.has("category")) {
       report(description);
       return;
     }
@@ -147,9 +150,10 @@ final class Skus {
 
   /** Disks, networks and licences are most of the SKUs. */
   private static boolean isForMachines(JsonNode category) {
-    return category.path("usageType").asText().matches("OnDemand|Preemptible")
-        && (category.path("resourceFamily").asText().equals("Compute")
-            || category.path("resourceGroup").asText().matches("LocalSSD|TPU"));
+    return category.isMissingNode()
+        || (category.path("usageType").asText().matches("OnDemand|Preemptible")
+            && (category.path("resourceFamily").asText().equals("Compute")
+                || category.path("resourceGroup").asText().matches("LocalSSD|TPU")));
   }
 
   private static @Nullable Part part(String words) {
@@ -184,6 +188,8 @@ final class Skus {
     JsonNode price = expression.at("/tieredRates/0/unitPrice");
     double usd = price.path("units").asLong() + price.path("nanos").asLong() / 1e9;
     return expression.path("tieredRates").size() == 1
+            && expression.at("/tieredRates/0/startUsageAmount").asDouble() == 0
+            && price.path("units").asText("0").matches("\\d{1,9}")
             && expression.path("usageUnit").asText().matches(part.units())
             && price.path("currencyCode").asText().equals("USD")
             && usd > 0

@@ -153,6 +153,12 @@ class SkusTest {
         .put("currencyCode", "EUR");
     ObjectNode tiered = sku(l4, "OnDemand", "h", 1);
     tiered.withArray("/pricingInfo/0/pricingExpression/tieredRates").addObject();
+    ObjectNode words = sku(l4, "OnDemand", "h", 1.5);
+    words
+        .withObject("/pricingInfo/0/pricingExpression/tieredRates/0/unitPrice")
+        .put("units", "one");
+    ObjectNode late = sku(l4, "OnDemand", "h", 1);
+    late.withObject("/pricingInfo/0/pricingExpression/tieredRates/0").put("startUsageAmount", 1000);
     return List.of(
         sku("Nvidia Z9 GPU running in Americas", "OnDemand", "h", 1),
         sku("Nvidia L4 GPU for workstations running in Americas", "OnDemand", "h", 1),
@@ -162,6 +168,16 @@ class SkusTest {
         sku(l4, "OnDemand", "mo", 1),
         sku(l4, "OnDemand", "h", 0),
         sku(l4, "OnDemand", "h", 1).remove(List.of("pricingInfo")),
+        sku("Nvidia L4 GPU running in Belgium Flex-start", "OnDemand", "h", 1),
+        sku(
+            "Nvidia L4 GPU running in Virginia attached to Spot Preemptible VMs",
+            "OnDemand",
+            "h",
+            1),
+        sku(l4, "OnDemand", "h", 1).remove(List.of("category")),
+        sku(l4, "OnDemand", "h", 1).remove(List.of("serviceRegions")),
+        words,
+        late,
         euros,
         tiered);
   }

@@ -1,0 +1,55 @@
+package dev.respot.cli.client;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.cli.Terminal;
+import dev.respot.cloud.BadInput;
+import dev.respot.gcp.ApiError;
+import dev.respot.gcp.Finding;
+import dev.respot.gcp.GoogleBackend;
+import dev.respot.placement.NoOffer;
+import dev.respot.task.TaskSpec;
+import java.util.List;
+import java.util.function.BiFunction;
+
+/**
+ * Refuses an image or a machine type that is gone, and warns of one that is going.
+ *
+ * @param complaint makes the error for a key
+ */
+record MachineCheck(
+    Client client, Terminal terminal, BiFunction<String, String, BadInput> complaint) {
+  void run(TaskSpec spec) {
+    if (!spec.isOpen()) {
+      lookUp(spec);
+      return;
+    }
+    Preview preview = Preview.of(client, spec);
+    NoOffer.refuse(complaint, preview.spec(), preview.catalog());
+    preview.omissions().forEach(terminal::note);
+    preview.likely().ifPresent(this::lookUp);
+  }
+
+  private void lookUp(TaskSpec spec) {
+    String project = requireNonNullElse(spec.project(), client.settings.deployment().project());
+    List<Finding> findings;
+    try {
+      findings =
+          GoogleBackend.of(client.ports.backends(), spec.machine())
+              .checkExistence(spec.machine(), project, spec.zones());
+    } catch (ApiError e) {
+      // The deployment may be allowed more than this person, and its launch says the rest.
+      terminal.note(
+          "Warning: the image and the machine type could not be looked up: " + e.getMessage());
+      return;
+    }
+    for (Finding finding : findings) {
+      String words = finding.subject() + " " + finding.detail();
+      if (finding.level() == Finding.Level.FAIL) {
+        throw complaint.apply(spec.machine().backend(), words);
+      } else if (finding.level() == Finding.Level.NOTE) {
+        terminal.note("Warning: " + words);
+      }
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package dev.respot.cli.client;
+
+import dev.respot.cloud.BadInput;
+import dev.respot.lifecycle.Command.PipelineRequest;
+import dev.respot.lifecycle.Command.Verb;
+import dev.respot.lifecycle.PipelineRecord;
+import dev.respot.lifecycle.Roster;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.TaskState;
+import dev.respot.view.PipelineView;
+import dev.respot.view.PipelineView.Standing;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Sends commands to a whole pipeline, and waits for it. */
+public record PipelineControl(Client client) {
+  public PipelineRecord require(String name) {
+    return client
+        .tasks
+        .findPipeline(name)
+        .orElseThrow(
+            () ->
+                new BadInput(
+                    "there is no pipeline called " + name + "; start it with: respot submit FILE"));
+  }
+
+  /** Returns once the deployment has accepted the command. A refusal is a {@link BadInput}. */
+  public PipelineRecord send(String name, Verb verb, UnaryOperator<PipelineRequest> details) {
+    client.send(
+        () ->
+            details.apply(
+                PipelineRequest.of(
+                    UUID.randomUUID().toString(),
+                    verb,
+                    name,
+                    client.tasks.findPipeline(name).orElse(null))),
+        PipelineRequest::id,
+        Client.FUNCTION_LIMIT);
+    return require(name);
+  }
+
+  /** Empty if its latest command has not reached every task in time. */
+  public Optional<PipelineRecord> awaitApplied(String name, @Nullable Duration wait) {
+    return client.await(
+        wait, () -> Optional.of(require(name)).filter(record -> record.pending() == null));
+  }
+
+  /**
+   * Waits until no task can go on by itself; empty if that takes too long. It follows one task at a
+   * time, so a large pipeline costs no more a second than a small one.
+   */
+  public Optional<PipelineView> awaitRest(String name, @Nullable Duration wait) {
+    Instant start = Instant.now();
+    Supplier<@Nullable Duration> left =
+        () -> wait == null ? null : wait.minus(Duration.between(start, Instant.now()));
+    while (true) {
+      PipelineView view = awaitApplied(name, left.get()).map(client.tasks::view).orElse(null);
+      if (view == null || view.state() != TaskState.RUNNING) {
+        return Optional.ofNullable(view);
+      }
+      Map<String, Standing> settled = new HashMap<>();
+      for (Standing last : view.tasks()) {
+        Optional<Standing> now =
+            last.isUnderWay()
+                ? client.await(
+                    left.get(),
+                    () ->
+                        Optional.of(look(last.member(), settled))
+                            .filter(task -> !task.isUnderWay()))
+                : Optional.of(last);
+        if (now.isEmpty()) {
+          return Optional.empty();
+        }
+        settled.put(last.member().id().name(), now.get());
+      }
+    }
+  }
+
+  private Standing look(Roster.Member member, Map<String, Standing> earlier) {
+    TaskRecord record =
+        client
+            .tasks
+            .find(member.id().name())
+            .filter(task -> task.id().equals(member.id()))
+            .orElse(null);
+    return Standing.of(member, record, earlier);
+  }
+}

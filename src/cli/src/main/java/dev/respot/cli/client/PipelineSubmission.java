@@ -1,0 +1,154 @@
+package dev.respot.cli.client;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.respot.checkpoint.Survey;
+import dev.respot.cli.Terminal;
+import dev.respot.cli.transfer.LocalFiles;
+import dev.respot.cli.transfer.Workdir;
+import dev.respot.cloud.BadInput;
+import dev.respot.decide.Reruns;
+import dev.respot.lifecycle.Command.Verb;
+import dev.respot.lifecycle.PipelineRecord;
+import dev.respot.lifecycle.Roster;
+import dev.respot.lifecycle.Snapshot;
+import dev.respot.reconcile.store.Pipelines;
+import dev.respot.task.TaskDocument;
+import dev.respot.task.TaskFile;
+import dev.respot.task.TaskId;
+import dev.respot.task.TaskSpec;
+import dev.respot.task.pipeline.Pipeline;
+import dev.respot.task.pipeline.Pipeline.Entry;
+import dev.respot.task.pipeline.PipelineDocument;
+import dev.respot.task.pipeline.PipelineFile;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+
+/**
+ * A pipeline file that has passed every check that needs no cloud.
+ *
+ * @param workdirs by their names in the file
+ * @param contents the digest of each of those
+ */
+public record PipelineSubmission(
+    PipelineDocument document,
+    Pipeline pipeline,
+    Map<String, Workdir> workdirs,
+    Map<String, String> contents) {
+
+  /** Empty if the text is that of one task. */
+  public static Optional<PipelineSubmission> read(
+      Path file, String text, List<String> overrides, Terminal terminal) throws IOException {
+    Map<String, String> jobs = new TreeMap<>();
+    PipelineDocument document = new PipelineDocument(file.toString(), text, overrides, jobs);
+    if (!document.isPipeline()) {
+      return Optional.empty();
+    }
+    Pipeline pipeline =
+        PipelineFile.parse(
+            document,
+            Survey.layoutNames(),
+            job ->
+                jobs.computeIfAbsent(
+                    job, any -> LocalFiles.text(file.resolveSibling(job), TaskDocument.MAX_BYTES)),
+            warning -> terminal.note("Warning: " + warning));
+    Map<String, Workdir> workdirs = new TreeMap<>();
+    Map<String, String> contents = new TreeMap<>();
+    for (List<Entry> same :
+        pipeline.entries().stream()
+            .filter(entry -> entry.spec().workdir() != null)
+            .collect(groupingBy(entry -> entry.spec().workdir()))
+            .values()) {
+      String written = requireNonNull(same.get(0).spec().workdir());
+      try {
+        Workdir workdir = Workdirs.scan(file, same.stream().map(Entry::spec).toList(), terminal);
+        workdirs.put(written, workdir);
+        contents.put(written, workdir.digestWithout(file));
+      } catch (BadInput e) {
+        throw same.get(0).error("workdir", e.getMessage());
+      }
+    }
+    return Optional.of(new PipelineSubmission(document, pipeline, workdirs, contents));
+  }
+
+  /** One of its tasks, as if it had a file of its own. */
+  public Submission task(String name) {
+    Entry entry =
+        pipeline.entries().stream()
+            .filter(each -> each.name().equalsIgnoreCase(name))
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new BadInput(
+                        "%s: the pipeline has no task called %s; name one of its tasks"
+                            .formatted(document.file(), name)));
+    String job = TaskFile.batchJobFile(entry.root()).map(document.batchJobs()::get).orElse(null);
+    String written = entry.spec().workdir();
+    return new Submission(
+        new TaskDocument(
+            document.file() + " (task " + entry.name() + ")", entry.yaml(), List.of(), job),
+        entry.spec(),
+        written == null ? null : workdirs.get(written),
+        written == null ? null : contents.get(written));
+  }
+
+  /** What a submit would do now. With no cloud, every task is new. */
+  public Roster preview(Client client, Terminal terminal, List<String> from, boolean fresh) {
+    Function<TaskSpec, String> code =
+        spec -> spec.workdir() == null ? "" : requireNonNull(contents.get(spec.workdir()));
+    if (!client.isConnected()) {
+      List<Reruns.Step> steps =
+          new Reruns(pipeline, Map.of(), spec -> "", code, from, fresh)
+              .steps(name -> new TaskId(name, "dryrun"));
+      return new Pipelines.Plan(steps, List.of()).roster();
+    }
+    checkMachines(client, terminal);
+    PipelineRecord last = client.tasks.findPipeline(pipeline.name()).orElse(null);
+    return client.stores.pipelines().plan("dryrun", pipeline, last, code, from, fresh).roster();
+  }
+
+  /**
+   * Returns once the deployment has accepted the pipeline, which it then sees through by itself.
+   */
+  public PipelineRecord send(Client client, Terminal terminal, List<String> from, boolean fresh)
+      throws IOException {
+    checkMachines(client, terminal);
+    Map<String, Snapshot> snapshots = new TreeMap<>();
+    for (Map.Entry<String, Workdir> each : workdirs.entrySet()) {
+      snapshots.put(
+          each.getKey(),
+          Workdirs.upload(each.getValue(), client, terminal)
+              .withContents(contents.get(each.getKey())));
+    }
+    return new PipelineControl(client)
+        .send(
+            pipeline.name(),
+            Verb.SUBMIT,
+            request ->
+                request
+                    .withDocument(document)
+                    .withSnapshots(snapshots)
+                    .withFrom(from)
+                    .withFresh(fresh));
+  }
+
+  private void checkMachines(Client client, Terminal terminal) {
+    Set<List<?>> checked = new HashSet<>();
+    for (Entry entry : pipeline.entries()) {
+      TaskSpec spec = entry.spec();
+      if (checked.add(
+          Arrays.asList(spec.machine(), spec.zones(), spec.regions(), spec.project()))) {
+        new MachineCheck(client, terminal, entry::error).run(spec);
+      }
+    }
+  }
+}

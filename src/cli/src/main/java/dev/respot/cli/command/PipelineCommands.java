@@ -1,0 +1,165 @@
+package dev.respot.cli.command;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import dev.respot.cli.Terminal;
+import dev.respot.cli.client.Client;
+import dev.respot.cli.client.PipelineControl;
+import dev.respot.cli.render.PipelineText;
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.Durations;
+import dev.respot.cloud.Json;
+import dev.respot.lifecycle.Command.Verb;
+import dev.respot.lifecycle.PipelineRecord;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.TaskId;
+import dev.respot.task.TaskState;
+import dev.respot.task.pipeline.Pipeline;
+import dev.respot.view.Formats;
+import dev.respot.view.PipelineView;
+import dev.respot.view.StatusJson;
+import dev.respot.view.TaskView;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** What the commands do with {@code --pipeline}. Each returns its exit status. */
+record PipelineCommands(Client client, Terminal terminal, String name) {
+  static final String OPTION = "--pipeline";
+
+  /** Long enough for replaced tasks to stop, and for thousands to be created. */
+  private static final Duration APPLY_WAIT = Duration.ofMinutes(15);
+
+  /** A look at every task costs a request for each, so a large pipeline is watched less often. */
+  private static final Duration WATCH_PAUSE_PER_TASK = Duration.ofMillis(10);
+
+  static void requireOneOf(boolean hasOthers, @Nullable String pipeline) {
+    if (hasOthers && pipeline != null) {
+      throw new BadInput("--pipeline chooses the tasks; give it alone, or else leave it out");
+    }
+  }
+
+  int submitted(PipelineRecord accepted, boolean json) {
+    if (!json) {
+      terminal.say("Submitted pipeline " + name + ".");
+      new PipelineText(terminal).printPlan(client.tasks.roster(accepted), false);
+    }
+    PipelineRecord applied = awaitApplied();
+    if (json) {
+      printJson(client.tasks.view(applied));
+    } else {
+      terminal.note("Follow it with: respot status --pipeline " + name);
+    }
+    return Subcommand.DONE;
+  }
+
+  int status(boolean watch, boolean all, boolean json) {
+    PipelineView view = watch ? watch(json ? terminal::note : terminal::sayNow) : view();
+    if (json) {
+      printJson(view);
+    } else {
+      new PipelineText(terminal).print(view, all);
+    }
+    return Subcommand.DONE;
+  }
+
+  private PipelineView watch(Consumer<String> print) {
+    Map<TaskId, TaskState> seen = new HashMap<>();
+    PipelineView view = view();
+    view.records().forEach(task -> seen.put(task.id(), task.state()));
+    while (view.state() == TaskState.RUNNING && !terminal.isCutOff()) {
+      Instant due =
+          Instant.now()
+              .plus(WATCH_PAUSE_PER_TASK.multipliedBy(view.tasks().size()))
+              .plus(client.settings.timings().poll());
+      client.await(null, () -> Optional.of(due).filter(Instant.now()::isAfter));
+      view = view();
+      for (TaskRecord task : view.records()) {
+        if (seen.put(task.id(), task.state()) != task.state()) {
+          print.accept(
+              "%s  %s is %s. %s"
+                  .formatted(
+                      Formats.time(Instant.now()), task.id().name(), task.state(), task.note()));
+        }
+      }
+    }
+    return view;
+  }
+
+  int await(@Nullable Duration timeout, boolean json) {
+    PipelineView view = control().awaitRest(name, timeout).orElse(null);
+    if (view == null) {
+      terminal.error(
+          "pipeline %s is still running after %s: %s"
+              .formatted(name, Durations.format(requireNonNull(timeout)), view().tally()));
+      return Subcommand.FAILED;
+    } else if (json) {
+      printJson(view);
+    } else {
+      terminal.say("Pipeline %s %s: %s.".formatted(name, view.state(), view.tally()));
+      new PipelineText(terminal).printTroubles(view);
+    }
+    return view.state() == TaskState.SUCCEEDED ? Subcommand.DONE : Subcommand.FAILED;
+  }
+
+  int send(Verb verb, boolean wait) {
+    control().require(name);
+    control().send(name, verb, request -> request);
+    if (!wait) {
+      terminal.say("Pipeline " + name + " is stopping.");
+      return Subcommand.DONE;
+    }
+    PipelineView view = client.tasks.view(awaitApplied());
+    if (verb != Verb.RESUME) {
+      view.records().stream()
+          .filter(task -> !StopRequest.hasStopped(task))
+          .forEach(task -> StopRequest.awaitStop(client, task.id().name()));
+      view = view();
+    }
+    terminal.say("Pipeline %s is %s: %s.".formatted(name, view.state(), view.tally()));
+    return Subcommand.DONE;
+  }
+
+  private PipelineRecord awaitApplied() {
+    PipelineControl control = control();
+    return control
+        .awaitApplied(name, client.settings.timings().poll().multipliedBy(4))
+        .or(
+            () -> {
+              terminal.note(
+                  "Accepted. Waiting until every task has heard of it; Ctrl-C ends only the waiting.");
+              return control.awaitApplied(name, APPLY_WAIT);
+            })
+        .orElseThrow(
+            () ->
+                new CloudFault(
+                    CloudFault.Kind.TRANSIENT,
+                    "the command was accepted, and has yet to reach every task; look with: respot status --pipeline "
+                        + name));
+  }
+
+  private void printJson(PipelineView view) {
+    Map<TaskId, Pipeline.Cell> cells = new HashMap<>();
+    view.tasks().forEach(task -> cells.put(task.member().id(), task.member().cell()));
+    ArrayNode tasks = Json.MAPPER.createArrayNode();
+    for (TaskView task : client.tasks.views(view.records())) {
+      Pipeline.Cell cell = requireNonNull(cells.get(task.record().id()));
+      tasks.add(StatusJson.of(task).put("stage", cell.stage()).put("row", cell.row()));
+    }
+    terminal.json(tasks);
+  }
+
+  PipelineView view() {
+    return client.tasks.view(control().require(name));
+  }
+
+  private PipelineControl control() {
+    return new PipelineControl(client);
+  }
+}

@@ -1,0 +1,201 @@
+package dev.respot.cli.render;
+
+import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
+import dev.respot.cli.Terminal;
+import dev.respot.lifecycle.Roster;
+import dev.respot.lifecycle.Roster.Member;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.TaskState;
+import dev.respot.task.pipeline.Pipeline.Cell;
+import dev.respot.task.pipeline.PipelineFile;
+import dev.respot.view.Formats;
+import dev.respot.view.PipelineView;
+import dev.respot.view.PipelineView.Standing;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A pipeline as people read it. */
+public record PipelineText(Terminal terminal) {
+  private static final int MAX_ROWS = 100;
+  private static final int MAX_STAGES = 12;
+  private static final int MAX_TROUBLES = 20;
+  private static final int MAX_RUNS = 100;
+
+  /** Each task that a submit runs, and why. */
+  public void printPlan(Roster roster, boolean isDryRun) {
+    List<Member> runs = roster.members().stream().filter(member -> member.why() != null).toList();
+    if (!runs.isEmpty()) {
+      Table table = new Table(isDryRun ? "WOULD RUN" : "RUNS", "WHY");
+      runs.stream()
+          .limit(isDryRun ? runs.size() : MAX_RUNS)
+          .forEach(member -> table.add(member.id().name(), member.why()));
+      table.print(terminal);
+    }
+    if (!isDryRun && runs.size() > MAX_RUNS) {
+      terminal.say("(" + (runs.size() - MAX_RUNS) + " more)");
+    }
+    if (!roster.removed().isEmpty()) {
+      terminal.say(
+          (isDryRun ? "Would cancel" : "Cancelling")
+              + " what the file no longer has: "
+              + String.join(", ", roster.removed())
+              + ".");
+    }
+    terminal.say(
+        "%s %s, and %d %s unchanged."
+            .formatted(
+                Formats.count(runs.size(), "task"),
+                isDryRun ? "would run" : "will run",
+                roster.members().size() - runs.size(),
+                roster.members().size() - runs.size() == 1 ? "is" : "are"));
+  }
+
+  public void print(PipelineView pipeline, boolean all) {
+    TaskState state = pipeline.state();
+    Integer most = pipeline.record().maxRunning();
+    terminal
+        .out()
+        .println(
+            "Pipeline "
+                + pipeline.record().name()
+                + "  "
+                + terminal.paint(state.name(), Terminal.Colour.of(state)));
+    terminal.say(
+        "%s: %s.%s"
+            .formatted(
+                Formats.count(pipeline.tasks().size(), "task"),
+                pipeline.tally(),
+                most == null ? "" : " At most " + most + " run at once."));
+    if (pipeline.record().pending() != null) {
+      terminal.say("Its latest command has yet to reach all of them.");
+    }
+    terminal.say("");
+    printGrid(pipeline, all);
+    printTroubles(pipeline);
+  }
+
+  private void printGrid(PipelineView pipeline, boolean all) {
+    List<Standing> tasks =
+        pipeline.tasks().stream()
+            .sorted(
+                comparing(task -> cell(task).row().isEmpty() ? Long.MAX_VALUE : cell(task).order()))
+            .toList();
+    List<String> stages =
+        tasks.stream()
+            .map(PipelineText::cell)
+            .sorted(comparing(cell -> cell.order() % PipelineFile.MAX_TASKS))
+            .map(Cell::stage)
+            .distinct()
+            .toList();
+    // Too many stages to stand side by side each get a row.
+    boolean isWide = stages.size() > MAX_STAGES;
+    List<String> columns = isWide ? List.of("STATE") : stages;
+    Map<String, Map<String, Standing>> rows = new LinkedHashMap<>();
+    for (Standing task : tasks) {
+      String row =
+          isWide
+              ? task.member().id().name()
+              : cell(task).row().isEmpty() ? "(all)" : cell(task).row();
+      rows.computeIfAbsent(row, any -> new HashMap<>())
+          .put(isWide ? "STATE" : cell(task).stage(), task);
+    }
+    Set<String> shown =
+        rows.entrySet().stream()
+            .sorted(
+                comparing(
+                    row ->
+                        row.getValue().values().stream()
+                            .mapToInt(PipelineText::calm)
+                            .min()
+                            .orElse(0)))
+            .limit(all ? rows.size() : MAX_ROWS)
+            .map(Map.Entry::getKey)
+            .collect(toSet());
+    Table table = new Table(Stream.concat(Stream.of(""), columns.stream()).toArray(String[]::new));
+    rows.forEach(
+        (row, cells) -> {
+          if (shown.contains(row)) {
+            table.add(
+                Stream.concat(
+                        Stream.of(row), columns.stream().map(column -> words(cells.get(column))))
+                    .toArray());
+          }
+        });
+    table.print(terminal);
+    if (shown.size() < rows.size()) {
+      terminal.say(
+          "("
+              + Formats.count(rows.size() - (long) shown.size(), "more row")
+              + ", with less going on; --all prints them)");
+    }
+  }
+
+  /** Lower is more worth a look. */
+  private static int calm(Standing task) {
+    return task.needsAPerson()
+        ? 0
+        : requireNonNull(task.record()).state() == TaskState.RUNNING ? 1 : 2;
+  }
+
+  private static @Nullable Object words(@Nullable Standing task) {
+    if (task == null || task.record() == null) {
+      return task == null ? null : "(not there)";
+    }
+    return task.blockedBy() == null ? task.record().state() : "WAITING (blocked)";
+  }
+
+  /** What a person must see to, and what that holds up. */
+  public void printTroubles(PipelineView pipeline) {
+    Map<String, Long> blocked =
+        pipeline.tasks().stream()
+            .map(Standing::blockedBy)
+            .filter(Objects::nonNull)
+            .collect(groupingBy(name -> name, Collectors.counting()));
+    List<Standing> troubles =
+        pipeline.tasks().stream()
+            .filter(task -> task.needsAPerson() && pipeline.record().pending() == null)
+            .filter(
+                task ->
+                    task.record() == null
+                        || task.record().state() == TaskState.FAILED
+                        || blocked.containsKey(task.member().id().name())
+                        || !task.record().note().endsWith("on request."))
+            .toList();
+    if (troubles.isEmpty()) {
+      return;
+    }
+    terminal.say("");
+    for (Standing task : troubles.subList(0, Math.min(troubles.size(), MAX_TROUBLES))) {
+      String name = task.member().id().name();
+      TaskRecord record = task.record();
+      String holds =
+          blocked.containsKey(name)
+              ? ", which blocks " + Formats.count(blocked.get(name), "task")
+              : "";
+      terminal.say(
+          record == null
+              ? name + " is not there, since another task has taken its name" + holds + "."
+              : name + " is " + record.state() + holds + ": " + record.note());
+    }
+    if (troubles.size() > MAX_TROUBLES) {
+      terminal.say("(" + (troubles.size() - MAX_TROUBLES) + " more)");
+    }
+    terminal.say(
+        "See one with: respot status TASK. Go on with: respot resume TASK, or mend the file and submit it again.");
+  }
+
+  private static Cell cell(Standing task) {
+    return task.member().cell();
+  }
+}

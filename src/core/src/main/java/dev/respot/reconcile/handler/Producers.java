@@ -1,0 +1,82 @@
+package dev.respot.reconcile.handler;
+
+import dev.respot.checkpoint.Survey;
+import dev.respot.decide.Reruns;
+import dev.respot.lifecycle.Gate;
+import dev.respot.lifecycle.Snapshot;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.reconcile.Ports;
+import dev.respot.reconcile.Records;
+import dev.respot.reconcile.store.Stores;
+import dev.respot.task.TaskDocument;
+import dev.respot.task.TaskFile;
+import dev.respot.task.TaskId;
+import dev.respot.task.TaskInput;
+import dev.respot.task.TaskSpec;
+import dev.respot.task.TaskState;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the tasks that a task file of its own waits for. A refusal is a {@link BadInput}. */
+record Producers(Ports ports, Stores stores) {
+  /**
+   * Null for a task that waits for nothing.
+   *
+   * @param old its gate so far, if these are new settings for it
+   */
+  @Nullable Gate gate(TaskDocument document, @Nullable Snapshot snapshot, @Nullable Gate old) {
+    TaskSpec spec = TaskFile.parse(document, Survey.layoutNames());
+    Map<String, TaskId> known = new HashMap<>();
+    Optional.ofNullable(old)
+        .ifPresent(gate -> gate.after().forEach(task -> known.put(task.name(), task)));
+    List<TaskId> after =
+        ports
+            .fanout()
+            .map(spec.producers(), name -> find(document, spec, name, known.get(name)))
+            .stream()
+            .flatMap(Optional::stream)
+            .toList();
+    Gate.Membership pipeline =
+        old == null || old.pipeline() == null
+            ? null
+            : old.pipeline().withDigests(Reruns.digests(spec, Snapshot.contentsOf(snapshot)));
+    return after.isEmpty() && pipeline == null ? null : Gate.closed(after, pipeline);
+  }
+
+  /** Empty for one that has succeeded and gives nothing: release 0.1.0 left no sign of that. */
+  private Optional<TaskId> find(
+      TaskDocument document, TaskSpec spec, String name, @Nullable TaskId known) {
+    TaskRecord producer =
+        stores
+            .records()
+            .load(name)
+            .map(Records.Loaded::record)
+            .orElseThrow(
+                () ->
+                    document.error(
+                        spec.keyNaming(name),
+                        "there is no task called "
+                            + name
+                            + "; submit it first, or put both in one pipeline"));
+    List<TaskInput> inputs =
+        spec.program().eachTaskInput().stream().filter(input -> input.task().equals(name)).toList();
+    inputs.stream()
+        .flatMap(input -> input.lackIn(producer.spec()).stream())
+        .findFirst()
+        .ifPresent(
+            why -> {
+              throw document.error("inputs", why);
+            });
+    if (producer.goal() == TaskState.CANCELLED) {
+      throw document.error(
+          spec.keyNaming(name),
+          "task " + name + " was cancelled, and will never succeed; submit it again first");
+    }
+    return Optional.of(producer.id())
+        .filter(
+            id -> id.equals(known) || !inputs.isEmpty() || producer.state() != TaskState.SUCCEEDED);
+  }
+}

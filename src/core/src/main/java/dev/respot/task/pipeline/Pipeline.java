@@ -1,0 +1,59 @@
+package dev.respot.task.pipeline;
+
+import dev.respot.cloud.BadInput;
+import dev.respot.task.TaskSpec;
+import dev.respot.task.yaml.Field;
+import dev.respot.task.yaml.YamlText;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A checked pipeline file.
+ *
+ * @param maxRunning null for no limit
+ * @param entries each comes after all that it waits for
+ */
+public record Pipeline(String name, @Nullable Integer maxRunning, List<Entry> entries) {
+  /**
+   * Where a task stands in the pipeline's grid.
+   *
+   * @param stage its entry in the file, in a word
+   * @param row its matrix values; empty if it has none
+   * @param order lower goes first when tasks wait for a slot, so that whole rows finish early
+   */
+  public record Cell(String stage, String row, long order) {}
+
+  /**
+   * One task.
+   *
+   * @param template its name as the file has it
+   * @param root its keys, with the defaults and the matrix values filled in
+   */
+  public record Entry(TaskSpec spec, String template, Cell cell, Field root) {
+    public String name() {
+      return spec.name();
+    }
+
+    public BadInput error(String dottedKey, String message) {
+      return root.errorAt(dottedKey, message);
+    }
+
+    /** As a task file of its own. */
+    public String yaml() {
+      return YamlText.write(root.node());
+    }
+  }
+
+  /** The task of that name, or all of that stage. */
+  public List<Entry> named(String name) {
+    List<Entry> task =
+        entries.stream().filter(entry -> entry.name().equalsIgnoreCase(name)).toList();
+    return !task.isEmpty()
+        ? task
+        : entries.stream()
+            .filter(
+                entry ->
+                    entry.cell().stage().equalsIgnoreCase(name) || entry.template().equals(name))
+            .toList();
+  }
+}

@@ -1,0 +1,108 @@
+package dev.respot.view;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.respot.lifecycle.Gate;
+import dev.respot.lifecycle.PipelineRecord;
+import dev.respot.lifecycle.Roster;
+import dev.respot.lifecycle.Roster.Member;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.TaskId;
+import dev.respot.task.TaskState;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A pipeline and its tasks as of one moment. */
+public record PipelineView(PipelineRecord record, List<Standing> tasks) {
+  /**
+   * How one task stands.
+   *
+   * @param record null if it has yet to be created, or another task has taken its name
+   * @param blockedBy the task before it that cannot succeed until a person acts
+   */
+  public record Standing(Member member, @Nullable TaskRecord record, @Nullable String blockedBy) {
+    /** It will succeed or fail by itself. */
+    public boolean isUnderWay() {
+      return record != null && !record.state().isAtRest() && blockedBy == null;
+    }
+
+    public boolean needsAPerson() {
+      return record == null || (record.state().isAtRest() && record.state() != TaskState.SUCCEEDED);
+    }
+
+    /** {@code earlier} has every task that it waits for, by name. */
+    public static Standing of(
+        Member member, @Nullable TaskRecord record, Map<String, Standing> earlier) {
+      Gate gate = record == null || !record.isGated() ? null : record.gate();
+      String blockedBy =
+          Stream.ofNullable(gate)
+              .flatMap(its -> its.ahead().stream())
+              .flatMap(
+                  task ->
+                      Stream.ofNullable(earlier.get(task.name()))
+                          .map(
+                              before ->
+                                  before.needsAPerson() || !before.member().id().equals(task)
+                                      ? task.name()
+                                      : before.blockedBy()))
+              .filter(Objects::nonNull)
+              .findFirst()
+              .orElse(null);
+      return new Standing(member, record, blockedBy);
+    }
+  }
+
+  static PipelineView of(PipelineRecord pipeline, Roster roster, List<TaskRecord> records) {
+    Map<TaskId, TaskRecord> byId = new HashMap<>();
+    records.forEach(task -> byId.put(task.id(), task));
+    Map<String, Standing> tasks = new LinkedHashMap<>();
+    roster
+        .members()
+        .forEach(
+            member ->
+                tasks.put(member.id().name(), Standing.of(member, byId.get(member.id()), tasks)));
+    return new PipelineView(pipeline, List.copyOf(tasks.values()));
+  }
+
+  public List<TaskRecord> records() {
+    return tasks.stream().map(Standing::record).filter(Objects::nonNull).toList();
+  }
+
+  /** It is running while any task is under way, and is then as badly off as its worst task. */
+  public TaskState state() {
+    if (record.pending() != null || tasks.stream().anyMatch(Standing::isUnderWay)) {
+      return TaskState.RUNNING;
+    }
+    return Stream.of(TaskState.FAILED, TaskState.PAUSED, TaskState.CANCELLED)
+        .filter(state -> count(state) > 0)
+        .findFirst()
+        .orElse(
+            count(TaskState.SUCCEEDED) == tasks.size() ? TaskState.SUCCEEDED : TaskState.FAILED);
+  }
+
+  /** Like {@code 87 succeeded, 1 failed, 2 waiting}. */
+  public String tally() {
+    return Stream.of(
+            TaskState.SUCCEEDED,
+            TaskState.RUNNING,
+            TaskState.WAITING,
+            TaskState.PAUSED,
+            TaskState.FAILED,
+            TaskState.CANCELLED)
+        .filter(state -> count(state) > 0)
+        .map(state -> count(state) + " " + state.name().toLowerCase(Locale.ROOT))
+        .collect(joining(", "));
+  }
+
+  private long count(TaskState state) {
+    return tasks.stream()
+        .filter(task -> task.record() != null && task.record().state() == state)
+        .count();
+  }
+}

@@ -1,0 +1,69 @@
+package dev.respot.sim;
+
+import dev.respot.cloud.Capacity;
+import dev.respot.sim.model.Compute;
+import dev.respot.sim.model.Vm;
+import dev.respot.sim.model.VmName;
+import dev.respot.termination.Reason;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What goes wrong with zones and machines, by the dice. */
+final class MachineTrouble {
+  private final World world;
+  private final Dice dice;
+
+  MachineTrouble(World world) {
+    this.world = world;
+    dice = world.dice;
+  }
+
+  void strike() {
+    world.stock.setAvailable(
+        dice.pick(World.ZONES),
+        dice.pick(List.of(Capacity.SPOT, Capacity.SPOT, Capacity.ON_DEMAND)),
+        !dice.fires(Fault.STOCKOUT));
+    if (!world.units().isEmpty() && dice.fires(Fault.PREEMPTION)) {
+      world.preempt(dice.pick(world.units()));
+    }
+    List<VmName> running =
+        world.compute.all().stream()
+            .filter(vm -> vm.status() == Vm.Status.RUNNING)
+            .map(Vm::name)
+            .toList();
+    if (!running.isEmpty()) {
+      troubleVm(dice.pick(running));
+    }
+    if (!world.agents.isEmpty() && dice.fires(Fault.AGENT_HANGS)) {
+      ModelAgent agent = dice.pick(world.agents);
+      world.happened(agent.unit(), Reason.STALLED);
+      agent.hang();
+    }
+  }
+
+  private void troubleVm(VmName vm) {
+    if (dice.fires(Fault.HOST_ERROR)) {
+      world.happened(vm.name(), Reason.HOST_ERROR);
+      world.compute.end(vm, Compute.SystemEnd.HOST_ERROR);
+    } else if (dice.fires(Fault.SILENT_STOP)) {
+      world.happened(vm.name(), Reason.UNKNOWN);
+      world.compute.stopSilently(vm);
+    } else if (dice.fires(Fault.REBOOT)) {
+      world.happened(vm.name(), Reason.GUEST_SHUTDOWN);
+      world.compute.reset(vm, "user");
+    } else if (dice.fires(Fault.STOPPED_BY_A_PERSON)) {
+      world.happened(vm.name(), Reason.STOPPED);
+      world.compute.stop(vm, "user");
+    }
+  }
+
+  /** Every zone has capacity and quota again. */
+  void end() {
+    world.trace("the faults stop");
+    World.ZONES.forEach(
+        zone ->
+            Stream.of(Capacity.values())
+                .forEach(capacity -> world.stock.setAvailable(zone, capacity, true)));
+    world.stock.setQuota(Integer.MAX_VALUE);
+  }
+}

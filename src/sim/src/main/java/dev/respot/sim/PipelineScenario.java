@@ -1,0 +1,214 @@
+package dev.respot.sim;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.respot.decide.Commands;
+import dev.respot.lifecycle.Command.Verb;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.TaskId;
+import dev.respot.task.TaskState;
+import dev.respot.task.pipeline.PipelineDocument;
+import dev.respot.view.PipelineView;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * One seed's run of a pipeline, through trouble and then calm. No stage may start early or twice,
+ * none may be forgotten, and the cap must hold.
+ */
+final class PipelineScenario {
+  private static final String NAME = "mt";
+  private static final Duration TROUBLE = Duration.ofMinutes(10);
+  private static final Duration CALM_LIMIT = Duration.ofHours(8);
+  private static final Duration TURN = Duration.ofSeconds(40);
+  private static final String FILE =
+      """
+      pipeline: mt
+      matrix: {pair: %s}
+      maxRunning: %s
+      defaults:
+        command: [train]
+        env: {STEP_SECONDS: 15, STEPS: 1}
+        vm: {machineType: e2-small}
+        zones: %s
+        policy: {maxFaults: 1000, maxPreemptionsWithoutProgress: 1000, onStop: relaunch}
+      tasks:
+        - {name: score, after: ["teach-{pair}"]}
+        - {name: "clean-{pair}", outputs: [result], env: {BUG: %s, BUG_UNTIL: 1}}
+        - {name: "teach-{pair}", inputs: {in: "task:clean-{pair}/result"}, env: {VERSION: 0}}
+      """;
+
+  private final World world;
+  private final Dice dice;
+  private final Installation respot;
+  private final List<String> pairs;
+  private final int cap;
+  private final String file;
+
+  /** Every run so far, by its task. */
+  private final Map<TaskId, Set<Ledger.Run>> runs = new HashMap<>();
+
+  private int version;
+  private int cancels;
+
+  PipelineScenario(World world) {
+    this.world = world;
+    dice = world.dice;
+    dice.turnOnSome();
+    dice.turnOn(Fault.INTERLEAVED_HANDLER, Fault.SLOT_CLAIM_LATE); // Tasks race for slots.
+    respot = world.install("first");
+    pairs = dice.pick(List.of(List.of("ca", "lt"), List.of("ca", "lt", "sl")));
+    cap = dice.pick(List.of(1, 1, 2, 2, Integer.MAX_VALUE));
+    file =
+        FILE.formatted(
+            pairs,
+            cap == Integer.MAX_VALUE ? "" : cap,
+            World.ZONES,
+            dice.pick(List.of("''", "''", "1")));
+    world.ledger.onStart(this::checkStart);
+  }
+
+  /** Throws a {@link Violation} if a rule is broken. */
+  void run() {
+    world.trace("the pipeline file:\n" + file);
+    MachineTrouble trouble = new MachineTrouble(world);
+    if (dice.fires(Fault.SHORT_QUOTA)) {
+      world.stock.setQuota(1);
+    }
+    submit();
+    for (Duration passed = Duration.ZERO;
+        passed.compareTo(TROUBLE) < 0;
+        passed = passed.plus(TURN)) {
+      world.time.after(dice.upTo(TURN), trouble::strike);
+      world.time.after(dice.upTo(TURN), this::meddle);
+      world.time.run(TURN);
+    }
+    dice.calm();
+    trouble.end();
+    Instant giveUp = world.time.instant().plus(CALM_LIMIT);
+    Instant lastStraggler = world.time.instant().plus(FaultyBackend.LATEST_ARRIVAL);
+    while (!isOver() || world.time.instant().isBefore(lastStraggler)) {
+      if (world.time.instant().isAfter(giveUp)) {
+        throw new Violation(
+            "long after the faults stopped, the pipeline has "
+                + view().map(PipelineView::tally).orElse("no record"));
+      }
+      view().ifPresentOrElse(this::attend, this::submit);
+      world.time.run(Duration.ofSeconds(70));
+    }
+    world.ledger.checkRequestsSettled();
+    checkEnding(view().orElseThrow());
+  }
+
+  private void submit() {
+    String text = file.replace("VERSION: 0", "VERSION: " + version);
+    respot.sendToPipeline(
+        Verb.SUBMIT,
+        NAME,
+        request ->
+            request.withDocument(new PipelineDocument("mt.yaml", text, List.of(), Map.of())));
+  }
+
+  private void meddle() {
+    String task = dice.pick(List.of("clean-", "teach-")) + dice.pick(pairs);
+    if (dice.fires(Fault.PIPELINE_PAUSED_OR_RESUMED)) {
+      respot.sendToPipeline(
+          dice.pick(List.of(Verb.PAUSE, Verb.RESUME, Verb.RESUME)), NAME, request -> request);
+    } else if (dice.fires(Fault.PIPELINE_CANCELLED)) {
+      cancels++;
+      respot.sendToPipeline(Verb.CANCEL, NAME, request -> request);
+    } else if (dice.fires(Fault.PIPELINE_SUBMITTED_AGAIN)) {
+      version += dice.random.nextInt(2);
+      submit();
+    } else if (dice.fires(Fault.PAUSE_OR_RESUME)) {
+      respot.send(dice.pick(List.of(Verb.PAUSE, Verb.RESUME, Verb.RESUME)), task, null);
+    } else if (dice.fires(Fault.CANCEL)) {
+      cancels++;
+      respot.send(Verb.CANCEL, task, null);
+    }
+  }
+
+  /** The user does only what a user must, so a task that respot forgot stays forgotten. */
+  private void attend(PipelineView pipeline) {
+    if (pipeline.record().pending() != null) {
+      return;
+    } else if (pipeline.records().stream().anyMatch(task -> task.state() == TaskState.CANCELLED)) {
+      submit();
+    } else {
+      pipeline.records().stream()
+          .filter(Commands::canResume)
+          .forEach(task -> respot.send(Verb.RESUME, task.id().name(), null));
+    }
+  }
+
+  private Optional<PipelineView> view() {
+    return respot.queries.findPipeline(NAME).map(respot.queries::view);
+  }
+
+  private boolean isOver() {
+    return respot.isQuiet()
+        && world.units().isEmpty()
+        && world.buckets.listAll(respot.settings.paths().active()).isEmpty()
+        && view().filter(pipeline -> pipeline.state() == TaskState.SUCCEEDED).isPresent();
+  }
+
+  private void checkStart(TaskId task, Ledger.Run run) {
+    if (hasSucceeded(task)) {
+      throw new Violation(task.path() + " started again after it had succeeded");
+    }
+    runs.computeIfAbsent(task, any -> new HashSet<>()).add(run);
+    List<TaskId> after = requireNonNull(respot.find(task.name()).orElseThrow().gate()).after();
+    if (!after.stream().map(TaskId::name).toList().equals(producersOf(task.name()))
+        || !after.stream().allMatch(this::hasSucceeded)) {
+      throw new Violation(
+          task.path() + " started before " + producersOf(task.name()) + " had all succeeded");
+    }
+    long running = runs.values().stream().flatMap(Set::stream).filter(Ledger.Run::isActive).count();
+    long launched =
+        view().orElseThrow().records().stream()
+            .filter(each -> each.attempt() != null || each.next() != null)
+            .count();
+    if (Math.max(running, launched) > cap) {
+      throw new Violation(
+          "%d tasks run and %d have asked for machines, and maxRunning is %d"
+              .formatted(running, launched, cap));
+    }
+  }
+
+  private List<String> producersOf(String task) {
+    if (task.equals("score")) {
+      return pairs.stream().map(pair -> "teach-" + pair).toList();
+    }
+    return task.startsWith("teach-") ? List.of(task.replace("teach-", "clean-")) : List.of();
+  }
+
+  private boolean hasSucceeded(TaskId task) {
+    return runs.getOrDefault(task, Set.of()).stream().anyMatch(Ledger.Run::succeeded);
+  }
+
+  /** A cancel can meet a success on its way, and that task is then rightly run again. */
+  private void checkEnding(PipelineView pipeline) {
+    Set<TaskId> members = pipeline.records().stream().map(TaskRecord::id).collect(toSet());
+    for (TaskRecord task : pipeline.records()) {
+      String name = task.id().name();
+      long successes =
+          runs.keySet().stream().filter(id -> id.name().equals(name) && hasSucceeded(id)).count();
+      if (!hasSucceeded(task.id()) || !members.containsAll(requireNonNull(task.gate()).after())) {
+        throw new Violation(
+            name + " counts as done, and has not run on the latest of the tasks before it");
+      } else if (successes > 1 + cancels + (name.startsWith("clean-") ? 0 : version)) {
+        throw new Violation(name + " was run again though nothing had changed");
+      }
+    }
+    if (members.size() != 2 * pairs.size() + 1) {
+      throw new Violation("the pipeline ended with only " + members);
+    }
+  }
+}
