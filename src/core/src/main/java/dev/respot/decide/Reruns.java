@@ -133,7 +133,7 @@ public record Reruns(
     boolean hasRun = old != null && old.attempts() > 0;
     String why =
         cause.why()
-            + (hasRun && old.attempt() != null ? "; its running attempt is stopped" : "")
+            + (old != null && old.attempt() != null ? "; its running attempt is stopped" : "")
             + (hasRun && entry.spec().checkpoints() != null
                 ? anew ? "; it starts from the beginning" : "; it goes on from its checkpoints"
                 : "");

@@ -1,5 +1,7 @@
 package dev.respot.task;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Zone;
 import dev.respot.task.keys.BatchJob;
@@ -61,7 +63,8 @@ public final class TaskFile {
     }
     Economy economy = EconomyKeys.read(task, machine, zones, checkpoints != null);
     for (String place : regions == null ? Set.<String>of() : economy.prices().keySet()) {
-      if (!regions.holdRegion(Zone.isValid(place) ? new Zone(place).region() : place)
+      if (!requireNonNull(regions)
+              .holdRegion(Zone.isValid(place) ? new Zone(place).region() : place)
           || !place.matches(".*\\d.*")) {
         throw root.errorAt(
             "prices",
