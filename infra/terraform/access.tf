@@ -33,6 +33,9 @@ locals {
     "secret" = [
       for id in var.secrets : strcontains(id, "/") ? id : "projects/${var.project_id}/secrets/${id}"
     ]
+    "secret:webhook" = [
+      for id in local.webhook_secrets : strcontains(id, "/") ? id : "projects/${var.project_id}/secrets/${id}"
+    ]
   }
 
   switches = {

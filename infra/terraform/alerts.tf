@@ -22,11 +22,11 @@ locals {
       advice   = "`respot status TASK` lists the refusals. Add zones or raise the quota; `respot resume TASK -f FILE` changes a task."
     }
     rejected = {
-      title    = "a message was rejected"
-      events   = ["rejected"]
+      title    = "a message was rejected, or a webhook refused one"
+      events   = ["rejected", "notification_refused"]
       labels   = []
       severity = "WARNING"
-      advice   = "It was kept. `respot rejected` shows it, and why it could not be read."
+      advice   = "`respot rejected` shows a rejected message, and why it could not be read. For a webhook, the log entry says what to mend."
     }
     record_damaged = {
       title    = "a task's record is damaged"

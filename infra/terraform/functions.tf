@@ -1,4 +1,4 @@
-# One jar, deployed twice.
+# One jar, deployed for events and for commands. notifications.tf may deploy it once more.
 
 locals {
   # For a quick start: only the quick compiler, and room to reach the first relaunch without
@@ -9,6 +9,7 @@ locals {
   exports = {
     events   = "onEvent"
     commands = "onCommand"
+    changes  = "onChange"
   }
 
   # What FunctionEnvironment.java reads.

@@ -5,11 +5,13 @@
 
 locals {
   state_expiry_days = {
-    "news/"         = 7
-    "receipts/"     = 30
-    "rejected/"     = 90
-    "finished/"     = 400
-    "terminations/" = 400
+    "news/"          = 7
+    "receipts/"      = 30
+    "rejected/"      = 90
+    "finished/"      = 400
+    "failed/"        = 400
+    "notifications/" = 7
+    "terminations/"  = 400
   }
   machines_expiry_days = {
     "caches/"     = 30

@@ -125,9 +125,39 @@ variable "secrets" {
 
   validation {
     condition = alltrue([
-      for id in var.secrets : can(regex("^(projects/[a-z][-a-z0-9]+/secrets/)?[-\\w]{1,255}$", id))
+      for id in var.secrets : can(regex(local.secret_pattern, id))
     ])
     error_message = "Give each secret as ID or projects/PROJECT_ID/secrets/ID, with no version."
+  }
+}
+
+variable "webhook_secrets" {
+  description = "Secrets that hold the URLs of webhooks, which tasks may name in notify: ID, or projects/PROJECT_ID/secrets/ID."
+  type        = set(string)
+  default     = []
+  nullable    = false
+
+  validation {
+    condition = alltrue([
+      for id in var.webhook_secrets : can(regex(local.secret_pattern, id))
+    ])
+    error_message = "Give each secret as ID or projects/PROJECT_ID/secrets/ID, with no version, and never its URL."
+  }
+}
+
+variable "notify" {
+  description = "The webhook for tasks that name none, and the events that it hears of if not the usual ones."
+  type        = object({ webhook_secret = string, on = optional(set(string), []) })
+  default     = null
+
+  validation {
+    condition     = var.notify == null ? true : can(regex(local.secret_pattern, var.notify.webhook_secret))
+    error_message = "Give webhook_secret as ID or projects/PROJECT_ID/secrets/ID, with no version, and never its URL."
+  }
+
+  validation {
+    condition     = var.notify == null ? true : length(setsubtract(var.notify.on, local.notify_events)) == 0
+    error_message = "Each event in on is one of: ${join(", ", local.notify_events)}."
   }
 }
 

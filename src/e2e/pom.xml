@@ -11,6 +11,10 @@
   <artifactId>respot-e2e</artifactId>
   <description>Whole-system tests and benchmarks</description>
 
+  <properties>
+    <playwright.version>1.64.0</playwright.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.respot</groupId>
@@ -52,6 +56,18 @@
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.microsoft.playwright</groupId>
+      <artifactId>playwright</artifactId>
+      <version>${playwright.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>com.microsoft.playwright</groupId>
+          <artifactId>driver-bundle</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <!-- For the benchmark's empty function. -->
     <dependency>
@@ -112,4 +128,24 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The driver is 200 MB, and of no use without a browser. -->
+    <profile>
+      <id>browser</id>
+      <activation>
+        <file>
+          <exists>/usr/bin/chromium</exists>
+        </file>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>com.microsoft.playwright</groupId>
+          <artifactId>driver-bundle</artifactId>
+          <version>${playwright.version}</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

@@ -54,7 +54,7 @@ run "a_project_and_a_region_are_enough" {
     condition = alltrue([
       for rule in concat(google_storage_bucket.state.lifecycle_rule, google_storage_bucket.machines.lifecycle_rule) :
       one(rule.condition).with_state == "ARCHIVED" || contains(
-        ["news/", "receipts/", "rejected/", "finished/", "terminations/", "caches/", "heartbeats/", "logs/"],
+        ["news/", "receipts/", "rejected/", "finished/", "failed/", "notifications/", "terminations/", "caches/", "heartbeats/", "logs/"],
         try(one(one(rule.condition).matches_prefix), "everything"),
       )
     ])

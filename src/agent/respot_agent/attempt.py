@@ -8,7 +8,7 @@ import threading
 import time
 from functools import partial
 
-from . import health, memory
+from . import health, memory, meters
 from .chores import Chore
 from .container import Container
 from .fault import Fault, Interrupted, MachineFault, StepFailed, persist, step
@@ -23,6 +23,7 @@ from .recovery import Recovery
 from .reports import Reporter, now
 from .states import Exit, States
 from .upload import Uploader
+from .usage import Sampler
 
 REPORTED_LINES = 20
 # A shutdown signals the command and the agent together; the agent's may land a moment later.
@@ -34,6 +35,7 @@ QUIET_SECONDS = 2.0
 # cloud's machines have less, and say so in this variable.
 NOTICE_SECONDS, SHUTDOWN_SECONDS = 150, 30
 POWER_VARIABLE = "RESPOT_NOTICE_SECONDS"
+SAMPLES_PER_HEARTBEAT = 3
 NOTICE_STOP_SECONDS = 135  # The rest is kept for the final upload.
 
 
@@ -59,6 +61,7 @@ class Attempt:
         self._states: States | None = None
         self._uploader: Uploader | None = None
         self._uploads: Chore | None = None
+        self._sampler: Sampler | None = None
 
     def prepare(self) -> None:
         """Starts all that early orders allow, once, and returns. It writes nothing to a bucket."""
@@ -144,6 +147,7 @@ class Attempt:
             Chore("report", self._report, poll, say),
             Chore("send a heartbeat", self._reporter.beat, self.orders.heartbeat_seconds, say),
             Chore("ship the log", self._log.ship, poll, say),
+            Chore("ship the usage", self._ship_usage, self.orders.heartbeat_seconds, say),
         ]
         recovery = Recovery(self._machine, self.orders, self._log, self._preparation.check)
         try:
@@ -250,7 +254,7 @@ class Attempt:
     def _execute(self, kind: str, argv: list[str], checkpoint: str | None) -> int:
         """Runs setup or the command. Only a setup that succeeds leaves the outcome open."""
         machine, runner = self._machine, self._preparation.runner
-        variables = self.orders.variables(machine.boot.task, checkpoint)
+        variables = self.orders.variables(machine.boot.task, machine.boot.uid, checkpoint)
         variables.update(self._preparation.secrets)
         argv = runner.command_line(kind, argv, variables)
         env = {**os.environ, **variables}
@@ -267,6 +271,7 @@ class Attempt:
         else:
             if kind == "command":
                 self._reporter.update(phase="RUNNING", startedAt=now())
+                self._sampler = self._sample(process)
             code = self._await_exit(process, kind)
         if kind == "setup" and code == 0 and self._interruption is None:
             return code
@@ -285,8 +290,24 @@ class Attempt:
         )
         return code if kind == "command" else 1
 
+    def _sample(self, process: Process) -> Sampler:
+        shares_its_host = POWER_VARIABLE in os.environ
+        return Sampler(
+            (lambda: meters.share_of(process.pids())) if shares_its_host else meters.whole_host,
+            self._machine.workdir,
+            self.orders.heartbeat_seconds / SAMPLES_PER_HEARTBEAT,
+            self._reporter.note_usage,
+        )
+
+    def _ship_usage(self) -> None:
+        if self._sampler is not None and self.orders.usage_uri is not None:
+            uri = f"{self.orders.usage_uri}{self.orders.member}.json"
+            self._sampler.ship(partial(self._machine.storage.write, uri))
+
     def _await_exit(self, process: Process, kind: str) -> int:
         code = process.wait()
+        if self._sampler is not None:
+            self._sampler.stop()
         machine = self._machine
         if machine.shutting_down.wait(SIGNAL_RACE_SECONDS) or machine.metadata.is_preempted():
             self.interrupt("SHUTDOWN")
@@ -318,6 +339,7 @@ class Attempt:
     def _say_goodbye(self) -> None:
         with contextlib.suppress(Fault, OSError):
             self._log.ship()
+            self._ship_usage()
         self._reporter.note(stoppedAt=now())
         self._reporter.update(phase="ENDED")
         while True:

@@ -72,6 +72,7 @@ class Orders:
     heartbeats_uri: str
     logs_uri: str
     caches_uri: str | None
+    usage_uri: str | None
     outputs_uri: str | None
     producers: dict[str, str]
     heartbeat_seconds: float
@@ -113,6 +114,7 @@ class Orders:
                     heartbeats_uri=raw["heartbeats"],
                     logs_uri=raw["logs"],
                     caches_uri=raw.get("caches"),
+                    usage_uri=raw.get("usage"),
                     outputs_uri=raw.get("outputs"),
                     producers=raw.get("producers", {}),
                     heartbeat_seconds=raw["heartbeatMillis"] / 1000,
@@ -136,7 +138,7 @@ class Orders:
             for argument in self.program["resumeArgs"]
         ]
 
-    def variables(self, task: str, checkpoint: str | None) -> dict[str, str]:
+    def variables(self, task: str, uid: str, checkpoint: str | None) -> dict[str, str]:
         variables = {
             "PYTHONUNBUFFERED": "1",
             **self.peers,
@@ -144,6 +146,7 @@ class Orders:
             "RESPOT_WORKER": str(self.member),
             "RESPOT_WORKERS": str(self.members),
             "RESPOT_TASK": task,
+            "RESPOT_UID": uid,
             "RESPOT_ATTEMPT": str(self.attempt),
         }
         if self.resume is not None and checkpoint is not None:

@@ -58,6 +58,9 @@ class Process:
         else:
             self._signal_group(signal.SIGTERM)
 
+    def pids(self) -> list[int]:
+        return [each.pid for each in self._family.members()]
+
     def has_survivors(self) -> bool:
         return bool(self._family.members()) if self._family.is_visible() else self._signal_group(0)
 

@@ -53,6 +53,11 @@ class Reporter:
             known = {name: value for name, value in milestones.items() if value is not None}
             self._fields["milestones"] = {**self._fields["milestones"], **known}
 
+    def note_usage(self, usage: dict[str, Any]) -> None:
+        """It goes with the next heartbeat or report."""
+        with self._fields_lock:
+            self._fields["usage"] = usage
+
     def send(self) -> None:
         """Sends what has changed. One at a time, so an older report never lands on a newer."""
         with self._sending:

@@ -33,7 +33,9 @@ class OrdersTest(unittest.TestCase):
 
     def test_a_tpu_host_finds_its_number_and_its_slices_variables(self):
         seats = [{"unit": "t", "firstMember": 4, "hosts": 4, "nodes": [{"S": "2"}, {"S": "3"}]}]
-        variables = read(Seat("t", "99", node=1, host=1), seats=seats).variables("task", None)
+        variables = read(Seat("t", "99", node=1, host=1), seats=seats).variables(
+            "task", "abc123", None
+        )
         self.assertEqual(("7", "3"), (variables["RESPOT_WORKER"], variables["S"]))
 
     def test_the_next_attempts_machine_gets_early_orders_and_this_ones_keeps_its_own(self):
@@ -57,4 +59,4 @@ class OrdersTest(unittest.TestCase):
     def test_without_a_checkpoint_there_are_no_resume_values(self):
         orders = read(Seat("vm-2", "22"), resume=None)
         self.assertEqual(["train"], orders.argv(None))
-        self.assertNotIn("RESPOT_RESUME_FROM", orders.variables("task", None))
+        self.assertNotIn("RESPOT_RESUME_FROM", orders.variables("task", "abc123", None))

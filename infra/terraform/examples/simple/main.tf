@@ -13,5 +13,6 @@ module "respot" {
   # The rest is optional; ../../variables.tf has it all.
   # operators             = ["group:ml@example.com"]
   # checkpoint_buckets    = ["my-checkpoints"]
+  # notify                = { webhook_secret = "team-webhook" }
   # notification_channels = ["projects/my-project/notificationChannels/1234567890"]
 }

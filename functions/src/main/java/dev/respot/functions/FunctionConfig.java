@@ -18,6 +18,11 @@ public interface FunctionConfig {
 
   Optional<Set<String>> allowedServiceAccounts();
 
+  /** The deployment's own webhook. */
+  Optional<String> notifySecret();
+
+  Optional<String> notifyOn();
+
   /** This and the rest are set only by a local cloud. */
   Optional<String> localEndpoint();
 

@@ -2,6 +2,7 @@ package dev.respot.functions;
 
 import dev.respot.cloud.Messages;
 import dev.respot.gcp.events.Payloads;
+import dev.respot.reconcile.handler.OnChange;
 import dev.respot.reconcile.handler.OnCommand;
 import dev.respot.reconcile.handler.OnEvent;
 import io.cloudevents.CloudEvent;
@@ -12,18 +13,20 @@ import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
 
 /**
- * The two functions. One jar serves both, and {@code QUARKUS_FUNQY_EXPORT} picks which. Returning
+ * The functions. One jar serves them all, and {@code QUARKUS_FUNQY_EXPORT} picks which. Returning
  * acknowledges a message; throwing asks for it again.
  */
 @Singleton
 public class RespotFunctions {
   private final OnEvent events;
   private final OnCommand commands;
+  private final OnChange changes;
 
   @Inject
-  RespotFunctions(OnEvent events, OnCommand commands) {
+  RespotFunctions(OnEvent events, OnCommand commands, OnChange changes) {
     this.events = events;
     this.commands = commands;
+    this.changes = changes;
   }
 
   /**
@@ -33,7 +36,10 @@ public class RespotFunctions {
    */
   @Deprecated
   public RespotFunctions() {
-    this(CDI.current().select(OnEvent.class).get(), CDI.current().select(OnCommand.class).get());
+    this(
+        CDI.current().select(OnEvent.class).get(),
+        CDI.current().select(OnCommand.class).get(),
+        CDI.current().select(OnChange.class).get());
   }
 
   @Funq
@@ -44,6 +50,11 @@ public class RespotFunctions {
   @Funq
   public void onCommand(CloudEvent event) {
     commands.handle(message(event));
+  }
+
+  @Funq
+  public void onChange(CloudEvent event) {
+    changes.handle(message(event));
   }
 
   private static Messages.Message message(CloudEvent event) {

@@ -4,10 +4,12 @@ import dev.respot.cloud.Deployment;
 import dev.respot.gcp.Connection;
 import dev.respot.gcp.FunctionEnvironment;
 import dev.respot.gcp.GoogleCloud;
+import dev.respot.gcp.Handlers;
 import dev.respot.gcp.JsonLog;
 import dev.respot.gcp.events.Payloads;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.handler.OnChange;
 import dev.respot.reconcile.handler.OnCommand;
 import dev.respot.reconcile.handler.OnEvent;
 import jakarta.enterprise.inject.Produces;
@@ -51,5 +53,15 @@ class Wiring {
   @Singleton
   OnCommand onCommand(Ports ports, Settings settings) {
     return new OnCommand(ports, settings);
+  }
+
+  @Produces
+  @Singleton
+  OnChange onChange(FunctionConfig config, Ports ports, Settings settings) {
+    return Handlers.onChange(
+        ports,
+        settings,
+        FunctionEnvironment.webhook(
+            config.notifySecret().orElse(""), config.notifyOn().orElse("")));
   }
 }

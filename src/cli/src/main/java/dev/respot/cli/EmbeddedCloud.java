@@ -7,10 +7,12 @@ import dev.respot.cloud.Messages.Message;
 import dev.respot.gcp.FunctionEnvironment;
 import dev.respot.gcp.Handlers;
 import dev.respot.lifecycle.Command;
+import dev.respot.localcloud.Broker;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 
@@ -19,12 +21,20 @@ public final class EmbeddedCloud {
   private EmbeddedCloud() {}
 
   public static LocalCloud start(Path folder, LocalOptions options, Log log) throws IOException {
+    return start(folder, options, "", log);
+  }
+
+  /** {@code webhookSecret} is the deployment's own webhook, or is empty. */
+  public static LocalCloud start(Path folder, LocalOptions options, String webhookSecret, Log log)
+      throws IOException {
     LocalCloud cloud = new LocalCloud(folder, options);
-    Handlers handlers = new Handlers(FunctionEnvironment.read(cloud.functionEnvironment()), log);
+    Map<String, String> environment = new HashMap<>(cloud.functionEnvironment());
+    environment.put(FunctionEnvironment.NOTIFY_SECRET, webhookSecret);
+    Handlers handlers = new Handlers(FunctionEnvironment.read(environment), log);
     // The first command then finds a catalog, and one that matches the folder's files.
     Command refresh = new Command.Refresh(UUID.randomUUID().toString(), true);
     handlers.handle(Messages.Topic.COMMANDS, new Message(Json.bytes(refresh), Map.of()));
-    cloud.open(
+    Broker.Sink sink =
         (topic, message) -> {
           try {
             handlers.handle(topic, message);
@@ -32,7 +42,9 @@ public final class EmbeddedCloud {
             log.write(Log.Severity.ERROR, "redelivery", e.toString(), Map.of());
             throw e;
           }
-        });
+        };
+    cloud.broker().deliverChangesTo(sink);
+    cloud.open(sink);
     return cloud;
   }
 

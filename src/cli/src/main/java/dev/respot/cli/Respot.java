@@ -7,6 +7,16 @@ public final class Respot {
   private Respot() {}
 
   public static void main(String[] arguments) {
+    // Libraries leave threads behind, which would keep the process alive after an Error.
+    Thread.currentThread()
+        .setUncaughtExceptionHandler(
+            (thread, thrown) -> {
+              try {
+                thread.getThreadGroup().uncaughtException(thread, thrown);
+              } finally {
+                System.exit(1);
+              }
+            });
     System.exit(RootCommand.runInProcess(arguments));
   }
 

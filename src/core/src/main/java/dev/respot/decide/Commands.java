@@ -142,8 +142,11 @@ public final class Commands {
       TaskRecord record, Request request, @Nullable TaskSpec spec, Instant now) {
     if (!canResume(record)) {
       throw new BadInput(
-          "task %s is %s; only a PAUSED or FAILED task can be resumed"
-              .formatted(record.id().name(), record.state()));
+          "task %s is %s; only a PAUSED or FAILED task can be resumed%s"
+              .formatted(
+                  record.id().name(),
+                  record.state(),
+                  spec != null && record.wantsToRun() ? ", so pause it first" : ""));
     }
     TaskSpec wanted = requireNonNullElse(spec, record.spec());
     Progress progress =

@@ -79,7 +79,14 @@ public record Reruns(
         SETTINGS, digest(spec.program(), spec.checkpoints()),
         CODE, code,
         MACHINES, digest(spec.machine(), spec.project(), spec.serviceAccount()),
-        POLICY, digest(spec.zones(), spec.regions(), spec.policy(), spec.labels(), spec.economy()));
+        POLICY,
+            digest(
+                spec.zones(),
+                spec.regions(),
+                spec.policy(),
+                spec.labels(),
+                spec.economy(),
+                spec.webhook()));
   }
 
   private static String digest(@Nullable Object... parts) {
@@ -133,6 +140,7 @@ public record Reruns(
     boolean hasRun = old != null && old.attempts() > 0;
     String why =
         cause.why()
+            + (old != null && old.state() == TaskState.PAUSED ? "; it is no longer paused" : "")
             + (old != null && old.attempt() != null ? "; its running attempt is stopped" : "")
             + (hasRun && entry.spec().checkpoints() != null
                 ? anew ? "; it starts from the beginning" : "; it goes on from its checkpoints"
@@ -152,7 +160,9 @@ public record Reruns(
                     name,
                     Field.advice(
                         name,
-                        pipeline.entries().stream().map(Entry::name).toList(),
+                        pipeline.entries().stream()
+                            .flatMap(it -> Stream.of(it.cell().stage(), it.name()))
+                            .toList(),
                         "check its name")));
       }
       named.forEach(entry -> forced.add(entry.name()));
@@ -169,7 +179,11 @@ public record Reruns(
             "a task of this name is %s outside this pipeline; choose another name, or first run: respot cancel %s"
                 .formatted(old.state(), entry.name()));
       }
-      return new Cause(Verb.SUBMIT, "it is new", isForced);
+      String taken =
+          was == null || was.pipeline() == null
+              ? ""
+              : ", and takes its name from a task of pipeline " + was.pipeline().name();
+      return new Cause(Verb.SUBMIT, "it is new" + taken, isForced);
     } else if (isForced) {
       return new Cause(Verb.SUBMIT, "--from names it", true);
     }
@@ -196,7 +210,8 @@ public record Reruns(
     } else if (changed.contains(MACHINES)) {
       return new Cause(Verb.SUBMIT, "its machines changed", old.goal() == TaskState.SUCCEEDED);
     } else if (changed.contains(POLICY) && old.goal() != TaskState.SUCCEEDED) {
-      return new Cause(Verb.SUBMIT, "its zones, policy, labels or cost settings changed", false);
+      return new Cause(
+          Verb.SUBMIT, "its zones, policy, labels, notify or cost settings changed", false);
     } else if (old.goal() == TaskState.CANCELLED) {
       return new Cause(Verb.SUBMIT, "it was cancelled", false);
     }

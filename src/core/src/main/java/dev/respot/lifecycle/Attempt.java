@@ -5,6 +5,7 @@ import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.termination.Milestones;
 import dev.respot.termination.Termination;
+import dev.respot.termination.Utilisation;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param revision counts the changes to its orders
  * @param resumeCheck null until there is evidence
  * @param milestones null until an agent has reported some
+ * @param usage stored only once it has an end, since it changes with every heartbeat
  */
 @RecordBuilder
 public record Attempt(
@@ -42,7 +44,8 @@ public record Attempt(
     int revision,
     boolean changedRegion,
     @Nullable ResumeCheck resumeCheck,
-    @Nullable Milestones milestones)
+    @Nullable Milestones milestones,
+    @Nullable Utilisation usage)
     implements AttemptBuilder.With {
 
   public Attempt(
@@ -75,6 +78,7 @@ public record Attempt(
         pauses,
         revision,
         changedRegion,
+        null,
         null,
         null);
   }

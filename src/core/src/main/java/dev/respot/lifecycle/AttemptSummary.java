@@ -15,6 +15,7 @@ import dev.respot.placement.Placement;
 import dev.respot.task.TaskSpec;
 import dev.respot.termination.Milestones;
 import dev.respot.termination.Termination;
+import dev.respot.termination.Utilisation;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
@@ -52,7 +53,8 @@ public record AttemptSummary(
     double egressUsd,
     @Nullable ResumeCheck resumeCheck,
     @Nullable Milestones milestones,
-    @Nullable Double usdPerHour)
+    @Nullable Double usdPerHour,
+    @Nullable Utilisation usage)
     implements AttemptSummaryBuilder.With {
   /** Bounds the summary of a large gang, whose lost units come first. */
   private static final int MAX_UNITS = 4;
@@ -93,6 +95,7 @@ public record AttemptSummary(
         egressUsd,
         null,
         null,
+        null,
         null);
   }
 
@@ -123,7 +126,8 @@ public record AttemptSummary(
         attempt.changedRegion() ? spec.economy().egressUsd() : 0,
         attempt.resumeCheck(),
         attempt.milestones(),
-        price == null ? offer.quote().usdPerHour(offer.capacity()) : null);
+        price == null ? offer.quote().usdPerHour(offer.capacity()) : null,
+        attempt.usage());
   }
 
   /** Empty for an attempt that was given no checkpoint. */

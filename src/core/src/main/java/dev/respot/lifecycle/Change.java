@@ -6,6 +6,7 @@ import dev.respot.placement.Placement;
 import dev.respot.placement.Refusal;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
+import dev.respot.task.Webhook;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param strandedParts prefixes of the unfinished uploads that were there when the attempt ended
  * @param awaits what must wake the task
  * @param outputsOf the attempt whose outputs the task has succeeded with
+ * @param webhook the task's own, since its name may be another task's by the time that this is told
  */
 @RecordBuilder
 public record Change(
@@ -40,7 +42,8 @@ public record Change(
     @Nullable ObjectUri manifest,
     @Nullable List<ObjectUri> strandedParts,
     Gate.@Nullable Wait awaits,
-    @Nullable Integer outputsOf)
+    @Nullable Integer outputsOf,
+    @Nullable Webhook webhook)
     implements ChangeBuilder.With {
 
   public Change(
@@ -58,7 +61,7 @@ public record Change(
       @Nullable String command) {
     this(
         task, uid, sequence, at, kind, state, message, machine, attempt, placement, refusal,
-        command, null, null, null, null);
+        command, null, null, null, null, null);
   }
 
   /** What happened. */

@@ -9,10 +9,12 @@ import dev.respot.placement.ZoneNews;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Report;
 import dev.respot.termination.Termination;
+import dev.respot.termination.Utilisation;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  * @param event the one that woke the task
  * @param news of the machines that the task names, where {@code supply} has none
  * @param folder for a task that has yet to see its checkpoint folder free
+ * @param usage what each member's heartbeat says
  */
 @RecordBuilder
 public record Observation(
@@ -42,7 +45,8 @@ public record Observation(
     Map<Zone, ZoneNews> news,
     @Nullable FolderCheck folder,
     Supply supply,
-    GateView gate)
+    GateView gate,
+    Map<Integer, Utilisation> usage)
     implements ObservationBuilder.With {
 
   public Observation(
@@ -67,7 +71,8 @@ public record Observation(
         news,
         null,
         Supply.NONE,
-        GateView.NONE);
+        GateView.NONE,
+        Map.of());
   }
 
   public static Observation at(Instant now) {
@@ -77,6 +82,19 @@ public record Observation(
   public Sighting of(Unit unit) {
     Sighting sighting = sightings.get(unit.name());
     return sighting != null ? sighting : Sighting.of(Sighting.Presence.UNOBSERVABLE);
+  }
+
+  /** By member. A report is newer than a heartbeat only once the command has exited. */
+  public Map<Integer, Utilisation> latestUsage() {
+    Map<Integer, Utilisation> latest = new TreeMap<>(usage);
+    reports.forEach(
+        (member, report) -> {
+          if (report.usage() != null
+              && (report.exitedAt() != null || !latest.containsKey(member))) {
+            latest.put(member, report.usage());
+          }
+        });
+    return latest;
   }
 
   public boolean isSurveyed() {

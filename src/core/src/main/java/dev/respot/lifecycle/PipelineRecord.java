@@ -2,6 +2,7 @@ package dev.respot.lifecycle;
 
 import dev.respot.cloud.ObjectUri;
 import dev.respot.cloud.Since;
+import dev.respot.task.Webhook;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,7 @@ public record PipelineRecord(
     int commands,
     String lastCommand,
     @Nullable Integer maxRunning,
+    @Nullable Webhook webhook,
     ObjectUri roster,
     @Nullable Pending pending)
     implements PipelineRecordBuilder.With {

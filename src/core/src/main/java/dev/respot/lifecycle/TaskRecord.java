@@ -248,6 +248,9 @@ public record TaskRecord(
             null);
     return withChanges(changes + 1)
         .withNote(message)
-        .withOutbox(Stream.concat(outbox.stream(), Stream.of(details.apply(change))).toList());
+        .withOutbox(
+            Stream.concat(
+                    outbox.stream(), Stream.of(details.apply(change.withWebhook(spec.webhook()))))
+                .toList());
   }
 }

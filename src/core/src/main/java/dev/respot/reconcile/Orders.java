@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  * @param producers by task name: the list of the outputs from which {@code program.taskInputs} come
  * @param next in revoked orders: those of the attempt that follows, less its checkpoint. Its
  *     machines may prepare by them, and must wait for their own to restore or train
+ * @param usage the folder for each member's series of samples
  */
 @RecordBuilder
 public record Orders(
@@ -56,7 +57,8 @@ public record Orders(
     @Nullable ObjectUri caches,
     @Nullable Orders next,
     @Nullable ObjectUri outputs,
-    @Nullable Map<String, ObjectUri> producers)
+    @Nullable Map<String, ObjectUri> producers,
+    @Nullable ObjectUri usage)
     implements OrdersBuilder.With {
 
   public Orders(
@@ -97,6 +99,7 @@ public record Orders(
         logs,
         heartbeatMillis,
         stopMillis,
+        null,
         null,
         null,
         null,
@@ -151,7 +154,8 @@ public record Orders(
         record.spec().program().outputs() == null
             ? null
             : paths.outputs(record.id(), attempt.number()),
-        producers(record, paths));
+        producers(record, paths),
+        paths.usage(record.id(), attempt.number()));
   }
 
   private static @Nullable Map<String, ObjectUri> producers(TaskRecord record, Paths paths) {

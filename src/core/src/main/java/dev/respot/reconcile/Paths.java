@@ -85,6 +85,27 @@ public record Paths(Deployment deployment) {
     return finished().resolve(padded(LAST_SECOND - at.getEpochSecond(), 11) + "/" + task);
   }
 
+  /** As {@link #finished}, for each time that a task has failed. */
+  public ObjectUri failed() {
+    return state("failed/");
+  }
+
+  public ObjectUri failed(String task, Instant at) {
+    return failed().resolve(padded(LAST_SECOND - at.getEpochSecond(), 11) + "/" + task);
+  }
+
+  public ObjectUri document(String task, String digest) {
+    return state("documents/" + task + "/" + digest + ".json");
+  }
+
+  public ObjectUri notifications(String secret) {
+    return state("notifications/" + Hashes.hex(secret, 12) + "/");
+  }
+
+  public ObjectUri notificationLease(String secret) {
+    return state("notifications/" + Hashes.hex(secret, 12) + ".lease");
+  }
+
   public ObjectUri history(TaskId task) {
     return state("history/" + task.path() + "/");
   }
@@ -156,6 +177,11 @@ public record Paths(Deployment deployment) {
 
   public ObjectUri logs(TaskId task, int attempt) {
     return machines("logs/" + task.path() + "/" + attempt + "/");
+  }
+
+  /** It is below the logs, and so is kept as long as they are. */
+  public ObjectUri usage(TaskId task, int attempt) {
+    return machines("logs/" + task.path() + "/usage/" + attempt + "/");
   }
 
   public ObjectUri manifest(TaskId task, int attempt) {

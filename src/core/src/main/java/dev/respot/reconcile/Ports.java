@@ -7,6 +7,7 @@ import dev.respot.cloud.Log;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.Timers;
+import dev.respot.cloud.Webhooks;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
@@ -21,10 +22,11 @@ public record Ports(
     InstantSource clock,
     Fanout fanout,
     Log log,
-    @Nullable CatalogSource catalog)
+    @Nullable CatalogSource catalog,
+    @Nullable Webhooks webhooks)
     implements PortsBuilder.With {
 
-  /** With no source for the catalog, which then stays as it is. */
+  /** With no webhooks, and no source for the catalog, which then stays as it is. */
   public Ports(
       ObjectStore store,
       Backends backends,
@@ -33,6 +35,6 @@ public record Ports(
       InstantSource clock,
       Fanout fanout,
       Log log) {
-    this(store, backends, messages, timers, clock, fanout, log, null);
+    this(store, backends, messages, timers, clock, fanout, log, null, null);
   }
 }

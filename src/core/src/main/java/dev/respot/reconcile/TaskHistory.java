@@ -4,8 +4,11 @@ import dev.respot.cloud.ObjectStore;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.TaskState;
+import dev.respot.termination.Termination;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -43,6 +46,16 @@ public record TaskHistory(TaskRecord record, List<Change> changes) {
       attempts.put(record.attempt().number(), AttemptSummary.of(record.attempt(), record.spec()));
     }
     return List.copyOf(attempts.values());
+  }
+
+  /** What a failed task's last attempt printed last, if that says anything. */
+  public Optional<String> lastError() {
+    return attempts().stream()
+        .filter(
+            attempt -> record.state() == TaskState.FAILED && attempt.number() == record.attempts())
+        .findAny()
+        .map(AttemptSummary::end)
+        .flatMap(Termination::errorLine);
   }
 
   public List<Change> refusals() {

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxRunTime on any capacity, over all attempts
  * @param maxSetupTime null for the default
  * @param maxQueueTime how long one request waits for capacity; null for the default
+ * @param idleGpuFor how long all of an attempt's GPUs may be idle
  */
 @RecordBuilder
 public record Policy(
@@ -44,7 +45,8 @@ public record Policy(
     @Nullable Duration keepFailedFor,
     @Nullable Elastic elastic,
     @Since(2) @Nullable Duration maxSetupTime,
-    @Since(2) @Nullable Duration maxQueueTime)
+    @Since(2) @Nullable Duration maxQueueTime,
+    @Since(2) @Nullable Duration idleGpuFor)
     implements PolicyBuilder.With {
   private static final Duration DEFAULT_MAX_SETUP_TIME = Duration.ofHours(4);
 
@@ -107,6 +109,7 @@ public record Policy(
         maxRunTime,
         keepFailedFor,
         elastic,
+        null,
         null,
         null);
   }

@@ -9,6 +9,7 @@ import dev.respot.task.keys.CheckpointKeys;
 import dev.respot.task.keys.EconomyKeys;
 import dev.respot.task.keys.MachineKeys;
 import dev.respot.task.keys.MachineWarnings;
+import dev.respot.task.keys.NotifyKeys;
 import dev.respot.task.keys.PolicyKeys;
 import dev.respot.task.keys.ProgramKeys;
 import dev.respot.task.keys.RequirementKeys;
@@ -82,6 +83,10 @@ public final class TaskFile {
                     : economy)
                 .isPlanned());
     MachineWarnings.ofQueue(rules).ifPresent(warnings);
+    if (rules.idleGpuFor() != null && machine.devices() != MachineSpec.Devices.GPU) {
+      warnings.accept(
+          "policy.idleGpuFor: these machines are not known to have a GPU, and without one it does nothing");
+    }
     TaskSpec spec =
         new TaskSpec(
             name,
@@ -101,7 +106,9 @@ public final class TaskFile {
             task.get("labels").map(TaskFile::labels).orElse(Map.of()),
             economy,
             regions,
-            task.get("after").map(TaskFile::after).filter(names -> !names.isEmpty()).orElse(null));
+            task.get("after").map(TaskFile::after).filter(names -> !names.isEmpty()).orElse(null),
+            task.get("notify").map(NotifyKeys::read).orElse(null),
+            null);
     List<String> producers = spec.producers();
     if (producers.contains(name)) {
       throw root.errorAt(
@@ -146,6 +153,7 @@ public final class TaskFile {
             "project",
             "serviceAccount",
             "labels",
+            "notify",
             "after",
             "checkpoints",
             "policy");
@@ -171,6 +179,7 @@ public final class TaskFile {
                     "maxOnDemandHours",
                     "maxSetupTime",
                     "noCheckpointFor",
+                    "idleGpuFor",
                     "keepFailedFor")
                 .map(policy::get))
         .flatMap(Optional::stream)
@@ -204,7 +213,12 @@ public final class TaskFile {
                     "use at most %d keys of letters, digits, - and _, none starting with respot or goog",
                     MAX_LABELS);
               }
-              labels.put(key, value.lowerCase("[-a-z0-9_]{0,63}", "a label's value", "ca-en"));
+              labels.put(
+                  key,
+                  value.lowerCase(
+                      "[-a-z0-9_]{0,63}",
+                      "a label's value, which has at most 63 letters, digits, - and _",
+                      "ca-en or 0-01"));
             });
     return labels;
   }

@@ -1,5 +1,6 @@
 package dev.respot.task;
 
+import dev.respot.cloud.ObjectUri;
 import dev.respot.cloud.Since;
 import dev.respot.cloud.Zone;
 import io.soabase.recordbuilder.core.RecordBuilder;
@@ -15,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param zones empty if it has {@code regions}
  * @param project null for the deployment's own
  * @param serviceAccount null for the deployment's training account
+ * @param webhook null to take its pipeline's, or else the deployment's
+ * @param document where the file that gave these settings is stored, once they are accepted
  */
 @RecordBuilder
 public record TaskSpec(
@@ -30,7 +33,9 @@ public record TaskSpec(
     Map<String, String> labels,
     Economy economy,
     @Since(2) @Nullable Regions regions,
-    @Since(2) @Nullable List<String> after)
+    @Since(2) @Nullable List<String> after,
+    @Since(2) @Nullable Webhook webhook,
+    @Nullable ObjectUri document)
     implements TaskSpecBuilder.With {
 
   public TaskSpec(
@@ -57,6 +62,8 @@ public record TaskSpec(
         policy,
         labels,
         economy,
+        null,
+        null,
         null,
         null);
   }

@@ -1,10 +1,14 @@
 package dev.respot.termination;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param outOfMemory the line that shows that memory ran out
  * @param error why the agent could not do its own work, such as the final upload
  * @param readCheckpoint the command has read the checkpoint that was restored for it
+ * @param usage null until the command has been sampled
  */
 @RecordBuilder
 public record Report(
@@ -36,7 +41,8 @@ public record Report(
     boolean errorIsTransient,
     List<String> lastLines,
     boolean readCheckpoint,
-    @Nullable Milestones milestones)
+    @Nullable Milestones milestones,
+    @Nullable Utilisation usage)
     implements ReportBuilder.With {
 
   /** {@code ENDED} is a promise that this member writes nothing more in this attempt. */
@@ -85,12 +91,19 @@ public record Report(
         errorIsTransient,
         lastLines,
         false,
+        null,
         null);
   }
 
   public static Report of(String unit, int member, Phase phase, Instant at) {
     return new Report(
         unit, member, phase, at, null, null, null, null, null, null, null, null, false, List.of());
+  }
+
+  public static Map<Integer, Utilisation> usageByMember(Collection<Report> reports) {
+    return reports.stream()
+        .filter(report -> report.usage() != null)
+        .collect(Collectors.toMap(Report::member, report -> requireNonNull(report.usage())));
   }
 
   public boolean succeeded() {

@@ -3,6 +3,7 @@ package dev.respot.view;
 import static java.util.stream.Collectors.joining;
 
 import dev.respot.cloud.Durations;
+import dev.respot.cloud.Sizes;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -27,12 +28,7 @@ public final class Formats {
   }
 
   public static String bytes(long count) {
-    if (count < 1024) {
-      return count + " B";
-    }
-    int power = (63 - Long.numberOfLeadingZeros(count)) / 10;
-    return String.format(
-        Locale.ROOT, "%.1f %ciB", count / Math.pow(1024, power), "KMGTPE".charAt(power - 1));
+    return Sizes.format(count);
   }
 
   public static String usd(double amount) {

@@ -88,6 +88,7 @@ public record PipelineView(PipelineRecord record, List<Standing> tasks) {
 
   /** Like {@code 87 succeeded, 1 failed, 2 waiting}. */
   public String tally() {
+    int missing = tasks.size() - records().size();
     return Stream.of(
             TaskState.SUCCEEDED,
             TaskState.RUNNING,
@@ -97,7 +98,7 @@ public record PipelineView(PipelineRecord record, List<Standing> tasks) {
             TaskState.CANCELLED)
         .filter(state -> count(state) > 0)
         .map(state -> count(state) + " " + state.name().toLowerCase(Locale.ROOT))
-        .collect(joining(", "));
+        .collect(joining(", ", "", missing == 0 ? "" : ", " + missing + " not there"));
   }
 
   private long count(TaskState state) {

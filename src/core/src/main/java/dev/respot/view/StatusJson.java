@@ -13,6 +13,7 @@ import dev.respot.lifecycle.Gate;
 import dev.respot.lifecycle.ResumeCheck;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.termination.Termination;
+import dev.respot.termination.Utilisation;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -20,6 +21,10 @@ import java.util.Optional;
 /** A task's status as scripts read it. Fields may be added, never renamed or left out. */
 public final class StatusJson {
   private StatusJson() {}
+
+  public static ArrayNode of(List<TaskView> tasks) {
+    return Json.MAPPER.createArrayNode().addAll(tasks.stream().map(StatusJson::of).toList());
+  }
 
   public static ObjectNode of(TaskView task) {
     TaskRecord record = task.record();
@@ -47,6 +52,13 @@ public final class StatusJson {
     status.set(
         "waitingFor",
         Json.MAPPER.valueToTree(task.blockers().stream().map(Blocker::name).toList()));
+    ResumePoint latest = record.progress().latest();
+    status.put("step", latest == null ? null : latest.step());
+    status.put("lastError", task.history().lastError().orElse(null));
+    ObjectNode settings = status.putObject("settings");
+    TaskSettings.of(record.spec()).forEach(settings::put);
+    settings.set("command", Json.MAPPER.valueToTree(record.spec().program().command()));
+    settings.set("env", Json.MAPPER.valueToTree(record.spec().program().env()));
     ArrayNode attempts = status.putArray("attempts");
     for (AttemptSummary attempt : task.attempts()) {
       ObjectNode json =
@@ -99,11 +111,25 @@ public final class StatusJson {
             .put("machineId", attempt.units().get(0).machineId())
             .put("startedAt", Formats.text(attempt.startedAt()))
             .put("endedAt", end.map(each -> each.at().toString()).orElse(null));
+    json.set("usage", attempt.usage() == null ? null : usage(attempt.usage()));
     json.set("checkpoint", Json.MAPPER.valueToTree(attempt.checkpoint()));
     json.set("rejected", Json.MAPPER.valueToTree(attempt.refused()));
     json.set(
         "lastLines", Json.MAPPER.valueToTree(end.map(Termination::lastLines).orElse(List.of())));
     return json;
+  }
+
+  private static ObjectNode usage(Utilisation usage) {
+    return Json.MAPPER
+        .createObjectNode()
+        .put("cpuPercent", usage.cpuPercent())
+        .put("peakMemoryBytes", usage.peakMemoryBytes())
+        .put("memoryBytes", usage.memoryBytes())
+        .put("peakDiskBytes", usage.peakDiskBytes())
+        .put("diskBytes", usage.diskBytes())
+        .put("gpuPercent", usage.gpuPercent())
+        .put("peakGpuMemoryBytes", usage.peakGpuMemoryBytes())
+        .put("gpuMemoryBytes", usage.gpuMemoryBytes());
   }
 
   private static ObjectNode goodput(Goodput goodput) {

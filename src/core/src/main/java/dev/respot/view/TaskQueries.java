@@ -8,6 +8,7 @@ import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Gate;
 import dev.respot.lifecycle.PipelineRecord;
@@ -23,9 +24,12 @@ import dev.respot.reconcile.store.Stores;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskName;
 import dev.respot.task.TaskState;
+import dev.respot.termination.Report;
+import dev.respot.termination.Utilisation;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
@@ -38,20 +42,62 @@ import java.util.function.Function;
 public record TaskQueries(Ports ports, Settings settings, Stores stores) {
   private static final int MAX_BLOCKERS = 50;
   private static final int RECENTLY_FINISHED = 20;
+  private static final int LAST_CHANGES = 10;
 
   public Optional<TaskRecord> find(String task) {
     return stores.records().load(TaskName.parse(task)).map(Records.Loaded::record);
   }
 
   public TaskView view(TaskRecord record) {
+    return view(historyAfter(withLiveUsage(record), 0), blockers(record));
+  }
+
+  TaskView view(TaskHistory history, List<Blocker> blockers) {
     Instant now = ports.clock().instant();
-    TaskHistory history = historyAfter(record, 0);
     return new TaskView(
-        history,
-        CostSummary.of(history, settings.timings(), now),
-        settings.paths(),
-        now,
-        blockers(record));
+        history, CostSummary.of(history, settings.timings(), now), settings.paths(), now, blockers);
+  }
+
+  /** While a command runs, only its heartbeats say what it makes of its machines. */
+  private TaskRecord withLiveUsage(TaskRecord record) {
+    Attempt attempt = record.attempt();
+    if (attempt == null || attempt.startedAt() == null || attempt.end() != null) {
+      return record;
+    }
+    Map<Integer, Report> beats =
+        stores
+            .reports()
+            .read(settings.paths().heartbeats(record.id(), attempt.number()), record.reportKey());
+    return record.withAttempt(
+        attempt.withUsage(Utilisation.ofAll(Report.usageByMember(beats.values()).values())));
+  }
+
+  /** Any machine can write there, so what is no such series is passed over. */
+  public Optional<UsageSeries> usage(TaskId task, int attempt, int worker) {
+    ObjectUri uri = settings.paths().usage(task, attempt).resolve(worker + ".json");
+    try {
+      return ports
+          .store()
+          .stat(uri)
+          .filter(object -> object.size() <= UsageSeries.MAX_BYTES)
+          .flatMap(object -> stores.journal().get(uri, UsageSeries.class));
+    } catch (BadInput e) {
+      return Optional.empty();
+    }
+  }
+
+  /** Of each failed task among these, by its name. It reads little more than the records have. */
+  public Map<String, String> lastErrors(List<TaskRecord> records) {
+    Map<String, String> errors = new ConcurrentHashMap<>();
+    ports
+        .fanout()
+        .each(
+            records.stream().filter(record -> record.state() == TaskState.FAILED).toList(),
+            record ->
+                historyAfter(record, Math.max(0, record.changes() - LAST_CHANGES))
+                    .lastError()
+                    .ifPresent(line -> errors.put(record.id().name(), line)));
+    return errors;
   }
 
   private List<Blocker> blockers(TaskRecord record) {
@@ -120,7 +166,7 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
     return all;
   }
 
-  /** The unfinished tasks and the latest finished ones, at the same cost however many there are. */
+  /** The unfinished, the failed and the latest finished tasks. The rest cost nothing. */
   public TaskList current() {
     Paths paths = settings.paths();
     Set<String> names = new TreeSet<>();
@@ -135,13 +181,16 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
             .list(new ObjectStore.Query(paths.finished(), false, "", RECENTLY_FINISHED + 1))
             .objects();
     finished.stream().limit(RECENTLY_FINISHED).forEach(entry -> names.add(lastPart(entry.uri())));
-    return load(List.copyOf(names), finished.size() > RECENTLY_FINISHED);
+    Set<String> recent = Set.copyOf(names);
+    ports.store().listAll(paths.failed()).forEach(entry -> names.add(lastPart(entry.uri())));
+    return load(List.copyOf(names), finished.size() > RECENTLY_FINISHED)
+        .where(task -> recent.contains(task.id().name()) || task.state() == TaskState.FAILED);
   }
 
   public TaskList all() {
     return load(
         ports.store().listAll(settings.paths().records()).stream()
-            .map(object -> lastPart(object.uri()).replaceFirst("\\.json$", ""))
+            .map(TaskQueries::taskOf)
             .toList(),
         false);
   }
@@ -177,6 +226,10 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
     } catch (BadInput e) {
       return Optional.empty(); // The attempt's own record still says which checkpoint survived.
     }
+  }
+
+  static String taskOf(ObjectInfo record) {
+    return lastPart(record.uri()).replaceFirst("\\.json$", "");
   }
 
   private static String lastPart(ObjectUri uri) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.respot.catalog.Catalog;
 import dev.respot.checkpoint.Manifest;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
@@ -14,8 +15,12 @@ import dev.respot.cloud.UnknownFields;
 import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.Command;
+import dev.respot.lifecycle.PipelineRecord;
+import dev.respot.lifecycle.Roster;
+import dev.respot.lifecycle.Slot;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.store.CapacityLog;
+import dev.respot.task.TaskDocument;
 import dev.respot.termination.Report;
 import dev.respot.termination.Testimony;
 import java.io.IOException;
@@ -47,6 +52,18 @@ class StoredFormatTest {
           "rejected", Rejections.Rejected.class,
           "news", CapacityLog.Item.class);
 
+  private static final Map<String, Class<?>> AFTER_THE_FIRST_RELEASE =
+      Map.of(
+          "pipeline", PipelineRecord.class,
+          "roster", Roster.class,
+          "slot", Slot.class,
+          "catalog", Catalog.class,
+          "document", TaskDocument.class);
+
+  private static Class<?> typeOf(Path file) {
+    return TYPES.getOrDefault(kind(file), AFTER_THE_FIRST_RELEASE.get(kind(file)));
+  }
+
   static List<Path> files() throws IOException {
     try (Stream<Path> files = Files.walk(STORED)) {
       return files.filter(Files::isRegularFile).sorted().toList();
@@ -61,7 +78,7 @@ class StoredFormatTest {
   @MethodSource("files")
   void itOpensAndLosesNothing(Path file) throws IOException {
     byte[] bytes = Files.readAllBytes(file);
-    Object opened = Json.read(bytes, TYPES.get(kind(file)), file);
+    Object opened = Json.read(bytes, typeOf(file), file);
 
     assertKept(Json.MAPPER.readTree(bytes), Json.MAPPER.readTree(Json.write(opened)), "");
   }
@@ -84,7 +101,7 @@ class StoredFormatTest {
   @ParameterizedTest
   @MethodSource("files")
   void itKeepsItsVersionSoThatAnOlderReleaseReadsWhatItCan(Path file) throws IOException {
-    Object opened = Json.read(Files.readAllBytes(file), TYPES.get(kind(file)), file);
+    Object opened = Json.read(Files.readAllBytes(file), typeOf(file), file);
 
     assertThat("v" + Json.MAPPER.readTree(Json.write(opened)).get("formatVersion"))
         .isEqualTo(file.getParent().getFileName().toString());
@@ -127,8 +144,7 @@ class StoredFormatTest {
     JsonNode stored = Json.MAPPER.readTree(file.toFile());
     ((ObjectNode) stored.at(part)).put(field, "LATER");
 
-    assertThatThrownBy(
-            () -> Json.read(stored.toString().getBytes(UTF_8), TYPES.get(kind(file)), "it"))
+    assertThatThrownBy(() -> Json.read(stored.toString().getBytes(UTF_8), typeOf(file), "it"))
         .isInstanceOfSatisfying(
             CloudFault.class,
             fault -> assertThat(fault.kind()).isEqualTo(CloudFault.Kind.TRANSIENT))
@@ -141,7 +157,7 @@ class StoredFormatTest {
             files().stream()
                 .filter(file -> file.getParent().endsWith("v" + Json.FORMAT_VERSION))
                 .map(StoredFormatTest::kind))
-        .hasSameElementsAs(TYPES.keySet());
+        .containsAll(TYPES.keySet());
   }
 
   @Test

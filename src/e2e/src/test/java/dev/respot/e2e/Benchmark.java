@@ -41,6 +41,7 @@ public final class Benchmark {
     all.put("scale", StormBenchmark::tenThousand);
     all.put("fanin", PipelineBenchmark::fanIn);
     all.put("pipeline", PipelineBenchmark::large);
+    all.put("dashboard", DashboardBenchmark::run);
     all.put("history", HistoryBenchmark::run);
     all.put("explain", ExplainBenchmark::one);
     all.put("million", ExplainBenchmark::million);

@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -108,7 +109,9 @@ final class Invoker implements AutoCloseable {
   private static Map<String, String> exporting(Topic topic, Map<String, String> settings) {
     Map<String, String> env = new HashMap<>(settings);
     env.put("RESPOT_OF_A_LATER_RELEASE", "must be ignored");
-    env.put("QUARKUS_FUNQY_EXPORT", topic == Topic.EVENTS ? "onEvent" : "onCommand");
+    env.put(
+        "QUARKUS_FUNQY_EXPORT",
+        TerraformSource.localMap("exports").get(topic.name().toLowerCase(Locale.ROOT)));
     return env;
   }
 

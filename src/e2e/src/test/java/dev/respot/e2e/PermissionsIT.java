@@ -51,12 +51,14 @@ class PermissionsIT {
     Files.writeString(
         Files.createDirectories(rig.cloudFolder().resolve("templates")).resolve("base.json"),
         "{\"properties\": {\"resourcePolicies\": [\"close\"], \"tags\": {\"items\": [\"t\"]}, \"disks\": [{\"source\": \"corpus\", \"mode\": \"READ_ONLY\"}, {\"source\": \"cache\"}, {\"initializeParams\": {\"labels\": {\"a\": \"b\"}}}]}}");
+    Files.writeString(rig.cloudFolder().resolve("secrets/hook"), "http://127.0.0.1:9/");
     rig.put("gs://team-inputs/text/a", "text");
     Path task = rig.shellTask("full", "test -f data/a -a $TOKEN = s3cret");
     String[] keys = {
       "vm.template=base",
       "vm.bootImage=global/images/ours",
       "secrets.TOKEN=token",
+      "notify={webhookSecret: hook, on: failed}",
       "inputs.data=gs://team-inputs/text"
     };
     rig.ok(

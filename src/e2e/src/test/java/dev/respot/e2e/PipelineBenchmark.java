@@ -15,7 +15,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
-/** What a pipeline costs from its submit to its last success, against one a tenth of its size. */
+/**
+ * What a pipeline costs from its submit to its last success, against a smaller one. That is still
+ * several times the cap, since the first tasks do not queue, and so cost less.
+ */
 final class PipelineBenchmark {
   private static final double MAX_GROWTH = 1.2;
   private static final int AT_ONCE = 50;
@@ -52,7 +55,7 @@ final class PipelineBenchmark {
                   - {name: "part-{n}", outputs: result}
                   - {name: all, inputs: {in: "task:part-{n}/result"}}
                 """;
-    return List.of(compare(folder, "a fan-in of %,d", 1000, file));
+    return List.of(compare(folder, "a fan-in of %,d", 250, 1000, file));
   }
 
   static List<Row> large(Path folder) throws IOException {
@@ -66,21 +69,21 @@ final class PipelineBenchmark {
                   - {name: "d-{n}", after: "c-{n}"}
                   - {name: "e-{n}", after: ["a-{n}", "d-{n}"]}
                 """;
-    return List.of(compare(folder, "a pipeline of %,d tasks", 5000, file));
+    return List.of(compare(folder, "a pipeline of %,d tasks", 500, 5000, file));
   }
 
   private static String head(int rows) {
     return HEAD.formatted(IntStream.range(0, rows).boxed().toList(), AT_ONCE);
   }
 
-  private static Row compare(Path folder, String measure, int size, IntFunction<String> file)
-      throws IOException {
-    Run small = run(folder, file.apply(size / 10));
+  private static Row compare(
+      Path folder, String measure, int few, int size, IntFunction<String> file) throws IOException {
+    Run small = run(folder, file.apply(few));
     Run large = run(folder, file.apply(size));
     return new Row(
         measure.formatted(size),
         large.toString(),
-        "of %d: %s".formatted(size / 10, small),
+        "of %d: %s".formatted(few, small),
         "at most %.1f times as many a task, in 512 MiB".formatted(MAX_GROWTH),
         large.each() <= MAX_GROWTH * small.each() && large.mebibytes() <= 512);
   }

@@ -235,6 +235,28 @@ class PipelinesIT {
   }
 
   @Test
+  void aValueThatCannotBeQuotedForCertainIsRefused() {
+    for (String script : List.of("cat <<EOF\\n{v}\\nEOF", "echo $(echo {v})")) {
+      Path file =
+          pipeline("matrix: {v: [a, b c]}\ntasks: [{name: 't-{v}', command: \"" + script + "\"}]");
+      assertThat(rig.respot("submit", file).err())
+          .contains("p.yaml:4", "'b c' cannot be quoted", "env");
+    }
+  }
+
+  @Test
+  void aReportOrADownloadInTheWorkdirIsNoChangeOfCode() {
+    Path file = pipeline("tasks: [{name: one, workdir: ., command: 'echo a > out', outputs: out}]");
+    rig.submit(file);
+    assertThat(await("p").status()).isZero();
+    rig.ok("report", "-o", file.resolveSibling("respot-report.html"));
+    rig.ok("download", "one", file.resolveSibling("one"));
+    assertThat(rig.ok("submit", file, "--dry-run").out()).contains("0 tasks would run");
+    rig.write("helper.py", "");
+    assertThat(rig.ok("submit", file, "--dry-run").out()).contains("its code changed");
+  }
+
+  @Test
   void theCommandsReachEveryTask() {
     rig.submit(
         pipeline(

@@ -16,6 +16,7 @@ import dev.respot.gcp.FunctionEnvironment;
 import dev.respot.lifecycle.Command;
 import dev.respot.reconcile.Paths;
 import dev.respot.task.TaskId;
+import dev.respot.task.Webhook;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.MessageDigest;
@@ -104,11 +105,20 @@ class TerraformNamesTest {
                 PATHS.receipt("r"),
                 PATHS.rejected(),
                 PATHS.finished(),
+                PATHS.failed(),
+                PATHS.notifications("s"),
                 PATHS.terminations()));
     assertThat(localMap("machines_expiry_days").keySet())
         .containsExactlyInAnyOrderElementsOf(
             folders(PATHS.caches(task), PATHS.heartbeats(task, 1), PATHS.logs(task, 1)));
     assertThat(only("matches_prefix += \\[\"(.+)\"]")).isEqualTo(PATHS.records().name());
+  }
+
+  @Test
+  void theSameEventsCanBeChosen() {
+    assertThat(all("\"(\\w+)\"", only("notify_events += \\[(.+)]")))
+        .containsExactlyElementsOf(
+            Stream.of(Webhook.Event.values()).map(Webhook.Event::key).toList());
   }
 
   @Test

@@ -4,6 +4,7 @@ import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Deployment;
 import dev.respot.reconcile.Settings;
 import dev.respot.task.Timings;
+import dev.respot.task.Webhook;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
@@ -11,7 +12,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The function's environment variables, for handlers that run without Quarkus. */
-public record FunctionEnvironment(Settings settings, String queue, Connection connection) {
+public record FunctionEnvironment(
+    Settings settings, String queue, Connection connection, Webhook webhook) {
   private static final String PROJECT = "RESPOT_PROJECT";
   private static final String DEPLOYMENT = "RESPOT_DEPLOYMENT";
   private static final String QUEUE = "RESPOT_QUEUE";
@@ -22,12 +24,31 @@ public record FunctionEnvironment(Settings settings, String queue, Connection co
   public static final Set<String> REQUIRED =
       Set.of(PROJECT, DEPLOYMENT, QUEUE, WATCHED_PROJECTS, SERVICE_ACCOUNTS);
 
+  /** The deployment's own webhook, and its events. Either may be empty or missing. */
+  public static final String NOTIFY_SECRET = "RESPOT_NOTIFY_SECRET";
+
+  public static final String NOTIFY_ON = "RESPOT_NOTIFY_ON";
+
   // Only a local cloud sets these.
   private static final String LOCAL_ENDPOINT = "RESPOT_LOCAL_ENDPOINT";
   private static final String LOCAL_TOKEN = "RESPOT_LOCAL_TOKEN";
 
   /** Set to {@code google} by benchmarks, whose machines take as long as Google's. */
   private static final String LOCAL_TIMINGS = "RESPOT_LOCAL_TIMINGS";
+
+  public FunctionEnvironment(Settings settings, String queue, Connection connection) {
+    this(settings, queue, connection, Webhook.NONE);
+  }
+
+  public static Webhook webhook(String secret, String events) {
+    return secret.isBlank()
+        ? Webhook.NONE
+        : new Webhook(
+            secret.strip(),
+            events.isBlank()
+                ? Webhook.DEFAULT_EVENTS
+                : list(events).stream().map(Webhook.Event::parse).toList());
+  }
 
   public static FunctionEnvironment read(Map<String, String> variables) {
     Function<String, String> required =
@@ -50,7 +71,8 @@ public record FunctionEnvironment(Settings settings, String queue, Connection co
         required.apply(QUEUE),
         endpoint == null
             ? Connection.toGoogleCloud()
-            : Connection.toLocalCloud(endpoint, required.apply(LOCAL_TOKEN)));
+            : Connection.toLocalCloud(endpoint, required.apply(LOCAL_TOKEN)),
+        webhook(variables.getOrDefault(NOTIFY_SECRET, ""), variables.getOrDefault(NOTIFY_ON, "")));
   }
 
   public static Timings timings(boolean isLocal, String localTimings) {

@@ -9,6 +9,7 @@ import dev.respot.gcp.catalog.GoogleCatalog;
 import dev.respot.gcp.tpu.TpuBackend;
 import dev.respot.gcp.vm.AdoptedBackend;
 import dev.respot.gcp.vm.VmBackend;
+import dev.respot.gcp.webhook.SecretWebhooks;
 import dev.respot.reconcile.Ports;
 import java.time.InstantSource;
 import java.util.List;
@@ -33,6 +34,7 @@ public final class GoogleCloud {
         InstantSource.system(),
         fanout,
         log,
-        new GoogleCatalog(new RestCalls(connection), fanout));
+        new GoogleCatalog(new RestCalls(connection), fanout),
+        new SecretWebhooks(connection, deployment.project()));
   }
 }

@@ -1,18 +1,23 @@
 package dev.respot.gcp;
 
+import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Log;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.gcp.events.Payloads;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.handler.OnChange;
 import dev.respot.reconcile.handler.OnCommand;
 import dev.respot.reconcile.handler.OnEvent;
+import dev.respot.task.Webhook;
+import java.time.Duration;
 
-/** Both handlers on Google's clients, as the functions and the local cloud run them. */
+/** The handlers on Google's clients, as the functions and the local cloud run them. */
 public final class Handlers {
   private final OnEvent events;
   private final OnCommand commands;
+  private final OnChange changes;
 
   public Handlers(FunctionEnvironment environment, Log log) {
     Settings settings = environment.settings();
@@ -21,6 +26,20 @@ public final class Handlers {
             environment.connection(), settings.deployment(), environment.queue(), log);
     events = new OnEvent(ports, settings, Payloads::decode);
     commands = new OnCommand(ports, settings);
+    changes = onChange(ports, settings, environment.webhook());
+  }
+
+  public static OnChange onChange(Ports ports, Settings settings, Webhook fallback) {
+    return new OnChange(ports, settings, fallback, Handlers::sleep);
+  }
+
+  private static void sleep(Duration time) {
+    try {
+      Thread.sleep(time.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CloudFault(CloudFault.Kind.TRANSIENT, "interrupted", e);
+    }
   }
 
   /** Throws only to ask for redelivery. */
@@ -28,7 +47,7 @@ public final class Handlers {
     switch (topic) {
       case EVENTS -> events.handle(message);
       case COMMANDS -> commands.handle(message);
-      case CHANGES -> throw new IllegalArgumentException("the changes topic is for users");
+      case CHANGES -> changes.handle(message);
     }
   }
 }

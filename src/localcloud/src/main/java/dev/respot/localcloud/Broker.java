@@ -13,10 +13,12 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
+import org.jspecify.annotations.Nullable;
 
-/** Pub/Sub: delivers the events and commands topics to a sink until it acknowledges. */
+/** Pub/Sub: delivers each message to a sink until that acknowledges. */
 public final class Broker implements Messages, AutoCloseable {
   private static final Duration REDELIVERY_DELAY = Duration.ofMillis(500);
+  private static final Duration CHANGE_REDELIVERY_DELAY = Duration.ofSeconds(3);
   private static final int MAX_CHANGES_KEPT = 100_000;
 
   /** Whatever runs the handlers. It throws to ask for the message again. */
@@ -26,6 +28,8 @@ public final class Broker implements Messages, AutoCloseable {
 
   private final Scheduler scheduler;
   private final ExecutorService deliveries;
+  private final ExecutorService changeDeliveries;
+  private volatile @Nullable Sink changeSink;
   private final CompletableFuture<Sink> sink = new CompletableFuture<>();
   private final Deque<Message> changes = new ArrayDeque<>();
   private final AtomicInteger nacks = new AtomicInteger();
@@ -35,11 +39,20 @@ public final class Broker implements Messages, AutoCloseable {
   Broker(Scheduler scheduler, int concurrency) {
     this.scheduler = scheduler;
     this.deliveries = Executors.newFixedThreadPool(concurrency, new Daemons("delivery"));
+    this.changeDeliveries = Executors.newFixedThreadPool(concurrency, new Daemons("change"));
   }
 
   /** Messages wait until there is a sink. */
   public void deliverTo(Sink target) {
     sink.complete(target);
+  }
+
+  /**
+   * Subscribes to the changes topic from now on. As a function of its own would, it has its own
+   * threads, and {@link #pending} and {@link #nacks} leave it out.
+   */
+  public void deliverChangesTo(Sink target) {
+    changeSink = target;
   }
 
   /** Drops the messages for which this holds, from now on. */
@@ -66,6 +79,7 @@ public final class Broker implements Messages, AutoCloseable {
     for (Message message : messages) {
       if (topic == Topic.CHANGES) {
         changes.add(message);
+        enqueueChange(message);
         if (changes.size() > MAX_CHANGES_KEPT) {
           changes.remove();
         }
@@ -79,6 +93,20 @@ public final class Broker implements Messages, AutoCloseable {
   private synchronized void enqueue(Topic topic, Message message) {
     if (!deliveries.isShutdown()) {
       deliveries.execute(() -> deliver(topic, message));
+    }
+  }
+
+  private synchronized void enqueueChange(Message message) {
+    Sink target = changeSink;
+    if (target != null && !changeDeliveries.isShutdown()) {
+      changeDeliveries.execute(
+          () -> {
+            try {
+              target.deliver(Topic.CHANGES, message);
+            } catch (Exception e) {
+              scheduler.after(CHANGE_REDELIVERY_DELAY, () -> enqueueChange(message));
+            }
+          });
     }
   }
 
@@ -97,5 +125,6 @@ public final class Broker implements Messages, AutoCloseable {
   @Override
   public synchronized void close() {
     deliveries.shutdownNow();
+    changeDeliveries.shutdownNow();
   }
 }

@@ -45,7 +45,9 @@ record ProjectRoutes(Path folder, Access access) {
   }
 
   private void secret(Call call) {
-    access.require(call.caller(), "secretmanager.versions.access", "secret", "");
+    // Any secret is taken to be on the list from which its caller is granted.
+    String list = call.caller() == Access.Caller.FUNCTION ? "secret:webhook" : "secret";
+    access.require(call.caller(), "secretmanager.versions.access", list, "");
     ObjectNode version = Json.MAPPER.createObjectNode();
     version
         .putObject("payload")

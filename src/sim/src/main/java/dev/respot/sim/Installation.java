@@ -90,7 +90,8 @@ final class Installation {
             world.time,
             Fanout.IN_ORDER,
             this::log,
-            world.catalog);
+            world.catalog,
+            null);
     events = new OnEvent(ports, settings, Installation::decode);
     commands = new OnCommand(ports, settings);
     Ports reading = ports.withStore(world.buckets);

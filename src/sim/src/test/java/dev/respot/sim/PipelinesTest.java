@@ -278,6 +278,15 @@ class PipelinesTest {
   }
 
   @Test
+  void aResumeCannotCloseACycle() {
+    submit(FILE, "defaults.env.STEPS=999");
+    stage.ask(Verb.PAUSE, "clean-ca", null);
+    stage.until(() -> task("clean-ca").state() == TaskState.PAUSED);
+    assertThat(stage.ask(Verb.RESUME, "clean-ca", List.of("after=score")).refusal())
+        .contains("score waits for clean-ca, so this would be a cycle");
+  }
+
+  @Test
   void aTaskOfItsOwnCanWaitForAnother() {
     assertThat(stage.ask(Verb.SUBMIT, "second", List.of("after=run")).refusal())
         .contains("after: there is no task called run");

@@ -117,6 +117,10 @@ public final class Client {
     return connection.endpoint() != null;
   }
 
+  public String inWords() {
+    return isLocal() ? "a local cloud" : "project " + settings.deployment().project();
+  }
+
   public TaskRecord require(String task) {
     return tasks
         .find(task)

@@ -2,6 +2,7 @@ package dev.respot.cli.client;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
 
 import dev.respot.checkpoint.Survey;
 import dev.respot.cli.Terminal;
@@ -15,7 +16,6 @@ import dev.respot.lifecycle.Roster;
 import dev.respot.lifecycle.Snapshot;
 import dev.respot.reconcile.store.Pipelines;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.pipeline.Pipeline;
@@ -61,6 +61,7 @@ public record PipelineSubmission(
                 jobs.computeIfAbsent(
                     job, any -> LocalFiles.text(file.resolveSibling(job), TaskDocument.MAX_BYTES)),
             warning -> terminal.note("Warning: " + warning));
+    Set<String> names = pipeline.entries().stream().map(Entry::name).collect(toSet());
     Map<String, Workdir> workdirs = new TreeMap<>();
     Map<String, String> contents = new TreeMap<>();
     for (List<Entry> same :
@@ -72,7 +73,7 @@ public record PipelineSubmission(
       try {
         Workdir workdir = Workdirs.scan(file, same.stream().map(Entry::spec).toList(), terminal);
         workdirs.put(written, workdir);
-        contents.put(written, workdir.digestWithout(file));
+        contents.put(written, workdir.digestWithout(file, names));
       } catch (BadInput e) {
         throw same.get(0).error("workdir", e.getMessage());
       }
@@ -91,11 +92,9 @@ public record PipelineSubmission(
                     new BadInput(
                         "%s: the pipeline has no task called %s; name one of its tasks"
                             .formatted(document.file(), name)));
-    String job = TaskFile.batchJobFile(entry.root()).map(document.batchJobs()::get).orElse(null);
     String written = entry.spec().workdir();
     return new Submission(
-        new TaskDocument(
-            document.file() + " (task " + entry.name() + ")", entry.yaml(), List.of(), job),
+        entry.documentIn(document),
         entry.spec(),
         written == null ? null : workdirs.get(written),
         written == null ? null : contents.get(written));

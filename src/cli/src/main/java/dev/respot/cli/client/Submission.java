@@ -33,19 +33,21 @@ import org.jspecify.annotations.Nullable;
  */
 public record Submission(
     TaskDocument document, TaskSpec spec, @Nullable Workdir workdir, @Nullable String contents) {
-  /** The text of a task file or a pipeline file. */
-  public static String text(Path file) {
-    return LocalFiles.text(file, PipelineDocument.MAX_BYTES);
+  /** The text of a task file or a pipeline file, which is standard input if it is {@code -}. */
+  public static String text(Path file, Terminal terminal) {
+    return file.toString().equals("-")
+        ? LocalFiles.text(file, terminal::in, PipelineDocument.MAX_BYTES)
+        : LocalFiles.text(file, PipelineDocument.MAX_BYTES);
   }
 
   /** For a command that has no use for the workdir. */
   public static TaskSpec spec(Path file, List<String> overrides, Terminal terminal) {
-    return parse(document(file, text(file), overrides), terminal);
+    return parse(document(file, text(file, terminal), overrides), terminal);
   }
 
   public static Submission read(Path file, List<String> overrides, Terminal terminal)
       throws IOException {
-    return read(file, text(file), overrides, terminal);
+    return read(file, text(file, terminal), overrides, terminal);
   }
 
   public static Submission read(Path file, String text, List<String> overrides, Terminal terminal)
@@ -59,6 +61,11 @@ public record Submission(
     } catch (BadInput e) {
       throw document.error("workdir", e.getMessage());
     }
+  }
+
+  /** A file that the deployment has stored. It goes with the workdir that was stored too. */
+  public static Submission stored(TaskDocument document, Terminal terminal) {
+    return new Submission(document, parse(document, terminal), null, null);
   }
 
   private static TaskSpec parse(TaskDocument document, Terminal terminal) {

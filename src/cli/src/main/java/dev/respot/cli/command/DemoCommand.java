@@ -1,6 +1,7 @@
 package dev.respot.cli.command;
 
 import dev.respot.cli.EmbeddedCloud;
+import dev.respot.cli.client.Client;
 import dev.respot.cloud.Bundled;
 import dev.respot.localcloud.Folders;
 import dev.respot.localcloud.LocalCloud;
@@ -24,6 +25,11 @@ final class DemoCommand extends Subcommand {
       description = "Where to write the report. The default is a new temporary file.")
   @Nullable Path output;
 
+  @Option(
+      names = "--dashboard",
+      description = "Afterwards, serve the dashboard of this cloud until stopped.")
+  boolean dashboard;
+
   @Override
   public Integer call() throws IOException, InterruptedException {
     Path folder = Files.createTempDirectory("respot-demo");
@@ -40,6 +46,10 @@ final class DemoCommand extends Subcommand {
       DemoStory story = new DemoStory(cloud, cloudFolder, workdir, terminal());
       boolean wentWell = story.tell();
       story.report(output != null ? output : Files.createTempFile("respot-report-", ".html"));
+      if (dashboard) {
+        DashboardCommand.serve(Client.local(cloudFolder), 0, terminal());
+      }
+      terminal().note("To look around in the live dashboard, run: respot demo --dashboard");
       return wentWell ? DONE : FAILED;
     }
   }

@@ -54,6 +54,12 @@ final class LocalCommand extends Subcommand {
       description = "From SIGTERM to SIGKILL in a preemption (default 5s).")
   Duration notice = LocalOptions.DEFAULT.pace().notice();
 
+  @Option(
+      names = "--notify",
+      paramLabel = "SECRET",
+      description = "For tasks that name no webhook: the file in DIR/secrets that holds one's URL.")
+  String webhookSecret = "";
+
   @Override
   public Integer call() throws IOException, InterruptedException {
     Path dir = dir();
@@ -65,7 +71,7 @@ final class LocalCommand extends Subcommand {
             .withPace(new Pace(usual.create(), notice, usual.delete()))
             .withStockouts(empty)
             .withQuota(quota);
-    LocalCloud cloud = EmbeddedCloud.start(dir, options, this::log);
+    LocalCloud cloud = EmbeddedCloud.start(dir, options, webhookSecret, this::log);
     EmbeddedCloud.closeOnExit(cloud);
     terminal()
         .note(

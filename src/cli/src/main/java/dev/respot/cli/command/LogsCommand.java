@@ -1,9 +1,7 @@
 package dev.respot.cli.command;
 
 import dev.respot.cli.client.Client;
-import dev.respot.cli.transfer.LogReader;
 import dev.respot.cloud.BadInput;
-import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.TaskState;
 import dev.respot.view.Formats;
@@ -36,9 +34,11 @@ final class LogsCommand extends Subcommand {
       description = "Keep printing, through relaunches, until the task ends or pauses.")
   boolean follow;
 
-  private int current;
-  private @Nullable LogReader reader;
-  private boolean found;
+  @Option(
+      names = {"-n", "--tail"},
+      paramLabel = "N",
+      description = "Start with the last N lines.")
+  @Nullable Integer tail;
 
   @Override
   public Integer call() {
@@ -52,16 +52,22 @@ final class LogsCommand extends Subcommand {
               + Formats.count(first.attempts(), "attempt")
               + ", numbered from 1");
     }
-    current = only != null ? only : Math.max(1, first.attempts() - DEFAULT_ATTEMPTS + 1);
-    if (only == null && current > 1) {
-      terminal().note("Attempts before " + current + " are left out; ask for one with --attempt.");
+    if (tail != null && tail < 0) {
+      throw new BadInput("--tail: " + tail + " is no count of lines; write 0 or more");
     }
-    TaskRecord last =
-        client
-            .awaitRecord(
-                task, null, record -> printUpTo(client, record) || !follow || terminal().isCutOff())
-            .orElseThrow();
-    if (!found) {
+    int from = only != null ? only : Math.max(1, first.attempts() - DEFAULT_ATTEMPTS + 1);
+    TaskLog log = new TaskLog(client, terminal(), task, worker);
+    log.limitTo(from, only != null ? only : Integer.MAX_VALUE);
+    if (tail != null) {
+      log.keepOnly(first, tail);
+    } else if (only == null && from > 1) {
+      terminal().note("Attempts before " + from + " are left out; ask for one with --attempt.");
+    }
+    TaskRecord last = follow ? log.follow() : first;
+    if (!follow) {
+      log.printUpTo(first);
+    }
+    if (!log.isFound()) {
       terminal()
           .note(
               "There is no log" + (worker == 0 ? "" : " of worker " + worker) + ". " + last.note());
@@ -69,24 +75,5 @@ final class LogsCommand extends Subcommand {
       terminal().note(last.note());
     }
     return DONE;
-  }
-
-  /** Returns whether there is nothing more to wait for. */
-  private boolean printUpTo(Client client, TaskRecord record) {
-    while (current <= record.attempts()) {
-      if (reader == null) {
-        ObjectUri folder = client.paths.logs(record.id(), current).resolve(worker + "/");
-        reader = new LogReader(client.ports.store(), folder);
-      }
-      found |= reader.printNew(terminal().out());
-      if (record.attempt() != null && record.attempt().number() == current) {
-        return false;
-      } else if (only != null) {
-        return true;
-      }
-      current++;
-      reader = null;
-    }
-    return record.state().isAtRest();
   }
 }

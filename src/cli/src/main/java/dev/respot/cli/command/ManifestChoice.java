@@ -6,21 +6,17 @@ import dev.respot.cloud.CloudFault;
 import dev.respot.lifecycle.TaskRecord;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** The manifest that {@code manifest} and {@code download} work on. */
 final class ManifestChoice {
-  @Parameters(index = "0", paramLabel = "TASK", description = "The task's name.")
-  String task;
-
   @Option(
       names = "--attempt",
       paramLabel = "N",
       description = "This attempt's manifest, and not the latest.")
   @Nullable Integer attempt;
 
-  Manifest read(Client client) {
-    TaskRecord record = client.require(task);
+  Manifest read(Client client, TaskRecord record) {
+    String task = record.id().name();
     String which =
         attempt == null
             ? "no attempt of task " + task + " has"

@@ -2,6 +2,7 @@ package dev.respot.cli.command;
 
 import dev.respot.checkpoint.Artifact;
 import dev.respot.checkpoint.Manifest;
+import dev.respot.cli.client.Client;
 import dev.respot.cli.render.ResumeText;
 import dev.respot.cli.render.Table;
 import dev.respot.cloud.Json;
@@ -13,12 +14,16 @@ import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 @Command(
     name = "manifest",
     description = "Print what survived an attempt, and the checkpoint to resume from.")
 final class ManifestCommand extends Subcommand {
   private static final int MAX_FILES_SHOWN = 40;
+
+  @Parameters(paramLabel = "TASK", description = "The task's name.")
+  String task;
 
   @Mixin ManifestChoice choice;
 
@@ -27,7 +32,8 @@ final class ManifestCommand extends Subcommand {
 
   @Override
   public Integer call() throws IOException {
-    Manifest manifest = choice.read(connect());
+    Client client = connect();
+    Manifest manifest = choice.read(client, client.require(task));
     if (json) {
       terminal().json(Json.MAPPER.readTree(Json.write(manifest)));
       return DONE;

@@ -13,20 +13,15 @@ import dev.respot.cloud.Durations;
 import dev.respot.cloud.Json;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.PipelineRecord;
-import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
 import dev.respot.task.pipeline.Pipeline;
-import dev.respot.view.Formats;
 import dev.respot.view.PipelineView;
 import dev.respot.view.StatusJson;
 import dev.respot.view.TaskView;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What the commands do with {@code --pipeline}. Each returns its exit status. */
@@ -35,9 +30,6 @@ record PipelineCommands(Client client, Terminal terminal, String name) {
 
   /** Long enough for replaced tasks to stop, and for thousands to be created. */
   private static final Duration APPLY_WAIT = Duration.ofMinutes(15);
-
-  /** A look at every task costs a request for each, so a large pipeline is watched less often. */
-  private static final Duration WATCH_PAUSE_PER_TASK = Duration.ofMillis(10);
 
   static void requireOneOf(boolean hasOthers, @Nullable String pipeline) {
     if (hasOthers && pipeline != null) {
@@ -60,7 +52,7 @@ record PipelineCommands(Client client, Terminal terminal, String name) {
   }
 
   int status(boolean watch, boolean all, boolean json) {
-    PipelineView view = watch ? watch(json ? terminal::note : terminal::sayNow) : view();
+    PipelineView view = watch ? watch(json) : view();
     if (json) {
       printJson(view);
     } else {
@@ -69,25 +61,13 @@ record PipelineCommands(Client client, Terminal terminal, String name) {
     return Subcommand.DONE;
   }
 
-  private PipelineView watch(Consumer<String> print) {
-    Map<TaskId, TaskState> seen = new HashMap<>();
+  private PipelineView watch(boolean json) {
     PipelineView view = view();
-    view.records().forEach(task -> seen.put(task.id(), task.state()));
+    TaskWatch lines = new TaskWatch(client, terminal, json, view.records());
     while (view.state() == TaskState.RUNNING && !terminal.isCutOff()) {
-      Instant due =
-          Instant.now()
-              .plus(WATCH_PAUSE_PER_TASK.multipliedBy(view.tasks().size()))
-              .plus(client.settings.timings().poll());
-      client.await(null, () -> Optional.of(due).filter(Instant.now()::isAfter));
+      lines.pauseBeforeLookingAt(view.tasks().size());
       view = view();
-      for (TaskRecord task : view.records()) {
-        if (seen.put(task.id(), task.state()) != task.state()) {
-          print.accept(
-              "%s  %s is %s. %s"
-                  .formatted(
-                      Formats.time(Instant.now()), task.id().name(), task.state(), task.note()));
-        }
-      }
+      lines.tell(view.records());
     }
     return view;
   }
@@ -123,6 +103,9 @@ record PipelineCommands(Client client, Terminal terminal, String name) {
       view = view();
     }
     terminal.say("Pipeline %s is %s: %s.".formatted(name, view.state(), view.tally()));
+    if (verb == Verb.RESUME && view.state() == TaskState.CANCELLED) {
+      terminal.note("Cancelled tasks cannot be resumed; to run them, submit the file again.");
+    }
     return Subcommand.DONE;
   }
 

@@ -2,7 +2,6 @@ package dev.respot.cli.command;
 
 import dev.respot.cli.client.Client;
 import dev.respot.cli.report.ReportPage;
-import dev.respot.task.TaskName;
 import dev.respot.view.Formats;
 import dev.respot.view.TaskList;
 import java.io.IOException;
@@ -41,7 +40,7 @@ final class ReportCommand extends Subcommand {
   public Integer call() throws IOException {
     PipelineCommands.requireOneOf(!tasks.isEmpty(), pipeline);
     Client client = connect();
-    TaskList list = chosen(client).where(selector::matches);
+    TaskList list = chosen(client);
     ReportPage page = ReportPage.read(client, list.records(), Instant.now());
     if (output.toString().equals("-")) {
       terminal().out().print(page.html());
@@ -54,15 +53,12 @@ final class ReportCommand extends Subcommand {
   }
 
   private TaskList chosen(Client client) {
-    if (pipeline != null) {
-      return new TaskList(
-          new PipelineCommands(client, terminal(), pipeline).view().records(), List.of(), false);
-    } else if (tasks.isEmpty()) {
-      return client.tasks.all();
-    }
-    return new TaskList(
-        tasks.stream().map(TaskName::parse).distinct().map(client::require).toList(),
-        List.of(),
-        false);
+    return pipeline == null
+        ? selector.choose(client, tasks)
+        : new TaskList(
+                new PipelineCommands(client, terminal(), pipeline).view().records(),
+                List.of(),
+                false)
+            .where(selector::matches);
   }
 }

@@ -1,6 +1,7 @@
 package dev.respot.cli.command;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.ResumePoint;
@@ -16,10 +17,14 @@ import dev.respot.lifecycle.Snapshot;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Words;
 import dev.respot.task.CheckpointSpec;
+import dev.respot.task.TaskDocument;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -42,7 +47,11 @@ final class ResumeCommand extends Subcommand {
           "Take new settings, and the workdir as it is now, from this task file or pipeline file.")
   @Nullable Path file;
 
-  @Option(names = "--set", paramLabel = "KEY=VALUE", description = "With -f: change one key.")
+  @Option(
+      names = "--set",
+      paramLabel = "KEY=VALUE",
+      description =
+          "Change one key, like env.LR=0.03. The rest stay as they were, or as -f has them.")
   List<String> overrides = new ArrayList<>();
 
   @Option(
@@ -69,15 +78,14 @@ final class ResumeCommand extends Subcommand {
         pipeline);
     if (pipeline != null) {
       return new PipelineCommands(connect(), terminal(), pipeline).send(Verb.RESUME, true);
-    } else if (file == null && (task == null || !overrides.isEmpty())) {
-      throw new BadInput(
-          task == null ? "name a task, or give -f FILE" : "--set changes a task file; add -f FILE");
+    } else if (file == null && task == null) {
+      throw new BadInput("name a task, or give -f FILE");
     } else if (fresh && fromStep != null) {
       throw new BadInput("--fresh starts from the beginning, and --from-step does not; give one");
     } else if (fromStep != null && fromStep < 0) {
       throw new BadInput("--from-step: " + fromStep + " is not a step; write 0 or more");
     }
-    Submission changed = file == null ? null : read(file);
+    Submission changed = file != null ? read(file) : overrides.isEmpty() ? null : withOverrides();
     String name = task != null ? task : requireNonNull(changed).spec().name();
     Client client = connect();
     TaskRecord record = client.require(name);
@@ -88,7 +96,10 @@ final class ResumeCommand extends Subcommand {
     if (changed != null) {
       changed.checkExistence(client, terminal());
     }
-    Snapshot snapshot = changed == null ? null : changed.upload(client, terminal());
+    Snapshot snapshot =
+        changed == null
+            ? null
+            : file == null ? record.snapshot() : changed.upload(client, terminal());
     client.control(
         name,
         Verb.RESUME,
@@ -106,17 +117,68 @@ final class ResumeCommand extends Subcommand {
             "Resumed "
                 + name
                 + (fresh ? " from the beginning" : "")
-                + (changed == null ? "." : " with the settings in " + file + "."));
+                + (changed == null
+                    ? "."
+                    : file == null
+                        ? " with the new settings."
+                        : " with the settings in " + file + "."));
     return DONE;
   }
 
-  /** The deployment would find this out only after it had paid for machines. */
+  /**
+   * The file that the task has now, with these overrides in place of earlier ones of their keys.
+   */
+  private Submission withOverrides() {
+    if (overrides.stream()
+        .map(ResumeCommand::keyOf)
+        .anyMatch(key -> key.matches("(?i)workdir|batch\\.job"))) {
+      throw new BadInput(
+          "--set: that key names a file of yours; give the task file too, with -f FILE");
+    }
+    TaskDocument old =
+        storedDocument()
+            .orElseThrow(
+                () ->
+                    new BadInput(
+                        "--set: the deployment has not kept the file of task "
+                            + task
+                            + "; add -f FILE"));
+    return Submission.stored(
+        new TaskDocument(old.file(), old.text(), after(old), old.batchJob()), terminal());
+  }
+
+  private Optional<TaskDocument> storedDocument() {
+    Client client = connect();
+    return client.stores.documents().of(client.require(requireNonNull(task)).spec());
+  }
+
+  private List<String> after(TaskDocument old) {
+    Set<String> keys = overrides.stream().map(ResumeCommand::keyOf).collect(toSet());
+    return Stream.concat(
+            old.overrides().stream().filter(each -> !keys.contains(keyOf(each))),
+            overrides.stream())
+        .toList();
+  }
+
+  private static String keyOf(String override) {
+    return override.split("=", 2)[0].strip();
+  }
+
   private Submission read(Path file) throws IOException {
-    String text = Submission.text(file);
+    String text = Submission.text(file, terminal());
     PipelineSubmission whole =
         PipelineSubmission.read(file, text, overrides, terminal()).orElse(null);
     if (whole == null) {
-      return Submission.read(file, text, overrides, terminal());
+      // A file that serves many tasks is this one's only with the overrides that it was given.
+      boolean isShared = task != null && !isNamed(text, task);
+      List<String> all = isShared ? storedDocument().map(this::after).orElse(overrides) : overrides;
+      if (all.size() > overrides.size()) {
+        terminal()
+            .note(
+                "As before: --set "
+                    + String.join(" --set ", all.subList(0, all.size() - overrides.size())));
+      }
+      return Submission.read(file, text, all, terminal());
     } else if (task == null) {
       throw new BadInput(
           file + " is a pipeline; name the task to resume, or submit the file again");
@@ -124,6 +186,15 @@ final class ResumeCommand extends Subcommand {
     return whole.task(task);
   }
 
+  private boolean isNamed(String text, String name) {
+    return TaskDocument.root(String.valueOf(file), text, overrides).entries().entrySet().stream()
+        .anyMatch(
+            key ->
+                key.getKey().equalsIgnoreCase("name")
+                    && key.getValue().text().strip().equalsIgnoreCase(name));
+  }
+
+  /** The deployment would find this out only after it had paid for machines. */
   private static void checkStep(ObjectStore store, CheckpointSpec checkpoints, long step) {
     try {
       if (Survey.resumePoint(store, checkpoints, Choice.NEWEST.asking(step)) != null) {

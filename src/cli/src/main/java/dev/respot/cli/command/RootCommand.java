@@ -1,5 +1,6 @@
 package dev.respot.cli.command;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cli.Terminal;
@@ -28,9 +29,11 @@ import picocli.CommandLine.ScopeType;
       DemoCommand.class,
       LocalCommand.class,
       OffersCommand.class,
+      RunCommand.class,
       SubmitCommand.class,
       AdoptCommand.class,
       StatusCommand.class,
+      DashboardCommand.class,
       LogsCommand.class,
       WaitCommand.class,
       PauseCommand.class,
@@ -113,6 +116,8 @@ public final class RootCommand {
         .registerConverter(Duration.class, RootCommand::duration)
         .setParameterExceptionHandler((e, given) -> misuse(e, terminal))
         .setExecutionExceptionHandler((e, line, parsed) -> failure(e, terminal));
+    // What follows the program's name is its own, like python3 -u.
+    requireNonNull(command.getSubcommands().get("run")).setStopAtPositional(true);
     try {
       return command.execute(arguments);
     } finally {

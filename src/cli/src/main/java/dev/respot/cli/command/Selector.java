@@ -1,12 +1,19 @@
 package dev.respot.cli.command;
 
+import dev.respot.cli.client.Client;
+import dev.respot.cloud.BadInput;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.TaskName;
+import dev.respot.task.TaskState;
+import dev.respot.view.TaskFilter;
+import dev.respot.view.TaskList;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.Locale;
+import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Option;
 
-/** Chooses tasks by their labels. */
+/** Chooses tasks by their names, labels and states. */
 final class Selector {
   @Option(
       names = {"-l", "--label"},
@@ -14,13 +21,39 @@ final class Selector {
       description = "Only tasks with this label; repeat it to need several.")
   Map<String, String> labels = new LinkedHashMap<>();
 
+  @Option(
+      names = "--state",
+      paramLabel = "STATE",
+      split = ",",
+      description = "Only tasks in one of these states: ${COMPLETION-CANDIDATES}.")
+  List<TaskState> states = new ArrayList<>();
+
+  boolean isGiven() {
+    return !labels.isEmpty() || !states.isEmpty();
+  }
+
   boolean matches(TaskRecord record) {
-    return labels.entrySet().stream()
-        .allMatch(
-            label ->
-                label
-                    .getValue()
-                    .equalsIgnoreCase(
-                        record.spec().labels().get(label.getKey().toLowerCase(Locale.ROOT))));
+    return new TaskFilter(labels, states).matches(record);
+  }
+
+  /** Those of the named tasks that match, or with no names, every task that does, however old. */
+  TaskList choose(Client client, List<String> names) {
+    if (!names.isEmpty()) {
+      List<String> distinct = names.stream().map(TaskName::parse).distinct().toList();
+      return new TaskList(client.ports.fanout().map(distinct, client::require), List.of(), false)
+          .where(this::matches);
+    }
+    boolean isCurrent = !states.isEmpty() && states.stream().noneMatch(TaskState::isFinished);
+    TaskList list = (isCurrent ? client.tasks.current() : client.tasks.all()).where(this::matches);
+    return new TaskList(list.records(), list.problems(), false);
+  }
+
+  /** As {@link #choose}, for a command that would do nothing, and seem to succeed, with no task. */
+  TaskList require(Client client, List<String> names) {
+    TaskList list = choose(client, names);
+    if (list.records().isEmpty() && list.problems().isEmpty()) {
+      throw new BadInput("no task matches; list them with: respot status --all");
+    }
+    return list;
   }
 }

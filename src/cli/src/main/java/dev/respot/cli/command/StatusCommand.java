@@ -1,15 +1,13 @@
 package dev.respot.cli.command;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.render.StatusText;
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Json;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.view.ChangeFeed;
 import dev.respot.view.Formats;
 import dev.respot.view.StatusJson;
 import dev.respot.view.TaskList;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -25,16 +23,17 @@ import picocli.CommandLine.Parameters;
 final class StatusCommand extends Subcommand {
   @Parameters(
       paramLabel = "TASK",
-      arity = "0..1",
-      description = "Without it: unfinished tasks and the last 20 that finished.")
-  @Nullable String task;
+      arity = "0..*",
+      description =
+          "One in full, or several as a list. Without any: the unfinished, the failed, and the last 20 that finished.")
+  List<String> tasks = new ArrayList<>();
 
   @Option(names = "--all", description = "List every task.")
   boolean all;
 
   @Option(
       names = {"-w", "--watch"},
-      description = "Keep printing changes until the task ends or pauses.")
+      description = "Keep printing changes until every task has ended or paused.")
   boolean watch;
 
   @Option(
@@ -52,17 +51,15 @@ final class StatusCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    PipelineCommands.requireOneOf(task != null || !selector.labels.isEmpty(), pipeline);
+    PipelineCommands.requireOneOf(!tasks.isEmpty() || selector.isGiven(), pipeline);
     if (pipeline != null) {
       return new PipelineCommands(connect(), terminal(), pipeline).status(watch, all, json);
-    } else if (watch && task == null) {
-      throw new BadInput("--watch follows one task; name it, like: respot status my-run --watch");
     }
     Client client = connect();
-    if (task == null) {
+    if (tasks.size() != 1) {
       return list(client);
     }
-    TaskRecord record = client.require(task);
+    TaskRecord record = client.require(tasks.get(0));
     if (watch && !record.state().isAtRest()) {
       record = follow(client, record);
     }
@@ -89,23 +86,45 @@ final class StatusCommand extends Subcommand {
   }
 
   private int list(Client client) {
-    TaskList tasks = (all ? client.tasks.all() : client.tasks.current()).where(selector::matches);
+    boolean isChosen = !tasks.isEmpty() || selector.isGiven();
+    TaskList list =
+        watch && isChosen
+            ? selector.require(client, tasks)
+            : all || isChosen ? selector.choose(client, tasks) : client.tasks.current();
+    List<TaskRecord> records = watch ? followAll(client, list.records()) : list.records();
     if (json) {
-      List<ObjectNode> statuses =
-          client.tasks.views(tasks.records()).stream().map(StatusJson::of).toList();
-      terminal().json(Json.MAPPER.createArrayNode().addAll(statuses));
-    } else if (tasks.records().isEmpty()) {
+      terminal().json(StatusJson.of(client.tasks.views(records)));
+    } else if (records.isEmpty()) {
+      terminal()
+          .note(isChosen ? "No task matches." : "No tasks. Start one with: respot submit FILE");
+    } else {
+      new StatusText(terminal()).printList(records, client.tasks.lastErrors(records));
+    }
+    if (list.partial()) {
       terminal()
           .note(
-              selector.labels.isEmpty()
-                  ? "No tasks. Start one with: respot submit FILE"
-                  : "No task matches.");
-    } else {
-      new StatusText(terminal()).printList(tasks.records());
+              "Older tasks that succeeded or were cancelled are left out; add --all to see them.");
     }
-    if (tasks.partial()) {
-      terminal().note("Older finished tasks are left out; add --all to see them.");
+    return report(list);
+  }
+
+  private List<TaskRecord> followAll(Client client, List<TaskRecord> first) {
+    TaskWatch lines = new TaskWatch(client, terminal(), json, first);
+    List<TaskRecord> records = first;
+    Predicate<TaskRecord> isAtRest = record -> record.state().isAtRest();
+    if (!json && !records.stream().allMatch(isAtRest)) {
+      new StatusText(terminal()).printList(records, client.tasks.lastErrors(records));
+      terminal().sayNow("");
     }
-    return report(tasks);
+    while (!records.stream().allMatch(isAtRest) && !terminal().isCutOff()) {
+      lines.pauseBeforeLookingAt((int) records.stream().filter(isAtRest.negate()).count());
+      records =
+          client
+              .ports
+              .fanout()
+              .map(records, it -> isAtRest.test(it) ? it : client.require(it.id().name()));
+      lines.tell(records);
+    }
+    return records;
   }
 }

@@ -20,7 +20,9 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "submit", description = "Check a task file or a pipeline file, and start it.")
 final class SubmitCommand extends Subcommand {
-  @Parameters(paramLabel = "FILE", description = "The task file, or a pipeline file.")
+  @Parameters(
+      paramLabel = "FILE",
+      description = "The task file or pipeline file, or - for standard input.")
   Path file;
 
   @Option(
@@ -51,7 +53,7 @@ final class SubmitCommand extends Subcommand {
 
   @Override
   public Integer call() throws IOException {
-    String text = Submission.text(file);
+    String text = Submission.text(file, terminal());
     Optional<PipelineSubmission> pipeline =
         PipelineSubmission.read(file, text, overrides, terminal());
     if (pipeline.isEmpty() && !from.isEmpty()) {

@@ -2,29 +2,35 @@ package dev.respot.cli.command;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.respot.cli.client.Client;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Durations;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.TaskState;
 import dev.respot.view.StatusJson;
+import dev.respot.view.TaskList;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Optional;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "wait",
-    description = "Wait for a task to end or pause. Exits 0 only if it succeeded.")
+    description = "Wait for tasks to end or pause. Exits 0 only if they all succeeded.")
 final class WaitCommand extends Subcommand {
   /** A next stage may need the quota that this task's machines hold. */
   private static final Duration CLEANUP_WAIT = Duration.ofMinutes(2);
 
-  @Parameters(paramLabel = "TASK", arity = "0..1", description = "The task's name.")
-  @Nullable String task;
+  @Parameters(paramLabel = "TASK", arity = "0..*", description = "The tasks' names.")
+  List<String> tasks = new ArrayList<>();
+
+  @Mixin Selector selector;
 
   @Option(
       names = "--timeout",
@@ -32,7 +38,9 @@ final class WaitCommand extends Subcommand {
       description = "Give up after this long, like 2h.")
   @Nullable Duration timeout;
 
-  @Option(names = "--json", description = "Print the task's status as JSON.")
+  @Option(
+      names = "--json",
+      description = "Print the status as JSON: an object for one name, or else an array.")
   boolean json;
 
   @Option(
@@ -43,39 +51,45 @@ final class WaitCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    PipelineCommands.requireOneOf(task != null, pipeline);
+    PipelineCommands.requireOneOf(!tasks.isEmpty() || selector.isGiven(), pipeline);
     if (pipeline != null) {
       return new PipelineCommands(connect(), terminal(), pipeline).await(timeout, json);
-    } else if (task == null) {
-      throw new BadInput("name a task, or give --pipeline NAME");
+    } else if (tasks.isEmpty() && !selector.isGiven()) {
+      throw new BadInput("name the tasks, or give --label KEY=VALUE or --pipeline NAME");
     }
-    return await(connect(), task);
+    Client client = connect();
+    Instant start = Instant.now();
+    TaskList chosen = selector.require(client, tasks);
+    List<TaskRecord> ended = new ArrayList<>();
+    for (TaskRecord first : chosen.records()) {
+      String task = first.id().name();
+      Duration left =
+          timeout == null ? null : timeout.minus(Duration.between(start, Instant.now()));
+      TaskRecord record =
+          client.awaitRecord(task, left, now -> now.state().isAtRest()).orElse(null);
+      if (record == null) {
+        return fail(
+            "task %s is still %s after %s",
+            task, client.require(task).state(), Durations.format(requireNonNull(timeout)));
+      }
+      ended.add(awaitCleanup(client, record));
+      if (!json) {
+        terminal().sayNow(task + " " + record.state() + ". " + record.note());
+      }
+    }
+    if (json) {
+      ArrayNode statuses = StatusJson.of(client.tasks.views(ended));
+      terminal().json(tasks.size() == 1 ? statuses.get(0) : statuses);
+    }
+    return ended.stream().allMatch(it -> it.state() == TaskState.SUCCEEDED)
+        ? report(chosen)
+        : FAILED;
   }
 
-  private int await(Client client, String task) {
-    Optional<TaskRecord> ended = client.awaitRecord(task, timeout, now -> now.state().isAtRest());
-    if (ended.isEmpty()) {
-      return fail(
-          "task %s is still %s after %s",
-          task, client.require(task).state(), Durations.format(requireNonNull(timeout)));
-    }
-    TaskRecord record =
-        client
-            .awaitRecord(
-                task,
-                CLEANUP_WAIT,
-                later ->
-                    later.releasing().stream().allMatch(each -> each.isKept(Instant.now()))
-                        || !later.state().isAtRest())
-            .filter(
-                later ->
-                    later.changes() == ended.get().changes() && later.id().equals(ended.get().id()))
-            .orElse(ended.get());
-    if (json) {
-      terminal().json(StatusJson.of(client.tasks.view(record)));
-    } else {
-      terminal().say(record.id().name() + " " + record.state() + ". " + record.note());
-    }
-    return record.state() == TaskState.SUCCEEDED ? DONE : FAILED;
+  private static TaskRecord awaitCleanup(Client client, TaskRecord ended) {
+    return client
+        .awaitRecord(ended.id().name(), CLEANUP_WAIT, StopRequest::hasStopped)
+        .filter(later -> later.changes() == ended.changes() && later.id().equals(ended.id()))
+        .orElse(ended);
   }
 }

@@ -1,26 +1,20 @@
 package dev.respot.cli.render;
 
-import static java.util.Comparator.comparing;
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toSet;
 
 import dev.respot.cli.Terminal;
+import dev.respot.decide.Commands;
 import dev.respot.lifecycle.Roster;
 import dev.respot.lifecycle.Roster.Member;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.TaskState;
-import dev.respot.task.pipeline.Pipeline.Cell;
-import dev.respot.task.pipeline.PipelineFile;
 import dev.respot.view.Formats;
+import dev.respot.view.PipelineGrid;
 import dev.respot.view.PipelineView;
 import dev.respot.view.PipelineView.Standing;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 /** A pipeline as people read it. */
 public record PipelineText(Terminal terminal) {
   private static final int MAX_ROWS = 100;
-  private static final int MAX_STAGES = 12;
   private static final int MAX_TROUBLES = 20;
   private static final int MAX_RUNS = 100;
 
@@ -76,7 +69,7 @@ public record PipelineText(Terminal terminal) {
             .formatted(
                 Formats.count(pipeline.tasks().size(), "task"),
                 pipeline.tally(),
-                most == null ? "" : " At most " + most + " run at once."));
+                most == null ? "" : " At most " + most + " may run at once."));
     if (pipeline.record().pending() != null) {
       terminal.say("Its latest command has yet to reach all of them.");
     }
@@ -86,66 +79,23 @@ public record PipelineText(Terminal terminal) {
   }
 
   private void printGrid(PipelineView pipeline, boolean all) {
-    List<Standing> tasks =
-        pipeline.tasks().stream()
-            .sorted(
-                comparing(task -> cell(task).row().isEmpty() ? Long.MAX_VALUE : cell(task).order()))
-            .toList();
-    List<String> stages =
-        tasks.stream()
-            .map(PipelineText::cell)
-            .sorted(comparing(cell -> cell.order() % PipelineFile.MAX_TASKS))
-            .map(Cell::stage)
-            .distinct()
-            .toList();
-    // Too many stages to stand side by side each get a row.
-    boolean isWide = stages.size() > MAX_STAGES;
-    List<String> columns = isWide ? List.of("STATE") : stages;
-    Map<String, Map<String, Standing>> rows = new LinkedHashMap<>();
-    for (Standing task : tasks) {
-      String row =
-          isWide
-              ? task.member().id().name()
-              : cell(task).row().isEmpty() ? "(all)" : cell(task).row();
-      rows.computeIfAbsent(row, any -> new HashMap<>())
-          .put(isWide ? "STATE" : cell(task).stage(), task);
-    }
-    Set<String> shown =
-        rows.entrySet().stream()
-            .sorted(
-                comparing(
-                    row ->
-                        row.getValue().values().stream()
-                            .mapToInt(PipelineText::calm)
-                            .min()
-                            .orElse(0)))
-            .limit(all ? rows.size() : MAX_ROWS)
-            .map(Map.Entry::getKey)
-            .collect(toSet());
-    Table table = new Table(Stream.concat(Stream.of(""), columns.stream()).toArray(String[]::new));
-    rows.forEach(
-        (row, cells) -> {
-          if (shown.contains(row)) {
-            table.add(
-                Stream.concat(
-                        Stream.of(row), columns.stream().map(column -> words(cells.get(column))))
-                    .toArray());
-          }
-        });
+    PipelineGrid whole = PipelineGrid.of(pipeline);
+    PipelineGrid grid = all ? whole : whole.limitedTo(MAX_ROWS);
+    Table table =
+        new Table(Stream.concat(Stream.of(""), grid.columns().stream()).toArray(String[]::new));
+    grid.rows()
+        .forEach(
+            (row, cells) ->
+                table.add(
+                    Stream.concat(
+                            Stream.of(row), grid.columns().stream().map(it -> words(cells.get(it))))
+                        .toArray()));
     table.print(terminal);
-    if (shown.size() < rows.size()) {
+    int hidden = whole.rows().size() - grid.rows().size();
+    if (hidden > 0) {
       terminal.say(
-          "("
-              + Formats.count(rows.size() - (long) shown.size(), "more row")
-              + ", with less going on; --all prints them)");
+          "(" + Formats.count(hidden, "more row") + ", with less going on; --all prints them)");
     }
-  }
-
-  /** Lower is more worth a look. */
-  private static int calm(Standing task) {
-    return task.needsAPerson()
-        ? 0
-        : requireNonNull(task.record()).state() == TaskState.RUNNING ? 1 : 2;
   }
 
   private static @Nullable Object words(@Nullable Standing task) {
@@ -191,11 +141,13 @@ public record PipelineText(Terminal terminal) {
     if (troubles.size() > MAX_TROUBLES) {
       terminal.say("(" + (troubles.size() - MAX_TROUBLES) + " more)");
     }
+    boolean canResume =
+        troubles.stream()
+            .anyMatch(task -> task.record() != null && Commands.canResume(task.record()));
     terminal.say(
-        "See one with: respot status TASK. Go on with: respot resume TASK, or mend the file and submit it again.");
-  }
-
-  private static Cell cell(Standing task) {
-    return task.member().cell();
+        "See one with: respot status TASK. "
+            + (canResume
+                ? "Go on with: respot resume TASK, or mend the file and submit it again."
+                : "To go on, submit the file again."));
   }
 }

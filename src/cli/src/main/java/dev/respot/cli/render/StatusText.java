@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
+import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cli.Terminal;
 import dev.respot.cloud.Durations;
 import dev.respot.lifecycle.AttemptSummary;
@@ -12,12 +13,14 @@ import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Words;
 import dev.respot.reconcile.TaskHistory;
+import dev.respot.task.TaskSpec;
 import dev.respot.termination.Termination;
 import dev.respot.view.Activity;
 import dev.respot.view.AttemptTimeline;
 import dev.respot.view.CostSummary;
 import dev.respot.view.Formats;
 import dev.respot.view.Goodput;
+import dev.respot.view.TaskSettings;
 import dev.respot.view.TaskView;
 import java.time.Instant;
 import java.util.Collections;
@@ -47,6 +50,7 @@ public record StatusText(Terminal terminal) {
     terminal.say(record.note());
     terminal.say("Next: " + task.next());
     printPlan(task);
+    printSettings(record.spec());
     List<AttemptSummary> attempts = task.attempts();
     if (!attempts.isEmpty()) {
       terminal.say("");
@@ -182,6 +186,9 @@ public record StatusText(Terminal terminal) {
     AttemptSummary attempt = attempts.get(attempts.size() - 1);
     terminal.say("");
     terminal.say("Placement of attempt " + attempt.number() + ": " + attempt.why());
+    if (attempt.usage() != null) {
+      terminal.say("Use in attempt " + attempt.number() + ": " + attempt.usage().inWords() + ".");
+    }
     attempts.stream()
         .filter(each -> !each.refused().isEmpty())
         .reduce((earlier, later) -> later)
@@ -206,16 +213,25 @@ public record StatusText(Terminal terminal) {
     }
   }
 
-  public void printList(List<TaskRecord> records) {
-    Table table = new Table("TASK", "STATE", "ATTEMPTS", "AGE", "NOW");
+  /** {@code lastErrors} are by task name. */
+  public void printList(List<TaskRecord> records, Map<String, String> lastErrors) {
+    Table table = new Table("TASK", "STATE", "ATTEMPTS", "STEP", "AGE", "NOW");
     for (TaskRecord record : records) {
+      ResumePoint latest = record.progress().latest();
       table.add(
           record.id().name(),
           record.state(),
           record.attempts(),
+          latest == null ? null : latest.step(),
           Formats.between(record.submittedAt(), Instant.now()),
-          record.note());
+          lastErrors.getOrDefault(record.id().name(), record.note()));
     }
     table.print(terminal);
+  }
+
+  private void printSettings(TaskSpec spec) {
+    terminal.say("");
+    terminal.say("Settings:");
+    TaskSettings.of(spec).forEach((key, value) -> terminal.say("  %-12s %s".formatted(key, value)));
   }
 }

@@ -5,21 +5,16 @@ import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
 import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Bundled;
 import dev.respot.cloud.Hashes;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.TaskState;
 import dev.respot.view.Formats;
 import dev.respot.view.TimeBreakdown;
-import io.quarkus.qute.Engine;
-import io.quarkus.qute.HtmlEscaper;
 import io.quarkus.qute.RawString;
-import io.quarkus.qute.Variant;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,10 +22,9 @@ import java.time.Instant;
 import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 
 /**
- * The report: one page that loads nothing. The template escapes every value (rule 8).
+ * The report: one page that loads nothing.
  *
  * @param source the deployment, in words
  */
@@ -39,7 +33,7 @@ public record ReportPage(String source, List<TimeBreakdown> tasks, Instant now) 
   private static final int FEW = 3;
 
   /** Tasks that need someone come first. */
-  private static final List<TaskState> ORDER =
+  public static final List<TaskState> ORDER =
       List.of(
           TaskState.FAILED,
           TaskState.PAUSED,
@@ -49,9 +43,7 @@ public record ReportPage(String source, List<TimeBreakdown> tasks, Instant now) 
           TaskState.CANCELLED);
 
   public static ReportPage read(Client client, List<TaskRecord> records, Instant now) {
-    String source =
-        client.isLocal() ? "a local cloud" : "project " + client.settings.deployment().project();
-    return new ReportPage(source, client.tasks.breakdowns(records), now);
+    return new ReportPage(client.inWords(), client.tasks.breakdowns(records), now);
   }
 
   public void write(Path file) throws IOException {
@@ -69,16 +61,11 @@ public record ReportPage(String source, List<TimeBreakdown> tasks, Instant now) 
             .sorted(comparing(time -> ORDER.indexOf(time.record().state())))
             .map(TaskCard::of)
             .toList();
-    String script = resource("report.js");
-    // As maps and lists, the cards need not be public for the template to read them.
-    ObjectMapper plain = new ObjectMapper();
+    String script = Templates.resource("report.js");
     String page =
-        Engine.builder()
-            .addDefaults()
-            .addResultMapper(new HtmlEscaper(List.of(Variant.TEXT_HTML)))
-            .build()
-            .parse(resource("report.html"), Variant.forContentType(Variant.TEXT_HTML))
-            .data("style", new RawString(resource("report.css")))
+        new Templates("story", "report")
+            .named("report")
+            .data("style", new RawString(Templates.resource("report.css")))
             .data("script", new RawString(script))
             .data(
                 "scriptHash",
@@ -90,8 +77,8 @@ public record ReportPage(String source, List<TimeBreakdown> tasks, Instant now) 
             .data("source", source)
             .data("now", Formats.time(now))
             .data("few", cards.size() <= FEW)
-            .data("totals", plain.convertValue(Totals.of(tasks), Map.class))
-            .data("tasks", plain.convertValue(cards, List.class))
+            .data("totals", Templates.plain(Totals.of(tasks)))
+            .data("tasks", Templates.plain(cards))
             .render();
     return Terminal.clean(page);
   }
@@ -120,9 +107,5 @@ public record ReportPage(String source, List<TimeBreakdown> tasks, Instant now) 
 
   private long count(TaskState state) {
     return tasks.stream().filter(time -> time.record().state() == state).count();
-  }
-
-  private static String resource(String name) {
-    return Bundled.text("cli/" + name).replace("\r\n", "\n");
   }
 }

@@ -3,6 +3,7 @@ package dev.respot.cli.report;
 import static java.util.stream.Collectors.joining;
 
 import dev.respot.checkpoint.Rejection;
+import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.Durations;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.TaskRecord;
@@ -19,14 +20,16 @@ import dev.respot.view.TimeBreakdown;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One task's part of the report, in words. Empty text is left out of the page.
  *
  * @param earlier how many attempts are on the timeline but not in the table
  */
-record TaskCard(
+public record TaskCard(
     String name,
     String state,
     List<String> labels,
@@ -62,7 +65,8 @@ record TaskCard(
       String manifest,
       String survived) {}
 
-  static TaskCard of(TimeBreakdown time) {
+  public static TaskCard of(TimeBreakdown time) {
+    Optional<Goodput> goodput = Goodput.of(time);
     TaskRecord record = time.record();
     List<AttemptSummary> attempts = time.task().attempts();
 
@@ -81,15 +85,15 @@ record TaskCard(
                 : ""),
         record.note(),
         record.isSettled() && record.goal() != TaskState.FAILED ? "" : time.task().next(),
-        facts(time),
-        Goodput.of(time).map(Goodput::lossInWords).orElse(""),
+        facts(time, goodput.orElse(null)),
+        goodput.map(Goodput::lossInWords).orElse(""),
         Timeline.of(time),
         attempts.stream().skip(earlier).map(attempt -> row(time, attempt)).toList(),
         earlier,
         time.task().refusals());
   }
 
-  private static List<Fact> facts(TimeBreakdown time) {
+  private static List<Fact> facts(TimeBreakdown time, @Nullable Goodput goodput) {
     CostSummary cost = time.task().cost();
     List<Fact> facts = new ArrayList<>();
     facts.add(new Fact("Machines", time.record().spec().machine().describe()));
@@ -98,7 +102,13 @@ record TaskCard(
     facts.add(new Fact("On demand", Durations.format(cost.usage().onDemand())));
     facts.add(new Fact("Waiting", Durations.format(time.waiting())));
     facts.add(new Fact("Lost", Durations.format(time.lost())));
-    Goodput.of(time).ifPresent(goodput -> facts.add(new Fact("Goodput", goodput.percent())));
+    if (goodput != null) {
+      facts.add(new Fact("Goodput", goodput.percent()));
+    }
+    ResumePoint latest = time.record().progress().latest();
+    if (latest != null) {
+      facts.add(new Fact("Checkpoint", Words.checkpoint(latest)));
+    }
     if (cost.priced()) {
       facts.add(
           new Fact(

@@ -35,6 +35,9 @@ import java.util.zip.CheckedInputStream;
  * name only once its checksum is right.
  */
 public record Download(BucketStore store, Fanout fanout, Artifact artifact, Path target) {
+  /** The folder for logs within a download. */
+  public static final String LOGS = "respot-logs/";
+
   private static final int BLOCK_BYTES = 256 << 10;
   private static final int MAX_SLICES = 32;
   private static final int MIN_SLICE_BYTES = 4 << 20;

@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.respot.cloud.BadInput;
 import dev.respot.view.Formats;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -17,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.function.IOSupplier;
 import org.apache.commons.io.input.BOMInputStream;
 
 /** Reads the user's files, and says plainly why one cannot be read. */
@@ -25,9 +27,14 @@ public final class LocalFiles {
 
   /** The file's text, by its byte order mark or else as UTF-8. */
   public static String text(Path file, int maxBytes) {
+    return text(file, () -> Files.newInputStream(file), maxBytes);
+  }
+
+  /** As above, from a stream that {@code file} only names. */
+  public static String text(Path file, IOSupplier<InputStream> source, int maxBytes) {
     try (BOMInputStream stream =
         BOMInputStream.builder()
-            .setInputStream(Files.newInputStream(file))
+            .setInputStream(source.get())
             .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
             .get()) {
       Charset charset =

@@ -97,13 +97,16 @@ public final class Workdir extends SimpleFileVisitor<Path> {
     return HexFormat.of().formatHex(digest.digest());
   }
 
-  /** Names, modes and bytes, but not times. That one file, if it is among them, is left out. */
-  public String digestWithout(Path file) throws IOException {
+  /**
+   * Names, modes and bytes, but not times. It leaves out that one file, and what respot itself
+   * writes by default: the report, and the downloads of those tasks.
+   */
+  public String digestWithout(Path file, Set<String> tasks) throws IOException {
     MessageDigest digest = Hashes.sha256();
     Path skipped = Files.isRegularFile(file) ? file.toRealPath() : file;
     try (OutputStream sink = new DigestOutputStream(OutputStream.nullOutputStream(), digest)) {
       for (Path path : entries) {
-        if (!path.equals(skipped)) {
+        if (!path.equals(skipped) && !isResult(path, tasks)) {
           TarArchiveEntry entry = entry(path);
           sink.write(
               String.join(
@@ -120,6 +123,16 @@ public final class Workdir extends SimpleFileVisitor<Path> {
       }
     }
     return HexFormat.of().formatHex(digest.digest());
+  }
+
+  private boolean isResult(Path path, Set<String> tasks) {
+    for (Path above = path; above != null && !above.equals(root); above = above.getParent()) {
+      if (tasks.contains(String.valueOf(above.getFileName()))
+          && Files.isDirectory(above.resolve(Download.LOGS))) {
+        return true;
+      }
+    }
+    return path.endsWith("respot-report.html");
   }
 
   private TarArchiveEntry entry(Path path) throws IOException {

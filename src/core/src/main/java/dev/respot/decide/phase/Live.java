@@ -8,7 +8,9 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.Timings;
 import dev.respot.termination.Termination;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -28,7 +30,8 @@ sealed interface Live extends Phase permits Starting, Running, Moving, Repairing
     if (attempt().startedAt() == null || attempt().revision() > 0) {
       needs.add(Need.ORDERS);
     }
-    if (!now.isBefore(attempt().beganAt().plus(timings.silenceLimit()))) {
+    if (record().spec().policy().idleGpuFor() != null
+        || !now.isBefore(attempt().beganAt().plus(timings.silenceLimit()))) {
       needs.add(Need.HEARTBEATS);
     }
     return needs;
@@ -53,6 +56,9 @@ sealed interface Live extends Phase permits Starting, Running, Moving, Repairing
                 .map(since -> Polls.next(record, since, now, timings)),
             Limits.next(record, now).map(Limits.Limit::reachedAt).stream(),
             Limits.checkpointDueAt(record, attempt()).stream(),
+            Stream.ofNullable(record.spec().policy().idleGpuFor())
+                .map(limit -> Collections.max(List.of(limit.dividedBy(4), timings.heartbeat())))
+                .map(period -> Polls.slot(record.id(), now, period)),
             Stream.of(Polls.slot(record.id(), now, timings.surveyEvery().dividedBy(2)))
                 .filter(any -> record.spec().isPlanned()))
         .flatMap(times -> times);

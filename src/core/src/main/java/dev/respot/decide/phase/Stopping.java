@@ -43,7 +43,7 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
     if (hasStopped(seen)) {
       after = SurveyOutage.note(after, seen);
       if (seen.isSurveyed() || SurveyOutage.isLong(after, seen, pass.timings())) {
-        Attempt timed = Supervision.withLastMilestones(known, seen);
+        Attempt timed = Supervision.withLastWords(known, seen);
         return Closing.close(
             after.withAttempt(timed),
             timed,

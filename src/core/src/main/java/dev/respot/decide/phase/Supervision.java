@@ -23,10 +23,12 @@ import dev.respot.termination.Milestones;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Report;
 import dev.respot.termination.Termination;
+import dev.respot.termination.Utilisation;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -58,12 +60,22 @@ final class Supervision {
         pass.seen());
   }
 
-  /** The attempt with its members' last word on their times. */
-  static Attempt withLastMilestones(Attempt attempt, Observation seen) {
+  /** The attempt with its members' last word on their times and their machines' use. */
+  static Attempt withLastWords(Attempt attempt, Observation seen) {
+    attempt = withUsage(attempt, seen);
     Milestones last = milestones(seen);
     return last == null
         ? attempt
         : attempt.withMilestones(requireNonNullElse(attempt.milestones(), last).endingAs(last));
+  }
+
+  private static Attempt withUsage(Attempt attempt, Observation seen) {
+    // An earlier look may have read heartbeats that are newer than these reports.
+    boolean isFinal = seen.reports().values().stream().allMatch(each -> each.exitedAt() != null);
+    Utilisation usage = Utilisation.ofAll(seen.latestUsage().values());
+    return usage != null && (isFinal || attempt.usage() == null)
+        ? attempt.withUsage(usage)
+        : attempt;
   }
 
   private static @Nullable Milestones milestones(Observation seen) {
@@ -106,7 +118,7 @@ final class Supervision {
     if (end.isPresent()) {
       return end(
           ElasticRecovery.hold(record, attempt, end.get(), diagnosis),
-          attempt,
+          withUsage(attempt, seen),
           end.get(),
           seen.now());
     }
@@ -172,6 +184,12 @@ final class Supervision {
     }
     boolean running =
         seen.reports().values().stream().anyMatch(each -> each.phase() == Report.Phase.RUNNING);
+    if (running && !diagnosis.isTroubled() && areGpusIdle(record, attempt, seen)) {
+      String evidence =
+          "every GPU was idle for %s, which is policy.idleGpuFor"
+              .formatted(Durations.format(requireNonNull(record.spec().policy().idleGpuFor())));
+      return Optional.of(Termination.of(Reason.STALLED, seen.now(), evidence));
+    }
     return Limits.checkpointDueAt(record, attempt)
         .filter(due -> seen.findings() != null && !seen.now().isBefore(due))
         .filter(due -> running && !diagnosis.isTroubled())
@@ -183,6 +201,24 @@ final class Supervision {
                       .formatted(attempt.number(), Durations.format(limit));
               return Termination.of(Reason.STALLED, due, evidence);
             });
+  }
+
+  /** A member that has not been measured is not idle (rule 4), nor is one that awaits a repair. */
+  private static boolean areGpusIdle(TaskRecord record, Attempt attempt, Observation seen) {
+    Duration limit = record.spec().policy().idleGpuFor();
+    Map<Integer, Utilisation> usage = seen.latestUsage();
+    return limit != null
+        && record.next() == null
+        && seen.isPast(attempt.seatedAt(), limit)
+        && seen.reports().values().stream()
+            .filter(report -> !report.succeeded())
+            .allMatch(
+                report ->
+                    report.phase() == Report.Phase.RUNNING
+                        && Optional.ofNullable(usage.get(report.member()))
+                            .filter(its -> 1000 * its.gpuIdleSeconds() >= limit.toMillis())
+                            .isPresent())
+        && seen.reports().size() == attempt.launch().members();
   }
 
   static TaskRecord end(TaskRecord record, Attempt attempt, Termination end, Instant now) {

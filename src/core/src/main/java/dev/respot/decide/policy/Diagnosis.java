@@ -136,9 +136,13 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
     String exit = step + " exited with code " + report.exitCode() + where;
     Termination end;
     if (report.outOfMemory() != null) {
+      String peaks =
+          report.usage() == null
+              ? ""
+              : "; the highest samples were " + report.usage().peaksInWords();
       end =
           Termination.of(
-              Reason.OUT_OF_MEMORY, report.endedAt(), exit + ": " + report.outOfMemory());
+              Reason.OUT_OF_MEMORY, report.endedAt(), exit + ": " + report.outOfMemory() + peaks);
     } else if (report.exitCode() != null && report.exitCode() != 0) {
       end = Termination.of(Reason.COMMAND_FAILED, report.endedAt(), exit + hint(report));
     } else {

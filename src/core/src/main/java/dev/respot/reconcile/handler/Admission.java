@@ -27,6 +27,7 @@ import dev.respot.task.Footprint;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.Webhook;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -65,7 +66,7 @@ final class Admission {
     }
     TaskSpec spec = admit(written, request.snapshot(), document::error);
     checkFolder(request, spec, document::error);
-    return spec;
+    return request.verb() == Command.Verb.CHECK ? spec : stores.documents().attach(document, spec);
   }
 
   /** As above, but for whether another task has its checkpoint folder. */
@@ -78,6 +79,7 @@ final class Admission {
             .withServiceAccount(
                 requireNonNullElse(written.serviceAccount(), deployment.trainingAccount()));
     checkAllowed(spec, complaint);
+    once(() -> checkWebhook(spec.webhook(), complaint), "webhook", spec.webhook());
     if (snapshot != null && !snapshot.uri().equals(settings.paths().code(snapshot.sha256()))) {
       throw new BadInput(snapshot.uri() + " is not a workdir that was uploaded to this deployment");
     }
@@ -122,6 +124,18 @@ final class Admission {
       answers.put(Arrays.asList(question), answer);
     }
     return (T) answer.orElse(null);
+  }
+
+  /** A webhook that cannot be read would otherwise show only in a log, when it was needed. */
+  boolean checkWebhook(@Nullable Webhook webhook, Complaint complaint) {
+    try {
+      if (webhook != null && !webhook.on().isEmpty() && ports.webhooks() != null) {
+        ports.webhooks().check(webhook.secret());
+      }
+      return true;
+    } catch (BadInput e) {
+      throw complaint.apply("notify.webhookSecret", e.getMessage());
+    }
   }
 
   private boolean vet(TaskSpec spec, String project, Complaint complaint) {

@@ -86,7 +86,7 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
             .filter(step -> step.verb() == Verb.RESUME)
             .map(step -> requireNonNull(step.old()))
             .toList());
-    Map<TaskId, TaskSpec> admitted = admit(pipeline, plan);
+    Map<TaskId, TaskSpec> admitted = admit(document, pipeline, plan);
     List<Batch> batches =
         instructions.submitting(
             plan.steps(),
@@ -102,6 +102,7 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
         old == null ? 1 : old.commands() + 1,
         request.id(),
         pipeline.maxRunning(),
+        pipeline.webhook(),
         uri,
         write(batches));
   }
@@ -110,8 +111,10 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
    * The pipeline's own tasks are in nobody's way: the file keeps them apart, and the rest are
    * cancelled.
    */
-  private Map<TaskId, TaskSpec> admit(Pipeline pipeline, Pipelines.Plan plan) {
+  private Map<TaskId, TaskSpec> admit(
+      PipelineDocument document, Pipeline pipeline, Pipelines.Plan plan) {
     Admission admission = new Admission(ports, settings, stores);
+    admission.checkWebhook(pipeline.webhook(), document.root()::errorAt);
     Map<TaskId, TaskSpec> admitted = new ConcurrentHashMap<>();
     ports
         .fanout()
@@ -132,7 +135,7 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
               if (conflict != null) {
                 throw entry.error("checkpoints.uri", conflict);
               }
-              admitted.put(step.id(), spec);
+              admitted.put(step.id(), stores.documents().attach(entry.documentIn(document), spec));
             });
     return admitted;
   }

@@ -15,9 +15,11 @@ import dev.respot.task.TaskInput;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.TaskState;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the tasks that a task file of its own waits for. A refusal is a {@link BadInput}. */
@@ -39,11 +41,46 @@ record Producers(Ports ports, Stores stores) {
             .stream()
             .flatMap(Optional::stream)
             .toList();
+    after.stream()
+        .filter(task -> !task.equals(known.get(task.name())) && waitsFor(task, spec.name()))
+        .findFirst()
+        .ifPresent(
+            task -> {
+              throw document.error(
+                  spec.keyNaming(task.name()),
+                  "%s waits for %s, so this would be a cycle; remove it"
+                      .formatted(task.name(), spec.name()));
+            });
     Gate.Membership pipeline =
         old == null || old.pipeline() == null
             ? null
             : old.pipeline().withDigests(Reruns.digests(spec, Snapshot.contentsOf(snapshot)));
     return after.isEmpty() && pipeline == null ? null : Gate.closed(after, pipeline);
+  }
+
+  /** Directly, or through others. */
+  private boolean waitsFor(TaskId task, String name) {
+    Set<TaskId> seen = new HashSet<>(Set.of(task));
+    List<TaskId> next = List.of(task);
+    while (!next.isEmpty()) {
+      next =
+          ports.fanout().map(next, this::ahead).stream()
+              .flatMap(List::stream)
+              .filter(seen::add)
+              .toList();
+    }
+    return seen.stream().anyMatch(each -> each.name().equals(name));
+  }
+
+  private List<TaskId> ahead(TaskId task) {
+    return stores
+        .records()
+        .load(task.name())
+        .map(Records.Loaded::record)
+        .filter(record -> record.id().equals(task))
+        .map(TaskRecord::gate)
+        .map(Gate::ahead)
+        .orElse(List.of());
   }
 
   /** Empty for one that has succeeded and gives nothing: release 0.1.0 left no sign of that. */

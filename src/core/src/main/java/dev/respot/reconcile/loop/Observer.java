@@ -112,10 +112,12 @@ record Observer(Ports ports, Settings settings, Stores stores) {
     switch (need) {
       case REPORTS, LAST_REPORTS ->
           builder.reports(reports(paths.reports(task, record.attempts()), record));
-      case HEARTBEATS ->
-          builder.heartbeats(
-              reports(paths.heartbeats(task, record.attempts()), record).values().stream()
-                  .collect(Collectors.toMap(Report::member, Report::at)));
+      case HEARTBEATS -> {
+        Map<Integer, Report> beats = reports(paths.heartbeats(task, record.attempts()), record);
+        builder.heartbeats(
+            beats.values().stream().collect(Collectors.toMap(Report::member, Report::at)));
+        builder.usage(Report.usageByMember(beats.values()));
+      }
       case ORDERS ->
           builder.ordersSequence(new MonotonicObject(ports.store(), paths.orders(task)).sequence());
       case FOLDER ->

@@ -14,15 +14,20 @@ import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Receipt;
 import dev.respot.reconcile.Terminations;
+import dev.respot.task.TaskId;
+import dev.respot.termination.Termination;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 
 /** Tells the log, the history and the topic of a task's changes. Doing so twice is harmless. */
 public record ChangeLog(
     Ports ports, Journal journal, Paths paths, CapacityLog capacity, Terminations terminations) {
   private static final byte[] EMPTY = {};
+  private static final int LOOK_BACK = 4;
 
   /** The handler that saved the changes logs them, so each gets one line. */
   public void log(TaskRecord record, List<Change> alreadyLogged) {
@@ -65,6 +70,23 @@ public record ChangeLog(
     if (change.state().isFinished() && change.kind().name().equals(change.state().name())) {
       ports.store().writeOnce(paths.finished(change.task(), change.at()), EMPTY, Map.of());
     }
+    if (change.kind() == Change.Kind.FAILED) {
+      ports.store().writeOnce(paths.failed(change.task(), change.at()), EMPTY, Map.of());
+    }
+  }
+
+  /** From the attempt that ended just before that change, if one did. */
+  public Optional<String> lastError(TaskId task, long sequence) {
+    String first = paths.change(task, Math.max(1, sequence - LOOK_BACK)).name();
+    return journal
+        .list(new ObjectStore.Query(paths.history(task), false, first, LOOK_BACK), Change.class)
+        .stream()
+        .filter(change -> change.sequence() < sequence)
+        .map(Change::attempt)
+        .filter(Objects::nonNull)
+        .reduce((earlier, later) -> later)
+        .map(AttemptSummary::end)
+        .flatMap(Termination::errorLine);
   }
 
   private static Map<String, String> attributes(Change change) {

@@ -24,7 +24,8 @@ public record Stores(
     Pipelines pipelines,
     FolderClaims folders,
     SignedReports reports,
-    Terminations terminations) {
+    Terminations terminations,
+    TaskDocuments documents) {
   public static Stores of(Ports ports, Settings settings) {
     Paths paths = settings.paths();
     Records records = new Records(ports.store(), paths);
@@ -42,7 +43,8 @@ public record Stores(
         new Pipelines(ports, paths, records),
         new FolderClaims(ports.store(), paths, records),
         new SignedReports(ports.store(), ports.log()),
-        terminations);
+        terminations,
+        new TaskDocuments(ports.store(), paths));
   }
 
   /** News is read only for a task whose placement it can change. */

@@ -38,6 +38,7 @@ public final class PolicyKeys {
                     "maxPreemptionsWithoutProgress",
                     "retryExitCodes",
                     "noCheckpointFor",
+                    "idleGpuFor",
                     "onStop",
                     "maxOnDemandHours",
                     "maxRunTime",
@@ -66,6 +67,7 @@ public final class PolicyKeys {
         .ifPresent(policy::retryExitCodes);
     keys.get("noCheckpointFor")
         .ifPresent(limit -> policy.noCheckpointFor(stallLimit(limit, checkpoints)));
+    keys.get("idleGpuFor").ifPresent(limit -> policy.idleGpuFor(limit.positiveDuration()));
     keys.get("onStop")
         .map(choice -> choice.oneOf(List.of("pause", "relaunch")).toUpperCase(Locale.ROOT))
         .ifPresent(choice -> policy.onStop(Policy.OnStop.valueOf(choice)));

@@ -116,11 +116,11 @@ public final class ProgramKeys {
   }
 
   /** The error leaves out what was written, in case that was the secret itself. */
-  private static String secret(Field field) {
+  static String secret(Field field) {
     String name = field.text().strip();
     if (!SECRET.matcher(name).matches() || name.matches("(hf_|ghp_|sk-)\\w{20,}")) {
       throw field.error(
-          "write the secret's name, like hf-token or projects/P/secrets/hf-token/versions/3, and never its value");
+          "write the secret's name, like my-secret or projects/P/secrets/my-secret/versions/3, and never its value");
     }
     return name;
   }

@@ -3,6 +3,7 @@ package dev.respot.task.pipeline;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import dev.respot.cloud.BadInput;
 import dev.respot.task.TaskInput;
 import dev.respot.task.shell.ShellCall;
 import dev.respot.task.yaml.Field;
@@ -32,6 +33,7 @@ final class Expansion {
   /** What means the same in a script whatever the quotes around it. */
   private static final Pattern INERT = Pattern.compile("[-\\w.,:/@+=]+");
 
+  private static final Pattern QUOTES_DIFFER = Pattern.compile("<<|\\$\\(|`|\\$'");
   private static final String VARIABLE = "MATRIX_";
 
   private final String file;
@@ -198,7 +200,7 @@ final class Expansion {
                       "{%s} has no one value here, since the task's name does not use it; add it to the name, or use it only in after and inputs",
                       key);
             });
-    String filled = how.apply(text);
+    String filled = field(node).as(stripped -> how.apply(text));
     size.addText(field(node), Math.max(0, filled.length() - text.length()));
     return Nodes.text(node, filled);
   }
@@ -229,6 +231,12 @@ final class Expansion {
         (match, value) -> {
           if (INERT.matcher(value).matches()) {
             return value;
+          }
+          if (QUOTES_DIFFER.matcher(script).region(0, match.start()).find()) {
+            throw new BadInput(
+                ("the value '%s' cannot be quoted for certain after a here-document or a command substitution;"
+                        + " pass it as env: {VALUE: \"%s\"}, and use $VALUE in the script")
+                    .formatted(value, match.group()));
           }
           String name = VARIABLE + match.group(1);
           variables.put(name, value);

@@ -1,7 +1,10 @@
 package dev.respot.task.pipeline;
 
 import dev.respot.cloud.BadInput;
+import dev.respot.task.TaskDocument;
+import dev.respot.task.TaskFile;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.Webhook;
 import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.YamlText;
 import java.util.List;
@@ -13,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param maxRunning null for no limit
  * @param entries each comes after all that it waits for
  */
-public record Pipeline(String name, @Nullable Integer maxRunning, List<Entry> entries) {
+public record Pipeline(
+    String name, @Nullable Integer maxRunning, @Nullable Webhook webhook, List<Entry> entries) {
   /**
    * Where a task stands in the pipeline's grid.
    *
@@ -41,6 +45,15 @@ public record Pipeline(String name, @Nullable Integer maxRunning, List<Entry> en
     /** As a task file of its own. */
     public String yaml() {
       return YamlText.write(root.node());
+    }
+
+    /** This task as if it had a file of its own. */
+    public TaskDocument documentIn(PipelineDocument whole) {
+      return new TaskDocument(
+          whole.file() + " (task " + name() + ")",
+          yaml(),
+          List.of(),
+          TaskFile.batchJobFile(root).map(whole.batchJobs()::get).orElse(null));
     }
   }
 

@@ -26,7 +26,7 @@ public record PipelineDocument(
         && root.entries().keySet().stream().anyMatch(key -> key.matches("(?i)pipeline|tasks"));
   }
 
-  Field root() {
+  public Field root() {
     if (text.length() > MAX_BYTES) {
       throw new BadInput(
           "%s: the file is over the limit of %d KiB; use a matrix, and move scripts into workdir"

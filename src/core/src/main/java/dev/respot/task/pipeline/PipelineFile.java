@@ -8,6 +8,7 @@ import dev.respot.task.AdoptedSpec;
 import dev.respot.task.TaskFile;
 import dev.respot.task.TaskName;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.keys.NotifyKeys;
 import dev.respot.task.pipeline.Pipeline.Cell;
 import dev.respot.task.pipeline.Pipeline.Entry;
 import dev.respot.task.yaml.Field;
@@ -61,13 +62,18 @@ public final class PipelineFile {
       List<String> layouts,
       UnaryOperator<String> batchJobs,
       Consumer<String> warnings) {
-    Section keys = document.root().section("pipeline", "matrix", "maxRunning", "defaults", "tasks");
+    Section keys =
+        document.root().section("pipeline", "matrix", "maxRunning", "notify", "defaults", "tasks");
     String name = keys.require("pipeline", "mt").as(TaskName::parse);
     Integer maxRunning =
         keys.get("maxRunning").map(most -> most.number(1, MAX_RUNNING)).orElse(null);
     Field tasks = keys.require("tasks", "[{name: clean, command: ./clean.sh}]");
     List<Entry> entries = new PipelineFile(keys, layouts, batchJobs, warnings).entries(tasks);
-    return new Pipeline(name, maxRunning, new Links(entries).ordered());
+    return new Pipeline(
+        name,
+        maxRunning,
+        keys.get("notify").map(NotifyKeys::read).orElse(null),
+        new Links(entries).ordered());
   }
 
   private List<Entry> entries(Field tasks) {

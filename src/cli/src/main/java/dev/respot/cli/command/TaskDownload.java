@@ -1,0 +1,137 @@
+package dev.respot.cli.command;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
+
+import dev.respot.checkpoint.Artifact;
+import dev.respot.checkpoint.Inventory;
+import dev.respot.checkpoint.Manifest;
+import dev.respot.checkpoint.Survey;
+import dev.respot.cli.Terminal;
+import dev.respot.cli.client.Client;
+import dev.respot.cli.transfer.Download;
+import dev.respot.cli.transfer.FileFilter;
+import dev.respot.cli.transfer.TransferProgress;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.gcp.BucketStore;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.CheckpointSpec;
+import dev.respot.view.Formats;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+
+/** Fetches what one task has left. */
+record TaskDownload(Client client, Terminal terminal, FileFilter filter, boolean checkpointOnly) {
+
+  /** Returns the exit status. */
+  int run(TaskRecord task, ManifestChoice choice, Path folder) {
+    Manifest manifest = choice.read(client, task);
+    Path root = folder.toAbsolutePath().normalize();
+    BucketStore store = new BucketStore(client.connection);
+    List<Download> downloads = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
+    BiConsumer<String, Artifact> plan =
+        (prefix, artifact) -> {
+          // Object names are the trainer's text, and may try to climb out of the folder.
+          Path below = root.resolve(prefix);
+          Path target = below.resolve(artifact.path().replace('\0', '?')).normalize();
+          if (!target.startsWith(below) || target.equals(below)) {
+            problems.add(
+                artifact.uri() + " has a name that leads outside the folder, and was left");
+          } else if (filter.takes(prefix + artifact.path())) {
+            downloads.add(new Download(store, client.ports.fanout(), artifact, target));
+          }
+        };
+    (checkpointOnly ? manifest.restore() : everything(task, manifest))
+        .forEach(artifact -> plan.accept("", artifact));
+    if (!checkpointOnly) {
+      Set<Path> taken = downloads.stream().map(Download::target).collect(toSet());
+      for (Artifact output : requireNonNullElse(manifest.outputs(), List.<Artifact>of())) {
+        plan.accept(taken.contains(root.resolve(output.path())) ? "respot-outputs/" : "", output);
+      }
+      manifest.logs().forEach(log -> plan.accept(Download.LOGS, log));
+      if (choice.attempt == null) {
+        earlierLogs(task, manifest.attempt()).forEach(log -> plan.accept(Download.LOGS, log));
+      }
+    }
+    if (downloads.isEmpty() && filter.isGiven()) {
+      terminal.note(
+          "No file of %s matches; see its files with: respot manifest %s"
+              .formatted(manifest.task(), manifest.task()));
+    }
+    long total = downloads.stream().mapToLong(download -> download.artifact().size()).sum();
+    AtomicLong done = new AtomicLong();
+    List<String> failures;
+    try (TransferProgress progress = new TransferProgress(terminal, "Downloading", total)) {
+      failures =
+          client
+              .ports
+              .fanout()
+              .map(downloads, each -> each.run(bytes -> progress.reached(done.addAndGet(bytes))))
+              .stream()
+              .flatMap(Optional::stream)
+              .toList();
+    }
+    problems.addAll(failures);
+    problems.forEach(terminal::error);
+    terminal.sayNow(
+        "Fetched %s (%s) into %s."
+            .formatted(
+                Formats.count(downloads.size() - (long) failures.size(), "file"),
+                Formats.bytes(done.get()),
+                root));
+    return problems.isEmpty() ? Subcommand.DONE : Subcommand.FAILED;
+  }
+
+  /** Each attempt's go into a folder such as {@code attempt-1}. */
+  private List<Artifact> earlierLogs(TaskRecord task, int before) {
+    List<Artifact> logs = new ArrayList<>();
+    List<Integer> attempts = IntStream.range(1, before).boxed().toList();
+    client
+        .ports
+        .fanout()
+        .map(
+            attempts,
+            attempt -> {
+              ObjectUri folder = client.paths.logs(task.id(), attempt);
+              return client.ports.store().listAll(folder).stream()
+                  .map(
+                      log ->
+                          new Artifact(
+                              "attempt-"
+                                  + attempt
+                                  + "/"
+                                  + log.uri().name().substring(folder.name().length()),
+                              log.uri(),
+                              log.size(),
+                              log.generation(),
+                              log.crc32c()))
+                  .toList();
+            })
+        .forEach(logs::addAll);
+    return logs;
+  }
+
+  /** A manifest lists only so many files. The rest are found in the bucket. */
+  private List<Artifact> everything(TaskRecord task, Manifest manifest) {
+    CheckpointSpec checkpoints = task.spec().checkpoints();
+    // Release 0.1 did not say when it cut the list short.
+    boolean mayHaveMore =
+        manifest.truncated() || manifest.artifacts().size() >= Survey.MAX_ARTIFACTS;
+    if (checkpoints == null || !mayHaveMore) {
+      return manifest.artifacts();
+    } else if (task.attempts() != manifest.attempt()) {
+      terminal.note(
+          "The manifest cannot list so many files, so they are fetched as they are now, and not as attempt "
+              + manifest.attempt()
+              + " left them.");
+    }
+    return Inventory.of(client.ports.store(), checkpoints, Integer.MAX_VALUE).files();
+  }
+}

@@ -1,0 +1,101 @@
+package dev.respot.cli.command;
+
+import dev.respot.cli.Terminal;
+import dev.respot.cli.client.Client;
+import dev.respot.cli.transfer.LogReader;
+import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.view.ChangeFeed;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+/** Prints one worker's log through a task's attempts. */
+final class TaskLog {
+  private static final Set<Change.Kind> TOLD =
+      EnumSet.of(
+          Change.Kind.BLOCKED,
+          Change.Kind.LAUNCHING,
+          Change.Kind.FALLING_BACK,
+          Change.Kind.WAITING_FOR_CAPACITY,
+          Change.Kind.ATTEMPT_ENDING);
+
+  private final Client client;
+  private final Terminal terminal;
+  private final String task;
+  private final int worker;
+  private final Map<Integer, LogReader> readers = new HashMap<>();
+  private int current = 1;
+  private int last = Integer.MAX_VALUE;
+  private boolean found;
+
+  TaskLog(Client client, Terminal terminal, String task, int worker) {
+    this.client = client;
+    this.terminal = terminal;
+    this.task = task;
+    this.worker = worker;
+  }
+
+  void limitTo(int firstAttempt, int lastAttempt) {
+    current = firstAttempt;
+    last = lastAttempt;
+  }
+
+  /** Passes over all but the last lines so far, which may reach back into earlier attempts. */
+  void keepOnly(TaskRecord record, int lines) {
+    int first = current;
+    current = Math.max(first, Math.min(last, record.attempts()));
+    for (int left = lines - reader(record).skipToLast(lines); left > 0 && current > first; ) {
+      current--;
+      left -= reader(record).skipToLast(left);
+    }
+  }
+
+  boolean isFound() {
+    return found;
+  }
+
+  /**
+   * Returns once the task ends or pauses. It tells why attempts end, and what the task waits for.
+   */
+  TaskRecord follow() {
+    TaskRecord first = client.require(task);
+    ChangeFeed feed =
+        new ChangeFeed(client.tasks, first.id(), first.attempts() == 0 ? 0 : first.changes());
+    return client
+        .awaitRecord(
+            task,
+            null,
+            record -> {
+              feed.upTo(record).stream()
+                  .filter(it -> TOLD.contains(it.kind()))
+                  .forEach(it -> terminal.note(it.message()));
+              return printUpTo(record) || terminal.isCutOff();
+            })
+        .orElseThrow();
+  }
+
+  /** Returns whether there is nothing more to wait for. */
+  boolean printUpTo(TaskRecord record) {
+    while (current <= record.attempts()) {
+      found |= reader(record).printNew(terminal.out());
+      if (record.attempt() != null && record.attempt().number() == current) {
+        return false;
+      } else if (current == last) {
+        return true;
+      }
+      readers.remove(current++);
+    }
+    return record.state().isAtRest();
+  }
+
+  private LogReader reader(TaskRecord record) {
+    return readers.computeIfAbsent(
+        current,
+        attempt ->
+            new LogReader(
+                client.ports.store(),
+                client.paths.logs(record.id(), attempt).resolve(worker + "/")));
+  }
+}

@@ -1,0 +1,171 @@
+package dev.respot.reconcile.handler;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.Json;
+import dev.respot.cloud.Log;
+import dev.respot.cloud.Messages;
+import dev.respot.cloud.Messages.Message;
+import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.Gate;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.reconcile.Notification;
+import dev.respot.reconcile.NotificationText;
+import dev.respot.reconcile.Ports;
+import dev.respot.reconcile.Records;
+import dev.respot.reconcile.Rejections;
+import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.store.NotificationQueue;
+import dev.respot.reconcile.store.Stores;
+import dev.respot.task.Webhook;
+import dev.respot.task.Webhook.Event;
+import dev.respot.termination.Reason;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * Handles the changes topic, and tells webhooks. It runs apart from the tasks' handlers, so no
+ * webhook can hold those up. It throws only to ask for redelivery (rule 9).
+ */
+public final class OnChange {
+  /** With their retries, this many posts fit in one call of a function. */
+  private static final int MAX_POSTS = 3;
+
+  private static final int MAX_LOOKS = 24;
+
+  private final Ports ports;
+  private final Settings settings;
+  private final Stores stores;
+  private final Webhook fallback;
+  private final Consumer<Duration> sleep;
+
+  /** {@code fallback} is the deployment's own webhook, for tasks that name none. */
+  public OnChange(Ports ports, Settings settings, Webhook fallback, Consumer<Duration> sleep) {
+    this.ports = ports;
+    this.settings = settings;
+    this.stores = Stores.of(ports, settings);
+    this.fallback = fallback;
+    this.sleep = sleep;
+  }
+
+  public void handle(Message message) {
+    try {
+      Change change = Json.read(message.data(), Change.class, "the change");
+      eventOf(change).ifPresent(event -> tell(change, event));
+    } catch (BadInput e) {
+      new Rejections(ports, settings.paths()).keep(Messages.Topic.CHANGES, message, e.getMessage());
+    }
+  }
+
+  private static Optional<Event> eventOf(Change change) {
+    if (change.kind() == Change.Kind.ATTEMPT_ENDED && change.attempt() != null) {
+      return Optional.ofNullable(change.attempt().end())
+          .filter(end -> end.reason() == Reason.PREEMPTED)
+          .map(end -> Event.PREEMPTED);
+    }
+    return Stream.of(Event.values()).filter(it -> it.name().equals(change.kind().name())).findAny();
+  }
+
+  private void tell(Change change, Event event) {
+    Webhook webhook = change.webhook() != null ? change.webhook() : inherited(change.task());
+    if (!webhook.on().contains(event)) {
+      return;
+    }
+    String error =
+        event == Event.FAILED
+            ? stores
+                .changes()
+                .lastError(change.taskId(), change.sequence())
+                .map(" Its last error: "::concat)
+                .orElse("")
+            : "";
+    Notification notification =
+        new Notification(
+            change.uid() + "-" + change.sequence(),
+            change.task(),
+            change.at(),
+            event,
+            change.message() + error);
+    NotificationQueue queue = new NotificationQueue(ports, settings.paths(), webhook.secret());
+    queue.add(notification);
+    drain(queue, notification.id());
+  }
+
+  /**
+   * As things are set now, so a pipeline's new webhook also serves its tasks that are under way.
+   */
+  private Webhook inherited(String task) {
+    return stores
+        .records()
+        .load(task)
+        .map(Records.Loaded::record)
+        .map(TaskRecord::gate)
+        .map(Gate::pipeline)
+        .flatMap(pipeline -> stores.pipelines().load(pipeline.name()))
+        .map(stored -> stored.record().webhook())
+        .orElse(fallback);
+  }
+
+  /**
+   * Whoever has the lease lets a storm gather, for longer the longer it lasts, and posts for all.
+   */
+  private void drain(NotificationQueue queue, String holder) {
+    for (int posts = 0; posts < MAX_POSTS; posts++) {
+      OptionalLong lease = queue.takeLease(holder);
+      if (lease.isEmpty()) {
+        outlastTwin(queue, holder);
+        return;
+      }
+      try {
+        sleep.accept(settings.timings().poll().multipliedBy(2L << posts));
+        List<Notification> waiting = queue.waiting();
+        post(queue.secret(), queue.unsentAmong(waiting));
+        queue.remove(waiting);
+      } finally {
+        queue.giveUpLease(lease.getAsLong());
+      }
+      if (queue.waiting().isEmpty()) {
+        return;
+      }
+    }
+    throw new CloudFault(CloudFault.Kind.TRANSIENT, "more notifications are waiting");
+  }
+
+  /**
+   * A change can come twice at once, or again after its handler crashed with the lease. Only
+   * waiting tells which, and after a crash nobody else answers for the queue.
+   */
+  private void outlastTwin(NotificationQueue queue, String holder) {
+    for (int looks = 0; queue.isLeasedTo(holder); looks++) {
+      if (looks == MAX_LOOKS) {
+        throw new CloudFault(CloudFault.Kind.TRANSIENT, "a post to the webhook is still under way");
+      }
+      sleep.accept(settings.timings().poll());
+    }
+  }
+
+  private void post(String secret, List<Notification> notifications) {
+    if (notifications.isEmpty()) {
+      return;
+    }
+    String text = NotificationText.of(settings.deployment().name(), notifications);
+    try {
+      requireNonNull(ports.webhooks()).post(secret, text);
+    } catch (BadInput refusal) {
+      ports
+          .log()
+          .write(
+              Log.Severity.ERROR,
+              "notification_refused",
+              refusal.getMessage() + ". This was not sent: " + text,
+              Map.of("secret", secret));
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package dev.respot.reconcile.store;
+
+import dev.respot.cloud.Hashes;
+import dev.respot.cloud.Json;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.reconcile.Journal;
+import dev.respot.reconcile.Paths;
+import dev.respot.task.TaskDocument;
+import dev.respot.task.TaskSpec;
+import java.util.Map;
+import java.util.Optional;
+
+/** The files that tasks were given, so that a setting can be changed without the file at hand. */
+public record TaskDocuments(ObjectStore store, Paths paths) {
+  /** Stores the file, and returns the task's settings with where that is. */
+  public TaskSpec attach(TaskDocument document, TaskSpec spec) {
+    byte[] bytes = Json.bytes(document);
+    ObjectUri uri = paths.document(spec.name(), Hashes.hex(bytes, 16));
+    store.writeOnce(uri, bytes, Map.of());
+    return spec.withDocument(uri);
+  }
+
+  /** Empty for a task that release 0.1.0 accepted, and for an adopted VM's. */
+  public Optional<TaskDocument> of(TaskSpec spec) {
+    return Optional.ofNullable(spec.document())
+        .flatMap(uri -> new Journal(store).get(uri, TaskDocument.class));
+  }
+}

@@ -1,0 +1,94 @@
+package dev.respot.view;
+
+import static java.util.Comparator.comparing;
+
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.ObjectInfo;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.PipelineRecord;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.reconcile.TaskHistory;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every task, for a page that looks again and again. A look lists the records, which is one request
+ * for each thousand, and reads only those that have changed.
+ */
+public final class LiveTasks {
+  /** Those that changed last. Each is held with its history. */
+  public static final int MAX_TASKS = 10_000;
+
+  private record Known(long generation, @Nullable TaskHistory history, @Nullable String problem) {}
+
+  /**
+   * The tasks as of one moment.
+   *
+   * @param problems about records that could not be opened
+   * @param leftOut how many are past the limit
+   */
+  public record Look(List<TaskView> tasks, List<String> problems, int leftOut) {}
+
+  private final TaskQueries queries;
+  private final Map<ObjectUri, Known> known = new ConcurrentHashMap<>();
+
+  public LiveTasks(TaskQueries queries) {
+    this.queries = queries;
+  }
+
+  public synchronized Look look() {
+    List<ObjectInfo> all = queries.ports().store().listAll(queries.settings().paths().records());
+    List<ObjectInfo> kept =
+        all.stream().sorted(comparing(ObjectInfo::created).reversed()).limit(MAX_TASKS).toList();
+    known.keySet().retainAll(kept.stream().map(ObjectInfo::uri).collect(Collectors.toSet()));
+    queries.ports().fanout().each(kept.stream().filter(this::hasChanged).toList(), this::read);
+    return new Look(
+        known.values().stream()
+            .map(Known::history)
+            .filter(Objects::nonNull)
+            .map(history -> queries.view(history, List.of()))
+            .toList(),
+        known.values().stream().map(Known::problem).filter(Objects::nonNull).sorted().toList(),
+        all.size() - kept.size());
+  }
+
+  public PipelineView view(PipelineRecord pipeline) {
+    return PipelineView.of(
+        pipeline, queries.roster(pipeline), look().tasks().stream().map(TaskView::record).toList());
+  }
+
+  private boolean hasChanged(ObjectInfo object) {
+    Known old = known.get(object.uri());
+    return old == null || old.generation() != object.generation();
+  }
+
+  private void read(ObjectInfo object) {
+    TaskHistory old = Optional.ofNullable(known.get(object.uri())).map(Known::history).orElse(null);
+    try {
+      TaskHistory history =
+          queries.find(TaskQueries.taskOf(object)).map(record -> after(old, record)).orElse(null);
+      known.put(object.uri(), new Known(object.generation(), history, null));
+    } catch (BadInput damaged) {
+      known.put(object.uri(), new Known(object.generation(), null, damaged.getMessage()));
+    } catch (CloudFault fault) {
+      known.put(object.uri(), new Known(ObjectStore.ABSENT, old, fault.getMessage()));
+    }
+  }
+
+  private TaskHistory after(@Nullable TaskHistory old, TaskRecord record) {
+    if (old == null || !old.record().id().equals(record.id())) {
+      return queries.historyAfter(record, 0);
+    }
+    List<Change> news = new ChangeFeed(queries, record.id(), old.record().changes()).upTo(record);
+    return new TaskHistory(record, Stream.concat(old.changes().stream(), news.stream()).toList());
+  }
+}
