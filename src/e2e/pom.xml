@@ -117,6 +117,10 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <!-- Each test has a cloud of its own, and mostly waits for its machines. -->
+          <forkCount>2</forkCount>
+        </configuration>
         <executions>
           <execution>
             <goals>

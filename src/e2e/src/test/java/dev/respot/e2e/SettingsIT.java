@@ -107,8 +107,11 @@ class SettingsIT {
       for (Path file : files.filter(each -> each.toString().endsWith(".yaml")).toList()) {
         Rig.Result withoutCloud = Rig.run(Map.of(), "", "submit", "--dry-run", file);
         assertThat(withoutCloud.status()).as("%s", withoutCloud).isZero();
-        assertThat(withoutCloud.json().isObject()).as("%s", withoutCloud).isTrue();
-        assertThat(withoutCloud.err()).contains("Nothing was sent.");
+        // Only a catalog can say which machine a task that asks for a GPU would get.
+        boolean isOpen = file.endsWith("cheapest.yaml");
+        Rig.Result shown = isOpen ? rig.ok("submit", "--dry-run", file) : withoutCloud;
+        assertThat(shown.json().isObject()).as("%s", shown).isTrue();
+        assertThat(shown.err()).contains("Nothing was sent.");
       }
     }
     Path task = rig.shellTask("dry", "true");
