@@ -12,6 +12,7 @@ import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,6 +71,11 @@ public record Progress(
     Instant lookedBefore =
         Collections.min(List.of(requireNonNullElse(surveyedAt, startedAt), until));
     return seen.withEffort(effort.saved(startedAt, lookedBefore, until, gained));
+  }
+
+  /** Of the newest whole checkpoint, if there is one and it shows its step. */
+  public Optional<Long> latestStep() {
+    return Optional.ofNullable(latest).map(ResumePoint::step);
   }
 
   public Progress settingAside(String id) {

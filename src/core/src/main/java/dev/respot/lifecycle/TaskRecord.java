@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -193,6 +194,11 @@ public record TaskRecord(
   /** It wants to run, and must not yet ask for machines. */
   public boolean isGated() {
     return wantsToRun() && gate != null && !gate.open();
+  }
+
+  /** Empty for a task of its own. */
+  public Optional<String> pipelineName() {
+    return Optional.ofNullable(gate).map(Gate::pipeline).map(Gate.Membership::name);
   }
 
   /** Finished, with nothing left to remove or to tell. */

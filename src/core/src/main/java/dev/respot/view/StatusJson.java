@@ -9,7 +9,6 @@ import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.Json;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Gate;
 import dev.respot.lifecycle.ResumeCheck;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.termination.Termination;
@@ -47,13 +46,11 @@ public final class StatusJson {
         .put("expectedFinish", Formats.text(cost.expectedFinish()));
     status.set("goodput", Goodput.of(task.time()).map(StatusJson::goodput).orElse(null));
     record.spec().labels().forEach(status.putObject("labels")::put);
-    Gate gate = record.gate();
-    status.put("pipeline", gate == null || gate.pipeline() == null ? null : gate.pipeline().name());
+    status.put("pipeline", record.pipelineName().orElse(null));
     status.set(
         "waitingFor",
         Json.MAPPER.valueToTree(task.blockers().stream().map(Blocker::name).toList()));
-    ResumePoint latest = record.progress().latest();
-    status.put("step", latest == null ? null : latest.step());
+    status.put("step", record.progress().latestStep().orElse(null));
     status.put("lastError", task.history().lastError().orElse(null));
     ObjectNode settings = status.putObject("settings");
     TaskSettings.of(record.spec()).forEach(settings::put);

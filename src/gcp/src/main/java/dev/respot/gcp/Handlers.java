@@ -1,6 +1,5 @@
 package dev.respot.gcp;
 
-import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Log;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
@@ -11,7 +10,6 @@ import dev.respot.reconcile.handler.OnChange;
 import dev.respot.reconcile.handler.OnCommand;
 import dev.respot.reconcile.handler.OnEvent;
 import dev.respot.task.Webhook;
-import java.time.Duration;
 
 /** The handlers on Google's clients, as the functions and the local cloud run them. */
 public final class Handlers {
@@ -30,16 +28,7 @@ public final class Handlers {
   }
 
   public static OnChange onChange(Ports ports, Settings settings, Webhook fallback) {
-    return new OnChange(ports, settings, fallback, Handlers::sleep);
-  }
-
-  private static void sleep(Duration time) {
-    try {
-      Thread.sleep(time.toMillis());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new CloudFault(CloudFault.Kind.TRANSIENT, "interrupted", e);
-    }
+    return new OnChange(ports, settings, fallback, Sleep::through);
   }
 
   /** Throws only to ask for redelivery. */

@@ -11,6 +11,7 @@ import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.gcp.Connection;
 import dev.respot.gcp.GoogleCloud;
+import dev.respot.gcp.Sleep;
 import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Command.Request;
 import dev.respot.lifecycle.Command.Verb;
@@ -233,16 +234,7 @@ public final class Client {
       if (Instant.now().isAfter(giveUp)) {
         return Optional.empty();
       }
-      pause(pauseMillis);
-    }
-  }
-
-  private static void pause(long millis) {
-    try {
-      Thread.sleep(millis);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new CloudFault(CloudFault.Kind.TRANSIENT, "interrupted", e);
+      Sleep.through(Duration.ofMillis(pauseMillis));
     }
   }
 }

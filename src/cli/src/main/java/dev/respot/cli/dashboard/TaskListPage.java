@@ -6,9 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
-import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cli.report.ReportPage;
-import dev.respot.lifecycle.Gate;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.TaskState;
 import dev.respot.view.CostSummary;
@@ -25,7 +23,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -63,7 +60,8 @@ record TaskListPage(
           .allMatch(
               word ->
                   word.length == 1
-                      ? task.id().name().contains(word[0]) || pipelineOf(task).equals(word[0])
+                      ? task.id().name().contains(word[0])
+                          || task.pipelineName().orElse("").equals(word[0])
                       : new TaskFilter(Map.of(word[0], word[1]), List.of()).matches(task));
     }
 
@@ -177,7 +175,9 @@ record TaskListPage(
   private static List<PipelineRow> pipelines(List<TaskView> tasks, Query query) {
     Map<String, List<TaskView>> byPipeline =
         tasks.stream()
-            .collect(groupingBy(task -> pipelineOf(task.record()), TreeMap::new, toList()));
+            .collect(
+                groupingBy(
+                    task -> task.record().pipelineName().orElse(""), TreeMap::new, toList()));
     byPipeline.remove("");
     return byPipeline.entrySet().stream()
         .map(
@@ -210,20 +210,9 @@ record TaskListPage(
             .toList(),
         record.state().name(),
         record.attempts(),
-        Optional.ofNullable(record.progress().latest())
-            .map(ResumePoint::step)
-            .map(Object::toString)
-            .orElse("–"),
+        record.progress().latestStep().map(Object::toString).orElse("–"),
         cost(List.of(task)),
         Goodput.of(task.time()).map(Goodput::percent).orElse("–"),
         task.history().lastError().orElse(record.note()));
-  }
-
-  /** Empty for a task of its own. */
-  static String pipelineOf(TaskRecord task) {
-    return Optional.ofNullable(task.gate())
-        .map(Gate::pipeline)
-        .map(Gate.Membership::name)
-        .orElse("");
   }
 }

@@ -48,7 +48,7 @@ record TaskPage(
     return new TaskPage(
         record.id().name(),
         record.id().uid(),
-        TaskListPage.pipelineOf(record),
+        record.pipelineName().orElse(""),
         TaskCard.of(task.time()),
         verbs(record),
         TaskSettings.of(record.spec()),

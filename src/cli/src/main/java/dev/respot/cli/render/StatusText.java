@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
-import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cli.Terminal;
 import dev.respot.cloud.Durations;
 import dev.respot.lifecycle.AttemptSummary;
@@ -217,12 +216,11 @@ public record StatusText(Terminal terminal) {
   public void printList(List<TaskRecord> records, Map<String, String> lastErrors) {
     Table table = new Table("TASK", "STATE", "ATTEMPTS", "STEP", "AGE", "NOW");
     for (TaskRecord record : records) {
-      ResumePoint latest = record.progress().latest();
       table.add(
           record.id().name(),
           record.state(),
           record.attempts(),
-          latest == null ? null : latest.step(),
+          record.progress().latestStep().orElse(null),
           Formats.between(record.submittedAt(), Instant.now()),
           lastErrors.getOrDefault(record.id().name(), record.note()));
     }

@@ -9,7 +9,6 @@ import dev.respot.cloud.Log;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Gate;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Notification;
 import dev.respot.reconcile.NotificationText;
@@ -106,9 +105,8 @@ public final class OnChange {
         .records()
         .load(task)
         .map(Records.Loaded::record)
-        .map(TaskRecord::gate)
-        .map(Gate::pipeline)
-        .flatMap(pipeline -> stores.pipelines().load(pipeline.name()))
+        .flatMap(TaskRecord::pipelineName)
+        .flatMap(stores.pipelines()::load)
         .map(stored -> stored.record().webhook())
         .orElse(fallback);
   }
