@@ -8,7 +8,7 @@ import threading
 import time
 from functools import partial
 
-from . import health, memory, meters
+from . import health, memory, meters, pod
 from .chores import Chore
 from .container import Container
 from .fault import Fault, Interrupted, MachineFault, StepFailed, persist, step
@@ -66,7 +66,8 @@ class Attempt:
     def prepare(self) -> None:
         """Starts all that early orders allow, once, and returns. It writes nothing to a bucket."""
         if self._boot_lines is None:
-            self._log.say(f"attempt {self.orders.attempt} begins on {self._machine.seat.unit}")
+            seat = self._machine.seat
+            self._log.say(f"attempt {self.orders.attempt} begins on {seat.pod or seat.unit}")
             self._boot_lines = self._log.include(self._machine.home.parent / "boot.log")
             if self.orders.is_early:
                 self._log.say("preparing while the attempt before this one stops")
@@ -124,6 +125,8 @@ class Attempt:
             self._uploads.run_now()
 
     def shut_down(self, seconds: float = SHUTDOWN_SECONDS) -> None:
+        if self._machine.seat.pod is not None:
+            seconds = pod.SHUTDOWN_SECONDS
         self._lose_power_in(min(seconds, float(os.environ.get(POWER_VARIABLE, seconds))))
         self.interrupt("SHUTDOWN")
 
@@ -291,7 +294,7 @@ class Attempt:
         return code if kind == "command" else 1
 
     def _sample(self, process: Process) -> Sampler:
-        shares_its_host = POWER_VARIABLE in os.environ
+        shares_its_host = POWER_VARIABLE in os.environ or self._machine.seat.pod is not None
         return Sampler(
             (lambda: meters.share_of(process.pids())) if shares_its_host else meters.whole_host,
             self._machine.workdir,

@@ -27,11 +27,16 @@ LASTING_ERRORS = re.compile(
 
 
 class Host:
+    """`image` names the one that the agent itself runs in, if it does."""
+
+    def __init__(self, image: str | None = None) -> None:
+        self._image = image
+
     def command_line(self, step: str, argv: list[str], variables: Iterable[str]) -> list[str]:
         return argv
 
     def image_id(self) -> str | None:
-        return None
+        return self._image
 
     def keep_setup(self, secret_variables: Iterable[str]) -> None:
         """What setup installed is already on the machine."""

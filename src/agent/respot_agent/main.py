@@ -9,6 +9,7 @@ import sys
 import threading
 from pathlib import Path
 
+from . import pod
 from .attempt import Attempt
 from .fault import Fault
 from .machine import Machine
@@ -65,6 +66,9 @@ class Agent:
 
 
 def find_seat(boot: Boot, metadata: Metadata) -> Seat:
+    if pod.NAME_VARIABLE in os.environ:
+        index = int(os.environ.get("JOB_COMPLETION_INDEX", "0"))
+        return Seat(boot.unit, None, host=index, pod=os.environ.pop(pod.NAME_VARIABLE))
     # Only TPU hosts have these. The nodes of a multislice are named UNIT-0, UNIT-1 and so on.
     node = (metadata.await_value("instance/attributes/instance-id") or "")[len(boot.unit) + 1 :]
     host = metadata.await_value("instance/attributes/agent-worker-number") or "0"
@@ -86,6 +90,10 @@ def main() -> None:
         threading.Thread(target=agent.shut_down, args=(False,), daemon=True).start()
 
     signal.signal(signal.SIGTERM, on_signal)
+    if seat.pod is not None:
+        os.environ.update(pod.driver_paths(os.environ))
+        agent.run()
+        sys.exit(pod.SHUTDOWN_EXIT_CODE)
     threading.Thread(
         target=metadata.await_notice, args=(lambda: agent.shut_down(True),), daemon=True
     ).start()

@@ -36,7 +36,7 @@ def whole_host(proc: Path = PROC) -> Host:
 
 
 def share_of(pids: Iterable[int], proc: Path = PROC) -> Host:
-    """For a machine that shares its host, as the local cloud's do."""
+    """For a machine that shares its host, as a pod and the local cloud's machines do."""
     ticks = pages = 0
     for pid in pids:
         try:

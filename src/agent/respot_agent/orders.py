@@ -38,12 +38,16 @@ class Boot:
 
 @dataclass(frozen=True)
 class Seat:
-    """Which machine this is. Only a TPU has several nodes, or several hosts in a node."""
+    """Which machine this is. Only a TPU has several nodes, or several hosts in a node.
+
+    A pod is known by its name, and finds its place in the orders.
+    """
 
     unit: str
     machine_id: str | None
     node: int = 0
     host: int = 0
+    pod: str | None = None
 
 
 @dataclass(frozen=True)
@@ -93,14 +97,16 @@ class Orders:
     def _named_in(cls, raw: dict[str, Any], seat: Seat, is_early: bool) -> Orders | None:
         for named in raw["seats"]:
             same_machine = named.get("machineId") in (None, seat.machine_id)
-            if named["unit"] == seat.unit and same_machine:
+            pods = named.get("hostIds", [None])
+            if named["unit"] == seat.unit and same_machine and seat.pod in pods:
                 hosts_per_node = named["hosts"] // len(named["nodes"])
+                place = pods.index(seat.pod) if seat.pod else seat.node * hosts_per_node + seat.host
                 return cls(
                     attempt=raw["attempt"],
                     is_early=is_early,
                     revoked=raw["revoked"],
-                    member=named["firstMember"] + seat.node * hosts_per_node + seat.host,
-                    peers=named["nodes"][seat.node],
+                    member=named["firstMember"] + place,
+                    peers=named["nodes"][place // hosts_per_node],
                     project=raw["project"],
                     devices=raw["devices"],
                     members=raw["members"],

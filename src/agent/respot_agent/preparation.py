@@ -128,6 +128,8 @@ class Preparation:
         image = self._orders.program.get("image")
         if image is None:
             return Host()
+        if self._machine.seat.pod is not None:
+            return Host(image["name"])
         container = Container(self._machine, self._orders, image)
         password = image.get("passwordSecret") and self._fetch_secret(image["passwordSecret"])
         pull = partial(container.pull, password)

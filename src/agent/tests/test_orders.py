@@ -38,6 +38,16 @@ class OrdersTest(unittest.TestCase):
         )
         self.assertEqual(("7", "3"), (variables["RESPOT_WORKER"], variables["S"]))
 
+    def test_a_pod_finds_its_place_by_its_name_and_one_that_replaced_it_finds_none(self):
+        nodes = [{"S": "0"}, {"S": "1"}]
+        seats = [
+            {"unit": "j", "firstMember": 0, "hosts": 4, "nodes": nodes, "hostIds": list("abcd")}
+        ]
+        orders = read(Seat("j", None, pod="c"), seats=seats)
+        self.assertEqual((2, {"S": "1"}), (orders.member, orders.peers))
+        self.assertIsNone(read(Seat("j", None, pod="e"), seats=seats))
+        self.assertIsNone(read(Seat("j", None), seats=seats))
+
     def test_the_next_attempts_machine_gets_early_orders_and_this_ones_keeps_its_own(self):
         seats = [{**ORDERS["seats"][0], "unit": unit} for unit in ("vm-2", "vm-3")]
         following = {**ORDERS, "attempt": 3, "seats": seats, "resume": None}
