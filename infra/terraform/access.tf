@@ -20,6 +20,8 @@ locals {
 
   resources = {
     "watched-projects"   = tolist(local.projects)
+    "cluster-projects"   = tolist(local.cluster_projects)
+    "namespace"          = [] # These are Kubernetes' roles, which gke.tf hands on.
     "account:training"   = tolist(local.training_accounts)
     "account:timer"      = [local.emails.timer]
     "queue"              = ["timers"]
@@ -72,7 +74,7 @@ locals {
         target   = pair[1]
         role     = grant.role
         prefixes = sort(grant.prefixes)
-        project = grant.on == "watched-projects" ? pair[1] : try(
+        project = endswith(grant.on, "-projects") ? pair[1] : try(
           regex("^projects/([^/]+)/", pair[1])[0],
           regex("@([^.]+)[.](?:iam[.])gserviceaccount[.]com$", pair[1])[0],
           var.owning_projects[pair[1]],
@@ -124,7 +126,7 @@ resource "google_project_iam_custom_role" "role" {
 }
 
 resource "google_project_iam_member" "grant" {
-  for_each = { for key, binding in local.bindings : key => binding if binding.kind == "watched-projects" }
+  for_each = { for key, binding in local.bindings : key => binding if endswith(binding.kind, "-projects") }
 
   project = each.value.target
   role    = local.role_of[each.key]

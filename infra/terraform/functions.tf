@@ -85,7 +85,7 @@ locals {
     build_account   = google_service_account.own["build"].id
     trigger_account = local.emails.trigger
     max_instances   = var.max_instances
-    environment     = merge(local.settings, { JAVA_TOOL_OPTIONS = local.java_tool_options })
+    environment     = merge(local.settings, local.gke_settings, { JAVA_TOOL_OPTIONS = local.java_tool_options })
   }
 }
 

@@ -25,6 +25,7 @@ resource "google_project_service" "api" {
     for pair in concat(
       tolist(setproduct([var.project_id], local.own_apis)),
       tolist(setproduct(local.projects, local.watched_apis)),
+      [for project in local.cluster_projects : [project, "container"]],
     ) : join(" ", pair) => pair
   }
 

@@ -27,11 +27,14 @@ resource "google_pubsub_topic" "topic" {
 resource "google_logging_project_sink" "machines" {
   for_each = local.projects
 
-  project                = each.value
-  name                   = local.sink_name
-  description            = "Tells ${var.name} in ${var.project_id} when machines start and end."
-  destination            = "pubsub.googleapis.com/${google_pubsub_topic.topic["events"].id}"
-  filter                 = trimspace(file("${path.module}/sink.filter"))
+  project     = each.value
+  name        = local.sink_name
+  description = "Tells ${var.name} in ${var.project_id} when machines start and end."
+  destination = "pubsub.googleapis.com/${google_pubsub_topic.topic["events"].id}"
+  filter = join("\n", compact([
+    trimspace(file("${path.module}/sink.filter")),
+    contains(local.cluster_projects, each.value) ? local.gke_filter : "",
+  ]))
   unique_writer_identity = true
 }
 

@@ -18,6 +18,11 @@ output "training_service_account" {
   value       = google_service_account.own["training"].email
 }
 
+output "gke" {
+  description = "What modules/cluster makes on each of gke_clusters."
+  value       = { namespace = local.namespace, accounts = local.kubernetes_accounts, roles = local.kubernetes_roles }
+}
+
 output "changes_topic" {
   description = "The topic that tells of every change to a task."
   value       = google_pubsub_topic.topic["changes"].id

@@ -168,6 +168,20 @@ variable "owning_projects" {
   nullable    = false
 }
 
+variable "gke_clusters" {
+  description = "The GKE clusters that tasks may use, each as projects/P/locations/L/clusters/C. Apply modules/cluster to each."
+  type        = set(string)
+  default     = []
+  nullable    = false
+
+  validation {
+    condition = alltrue([
+      for path in var.gke_clusters : try(contains(local.projects, regex(local.cluster_pattern, path)[0]), false)
+    ])
+    error_message = "Write each like projects/my-project/locations/us-central1/clusters/training, in project_id or one of watched_projects."
+  }
+}
+
 variable "allow_adopt" {
   description = "Whether respot may restart and change VMs that it did not create."
   type        = bool

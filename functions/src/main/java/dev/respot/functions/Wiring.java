@@ -40,7 +40,11 @@ class Wiring {
             .orElseGet(Connection::toGoogleCloud);
     Deployment deployment = settings.deployment();
     return GoogleCloud.ports(
-        connection, deployment, config.queue(), new JsonLog(System.out, deployment));
+        connection,
+        deployment,
+        config.queue(),
+        config.gkeClusters().orElse(Set.of()),
+        new JsonLog(System.out, deployment));
   }
 
   @Produces

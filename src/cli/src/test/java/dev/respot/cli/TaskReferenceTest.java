@@ -54,6 +54,7 @@ class TaskReferenceTest {
           "vm", "vm={machineType: n1-standard-8, count: 2}",
           "tpu", "tpu={acceleratorType: v4-8, runtimeVersion: v2}",
           "batch", "batch={machineType: n1-standard-8}",
+          "gke", "gke={cluster: c, machineType: n1-standard-8}",
           "existingVm", "existingVm={name: a}");
 
   private static JsonSchema schema;
@@ -104,7 +105,9 @@ class TaskReferenceTest {
 
   @Test
   void theReferenceNamesEveryKey() throws IOException {
-    String reference = Files.readString(ROOT.resolve("docs/tasks.md"));
+    String reference =
+        Files.readString(ROOT.resolve("docs/tasks.md"))
+            + Files.readString(ROOT.resolve("docs/gke.md"));
 
     assertThat(PARTS.keySet())
         .filteredOn(key -> !key.isEmpty() && !key.endsWith("us-central1"))
@@ -195,7 +198,13 @@ class TaskReferenceTest {
     if (key.contains(".accelerators.")) {
       overrides.add(form + ".accelerators.type=nvidia-tesla-t4");
     }
-    if (key.endsWith("cpus")) {
+    if (form.equals("gke")) {
+      overrides.add("image=i");
+    }
+    if (key.startsWith("gke.pathways")) {
+      overrides.add("gke={cluster: c, machineType: ct6e-standard-4t, topology: 2x2, count: 100}");
+    }
+    if (key.endsWith("cpus") && !form.equals("gke")) {
       overrides.add("vm.machineType=");
     }
     overrides.add(key + "=" + value);

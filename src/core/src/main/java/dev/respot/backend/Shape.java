@@ -9,5 +9,11 @@ import org.jspecify.annotations.Nullable;
  * @param reusable a healthy unit can serve another attempt
  * @param borrowed the name of the user's own machine, if that is the unit. It starts its own work
  *     when it comes up, takes no orders, and is never removed
+ * @param cluster as in {@link Unit}
  */
-public record Shape(int units, boolean reusable, @Nullable String borrowed) {}
+public record Shape(
+    int units, boolean reusable, @Nullable String borrowed, @Nullable String cluster) {
+  public Shape(int units, boolean reusable, @Nullable String borrowed) {
+    this(units, reusable, borrowed, null);
+  }
+}

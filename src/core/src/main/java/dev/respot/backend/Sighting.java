@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param end the cloud's word on why it ended
  * @param refusal the cloud's word on why it never came
  * @param granted a pending unit has left the queue, and is being built
+ * @param hostIds as in {@link Unit}
  */
 @RecordBuilder
 public record Sighting(
@@ -26,7 +27,9 @@ public record Sighting(
     Set<Integer> downHosts,
     @Nullable Termination end,
     @Nullable Refusal refusal,
-    boolean granted)
+    boolean granted,
+    @Nullable List<String> hostIds,
+    @Nullable Outage outage)
     implements SightingBuilder.With {
 
   /** Whether the unit is there. */
@@ -40,6 +43,17 @@ public record Sighting(
     STOPPED,
     /** The cloud did not answer, which says nothing about the unit. */
     UNOBSERVABLE
+  }
+
+  public Sighting(
+      Presence presence,
+      @Nullable String machineId,
+      List<String> addresses,
+      Set<Integer> downHosts,
+      @Nullable Termination end,
+      @Nullable Refusal refusal,
+      boolean granted) {
+    this(presence, machineId, addresses, downHosts, end, refusal, granted, null, null);
   }
 
   public static Sighting of(Presence presence) {

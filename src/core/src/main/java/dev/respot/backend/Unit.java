@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cloud.Capacity;
+import dev.respot.cloud.Since;
 import dev.respot.cloud.Zone;
 import dev.respot.placement.Placement;
 import dev.respot.termination.MachineEvent;
@@ -17,8 +18,8 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is created and lost whole. Everything but the last four parts is intent, saved before the
- * cloud is asked.
+ * What is created and lost whole. Its place and its name are intent, saved before the cloud is
+ * asked.
  *
  * @param slot its place among the units of one attempt, from 0
  * @param borrowed as in {@link Shape}
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  *     proves nothing
  * @param addresses one for each host
  * @param cause the earliest evidence of its end
+ * @param cluster where its backend must look for it, if the project and the zone do not say
+ * @param hostIds one for each host, where the cloud may put another in a host's place. Only these
+ *     may train
  */
 @RecordBuilder
 public record Unit(
@@ -40,8 +44,39 @@ public record Unit(
     boolean settled,
     @Nullable String machineId,
     List<String> addresses,
-    @Nullable Termination cause)
+    @Nullable Termination cause,
+    @Since(2) @Nullable String cluster,
+    @Since(2) @Nullable List<String> hostIds)
     implements UnitBuilder.With {
+  public Unit(
+      String backend,
+      String project,
+      Zone zone,
+      String name,
+      int slot,
+      Capacity capacity,
+      Instant requestedAt,
+      boolean borrowed,
+      boolean settled,
+      @Nullable String machineId,
+      List<String> addresses,
+      @Nullable Termination cause) {
+    this(
+        backend,
+        project,
+        zone,
+        name,
+        slot,
+        capacity,
+        requestedAt,
+        borrowed,
+        settled,
+        machineId,
+        addresses,
+        cause,
+        null,
+        null);
+  }
 
   public static Unit requested(
       String backend, String project, Placement placement, String name, int slot, Instant now) {
@@ -64,6 +99,11 @@ public record Unit(
   public static Unit listed(String backend, String project, Zone zone, String name) {
     Placement unknown = new Placement(zone, Capacity.SPOT, "");
     return requested(backend, project, unknown, name, 0, Instant.EPOCH).withSettled(true);
+  }
+
+  /** This unit with the hosts that it is seen to have, now that it is up. */
+  public Unit withHostsOf(Sighting up) {
+    return withAddresses(up.addresses()).withHostIds(up.hostIds());
   }
 
   public int hosts() {

@@ -4,14 +4,17 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Quote;
+import dev.respot.task.GkeSpec;
 import dev.respot.task.Gpus;
 import dev.respot.task.Hardware;
 import dev.respot.task.MachineSeries;
 import dev.respot.task.MachineSpec;
+import dev.respot.task.TpuSlice;
 import dev.respot.task.TpuSpec;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
@@ -45,7 +48,9 @@ public final class Pricing {
     rates = catalog.rates();
     parts =
         new TreeMap<>(
-            machine instanceof TpuSpec tpu ? parts(tpu) : parts(product, catalog.machines()));
+            tpuType(machine)
+                .map(Pricing::parts)
+                .orElseGet(() -> parts(product, catalog.machines())));
     parts.replaceAll((part, amount) -> amount * machine.machines());
   }
 
@@ -61,9 +66,16 @@ public final class Pricing {
     return sum;
   }
 
+  private static Optional<String> tpuType(MachineSpec machine) {
+    if (machine instanceof GkeSpec gke) {
+      return gke.slice().map(TpuSlice::acceleratorType);
+    }
+    return machine instanceof TpuSpec tpu ? Optional.of(tpu.acceleratorType()) : Optional.empty();
+  }
+
   /** Of one slice. */
-  private static Map<String, Double> parts(TpuSpec tpu) {
-    Matcher type = TPU.matcher(tpu.acceleratorType());
+  private static Map<String, Double> parts(String acceleratorType) {
+    Matcher type = TPU.matcher(acceleratorType);
     if (!type.matches()) {
       return Map.of();
     }

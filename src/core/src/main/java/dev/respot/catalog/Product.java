@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cloud.Zone;
 import dev.respot.task.BatchSpec;
+import dev.respot.task.GkeSpec;
 import dev.respot.task.Gpu;
 import dev.respot.task.Gpus;
 import dev.respot.task.Hardware;
@@ -102,6 +103,8 @@ public record Product(
       return computer(spec, vm.hardware(), vm.network(), vm.template() != null, catalog);
     } else if (spec instanceof BatchSpec batch) {
       return computer(spec, batch.hardware(), batch.network(), batch.job() != null, catalog);
+    } else if (spec instanceof GkeSpec gke && gke.topology() == null) {
+      return computer(spec, gke.hardware(), Network.DEFAULT, true, catalog);
     } else if (spec instanceof TpuSpec tpu) {
       List<Zone> zones = catalog.tpus().getOrDefault(tpu.acceleratorType(), List.of());
       return new Product(spec, null, null, tpu.network(), false, zones);

@@ -42,6 +42,11 @@ public record Deployment(String project, String name) {
     return new ObjectUri(project + "-" + name + "-machines", "");
   }
 
+  /** Terraform makes it unless it is told not to. */
+  public ObjectUri checkpointBucket() {
+    return new ObjectUri(project + "-" + name + "-checkpoints", "");
+  }
+
   public String topic(Messages.Topic topic) {
     return "projects/" + project + "/topics/" + name + "-" + topic.name().toLowerCase(Locale.ROOT);
   }

@@ -3,6 +3,7 @@ package dev.respot.lifecycle;
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.cloud.Since;
 import dev.respot.termination.Milestones;
 import dev.respot.termination.Termination;
 import dev.respot.termination.Utilisation;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param resumeCheck null until there is evidence
  * @param milestones null until an agent has reported some
  * @param usage stored only once it has an end, since it changes with every heartbeat
+ * @param outage why a part of its unit is away, while it waits for that
  */
 @RecordBuilder
 public record Attempt(
@@ -45,7 +47,8 @@ public record Attempt(
     boolean changedRegion,
     @Nullable ResumeCheck resumeCheck,
     @Nullable Milestones milestones,
-    @Nullable Utilisation usage)
+    @Nullable Utilisation usage,
+    @Since(2) @Nullable Termination outage)
     implements AttemptBuilder.With {
 
   public Attempt(
@@ -78,6 +81,7 @@ public record Attempt(
         pauses,
         revision,
         changedRegion,
+        null,
         null,
         null,
         null);

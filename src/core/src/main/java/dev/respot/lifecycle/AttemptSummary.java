@@ -120,7 +120,7 @@ public record AttemptSummary(
         attempt.units().stream()
             .sorted(comparing(unit -> unit.cause() == null))
             .limit(MAX_UNITS)
-            .map(unit -> unit.withCause(null).withAddresses(List.of()))
+            .map(unit -> unit.withCause(null).withAddresses(List.of()).withHostIds(null))
             .toList(),
         price,
         attempt.changedRegion() ? spec.economy().egressUsd() : 0,

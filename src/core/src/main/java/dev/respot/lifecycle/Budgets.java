@@ -2,6 +2,7 @@ package dev.respot.lifecycle;
 
 import dev.respot.task.Policy;
 import dev.respot.task.Timings;
+import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
@@ -45,6 +46,11 @@ public record Budgets(
       case SUCCEEDED, CANCELLED, MOVED, OUT_OF_MEMORY -> base;
       default -> base.withFaults(base.faults + 1);
     };
+  }
+
+  /** A loss that an attempt goes on through counts only towards the fallback. */
+  public Budgets surviving(Termination loss) {
+    return withPreemptions(preemptions + (loss.reason() == Reason.PREEMPTED ? 1 : 0));
   }
 
   /** Which budget has run out, in words. */

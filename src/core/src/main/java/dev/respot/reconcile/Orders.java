@@ -6,6 +6,7 @@ import dev.respot.backend.Backends;
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.cloud.Since;
 import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.Gate;
 import dev.respot.lifecycle.Snapshot;
@@ -112,7 +113,17 @@ public record Orders(
       @Nullable String machineId,
       int firstMember,
       int hosts,
-      List<Map<String, String>> nodes) {}
+      List<Map<String, String>> nodes,
+      @Since(2) @Nullable List<String> hostIds) {
+    public Seat(
+        String unit,
+        @Nullable String machineId,
+        int firstMember,
+        int hosts,
+        List<Map<String, String>> nodes) {
+      this(unit, machineId, firstMember, hosts, nodes, null);
+    }
+  }
 
   public static Orders of(
       TaskRecord record, Attempt attempt, Backends.Bound<?> backend, Settings settings) {
@@ -125,7 +136,8 @@ public record Orders(
               unit.machineId(),
               members,
               unit.hosts(),
-              backend.variables(attempt.units(), unit)));
+              backend.variables(attempt.units(), unit),
+              unit.hostIds()));
       members += unit.hosts();
     }
     CheckpointSpec checkpoints = record.spec().checkpoints();

@@ -12,9 +12,10 @@ import java.util.OptionalDouble;
   @JsonSubTypes.Type(value = VmSpec.class, name = VmSpec.BACKEND),
   @JsonSubTypes.Type(value = TpuSpec.class, name = TpuSpec.BACKEND),
   @JsonSubTypes.Type(value = BatchSpec.class, name = BatchSpec.BACKEND),
+  @JsonSubTypes.Type(value = GkeSpec.class, name = GkeSpec.BACKEND),
   @JsonSubTypes.Type(value = AdoptedSpec.class, name = AdoptedSpec.BACKEND)
 })
-public sealed interface MachineSpec permits VmSpec, TpuSpec, BatchSpec, AdoptedSpec {
+public sealed interface MachineSpec permits VmSpec, TpuSpec, BatchSpec, GkeSpec, AdoptedSpec {
   /** What a container must be given access to. */
   enum Devices {
     NONE,
@@ -39,7 +40,7 @@ public sealed interface MachineSpec permits VmSpec, TpuSpec, BatchSpec, AdoptedS
 
   Devices devices();
 
-  /** How many VMs or slices. */
+  /** How many VMs, pods or slices. */
   default int machines() {
     return 1;
   }

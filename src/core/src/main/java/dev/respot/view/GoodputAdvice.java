@@ -3,6 +3,7 @@ package dev.respot.view;
 import dev.respot.cloud.Durations;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.task.CheckpointSpec;
+import dev.respot.task.GkeSpec;
 import dev.respot.task.Policy;
 import dev.respot.task.Program;
 import dev.respot.task.TaskSpec;
@@ -55,7 +56,9 @@ final class GoodputAdvice {
   }
 
   private static String onBoot(TaskSpec spec, List<AttemptSummary> attempts) {
-    if (spec.program().image() != null) {
+    if (spec.machine() instanceof GkeSpec) {
+      return "A pod waits for its node and its image; use a smaller image, or GKE's image streaming.";
+    } else if (spec.program().image() != null) {
       return "Use a bootImage that already has Docker, so that no machine installs it.";
     }
     return mayFallBack(spec.policy()) && attempts.stream().anyMatch(TimeBreakdown::wasPreempted)

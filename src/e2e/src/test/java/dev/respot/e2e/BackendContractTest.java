@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.respot.backend.Backends;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
+import dev.respot.backend.Shape;
 import dev.respot.backend.Sighting;
 import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
@@ -26,6 +27,7 @@ import dev.respot.placement.Placement;
 import dev.respot.placement.Refusal;
 import dev.respot.sim.backend.ModelAdopted;
 import dev.respot.sim.backend.ModelBatch;
+import dev.respot.sim.backend.ModelGke;
 import dev.respot.sim.backend.ModelTpus;
 import dev.respot.sim.backend.ModelVms;
 import dev.respot.sim.model.BatchJobs;
@@ -33,10 +35,12 @@ import dev.respot.sim.model.Compute;
 import dev.respot.sim.model.Denial;
 import dev.respot.sim.model.Guest;
 import dev.respot.sim.model.Pace;
+import dev.respot.sim.model.Pod;
 import dev.respot.sim.model.Vm;
 import dev.respot.sim.model.VmName;
 import dev.respot.task.AdoptedSpec;
 import dev.respot.task.BatchSpec;
+import dev.respot.task.GkeSpec;
 import dev.respot.task.Hardware;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.Network;
@@ -74,7 +78,8 @@ class BackendContractTest {
       List.of(
           new VmSpec(Hardware.of("e2-small"), 1, Network.DEFAULT, null),
           new TpuSpec("v4-16", "r", 2, false, Network.DEFAULT),
-          new BatchSpec(Hardware.of("e2-small"), Network.DEFAULT, null));
+          new BatchSpec(Hardware.of("e2-small"), Network.DEFAULT, null),
+          GkeSpec.of("cluster", "e2-small", 2, "image"));
 
   @TempDir static Path folder;
   static LocalCloud cloud;
@@ -123,6 +128,7 @@ class BackendContractTest {
             new ModelVms(cloud.compute(), deployment),
             new ModelTpus(cloud.tpus(), InstantSource.system(), deployment),
             new ModelBatch(cloud.batch(), deployment),
+            new ModelGke(cloud.jobSets(), deployment),
             new ModelAdopted(cloud.compute(), deployment)));
   }
 
@@ -146,10 +152,10 @@ class BackendContractTest {
               name,
               0,
               Instant.now());
+      Backends backends = BackendContractTest.backends(real, DEPLOYMENT);
+      Shape shape = backends.of(spec).shape();
       return new Subject(
-          BackendContractTest.backends(real, DEPLOYMENT),
-          spec,
-          unit.withBorrowed(spec instanceof AdoptedSpec));
+          backends, spec, unit.withBorrowed(shape.borrowed() != null).withCluster(shape.cluster()));
     }
 
     Outcome ensure() {
@@ -188,9 +194,7 @@ class BackendContractTest {
       assertThat(ensure()).isEqualTo(Outcome.ACCEPTED);
       Sighting up = until(seen -> seen.is(Presence.UP));
       return new Subject(
-          backends,
-          spec,
-          unit.withSettled(true).withMachineId(up.machineId()).withAddresses(up.addresses()));
+          backends, spec, unit.withSettled(true).withMachineId(up.machineId()).withHostsOf(up));
     }
 
     void preempt() {
@@ -198,7 +202,10 @@ class BackendContractTest {
       assertThat(
               cloud.compute().end(name, Compute.SystemEnd.PREEMPTED)
                   || cloud.tpus().preempt(name, 0)
-                  || cloud.batch().end(unit.name(), BatchJobs.PREEMPTED))
+                  || cloud.batch().end(unit.name(), BatchJobs.PREEMPTED)
+                  || cloud.jobSets().podsOf(unit.name()).stream()
+                      .anyMatch(
+                          pod -> cloud.jobSets().disrupt(pod.name(), Pod.Trouble.NODE_SHUTDOWN)))
           .isTrue();
     }
 

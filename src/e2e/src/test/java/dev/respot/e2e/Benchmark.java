@@ -10,7 +10,7 @@ import org.apache.commons.io.file.PathUtils;
 
 /** Run by {@code src/e2e/benchmark}: prints each figure beside its baseline, as Markdown. */
 public final class Benchmark {
-  private static final double MAX_JAR_MB = 70;
+  private static final double MAX_JAR_MB = 85;
 
   /** One line of the table. */
   record Row(String measure, String figure, String baseline, String target, boolean met) {}

@@ -3,7 +3,9 @@ package dev.respot.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.backend.Unit;
+import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Json;
+import dev.respot.cloud.Zone;
 import dev.respot.localcloud.Access;
 import dev.respot.localcloud.Ready;
 import dev.respot.sim.model.BatchJobs;
@@ -37,12 +39,16 @@ class PermissionsIT {
     writeAPointerAndReadAnotherRunsOutput();
     pruneReplayAndDownloadABatchJob();
     runATpu();
+    runAJobSet();
     chooseAmongOffers();
     keepVmsOfTheUsersOwn();
     lookAsAViewer();
 
     assertThat(rig.cloud.access().denials()).isEmpty();
-    assertThat(rig.cloud.access().unused()).isEmpty();
+    // These are for kubectl, and KubernetesIT tries them.
+    assertThat(rig.cloud.access().unused())
+        .extracting(Access.Grant::permission)
+        .containsExactly("events:list", "pods:get", "pods/exec:create", "pods/exec:get");
   }
 
   private void useTemplatesInputsSecretsAndDoctor() throws IOException {
@@ -153,6 +159,24 @@ class PermissionsIT {
     rehearseAPreemption(VmName.of(rig.awaitRunning("tpu", 1)));
     rig.ok("cancel", "tpu");
     rig.awaitRest("tpu", TaskState.CANCELLED);
+  }
+
+  private void runAJobSet() {
+    Zone zone = new Zone("us-east4-a");
+    Path task =
+        rig.write(
+            "gke.yaml",
+            "{name: gke, command: sleep 600, image: i, zones: us-east4-a, gke: {cluster: c, machineType: e2-small}}");
+    rig.cloud.clusters().describe(zone.name(), "c", cluster -> {});
+    rig.cloud.stock().setAvailable(zone, Capacity.SPOT, false);
+    rig.ok("doctor", task);
+
+    rig.submit(task);
+    rig.awaitRecord("gke", now -> now.search().rounds() > 0);
+    rig.cloud.stock().setAvailable(zone, Capacity.SPOT, true);
+    rehearseAPreemption(VmName.of(rig.awaitRunning("gke", 1)));
+    rig.ok("cancel", "gke");
+    rig.awaitRest("gke", TaskState.CANCELLED);
   }
 
   private void chooseAmongOffers() {

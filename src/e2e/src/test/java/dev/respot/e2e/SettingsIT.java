@@ -129,7 +129,9 @@ class SettingsIT {
 
   @Test
   void theSmallExamplesRun() {
-    List<String> names = List.of("gang", "multislice", "elastic", "batch", "batch-job", "deadline");
+    List<String> names =
+        List.of(
+            "gang", "multislice", "elastic", "batch", "batch-job", "deadline", "gke", "pathways");
     names.forEach(name -> rig.submit(EXAMPLES.resolve(name + ".yaml"), "env.STEPS=10"));
 
     names.forEach(name -> rig.awaitRest(name, TaskState.SUCCEEDED));

@@ -9,10 +9,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.respot.cloud.Deployment;
+import dev.respot.cloud.Hashes;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.gcp.FunctionEnvironment;
+import dev.respot.gcp.gke.ObjectNames;
 import dev.respot.lifecycle.Command;
 import dev.respot.reconcile.Paths;
 import dev.respot.task.TaskId;
@@ -24,6 +26,8 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,6 +59,7 @@ class TerraformNamesTest {
   void bucketsTopicsAndAccountsAreNamedAlike() {
     assertThat(named("buckets", "state")).isEqualTo(DEPLOYMENT.stateBucket().bucket());
     assertThat(named("buckets", "machines")).isEqualTo(DEPLOYMENT.machinesBucket().bucket());
+    assertThat(named("buckets", "checkpoints")).isEqualTo(DEPLOYMENT.checkpointBucket().bucket());
     assertThat(named("emails", "function")).isEqualTo(DEPLOYMENT.functionAccount());
     assertThat(named("emails", "training")).isEqualTo(DEPLOYMENT.trainingAccount());
     assertThat(named("emails", "timer")).isEqualTo(DEPLOYMENT.timerAccount());
@@ -112,6 +117,20 @@ class TerraformNamesTest {
         .containsExactlyInAnyOrderElementsOf(
             folders(PATHS.caches(task), PATHS.heartbeats(task, 1), PATHS.logs(task, 1)));
     assertThat(only("matches_prefix += \\[\"(.+)\"]")).isEqualTo(PATHS.records().name());
+  }
+
+  @Test
+  void aClustersObjectsAreNamedAlike() {
+    Matcher account =
+        Pattern.compile(
+                "\\$\\{split\\(\"@\", email\\)\\[0]}-\\$\\{substr\\(sha256\\(email\\), 0, (\\d+)\\)}")
+            .matcher(only("email => \"(.+)\""));
+    assertThat(account.matches()).isTrue();
+    assertThat(ObjectNames.account("a@b"))
+        .isEqualTo("a-" + Hashes.hex("a@b", Integer.parseInt(account.group(1))));
+    assertThat(filled(only("(?m)^  namespace += \"(.+)\"").replace("${local.id}", DEPLOYMENT.id())))
+        .isEqualTo(ObjectNames.namespace(DEPLOYMENT));
+    assertThat(only("\\{ (RESPOT_\\w+) = join")).isEqualTo(FunctionEnvironment.GKE_CLUSTERS);
   }
 
   @Test

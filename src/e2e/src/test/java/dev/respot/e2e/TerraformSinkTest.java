@@ -1,6 +1,7 @@
 package dev.respot.e2e;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -31,7 +32,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 class TerraformSinkTest {
   private static final Pattern COMPARISON = Pattern.compile("([\\w.]+) (=~?) \"([^\"\\\\]*)\"");
   private static final String FILTER =
-      TerraformSource.read(TerraformSource.MODULE.resolve("sink.filter")).strip();
+      Stream.of("sink.filter", "gke.filter")
+          .map(file -> TerraformSource.read(TerraformSource.MODULE.resolve(file)).strip())
+          .collect(joining("\n"))
+          .replace("${namespace}", "ours");
 
   @Test
   void passesTheSampleEvents() throws IOException {
@@ -74,6 +78,27 @@ class TerraformSinkTest {
   })
   void passesMachinesLivesAndNothingElse(String service, String log, String method, boolean pass) {
     assertThat(passes(entry(service, log, method))).isEqualTo(pass);
+  }
+
+  @Test
+  void agreesWithTheDecoderOnKubernetesEventsInItsOwnNamespace() {
+    Path decoder =
+        Rig.ROOT.resolve("src/gcp/src/main/java/dev/respot/gcp/gke/KubernetesEvents.java");
+    List<String> reasons =
+        TerraformSource.all(
+            "([A-Z][a-zA-Z]+)", TerraformSource.read(decoder) + FILTER + " Pulling");
+    assertThat(reasons).contains("Killing", "FailedScaleUp");
+
+    for (String reason : reasons) {
+      ObjectNode entry =
+          Json.MAPPER.createObjectNode().put("logName", "projects/my-project/logs/events");
+      ObjectNode about =
+          entry.putObject("jsonPayload").put("reason", reason).putObject("involvedObject");
+      about.put("namespace", "ours");
+      assertThat(passes(entry)).as(reason).isEqualTo(isActedOn(entry));
+      about.put("namespace", "theirs");
+      assertThat(passes(entry)).isFalse();
+    }
   }
 
   private static void assertPassesAllIn(Path folder) throws IOException {

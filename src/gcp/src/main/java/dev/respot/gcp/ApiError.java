@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A failed call, with the reason that Google's clients leave buried in the response's body. Their
@@ -38,7 +39,7 @@ public final class ApiError extends RuntimeException {
   private final int status;
   private final List<String> reasons;
 
-  private ApiError(int status, List<String> reasons, String message, Throwable cause) {
+  private ApiError(int status, List<String> reasons, String message, @Nullable Throwable cause) {
     super(message, cause);
     this.status = status;
     this.reasons = reasons;
@@ -57,7 +58,8 @@ public final class ApiError extends RuntimeException {
     return new ApiError(NO_ANSWER, List.of(), "no answer (" + root + ")", thrown);
   }
 
-  private static ApiError of(int status, String body, Throwable cause) {
+  /** Takes an answer in Google's form, or in Kubernetes'. */
+  public static ApiError of(int status, String body, @Nullable Throwable cause) {
     JsonNode error;
     try {
       JsonNode tree = Json.MAPPER.readTree(body);
@@ -76,7 +78,7 @@ public final class ApiError extends RuntimeException {
     return new ApiError(status, List.copyOf(reasons), message, cause);
   }
 
-  private static ApiError ofTokenServer(int status, JsonNode answer, Throwable cause) {
+  private static ApiError ofTokenServer(int status, JsonNode answer, @Nullable Throwable cause) {
     String code = answer.path("error").asText();
     String why = answer.path("error_description").asText(code);
     String message =

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 
 /** The function's environment variables, for handlers that run without Quarkus. */
 public record FunctionEnvironment(
-    Settings settings, String queue, Connection connection, Webhook webhook) {
+    Settings settings, String queue, Connection connection, Webhook webhook, Set<String> clusters) {
   private static final String PROJECT = "RESPOT_PROJECT";
   private static final String DEPLOYMENT = "RESPOT_DEPLOYMENT";
   private static final String QUEUE = "RESPOT_QUEUE";
@@ -29,6 +29,9 @@ public record FunctionEnvironment(
 
   public static final String NOTIFY_ON = "RESPOT_NOTIFY_ON";
 
+  /** Set only for a deployment that has some. */
+  public static final String GKE_CLUSTERS = "RESPOT_GKE_CLUSTERS";
+
   // Only a local cloud sets these.
   private static final String LOCAL_ENDPOINT = "RESPOT_LOCAL_ENDPOINT";
   private static final String LOCAL_TOKEN = "RESPOT_LOCAL_TOKEN";
@@ -37,7 +40,7 @@ public record FunctionEnvironment(
   private static final String LOCAL_TIMINGS = "RESPOT_LOCAL_TIMINGS";
 
   public FunctionEnvironment(Settings settings, String queue, Connection connection) {
-    this(settings, queue, connection, Webhook.NONE);
+    this(settings, queue, connection, Webhook.NONE, Set.of());
   }
 
   public static Webhook webhook(String secret, String events) {
@@ -72,7 +75,8 @@ public record FunctionEnvironment(
         endpoint == null
             ? Connection.toGoogleCloud()
             : Connection.toLocalCloud(endpoint, required.apply(LOCAL_TOKEN)),
-        webhook(variables.getOrDefault(NOTIFY_SECRET, ""), variables.getOrDefault(NOTIFY_ON, "")));
+        webhook(variables.getOrDefault(NOTIFY_SECRET, ""), variables.getOrDefault(NOTIFY_ON, "")),
+        list(variables.getOrDefault(GKE_CLUSTERS, "")));
   }
 
   public static Timings timings(boolean isLocal, String localTimings) {

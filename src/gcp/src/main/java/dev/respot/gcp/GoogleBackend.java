@@ -8,6 +8,7 @@ import dev.respot.backend.Unit;
 import dev.respot.cloud.Zone;
 import dev.respot.task.MachineSpec;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A real backend, with what the CLI needs from it besides the port. */
 public interface GoogleBackend<S extends MachineSpec> extends Backend<S> {
@@ -17,8 +18,13 @@ public interface GoogleBackend<S extends MachineSpec> extends Backend<S> {
   /** A drill: has the cloud preempt one node of the unit. */
   Outcome preempt(Unit unit, int node);
 
-  /** The gcloud command that opens a shell on that host. */
+  /** The command that opens a shell on that host. */
   List<String> ssh(Unit unit, int node, int host);
+
+  /** As above, with the user's own words: flags for gcloud, or a command to run in a pod. */
+  default List<String> ssh(Unit unit, int node, int host, List<String> more) {
+    return Stream.concat(ssh(unit, node, host).stream(), more.stream()).toList();
+  }
 
   List<Finding> checkQuota(S spec, String project, String region);
 
@@ -30,6 +36,11 @@ public interface GoogleBackend<S extends MachineSpec> extends Backend<S> {
   /** Quotas, the network and whatever else could keep the task out of these zones of one region. */
   default List<Finding> checkRegion(S spec, String project, List<Zone> zones) {
     return checkQuota(spec, project, zones.get(0).region());
+  }
+
+  /** What else the task needs in these zones of one region, to run as that account. */
+  default List<Finding> checkAccess(S spec, String project, List<Zone> zones, String account) {
+    return List.of();
   }
 
   /** The backend of a spec. */

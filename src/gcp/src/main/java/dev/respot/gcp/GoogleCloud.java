@@ -6,6 +6,7 @@ import dev.respot.cloud.Fanout;
 import dev.respot.cloud.Log;
 import dev.respot.gcp.batch.BatchBackend;
 import dev.respot.gcp.catalog.GoogleCatalog;
+import dev.respot.gcp.gke.GkeBackend;
 import dev.respot.gcp.tpu.TpuBackend;
 import dev.respot.gcp.vm.AdoptedBackend;
 import dev.respot.gcp.vm.VmBackend;
@@ -13,6 +14,7 @@ import dev.respot.gcp.webhook.SecretWebhooks;
 import dev.respot.reconcile.Ports;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Set;
 
 /** Puts the ports together on Google's clients. */
 public final class GoogleCloud {
@@ -20,6 +22,12 @@ public final class GoogleCloud {
 
   /** The ports of a deployment whose timers go to the Cloud Tasks queue of that full name. */
   public static Ports ports(Connection connection, Deployment deployment, String queue, Log log) {
+    return ports(connection, deployment, queue, Set.of(), log);
+  }
+
+  /** As above, for a deployment that may use the GKE clusters of these paths. */
+  public static Ports ports(
+      Connection connection, Deployment deployment, String queue, Set<String> clusters, Log log) {
     Fanout fanout = new ThreadFanout();
     return new Ports(
         new BucketStore(connection),
@@ -28,6 +36,7 @@ public final class GoogleCloud {
                 new VmBackend(connection, deployment, fanout),
                 new TpuBackend(connection, deployment, fanout),
                 new BatchBackend(connection, deployment, fanout),
+                new GkeBackend(connection, deployment, clusters, fanout),
                 new AdoptedBackend(connection))),
         new PubSubMessages(connection, deployment),
         new QueueTimers(connection, deployment, queue),

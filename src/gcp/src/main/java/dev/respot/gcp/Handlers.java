@@ -21,7 +21,11 @@ public final class Handlers {
     Settings settings = environment.settings();
     Ports ports =
         GoogleCloud.ports(
-            environment.connection(), settings.deployment(), environment.queue(), log);
+            environment.connection(),
+            settings.deployment(),
+            environment.queue(),
+            environment.clusters(),
+            log);
     events = new OnEvent(ports, settings, Payloads::decode);
     commands = new OnCommand(ports, settings);
     changes = onChange(ports, settings, environment.webhook());

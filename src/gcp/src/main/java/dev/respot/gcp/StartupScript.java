@@ -29,8 +29,8 @@ public final class StartupScript {
         "(the agent)\\\\n");
   }
 
-  /** The script, which first runs {@code theirs}, a template's own, unless that is empty. */
-  public static String of(Unit unit, Boot boot, String theirs) {
+  /** What the agent reads from {@code RESPOT_BOOT}. */
+  public static String settings(Unit unit, Boot boot) {
     ObjectNode settings =
         Json.MAPPER
             .createObjectNode()
@@ -41,8 +41,13 @@ public final class StartupScript {
             .put("reports", boot.reports().toString())
             .put("reportKey", boot.reportKey())
             .put("pollMillis", boot.poll().toMillis());
+    return Base64.getEncoder().encodeToString(settings.toString().getBytes(UTF_8));
+  }
+
+  /** The script, which first runs {@code theirs}, a template's own, unless that is empty. */
+  public static String of(Unit unit, Boot boot, String theirs) {
     return TEMPLATE
-        .replace("@BOOT@", Base64.getEncoder().encodeToString(settings.toString().getBytes(UTF_8)))
+        .replace("@BOOT@", settings(unit, boot))
         .replace("@DOCKER@", boot.needsDocker() ? "yes" : "no")
         .replace("@GPUS@", boot.hasGpus() ? "yes" : "no")
         .replace("@SSD@", boot.usesLocalSsd() ? "yes" : "no")

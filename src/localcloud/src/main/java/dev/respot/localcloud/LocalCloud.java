@@ -14,6 +14,7 @@ import dev.respot.sim.model.Buckets;
 import dev.respot.sim.model.Compute;
 import dev.respot.sim.model.Denial;
 import dev.respot.sim.model.Guest;
+import dev.respot.sim.model.JobSets;
 import dev.respot.sim.model.Stock;
 import dev.respot.sim.model.Tpus;
 import dev.respot.sim.model.VmOperation;
@@ -58,6 +59,9 @@ public final class LocalCloud implements AutoCloseable {
   private final Compute compute;
   private final Tpus tpus;
   private final BatchJobs batch;
+  private final JobSets jobSets;
+  private final ClusterRoutes clusters;
+  private final KubernetesRoutes kubernetes;
   private final Vertx vertx;
   private final int port;
   private volatile Consumer<Object> onCreate = body -> {};
@@ -103,6 +107,18 @@ public final class LocalCloud implements AutoCloseable {
             guests,
             options.pace(),
             job -> broker.publish(Topic.EVENTS, BatchRoutes.notifications(job)));
+    jobSets =
+        new JobSets(
+            time,
+            stock,
+            guests,
+            options.pace(),
+            (pod, reason) ->
+                broker.publish(
+                    Topic.EVENTS,
+                    List.of(KubernetesResources.logEntry(pod, reason, time.instant()))));
+    clusters = new ClusterRoutes(jobSets, access, this::endpoint);
+    kubernetes = new KubernetesRoutes(jobSets, access, body -> onCreate.accept(body));
     vertx =
         Vertx.vertx(
             new VertxOptions()
@@ -126,6 +142,8 @@ public final class LocalCloud implements AutoCloseable {
     uploads.mount(router);
     new StorageRoutes(buckets, access).mount(router);
     new MessageRoutes(DEPLOYMENT, QUEUE, broker, time, access).mount(router);
+    clusters.mount(router);
+    kubernetes.mount(router);
     new ComputeRoutes(compute, project, access, body -> onCreate.accept(body)).mount(router);
     new EditRoutes(compute, access).mount(router);
     new TpuRoutes(tpus, access, body -> onCreate.accept(body)).mount(router);
@@ -232,7 +250,22 @@ public final class LocalCloud implements AutoCloseable {
     return batch;
   }
 
-  /** Hears the body of every accepted request to create a unit, as Google's proto. */
+  public JobSets jobSets() {
+    return jobSets;
+  }
+
+  public ClusterRoutes clusters() {
+    return clusters;
+  }
+
+  public KubernetesRoutes kubernetes() {
+    return kubernetes;
+  }
+
+  /**
+   * Hears the body of every accepted request to create a unit, as Google's proto or a JobSet's
+   * JSON.
+   */
   public void onCreate(Consumer<Object> listener) {
     onCreate = listener;
   }
@@ -291,6 +324,7 @@ public final class LocalCloud implements AutoCloseable {
     compute.powerOffAll();
     tpus.powerOffAll();
     batch.powerOffAll();
+    jobSets.powerOffAll();
     vertx.close().toCompletionStage().toCompletableFuture().join();
     lock.close();
   }

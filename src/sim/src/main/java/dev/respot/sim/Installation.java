@@ -23,6 +23,7 @@ import dev.respot.reconcile.handler.OnEvent;
 import dev.respot.reconcile.store.Stores;
 import dev.respot.sim.backend.ModelAdopted;
 import dev.respot.sim.backend.ModelBatch;
+import dev.respot.sim.backend.ModelGke;
 import dev.respot.sim.backend.ModelTpus;
 import dev.respot.sim.backend.ModelVms;
 import dev.respot.task.TaskDocument;
@@ -80,6 +81,7 @@ final class Installation {
             new FaultyBackend<>(new ModelVms(world.compute, deployment), world),
             new FaultyBackend<>(new ModelTpus(world.tpus, world.time, deployment), world),
             new FaultyBackend<>(new ModelBatch(world.batch, deployment), world),
+            new FaultyBackend<>(new ModelGke(world.jobSets, deployment), world),
             new FaultyBackend<>(new ModelAdopted(world.compute, deployment), world));
     Ports ports =
         new Ports(

@@ -2,6 +2,7 @@ package dev.respot.sim;
 
 import dev.respot.cloud.Capacity;
 import dev.respot.sim.model.Compute;
+import dev.respot.sim.model.Pod;
 import dev.respot.sim.model.Vm;
 import dev.respot.sim.model.VmName;
 import dev.respot.termination.Reason;
@@ -34,6 +35,10 @@ final class MachineTrouble {
     if (!running.isEmpty()) {
       troubleVm(dice.pick(running));
     }
+    List<Pod> pods = world.jobSets.pods().stream().filter(Pod::isHealthy).toList();
+    if (!pods.isEmpty()) {
+      troublePod(dice.pick(pods));
+    }
     if (!world.agents.isEmpty() && dice.fires(Fault.AGENT_HANGS)) {
       ModelAgent agent = dice.pick(world.agents);
       world.happened(agent.unit(), Reason.STALLED);
@@ -54,6 +59,27 @@ final class MachineTrouble {
     } else if (dice.fires(Fault.STOPPED_BY_A_PERSON)) {
       world.happened(vm.name(), Reason.STOPPED);
       world.compute.stop(vm, "user");
+    }
+  }
+
+  private void troublePod(Pod pod) {
+    String set = pod.set().name().name();
+    if (dice.fires(Fault.POD_DISRUPTED)) {
+      world.disrupt(
+          pod,
+          dice.pick(
+              List.of(Pod.Trouble.NODE_GONE, Pod.Trouble.DRAIN, Pod.Trouble.HIGHER_PRIORITY)));
+    } else if (dice.fires(Fault.SUSPENDED_BY_KUEUE)) {
+      world.happened(set, Reason.PREEMPTED);
+      world.jobSets.suspend(set);
+      world.time.after(dice.seconds(1, 60), () -> world.jobSets.resume(set));
+    } else if (dice.fires(Fault.POD_OR_JOBSET_DELETED)) {
+      world.happened(set, Reason.DELETED);
+      if (dice.random.nextBoolean()) {
+        world.jobSets.deletePod(pod.name());
+      } else {
+        world.jobSets.delete(set, false);
+      }
     }
   }
 

@@ -79,6 +79,13 @@ final class ModelAgent implements Guest {
     }
   }
 
+  /** A Pathways worker that its command drives has gone. */
+  void loseSlice() {
+    if (part != null && part.training != null) {
+      part.training.losePeer();
+    }
+  }
+
   void ordersChanged() {
     later(world.dice.upTo(papers.boot().poll()), this::readOrders);
   }
@@ -89,14 +96,7 @@ final class ModelAgent implements Guest {
     Optional<Orders.Seat> seat =
         orders == null
             ? Optional.empty()
-            : orders.seats().stream()
-                .filter(
-                    each ->
-                        !obedient
-                            || (each.unit().equals(unit())
-                                && (each.machineId() == null
-                                    || each.machineId().equals(host.machineId()))))
-                .findFirst();
+            : orders.seats().stream().filter(each -> !obedient || names(each)).findFirst();
     if (part != null) {
       if (orders == null
           || seat.isEmpty()
@@ -118,7 +118,16 @@ final class ModelAgent implements Guest {
     }
   }
 
+  private boolean names(Orders.Seat seat) {
+    return seat.unit().equals(unit())
+        && (seat.machineId() == null || seat.machineId().equals(host.machineId()))
+        && (seat.hostIds() == null || seat.hostIds().contains(host.name()));
+  }
+
   private int member(Orders.Seat seat) {
+    if (seat.hostIds() != null) {
+      return seat.firstMember() + Math.max(0, seat.hostIds().indexOf(host.name()));
+    }
     String node = host.attributes().getOrDefault("instance-id", unit()).substring(unit().length());
     int slice = node.isEmpty() ? 0 : Integer.parseInt(node.substring(1));
     return seat.firstMember()

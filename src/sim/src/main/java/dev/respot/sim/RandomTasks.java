@@ -19,6 +19,8 @@ final class RandomTasks {
           "vm: {gpus: [L4, A100-80GB]}",
           "vm: {gpus: L4, count: 2}",
           "batch: {machineType: e2-small}",
+          "gke: {cluster: c, machineType: e2-small, count: 3}\nimage: i",
+          "gke: {cluster: c, machineType: ct6e-standard-4t, topology: 2x2, count: 2, pathways: true}\nimage: i",
           "existingVm");
   private static final String PLAN =
       """
@@ -56,10 +58,11 @@ final class RandomTasks {
                   "onDemandAfter: {preemptions: 5, noCapacityFor: 3m}")));
     }
     String peers = dice.pick(List.of("crash", "wait"));
-    if (machine.matches(".*(count|slices).*") && dice.random.nextBoolean()) {
+    boolean isPathways = machine.contains("pathways");
+    if ((isPathways || machine.matches(".*(count|slices).*")) && dice.random.nextBoolean()) {
       policy.add(
           "elastic: {waitLimit: 4m, maxFailedPauses: 2, keepRunning: "
-              + dice.random.nextBoolean()
+              + (isPathways || dice.random.nextBoolean())
               + "}");
     }
     String bug = dice.pick(List.of("''", "''", "''", "''", "''", "1", "OOM"));

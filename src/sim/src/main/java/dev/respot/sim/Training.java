@@ -56,11 +56,15 @@ final class Training {
   void leave(int member) {
     if (running.remove(member) != null && !finished) {
       turn++;
-      if (setting("PEERS", "crash").equals("crash")) {
-        running
-            .values()
-            .forEach(peer -> world.time.after(world.dice.seconds(0, 3), () -> peer.exit(1, null)));
-      }
+      losePeer();
+    }
+  }
+
+  void losePeer() {
+    if (!finished && setting("PEERS", "crash").equals("crash")) {
+      running
+          .values()
+          .forEach(peer -> world.time.after(world.dice.seconds(0, 3), () -> peer.exit(1, null)));
     }
   }
 

@@ -12,11 +12,14 @@ import dev.respot.cloud.ObjectUri;
 import dev.respot.cloud.Zone;
 import dev.respot.reconcile.Orders;
 import dev.respot.sim.backend.ModelEvents;
+import dev.respot.sim.backend.ModelGke;
 import dev.respot.sim.model.BatchJobs;
 import dev.respot.sim.model.Buckets;
 import dev.respot.sim.model.Compute;
 import dev.respot.sim.model.Guest;
+import dev.respot.sim.model.JobSets;
 import dev.respot.sim.model.Pace;
+import dev.respot.sim.model.Pod;
 import dev.respot.sim.model.Stock;
 import dev.respot.sim.model.Tpus;
 import dev.respot.sim.model.Vm;
@@ -64,6 +67,7 @@ final class World implements AutoCloseable {
   final Compute compute;
   final Tpus tpus;
   final BatchJobs batch;
+  final JobSets jobSets;
 
   /** Messages that are never delivered, besides those that chance loses. */
   Predicate<Message> loses = message -> false;
@@ -101,6 +105,9 @@ final class World implements AutoCloseable {
             PACE,
             (request, slice, method) -> announceChange(request.name()));
     batch = new BatchJobs(time, stock, this::boot, PACE, job -> announceChange(job.name()));
+    jobSets =
+        new JobSets(
+            time, stock, this::boot, PACE, (pod, reason) -> announceChange(pod.set().name()));
     buckets.enforceWriteLimit(() -> !machineIsWriting && dice.fires(Fault.WRITE_LIMIT));
   }
 
@@ -145,6 +152,20 @@ final class World implements AutoCloseable {
     if (ended) {
       happened(unit, Reason.PREEMPTED);
     }
+    List<Pod> pods = jobSets.podsOf(unit).stream().filter(Pod::isOnSpot).toList();
+    if (!pods.isEmpty()) {
+      disrupt(dice.pick(pods), Pod.Trouble.NODE_SHUTDOWN);
+    }
+  }
+
+  void disrupt(Pod pod, Pod.Trouble trouble) {
+    String unit = pod.set().name().name();
+    if (jobSets.disrupt(pod.name(), trouble)) {
+      happened(unit, ModelGke.reasonFor(trouble));
+      if (pod.group().isReplaced()) {
+        agents.stream().filter(head -> head.unit().equals(unit)).forEach(ModelAgent::loseSlice);
+      }
+    }
   }
 
   /** A Spot VM that a user made, and that stays when it is preempted. */
@@ -164,8 +185,11 @@ final class World implements AutoCloseable {
     return Stream.of(
             compute.all().stream().map(Vm::name),
             tpus.all().stream().map(tpu -> tpu.request().name()),
-            batch.all().stream().map(BatchJobs.Job::name))
+            batch.all().stream().map(BatchJobs.Job::name),
+            jobSets.all().stream().map(set -> set.request().name()),
+            jobSets.pods().stream().map(pod -> pod.set().name()))
         .flatMap(names -> names.map(VmName::name))
+        .distinct()
         .toList();
   }
 

@@ -17,15 +17,25 @@ public record Host(GoogleBackend<MachineSpec> backend, Unit unit, int node, int 
         units.stream()
             .filter(each -> worker >= 0 && each.slot() == worker / hosts)
             .findFirst()
-            .orElseThrow(
-                () ->
-                    new BadInput(
-                        "--worker: "
-                            + worker
-                            + " is out of range; write 0 to "
-                            + (units.size() * hosts - 1)));
+            .orElseThrow(() -> outOfRange(worker, units.size() * hosts));
     GoogleBackend<MachineSpec> backend = GoogleBackend.of(client.ports.backends(), spec.machine());
     int hostsPerNode = Math.max(1, hosts / backend.variables(spec.machine(), units, unit).size());
     return new Host(backend, unit, worker % hosts / hostsPerNode, worker % hostsPerNode);
+  }
+
+  /** As {@link #of}. Where one head drives all the slices, it is those that are counted. */
+  public static Host toPreempt(Client client, TaskSpec spec, List<Unit> units, int worker) {
+    int machines = spec.machine().machines();
+    if (machines <= units.size() * units.get(0).hosts()) {
+      return of(client, spec, units, worker);
+    } else if (worker < 0 || worker >= machines) {
+      throw outOfRange(worker, machines);
+    }
+    return new Host(
+        GoogleBackend.of(client.ports.backends(), spec.machine()), units.get(0), worker, 0);
+  }
+
+  private static BadInput outOfRange(int worker, int count) {
+    return new BadInput("--worker: " + worker + " is out of range; write 0 to " + (count - 1));
   }
 }

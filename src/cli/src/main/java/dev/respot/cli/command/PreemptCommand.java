@@ -21,7 +21,7 @@ final class PreemptCommand extends Subcommand {
   @Option(
       names = "--worker",
       paramLabel = "N",
-      description = "The host, from 0, whose VM or slice goes.")
+      description = "The host, from 0, whose VM, node or slice goes. With Pathways: the slice.")
   int worker;
 
   @Override
@@ -32,7 +32,7 @@ final class PreemptCommand extends Subcommand {
     if (attempt == null || attempt.end() != null) {
       return fail("task %s has no running machine to preempt. %s", task, record.note());
     }
-    Host host = Host.of(client, record.spec(), attempt.units(), worker);
+    Host host = Host.toPreempt(client, record.spec(), attempt.units(), worker);
     Unit unit = host.unit();
     if (unit.capacity() != Capacity.SPOT) {
       return fail(

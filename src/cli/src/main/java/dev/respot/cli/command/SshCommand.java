@@ -18,7 +18,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "ssh",
     description =
-        "Open a shell on the task's machine, through gcloud. A failed one is there for policy.keepFailedFor.")
+        "Open a shell on the task's machine, through gcloud, or kubectl on GKE. A failed one is there for policy.keepFailedFor.")
 final class SshCommand extends Subcommand {
   private static final int GRACE_SECONDS = 2;
 
@@ -28,7 +28,8 @@ final class SshCommand extends Subcommand {
   @Parameters(
       index = "1..*",
       paramLabel = "GCLOUD_FLAG",
-      description = "After --: more for gcloud, like --tunnel-through-iap.")
+      description =
+          "After --: more for gcloud, like --tunnel-through-iap. On GKE: a command to run in place of bash.")
   List<String> flags = new ArrayList<>();
 
   @Option(
@@ -37,7 +38,7 @@ final class SshCommand extends Subcommand {
       description = "Which host, from 0, if there are several.")
   int worker;
 
-  @Option(names = "--print", description = "Print the gcloud command, and do not run it.")
+  @Option(names = "--print", description = "Print the command, and do not run it.")
   boolean print;
 
   @Override
@@ -57,27 +58,31 @@ final class SshCommand extends Subcommand {
           task, record.state());
     }
     Host host = Host.of(client, record.spec(), units, worker);
-    List<String> command =
-        new ArrayList<>(host.backend().ssh(host.unit(), host.node(), host.index()));
-    command.addAll(flags);
+    List<String> command = host.backend().ssh(host.unit(), host.node(), host.index(), flags);
     String gcloudEndpoint =
         terminal().env().getOrDefault("CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE", "");
-    if (!print
-        && (!client.isLocal() || gcloudEndpoint.startsWith(client.connection.endpoint() + "/"))) {
+    boolean staysLocal =
+        command.get(0).equals("gcloud")
+            && gcloudEndpoint.startsWith(client.connection.endpoint() + "/");
+    if (!print && (!client.isLocal() || staysLocal)) {
       return handOver(command, terminal());
     }
     terminal().say(Formats.words(command));
     if (!print) {
-      // gcloud would go to Google Cloud, where this machine does not exist.
+      // It would go to Google Cloud, where this machine does not exist.
       terminal()
           .note(
               "On the local cloud that is not run: the machine is the folder "
                   + terminal().env().get("RESPOT_LOCAL")
                   + "/machines/"
-                  + host.unit().name()
+                  + folderOf(host.unit(), worker)
                   + "-*");
     }
     return DONE;
+  }
+
+  private static String folderOf(Unit unit, int worker) {
+    return unit.hostIds() == null ? unit.name() : unit.hostIds().get(worker);
   }
 
   static int handOver(List<String> command, Terminal terminal) throws InterruptedException {
@@ -87,7 +92,8 @@ final class SshCommand extends Subcommand {
       return new ProcessBuilder(command).inheritIO().start().waitFor();
     } catch (IOException e) {
       terminal.error(
-          command.get(0) + " could not be started; install the Google Cloud CLI, or use --print");
+          command.get(0)
+              + " could not be started; install it with the Google Cloud CLI, or use --print");
       return FAILED;
     }
   }

@@ -106,6 +106,8 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
 
   private void checkMachines(TaskSpec spec, String project) {
     GoogleBackend<MachineSpec> backend = GoogleBackend.of(client.ports.backends(), spec.machine());
+    String account =
+        requireNonNullElse(spec.serviceAccount(), client.settings.deployment().trainingAccount());
     lookUp("the machines", () -> backend.checkExistence(spec.machine(), project, spec.zones()))
         .forEach(tell);
     spec.zones().stream()
@@ -114,10 +116,17 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
         .stream()
         .flatMap(
             region ->
-                lookUp(
-                    "quota in " + region.getKey(),
-                    () -> backend.checkRegion(spec.machine(), project, region.getValue()))
-                    .stream())
+                Stream.concat(
+                    lookUp(
+                        "access in " + region.getKey(),
+                        () ->
+                            backend.checkAccess(
+                                spec.machine(), project, region.getValue(), account))
+                        .stream(),
+                    lookUp(
+                        "quota in " + region.getKey(),
+                        () -> backend.checkRegion(spec.machine(), project, region.getValue()))
+                        .stream()))
         .distinct() // Every region repeats the quotas for all regions.
         .forEach(tell);
   }

@@ -77,7 +77,7 @@ public final class Arrival {
             ? unit
             : unit.withSettled(true).withMachineId(sighting.machineId());
     // A survivor of a loss at boot was settled before it had its hosts.
-    return sighting.is(Presence.UP) ? known.withAddresses(sighting.addresses()) : known;
+    return sighting.is(Presence.UP) ? known.withHostsOf(sighting) : known;
   }
 
   private static TaskRecord order(

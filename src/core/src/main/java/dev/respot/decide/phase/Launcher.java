@@ -131,7 +131,7 @@ final class Launcher {
                 name,
                 slot,
                 now);
-        bySlot.put(slot, unit.withBorrowed(borrowed != null));
+        bySlot.put(slot, unit.withBorrowed(borrowed != null).withCluster(pass.shape().cluster()));
       }
     }
     String what =

@@ -9,6 +9,7 @@ import dev.respot.cloud.Durations;
 import dev.respot.decide.policy.Cleanup;
 import dev.respot.decide.policy.Diagnosis;
 import dev.respot.decide.policy.ElasticRecovery;
+import dev.respot.decide.policy.InPlaceRecovery;
 import dev.respot.decide.policy.Limits;
 import dev.respot.decide.policy.Witness;
 import dev.respot.lifecycle.Attempt;
@@ -113,7 +114,10 @@ final class Supervision {
         record = record.comingTo(TaskState.FAILED, "Stopped, because " + limit.get().words() + ".");
       }
     } else {
-      end = endedByRespot(record, attempt, seen, diagnosis);
+      TaskRecord known = record;
+      end =
+          endedByRespot(record, attempt, seen, diagnosis)
+              .or(() -> InPlaceRecovery.end(known, diagnosis));
     }
     if (end.isPresent()) {
       return end(
@@ -123,8 +127,9 @@ final class Supervision {
           seen.now());
     }
     Instant troubleSince = requireNonNullElse(attempt.troubleSince(), seen.now());
-    return record.withAttempt(
-        attempt.withTroubleSince(diagnosis.isTroubled() ? troubleSince : null));
+    return InPlaceRecovery.follow(
+        record.withAttempt(attempt.withTroubleSince(diagnosis.isTroubled() ? troubleSince : null)),
+        diagnosis);
   }
 
   /** What becomes of a unit once respot is removing it is no cause (rule 4). */

@@ -4,6 +4,7 @@ import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.respot.backend.Outage;
 import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.Durations;
@@ -44,7 +45,9 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
             .or(this::unaskedStop)
             .filter(lost -> failure.map(own -> outranks(lost, own)).orElse(true));
     if (loss.isEmpty() && failure.isPresent()) {
-      return failure.filter(own -> seen.isPast(own.at(), timings.blameDelay()));
+      return failure
+          .filter(own -> seen.isPast(own.at(), timings.blameDelay()))
+          .map(own -> outage().filter(lost -> explains(lost, own)).orElse(own));
     }
     Instant since = attempt.troubleSince();
     return loss.or(this::silence)
@@ -55,7 +58,7 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
   /** Something looks wrong, whether or not there is a verdict yet. */
   public boolean isTroubled() {
     return !lostUnits().isEmpty()
-        || firstFailure().or(this::unaskedStop).or(this::silence).isPresent();
+        || firstFailure().or(this::unaskedStop).or(this::silence).or(this::outage).isPresent();
   }
 
   /** The last word, once everything has stopped and every report is in. */
@@ -82,6 +85,43 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
         .filter(unit -> !isDone(unit))
         .filter(unit -> seen.of(unit).showsLossOf(unit) || anyReport(unit, Diagnosis::saysShutdown))
         .toList();
+  }
+
+  /** Why a part of a unit is away, or has been since the attempt was last seen to be whole. */
+  Optional<Termination> outage() {
+    List<Outage> shown =
+        attempt.units().stream()
+            .map(unit -> seen.of(unit).outage())
+            .filter(Objects::nonNull)
+            .toList();
+    Stream<Termination> sighted =
+        shown.stream()
+            .flatMap(each -> each.causes().stream().filter(cause -> isNew(cause, each.isOver())));
+    Instant since = requireNonNullElse(attempt.troubleSince(), seen.now());
+    return Stream.concat(Stream.ofNullable(attempt.outage()), sighted)
+        // A part's peers fail with it, so the cloud's word is the best.
+        .min(
+            comparing((Termination cause) -> !cause.reason().isCloudsDoing())
+                .thenComparing(cause -> cause.reason() == Reason.UNKNOWN))
+        .or(
+            () ->
+                Optional.of(
+                        Termination.of(
+                            Reason.UNKNOWN,
+                            since,
+                            "a slice went away, and the cloud did not say why"))
+                    .filter(any -> !shown.stream().allMatch(Outage::isOver)));
+  }
+
+  /** The cloud's clock may count whole seconds. */
+  private boolean isNew(Termination cause, boolean isOver) {
+    return cause.at().isAfter(attempt.seatedAt().minusSeconds(isOver ? 0 : 1));
+  }
+
+  /** A part that failed by itself after the command had failed is no cause. */
+  private boolean explains(Termination outage, Termination failure) {
+    boolean wasTaken = outage.reason().isCloudsDoing() || outage.reason() == Reason.UNKNOWN;
+    return wasTaken ? outranks(outage, failure) : outage.at().isBefore(failure.at());
   }
 
   private boolean succeeded() {

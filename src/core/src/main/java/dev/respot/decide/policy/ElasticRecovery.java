@@ -7,7 +7,6 @@ import dev.respot.backend.Unit;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Durations;
 import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Budgets;
 import dev.respot.lifecycle.Change.Kind;
 import dev.respot.lifecycle.Launch;
 import dev.respot.lifecycle.Observation;
@@ -15,7 +14,6 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.placement.Refusal;
 import dev.respot.task.Policy;
 import dev.respot.task.Timings;
-import dev.respot.termination.Reason;
 import dev.respot.termination.Report;
 import dev.respot.termination.Termination;
 import java.time.Instant;
@@ -67,15 +65,12 @@ public final class ElasticRecovery {
     if (isHolding(record)) {
       return Optional.of(record.withAttempt(attempt));
     }
-    Budgets budgets = record.budgets();
     String message =
         "Attempt %d lost %s: %s. The others keep running while it is replaced."
             .formatted(attempt.number(), lost.get(0).name(), end.reason());
     return Optional.of(
         held(Cleanup.withdraw(record, seen), attempt, survivors, seen)
-            .withBudgets(
-                budgets.withPreemptions(
-                    budgets.preemptions() + (end.reason() == Reason.PREEMPTED ? 1 : 0)))
+            .withBudgets(record.budgets().surviving(end))
             .withAttempt(
                 attempt.withPauses(failedPauses(record, attempt) + 1).withSeatedAt(seen.now()))
             .tell(Kind.UNIT_LOST, seen.now(), message));
@@ -134,17 +129,20 @@ public final class ElasticRecovery {
     if (!replaced.stream().allMatch(unit -> seen.of(unit).isDown())) {
       return record;
     }
-    Attempt rejoined =
+    return whole(
+        Cleanup.abandon(record, attempt, replaced, seen, null)
+            .withNext(null)
+            .withSearch(record.search().found()),
         attempt
             .withLaunch(attempt.launch().withUnits(whole.units()))
-            .withRevision(attempt.revision() + 1)
-            .withSeatedAt(seen.now())
-            .withTroubleSince(null);
-    return Cleanup.abandon(record, attempt, replaced, seen, null)
-        .withNext(null)
-        .withAttempt(rejoined)
-        .withSearch(record.search().found())
-        .tell(Kind.UNIT_REPLACED, seen.now(), "Attempt " + attempt.number() + " is whole again.");
+            .withRevision(attempt.revision() + 1),
+        seen.now());
+  }
+
+  static TaskRecord whole(TaskRecord record, Attempt attempt, Instant now) {
+    return record
+        .withAttempt(attempt.withSeatedAt(now).withTroubleSince(null))
+        .tell(Kind.UNIT_REPLACED, now, "Attempt " + attempt.number() + " is whole again.");
   }
 
   private static boolean isHolding(TaskRecord record) {
@@ -161,8 +159,7 @@ public final class ElasticRecovery {
 
   private static boolean isWorthHolding(
       TaskRecord record, Attempt attempt, Termination end, List<Unit> survivors, Instant now) {
-    Policy policy = record.spec().policy();
-    Policy.Elastic elastic = policy.elastic();
+    Policy.Elastic elastic = record.spec().policy().elastic();
     if (elastic == null
         || !record.wantsToRun()
         || end.reason().isRequested()
@@ -173,14 +170,24 @@ public final class ElasticRecovery {
       return now.isBefore(
           requireNonNull(requireNonNull(record.next()).heldSince()).plus(elastic.waitLimit()));
     }
-    boolean fallsBack =
-        attempt.launch().placement().capacity() == Capacity.SPOT
-            && policy.fallsBackAfter(record.budgets().preemptions() + 1);
-    return !fallsBack && failedPauses(record, attempt) <= elastic.maxFailedPauses();
+    return whyNotAgain(record, attempt, elastic).isEmpty();
+  }
+
+  /** Why one more loss restarts the whole task, if it does. */
+  static Optional<String> whyNotAgain(TaskRecord record, Attempt attempt, Policy.Elastic elastic) {
+    if (attempt.launch().placement().capacity() == Capacity.SPOT
+        && record.spec().policy().fallsBackAfter(record.budgets().preemptions() + 1)) {
+      return Optional.of("the task is due to leave Spot");
+    }
+    return Optional.of(failedPauses(record, attempt))
+        .filter(pauses -> pauses > elastic.maxFailedPauses())
+        .map(
+            "no new checkpoint followed the last %d pauses, which is past elastic.maxFailedPauses"
+                ::formatted);
   }
 
   /** Pauses that no new checkpoint has followed. */
-  private static int failedPauses(TaskRecord record, Attempt attempt) {
+  static int failedPauses(TaskRecord record, Attempt attempt) {
     Instant advanced = record.progress().advancedAt();
     return advanced != null && advanced.isAfter(attempt.seatedAt()) ? 0 : attempt.pauses();
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.respot.cloud.Zone;
 import dev.respot.task.AdoptedSpec;
 import dev.respot.task.BatchSpec;
+import dev.respot.task.GkeSpec;
 import dev.respot.task.Hardware;
 import dev.respot.task.HardwareBuilder;
 import dev.respot.task.MachineSeries;
@@ -28,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the key that says which machines a task wants. */
 public final class MachineKeys {
   static final String ADOPTED = "existingVm";
-  public static final List<String> FORMS = List.of("vm", "tpu", "batch", ADOPTED);
+  public static final List<String> FORMS = List.of("vm", "tpu", "batch", "gke", ADOPTED);
 
   private static final int MAX_UNITS = 256;
   private static final List<String> HARDWARE =
@@ -88,6 +89,7 @@ public final class MachineKeys {
                   zones,
                   elastic);
           case "batch" -> batch(batchSection(field), zones, job, formatsDisks(task));
+          case "gke" -> gke(task, field.section(GkeKeys.KEYS), elastic);
           default -> adopted(field.section("name", "allowEdits"), zones);
         };
     if (machine.reserved().isPresent() && zones.isEmpty()) {
@@ -179,6 +181,11 @@ public final class MachineKeys {
         elastic,
         network(keys, zones),
         keys.get("reservation").map(MachineKeys::reservation).orElse(null));
+  }
+
+  private static GkeSpec gke(Section task, Section keys, boolean elastic) {
+    Hardware base = Hardware.of(machineType(keys.require("machineType", "a2-highgpu-1g")));
+    return GkeKeys.read(task, keys, hardware(keys, base, false).withLocalSsd(false), elastic);
   }
 
   private static BatchSpec batch(

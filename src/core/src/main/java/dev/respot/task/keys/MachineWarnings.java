@@ -1,6 +1,7 @@
 package dev.respot.task.keys;
 
 import dev.respot.cloud.Durations;
+import dev.respot.task.GkeSpec;
 import dev.respot.task.MachineSeries;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.Policy;
@@ -34,6 +35,11 @@ public final class MachineWarnings {
       return List.of(
           "vm: each %s gets one network card, so the gang has a fraction of its bandwidth; name a vm.template with the cards that Google recommends"
               .formatted(vms.hardware().machineType()));
+    } else if (machine instanceof GkeSpec gke
+        && gke.pathways() != null
+        && gke.pathways().version().equals(GkeSpec.Pathways.LATEST)) {
+      return List.of(
+          "gke.pathways.version: the latest images may not suit the task's JAX; name a tag that does, like 20260128-jax_0.9.0");
     } else if (machine instanceof TpuSpec tpu) {
       String usual = TpuSpec.runtimeFor(tpu.acceleratorType());
       if (TpuSpec.isUsualRuntime(tpu.runtimeVersion()) && !usual.equals(tpu.runtimeVersion())) {

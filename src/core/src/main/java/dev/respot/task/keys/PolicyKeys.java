@@ -4,11 +4,10 @@ import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Durations;
 import dev.respot.task.AdoptedSpec;
 import dev.respot.task.CheckpointSpec;
+import dev.respot.task.GkeSpec;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.Policy;
 import dev.respot.task.PolicyBuilder;
-import dev.respot.task.TpuSpec;
-import dev.respot.task.VmSpec;
 import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Field.Section;
 import java.time.Duration;
@@ -22,6 +21,10 @@ import org.jspecify.annotations.Nullable;
 public final class PolicyKeys {
   private static final int MOST = 1_000_000;
   private static final Duration LONGEST_QUEUE = Duration.ofDays(30);
+
+  private static final Policy.Elastic KEEP_RUNNING =
+      new Policy.Elastic(
+          true, Policy.Elastic.DEFAULT.waitLimit(), Policy.Elastic.DEFAULT.maxFailedPauses());
 
   private PolicyKeys() {}
 
@@ -81,6 +84,14 @@ public final class PolicyKeys {
     keys.get("keepFailedFor").ifPresent(time -> policy.keepFailedFor(time.duration()));
     if (isElastic(keys)) {
       policy.elastic(elastic(keys.get("elastic").orElseThrow(), machine, checkpoints));
+    } else if (machine instanceof GkeSpec gke
+        && gke.pathways() != null
+        && gke.pathways().elasticSlices() > 0) {
+      if (keys.get("elastic").isPresent()) {
+        throw keys.require("elastic", "true")
+            .error("gke.pathways.elasticSlices asks for the opposite; remove one of them");
+      }
+      policy.elastic(KEEP_RUNNING);
     }
     return policy.build();
   }
@@ -172,17 +183,25 @@ public final class PolicyKeys {
 
   private static Policy.Elastic elastic(
       Field field, MachineSpec machine, @Nullable CheckpointSpec checkpoints) {
-    if (!((machine instanceof VmSpec vms && vms.count() > 1)
-        || (machine instanceof TpuSpec tpu && tpu.slices() > 1))) {
+    boolean isPathways = machine instanceof GkeSpec gke && gke.pathways() != null;
+    if (machine instanceof GkeSpec && !isPathways) {
+      throw field.error(
+          "a JobSet is lost whole unless it has gke.pathways; add that, or remove this");
+    } else if (!isPathways && machine.machines() == 1) {
       throw field.error("one machine has no survivors; remove this, or set vm.count or tpu.slices");
     }
-    Policy.Elastic usual = Policy.Elastic.DEFAULT;
+    Policy.Elastic usual = isPathways ? KEEP_RUNNING : Policy.Elastic.DEFAULT;
     if (field.isScalar()) {
       return usual;
     }
     Section keys = field.section("keepRunning", "waitLimit", "maxFailedPauses");
-    boolean keepRunning = keys.get("keepRunning").map(Field::bool).orElse(false);
-    if (keepRunning && checkpoints != null && checkpoints.localDir() != null) {
+    boolean keepRunning = keys.get("keepRunning").map(Field::bool).orElse(isPathways);
+    if (isPathways && !keepRunning) {
+      throw field.error("Pathways' command always keeps running; remove keepRunning");
+    } else if (!isPathways
+        && keepRunning
+        && checkpoints != null
+        && checkpoints.localDir() != null) {
       throw field.error(
           "a runtime that resumes by itself must read the bucket; remove checkpoints.localDir");
     }

@@ -23,7 +23,7 @@ final class Defaults {
   /** A task that gives a key of one group does not inherit the rest of it. */
   private static final List<Set<String>> ALTERNATIVES =
       List.of(
-          Set.of("vm", "tpu", "batch"),
+          Set.of("vm", "tpu", "batch", "gke"),
           Set.of("zones", "regions"),
           Set.of("machinetype", "gpus"),
           Set.of("machinetype", "cpus"),
@@ -31,6 +31,8 @@ final class Defaults {
           Set.of("machinetype", "speeds"));
 
   private static final Set<String> NEEDS = Set.of("gpus", "cpus", "memorygb", "speeds");
+
+  private static final Set<String> OTHER_FORMS = Set.of("tpu", "batch", "gke");
 
   /** Below these, names are the user's own, and keep their case. */
   private static final Set<String> OWN_NAMES = Set.of("env", "secrets", "inputs", "mounts");
@@ -45,7 +47,7 @@ final class Defaults {
         .filter(Defaults::isMapping)
         .ifPresent(vm -> ofMachine.addAll(keys(vm).keySet()));
     boolean needs = !Collections.disjoint(given, NEEDS);
-    boolean otherForm = given.contains("tpu") || given.contains("batch");
+    boolean otherForm = !Collections.disjoint(given, OTHER_FORMS);
     return merge(
         task,
         defaults,
@@ -53,7 +55,7 @@ final class Defaults {
         path -> {
           String key = path.replaceFirst("^vm\\.", "");
           boolean isMachineKey = NEEDS.contains(key) || key.equals("machinetype");
-          return (needs && (key.equals("tpu") || key.equals("batch")))
+          return (needs && OTHER_FORMS.contains(key))
               || (otherForm && NEEDS.contains(key))
               || (isMachineKey && ofMachine.contains(key))
               || ALTERNATIVES.stream()

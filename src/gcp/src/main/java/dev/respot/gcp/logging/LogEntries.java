@@ -3,6 +3,7 @@ package dev.respot.gcp.logging;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.gcp.events.Fields;
 import dev.respot.gcp.events.Timestamps;
+import dev.respot.gcp.gke.KubernetesEvents;
 import dev.respot.gcp.tpu.TpuEvents;
 import dev.respot.gcp.vm.ComputeEvents;
 import dev.respot.termination.MachineEvent;
@@ -31,7 +32,7 @@ public final class LogEntries {
     String method = Fields.text(payload, "methodName");
     String service = Fields.text(payload, "serviceName");
     if (method.isEmpty()) {
-      return decodePlain(entry);
+      return KubernetesEvents.isEvent(entry) ? KubernetesEvents.decode(entry) : decodePlain(entry);
     } else if (service.equals("tpu.googleapis.com") || method.startsWith("tpu.nodes.")) {
       return TpuEvents.decode(entry, error(entry, payload) != null);
     } else if (!service.isEmpty() && !service.equals("compute.googleapis.com")) {

@@ -21,6 +21,7 @@ import dev.respot.gcp.Finding;
 import dev.respot.gcp.GoogleBackend;
 import dev.respot.gcp.Labels;
 import dev.respot.gcp.Protos;
+import dev.respot.gcp.Rendezvous;
 import dev.respot.gcp.RestCalls;
 import dev.respot.placement.Refusal;
 import dev.respot.task.VmSpec;
@@ -28,13 +29,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 
 /** Units that are new Compute Engine VMs. */
 public final class VmBackend implements GoogleBackend<VmSpec> {
-  private static final String RENDEZVOUS_PORT = "29500";
 
   private final RestCalls rest;
   private final ComputeApi compute;
@@ -63,22 +62,10 @@ public final class VmBackend implements GoogleBackend<VmSpec> {
     return new Shape(spec.count(), true, null);
   }
 
-  /** torchrun reads the PET_ names as its flags; other launchers read the plain ones. */
   @Override
   public List<Map<String, String>> variables(VmSpec spec, List<Unit> all, Unit unit) {
-    Map<String, String> variables = new TreeMap<>();
-    if (all.size() > 1) {
-      Map.of(
-              "NNODES", Integer.toString(all.size()),
-              "NODE_RANK", Integer.toString(unit.slot()),
-              "MASTER_ADDR", all.get(0).addresses().stream().findFirst().orElse(all.get(0).name()),
-              "MASTER_PORT", RENDEZVOUS_PORT)
-          .forEach((name, value) -> variables.putAll(Map.of(name, value, "PET_" + name, value)));
-      // For one process on each VM; torchrun sets its own for the workers that it starts.
-      variables.put("RANK", Integer.toString(unit.slot()));
-      variables.put("WORLD_SIZE", Integer.toString(all.size()));
-    }
-    return List.of(variables);
+    String first = all.get(0).addresses().stream().findFirst().orElse(all.get(0).name());
+    return List.of(Rendezvous.variables(all.size(), unit.slot(), first));
   }
 
   @Override

@@ -1,0 +1,45 @@
+# What GKE clusters need on Google's side. Their own side is modules/cluster, which takes the output
+# `gke`: Terraform reaches each cluster through a provider of its own.
+
+locals {
+  cluster_pattern  = "^projects/([a-z][-a-z0-9]+)/locations/[-a-z0-9]+/clusters/[a-z][-a-z0-9]*$"
+  cluster_projects = toset([for path in var.gke_clusters : regex(local.cluster_pattern, path)[0]])
+
+  # As in ObjectNames.java.
+  namespace = "${var.name}-${local.id}"
+  kubernetes_accounts = {
+    for email in local.training_accounts : email => "${split("@", email)[0]}-${substr(sha256(email), 0, 6)}"
+  }
+
+  gke_settings = length(var.gke_clusters) == 0 ? {} : { RESPOT_GKE_CLUSTERS = join(",", var.gke_clusters) }
+  gke_filter   = trimspace(templatefile("${path.module}/gke.filter", { namespace = local.namespace }))
+
+  # A token without the email scope shows a cluster only the account's number.
+  kubernetes_callers = merge(local.callers, {
+    function = concat(local.callers.function, ["serviceAccount:${google_service_account.own["function"].unique_id}"])
+  })
+
+  kubernetes_roles = {
+    for grant in local.grants : lower("${grant.to}-${grant.role}") => {
+      permissions = local.access.roles[grant.role].permissions
+      members     = local.kubernetes_callers[grant.to]
+    } if grant.on == "namespace" && length(local.access_faults) == 0
+  }
+}
+
+resource "google_service_account_iam_member" "workload_identity" {
+  for_each = {
+    for pair in setproduct(local.cluster_projects, local.training_accounts) :
+    join(" ", pair) => { project = pair[0], email = pair[1] }
+  }
+
+  service_account_id = "projects/${try(
+    regex("@([^.]+)[.]iam[.]gserviceaccount[.]com$", each.value.email)[0],
+    var.owning_projects[each.value.email],
+    var.project_id,
+  )}/serviceAccounts/${each.value.email}"
+  role   = "roles/iam.workloadIdentityUser"
+  member = "serviceAccount:${each.value.project}.svc.id.goog[${local.namespace}/${local.kubernetes_accounts[each.value.email]}]"
+
+  depends_on = [google_service_account.own]
+}

@@ -1,0 +1,210 @@
+package dev.respot.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.respot.backend.Unit;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.lifecycle.Budgets;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.localcloud.LocalOptions;
+import dev.respot.sim.model.Pace;
+import dev.respot.task.TaskState;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** JobSets on the local cloud, with the real agent in each pod. */
+class GkeIT {
+  private static final String PODS =
+      "gke={cluster: training, machineType: g2-standard-24, count: 3}";
+  private static final String PATHWAYS =
+      "gke={cluster: tpus, machineType: ct6e-standard-4t, topology: 4x4, count: 2, pathways: {elasticSlices: 1, version: v}}";
+
+  @TempDir static Path folder;
+  @AutoClose static Rig rig;
+
+  @BeforeAll
+  static void start() throws IOException {
+    Pace pace = LocalOptions.DEFAULT.pace();
+    rig =
+        Rig.start(
+            folder,
+            LocalOptions.DEFAULT.withPace(
+                new Pace(pace.create(), Duration.ofSeconds(3), pace.delete())));
+  }
+
+  @AfterEach
+  void nothingWasDeniedOrLeft() {
+    assertThat(rig.cloud.access().denials()).isEmpty();
+    assertThat(rig.cloud.jobSets().all()).isEmpty();
+    assertThat(rig.cloud.jobSets().pods()).isEmpty();
+    rig.awaitThat(() -> rig.cloud.kubernetes().secrets().isEmpty());
+  }
+
+  private static void submit(Path task, String... overrides) {
+    rig.submit(
+        task,
+        Stream.concat(Stream.of("vm=", "image=python:3.12"), Stream.of(overrides))
+            .toArray(String[]::new));
+  }
+
+  private static List<JsonNode> nodeSelectorsOf(String task) {
+    return rig.creates(JsonNode.class).stream()
+        .filter(set -> set.at("/metadata/labels/respot-task").asText().equals(task))
+        .map(set -> set.findValue("nodeSelector"))
+        .toList();
+  }
+
+  @Test
+  void threePodsThatArePreemptedResumeOnceOnDemand() {
+    submit(
+        rig.trainerTask("three", 2),
+        PODS,
+        "command=echo $RESPOT_WORKER of $RESPOT_WORKERS, rank $PET_NODE_RANK at $MASTER_ADDR; if [ $RESPOT_WORKER = 0 ]; then exec python3 train.py \"$@\"; fi;"
+            + " trap 'exit 0' TERM; [ $RESPOT_ATTEMPT = 2 ] || sleep 600",
+        "policy.onDemandAfter.preemptions=1");
+    Unit first = rig.awaitCheckpoint("three", 1);
+    assertThat(rig.ok("ssh", "three", "--worker=2", "--print").out())
+        .startsWith("kubectl --context=gke_respot-local_us-central1_training --namespace=respot-")
+        .contains("exec -it " + first.hostIds().get(2) + " --container=main -- bash");
+
+    rig.ok("preempt", "three", "--worker=2");
+    rig.awaitRest("three", TaskState.SUCCEEDED);
+
+    String step =
+        rig.ok("manifest", "three", "--attempt=1", "--json").json().at("/resume/step").asText();
+    assertThat(rig.attempts("three", "reason")).containsExactly("PREEMPTED", "SUCCEEDED");
+    assertThat(rig.attempts("three", "capacity")).containsExactly("SPOT", "ON_DEMAND");
+    assertThat(rig.attempts("three", "resumedFromStep")).containsExactly("null", step);
+    assertThat(rig.ok("status", "three").out())
+        .contains("the Spot node of pod " + first.hostIds().get(2));
+    assertThat(nodeSelectorsOf("three"))
+        .extracting(selector -> selector.has("cloud.google.com/gke-spot"))
+        .containsExactly(true, false);
+    assertThat(rig.ok("logs", "three", "--attempt=2", "--worker=1").out())
+        .contains("1 of 3, rank 1 at 127.0.0.1");
+  }
+
+  @Test
+  void anElasticPathwaysJobSurvivesTheLossOfASlice() {
+    Path done = folder.resolve("done");
+    submit(
+        rig.shellTask(
+            "elastic", "echo $JAX_PLATFORMS; until [ -e " + done + " ]; do sleep 0.1; done"),
+        PATHWAYS);
+    rig.awaitRunning("elastic", 1);
+
+    rig.ok("preempt", "elastic", "--worker=1");
+    assertThat(
+            rig.awaitRecord("elastic", now -> now.attempt().outage() != null)
+                .attempt()
+                .outage()
+                .evidence())
+        .contains("-p-1-0-");
+    rig.awaitRecord("elastic", now -> now.attempt().outage() == null);
+    rig.write("../done", "");
+    TaskRecord record = rig.awaitRest("elastic", TaskState.SUCCEEDED);
+
+    assertThat(rig.attempts("elastic", "reason")).containsExactly("SUCCEEDED");
+    assertThat(record.budgets())
+        .extracting(Budgets::preemptions, Budgets::failures)
+        .containsExactly(1, 0);
+    assertThat(rig.ok("logs", "elastic").out()).containsOnlyOnce("proxy");
+  }
+
+  @Test
+  void podsThatKueueLetsBackInDoNotTrainEvenWithTheLongestName() throws IOException {
+    String task = "q".repeat(40);
+    Path starts = folder.resolve("starts");
+    submit(
+        rig.shellTask(
+            task, "echo $RESPOT_ATTEMPT >>" + starts + "; [ $RESPOT_ATTEMPT = 2 ] || sleep 600"),
+        "gke={cluster: training, machineType: e2-small, queue: team}");
+    rig.awaitRunning(task, 1);
+    String set = rig.cloud.jobSets().all().get(0).request().name().name();
+
+    rig.cloud.broker().lose((topic, message) -> true);
+    rig.cloud.jobSets().suspend(set);
+    rig.cloud.jobSets().resume(set);
+    ObjectUri up =
+        rig.paths
+            .reports(rig.record(task).id())
+            .resolve("up/" + rig.record(task).units().get(0).name());
+    rig.cloud.buckets().delete(up, ObjectStore.ANY);
+    rig.awaitThat(() -> rig.cloud.buckets().stat(up).isPresent());
+    rig.cloud.broker().lose((topic, message) -> false);
+    rig.awaitRest(task, TaskState.SUCCEEDED);
+
+    assertThat(rig.attempts(task, "reason")).containsExactly("PREEMPTED", "SUCCEEDED");
+    assertThat(Files.readAllLines(starts)).containsExactly("1", "2");
+  }
+
+  @Test
+  void aPipelineHandsOverOutputsAndSecretsReachAPod() throws IOException {
+    Files.writeString(
+        Files.createDirectories(rig.cloudFolder().resolve("secrets")).resolve("token"), "s3cret");
+    rig.ok(
+        "submit",
+        rig.write(
+            "pods.yaml",
+            """
+            pipeline: pods
+            defaults: {gke: {cluster: training, machineType: e2-small}, image: python, zones: us-central1-a}
+            tasks:
+              - {name: make, command: "echo $TOKEN | tee made", secrets: {TOKEN: token}, outputs: [made]}
+              - {name: use, command: "grep -r s3cret given", inputs: {given: "task:make"}}
+            """));
+
+    rig.awaitRest("use", TaskState.SUCCEEDED);
+    rig.awaitRest("make", TaskState.SUCCEEDED);
+
+    assertThat(rig.ok("logs", "make").out()).doesNotContain("s3cret");
+    assertThat(rig.creates(JsonNode.class).toString())
+        .doesNotContain("TOKEN", rig.record("make").reportKey());
+  }
+
+  @Test
+  void anImageThatCannotBePulledFailsTheTaskWithoutAnAttempt() {
+    submit(rig.shellTask("pull", "true"), PODS, "image=registry.invalid/trainer");
+
+    TaskRecord record = rig.awaitRest("pull", TaskState.FAILED);
+    assertThat(record.attempts()).isZero();
+    assertThat(record.note()).contains("ErrImagePull", "registry.invalid/trainer");
+  }
+
+  @Test
+  void submitAndDoctorSayWhatAClusterLacks() {
+    Path task =
+        rig.write(
+            "bare.yaml",
+            "{name: bare, command: x, image: i, zones: us-east1-b, gke: {cluster: bare, machineType: e2-small}}");
+    rig.cloud
+        .clusters()
+        .describe("us-east1-c", "bare", cluster -> cluster.remove("workloadIdentityConfig"));
+
+    assertThat(rig.respot("submit", task).err()).contains("bare.yaml", "gke", "--workload-pool");
+    assertThat(rig.respot("doctor", task).out()).containsPattern("FAIL +Workload Identity on bare");
+    assertThat(rig.respot("submit", task, "--set=zones=us-west1-a").err())
+        .contains("has no cluster bare in us-west1");
+
+    rig.cloud
+        .clusters()
+        .describe("us-east1-c", "bare", cluster -> cluster.putArray("locations").add("us-east1-c"));
+    assertThat(rig.respot("submit", task).err())
+        .contains("no nodes in us-east1-b; use some of [us-east1-c]");
+
+    rig.cloud.clusters().describe("us-east1-c", "bare", cluster -> {});
+    assertThat(rig.ok("doctor", task).out())
+        .contains("JobSets on bare", "Workload Identity on bare", "Kubernetes account");
+  }
+}

@@ -1,0 +1,52 @@
+package dev.respot.gcp.gke;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.respot.gcp.events.Fields;
+import dev.respot.placement.Refusal;
+import dev.respot.termination.MachineEvent;
+import dev.respot.termination.MachineEvent.Kind;
+import dev.respot.termination.Reason;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** A Kubernetes event in Cloud Logging. Most only call for a look at the pods, which say more. */
+public final class KubernetesEvents {
+  /** What the sink passes. A replacement's creation tells of a lost pod that no other event may. */
+  private static final Pattern WORTH_A_LOOK =
+      Pattern.compile(
+          "Killing|Evicted|Preempted|NodeNotReady|Failed|FailedCreate|SuccessfulCreate|FailedScaleUp"
+              + "|NotTriggerScaleUp|PodFailurePolicy|BackoffLimitExceeded|FailedJobs|SuspendedJobs");
+
+  private KubernetesEvents() {}
+
+  public static boolean isEvent(JsonNode entry) {
+    return Fields.has(Fields.at(entry, "jsonPayload"), "involvedObject");
+  }
+
+  public static MachineEvent decode(JsonNode entry) {
+    JsonNode payload = Fields.at(entry, "jsonPayload");
+    String name = Fields.text(payload, "involvedObject", "name");
+    String reason = Fields.text(payload, "reason");
+    String message = Fields.text(payload, "message");
+    String meaning =
+        "Kubernetes says %s of the %s %s: %s"
+            .formatted(reason, Fields.text(payload, "involvedObject", "kind"), name, message);
+    MachineEvent event =
+        MachineEvent.other(meaning)
+            .withProject(Fields.optional(entry, "resource", "labels", "project_id"))
+            .withAt(Fields.time(entry, "timestamp"))
+            .withJob(ObjectNames.jobSetOf(name));
+    if (reason.equals("FailedScaleUp")) {
+      return event.withMachine(name).ended(shortage(message).reason(), meaning, null);
+    }
+    return WORTH_A_LOOK.matcher(reason).matches() ? event.withKind(Kind.CHANGED) : event;
+  }
+
+  /** Takes the words of the autoscaler, or of a namespace's quota. */
+  static Refusal shortage(String words) {
+    return words.toLowerCase(Locale.ROOT).contains("quota")
+        ? new Refusal(Reason.QUOTA, Refusal.Scope.REGION, words, List.of())
+        : Refusal.inZone(Reason.NO_CAPACITY, words);
+  }
+}

@@ -1,0 +1,138 @@
+package dev.respot.gcp.gke;
+
+import dev.respot.backend.Unit;
+import dev.respot.cloud.Capacity;
+import dev.respot.gcp.Protos;
+import dev.respot.task.GkeSpec;
+import dev.respot.task.Gpus;
+import dev.respot.task.Hardware;
+import dev.respot.task.MachineSeries;
+import dev.respot.task.Reservation;
+import io.fabric8.kubernetes.api.model.Affinity;
+import io.fabric8.kubernetes.api.model.LabelSelector;
+import io.fabric8.kubernetes.api.model.NodeAffinity;
+import io.fabric8.kubernetes.api.model.NodeSelector;
+import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
+import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
+import io.fabric8.kubernetes.api.model.PodAffinityTerm;
+import io.fabric8.kubernetes.api.model.PodAntiAffinity;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.Toleration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Says which nodes a unit's pods go on: the machine type, the zone and the capacity. */
+record NodeSelection(GkeSpec spec, Unit unit) {
+  private static final String GKE = "cloud.google.com/";
+  static final String SPOT = GKE + "gke-spot";
+  private static final String FLEX_START = GKE + "gke-flex-start";
+  private static final String GPUS = "nvidia.com/gpu";
+  private static final String TPUS = "google.com/tpu";
+
+  /** Every accelerator of the node, by the name of its resource. */
+  Map<String, Quantity> accelerators() {
+    return spec
+        .slice()
+        .map(slice -> Map.of(TPUS, slice.chipsPerHost()))
+        .or(() -> gpus().map(gpus -> Map.of(GPUS, gpus.getValue())))
+        .orElse(Map.of())
+        .entrySet()
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, it -> new Quantity(it.getValue().toString())));
+  }
+
+  PodSpec place(PodSpec pod) {
+    Map<String, String> selector = machine();
+    List<String> taints = new ArrayList<>(accelerators().keySet());
+    Affinity affinity = new Affinity();
+    selector.put("topology.kubernetes.io/zone", unit.zone().name());
+    if (unit.capacity() == Capacity.ON_DEMAND) {
+      affinity.setNodeAffinity(notSpot());
+      spec.reserved().ifPresent(reservation -> selector.putAll(labels(reservation)));
+    } else {
+      String capacity = unit.capacity() == Capacity.SPOT ? SPOT : FLEX_START;
+      selector.put(capacity, "true");
+      taints.add(capacity);
+    }
+    if (accelerators().isEmpty()) {
+      affinity.setPodAntiAffinity(aloneOnItsNode());
+    }
+    if (spec.hardware().series().has(MachineSeries.Trait.ARM)) {
+      taints.add("kubernetes.io/arch");
+    }
+    pod.setNodeSelector(selector);
+    pod.setAffinity(affinity);
+    pod.setTolerations(
+        taints.stream()
+            .map(key -> new Toleration("NoSchedule", key, "Exists", null, null))
+            .toList());
+    return pod;
+  }
+
+  /** The head must outlive its slices, and needs no accelerator. */
+  static PodSpec placeHead(PodSpec pod) {
+    pod.setAffinity(new Affinity(notSpot(), null, null));
+    return pod;
+  }
+
+  /** GKE makes node pools by the accelerator or the family, and a type tells pools apart. */
+  private Map<String, String> machine() {
+    Map<String, String> selector = new TreeMap<>();
+    String type = spec.hardware().machineType();
+    spec.slice()
+        .ifPresentOrElse(
+            slice -> {
+              selector.put(GKE + "gke-tpu-accelerator", slice.generation().label());
+              selector.put(GKE + "gke-tpu-topology", slice.topology());
+            },
+            () -> {
+              selector.put("node.kubernetes.io/instance-type", type);
+              selector.put(
+                  GKE + "machine-family",
+                  type.replaceFirst("^custom", "n1").replaceFirst("-.*", ""));
+              gpus().ifPresent(gpus -> selector.put(GKE + "gke-accelerator", gpus.getKey()));
+            });
+    return selector;
+  }
+
+  /** Their accelerator type and their number. */
+  private Optional<Map.Entry<String, Integer>> gpus() {
+    Hardware hardware = spec.hardware();
+    return hardware.accelerator() != null
+        ? Optional.of(Map.entry(hardware.accelerator(), hardware.acceleratorCount()))
+        : Gpus.builtInto(hardware.machineType())
+            .map(gpus -> Map.entry(gpus.model().acceleratorType(), gpus.count()));
+  }
+
+  private static Map<String, String> labels(Reservation reservation) {
+    Map<String, String> labels = new TreeMap<>();
+    labels.put(GKE + "reservation-affinity", "specific");
+    labels.put(GKE + "reservation-name", Protos.lastPart(reservation.name()));
+    if (reservation.name().startsWith("projects/")) {
+      labels.put(GKE + "reservation-project", reservation.name().split("/", -1)[1]);
+    }
+    return labels;
+  }
+
+  /** On-demand nodes have no label of their own. */
+  private static NodeAffinity notSpot() {
+    NodeSelectorTerm term =
+        new NodeSelectorTerm(
+            List.of(new NodeSelectorRequirement(SPOT, "DoesNotExist", List.of())), List.of());
+    return new NodeAffinity(List.of(), new NodeSelector(List.of(term)));
+  }
+
+  /** A pod that takes no accelerator would otherwise share the machine that its task pays for. */
+  private PodAntiAffinity aloneOnItsNode() {
+    PodAffinityTerm term = new PodAffinityTerm();
+    term.setTopologyKey("kubernetes.io/hostname");
+    term.setLabelSelector(
+        new LabelSelector(List.of(), Map.of(ObjectNames.ZONE_LABEL, unit.zone().name())));
+    return new PodAntiAffinity(List.of(), List.of(term));
+  }
+}
