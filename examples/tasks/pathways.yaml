@@ -12,7 +12,7 @@ gke:
   count: 2
   pathways: {elasticSlices: 1, version: 20260128-jax_0.9.0}
 zones: [us-east5-b]
-checkpoints: {uri: "gs://my-bucket/{name}", localDir: out, pattern: "step-{step}", marker: DONE}
-resume: {args: [--resume_from, "{checkpoint}"]}
+# A real one saves straight to this folder, since every worker writes its own shards.
+checkpoints: {uri: "gs://my-bucket/{name}"}
 policy:
   elastic: {waitLimit: 10m, maxFailedPauses: 5}

@@ -1,1 +1,1 @@
-"""Measures what a preemption costs on the machine. docs/recovery-time.md has the method."""
+"""Measures what a preemption costs on the machine. docs/performance.md has the method."""

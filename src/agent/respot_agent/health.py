@@ -34,7 +34,7 @@ def check_gpus() -> None:
     if not has_gpu_driver():
         if PRETEND_VARIABLE in os.environ:
             return
-        raise MachineFault("there is no nvidia-smi; use a bootImage that has NVIDIA's driver")
+        raise MachineFault("there is no nvidia-smi; use a bootImage or nodes with NVIDIA's driver")
     try:
         done = subprocess.run(
             ["nvidia-smi", "-L"],

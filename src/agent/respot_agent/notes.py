@@ -7,7 +7,7 @@
   parts/WRITER/...           pieces of a large file, until they are joined
 
 A WRITER is UID.ATTEMPT.MEMBER.MEMBERS, and times are nanoseconds since 1970. Each uploaded object
-names its version, WRITER@AT of the first listing that had it. docs/checkpoints.md has the rest.
+names its version, WRITER@AT of the first listing that had it. docs/internals/mirror.md says more.
 """
 
 from __future__ import annotations

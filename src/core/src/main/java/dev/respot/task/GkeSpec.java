@@ -30,8 +30,9 @@ public record GkeSpec(
   public static final String BACKEND = "gke";
 
   /** What the pod that runs the command asks the scheduler for. A null part is not asked for. */
-  public record Requests(@Nullable Integer cpus, @Nullable Integer memoryGb) {
-    public static final Requests NONE = new Requests(null, null);
+  public record Requests(
+      @Nullable Integer cpus, @Nullable Integer memoryGb, @Nullable Integer diskGb) {
+    public static final Requests NONE = new Requests(null, null, null);
   }
 
   /**

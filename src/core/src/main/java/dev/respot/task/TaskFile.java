@@ -59,6 +59,7 @@ public final class TaskFile {
         task.get("checkpoints")
             .map(field -> CheckpointKeys.read(field, name, layouts))
             .orElse(null);
+    MachineWarnings.ofCheckpoints(machine, checkpoints).ifPresent(warnings);
     if (machine instanceof AdoptedSpec adopted) {
       checkAdopted(task, policy, adopted, checkpoints);
     }
@@ -241,7 +242,10 @@ public final class TaskFile {
     if (field == null && task.get("zones").isEmpty() && machine.requirements().isPresent()) {
       return Regions.ANYWHERE;
     } else if (field == null) {
-      task.require("zones", "[us-central1-a, us-central1-b], or regions: [us]");
+      task.require(
+          "zones",
+          "[us-central1-a, us-central1-b]"
+              + (machine instanceof GkeSpec ? "" : ", or regions: [us]"));
       return null;
     } else if (task.get("zones").isPresent()) {
       throw field.error("'zones' is given too; keep one of them");

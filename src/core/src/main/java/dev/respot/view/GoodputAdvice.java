@@ -27,6 +27,8 @@ final class GoodputAdvice {
         && (last.reason() == Reason.COMMAND_FAILED || last.reason() == Reason.OUT_OF_MEMORY)) {
       return "Mend the failure before any tuning.";
     }
+    boolean isPod = spec.machine() instanceof GkeSpec;
+    String disk = isPod ? "faster disks on the nodes" : "a faster diskType";
     return switch (loss) {
       case CAPACITY ->
           (spec.regions() == null ? "List more zones" : "Allow more regions or gpus")
@@ -34,18 +36,18 @@ final class GoodputAdvice {
                   ? ", or lower policy.onDemandAfter.noCapacityFor."
                   : ".");
       case BOOT -> onBoot(spec, attempts);
-      case SETUP -> onSetup(spec.program());
+      case SETUP -> onSetup(spec.program(), isPod);
       case RESTORE ->
           spec.checkpoints() != null
                   && spec.checkpoints().localDir() != null
                   && spec.checkpoints().restore() != CheckpointSpec.Restore.CHOSEN
-              ? "Set checkpoints.restore: chosen, or a faster diskType."
-              : "Use a faster diskType, and zones in the bucket's region.";
+              ? "Set checkpoints.restore: chosen, or " + disk + "."
+              : "Use " + disk + ", and zones in the bucket's region.";
       case LOST ->
           spec.checkpoints() == null
               ? "Add checkpoints, so that an attempt goes on from the last save."
               : onSaving(attempts, running);
-      case STOPPING -> "Make the last save smaller, or use a faster diskType.";
+      case STOPPING -> "Make the last save smaller, or use " + disk + ".";
       case DETECTION -> "Run respot doctor --drill, which shows whether Google's events arrive.";
       case USEFUL -> throw new IllegalArgumentException("useful work is no loss");
     };
@@ -66,10 +68,10 @@ final class GoodputAdvice {
         : "Every new machine boots; no setting shortens that.";
   }
 
-  private static String onSetup(Program program) {
+  private static String onSetup(Program program, boolean isPod) {
     if (program.setup() != null && program.setupCache() == null) {
       return "Add setupCache, so that later machines unpack what setup builds.";
-    } else if (!program.inputs().isEmpty()) {
+    } else if (!program.inputs().isEmpty() && !isPod) {
       return "Move large inputs to mounts, which copy nothing beforehand.";
     } else if (program.image() != null) {
       return "Use a smaller image, from Artifact Registry in the machines' region.";

@@ -1,6 +1,7 @@
 package dev.respot.view;
 
 import dev.respot.checkpoint.ResumePoint;
+import dev.respot.cloud.Durations;
 import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Words;
@@ -57,6 +58,9 @@ final class NextStepText {
           : "It moves to " + record.next().placement().zone() + " after its next checkpoint.";
     } else if (attempt.launch().isBorrowed()) {
       return "If the VM is preempted, it is started again.";
+    } else if (attempt.outage() != null && record.spec().policy().elastic() != null) {
+      return "It waits up to %s for the slice, and then restarts from its newest checkpoint."
+          .formatted(Durations.format(record.spec().policy().elastic().waitLimit()));
     } else if (attempt.troubleSince() != null) {
       return "Something has gone wrong; waiting briefly for the cloud to say what.";
     } else if (attempt.startedAt() == null) {

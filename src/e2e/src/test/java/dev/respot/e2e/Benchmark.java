@@ -76,7 +76,7 @@ public final class Benchmark {
             "the function jar",
             "%.1f MB".formatted(megabytes),
             "",
-            "at most 70 MB",
+            "at most " + MAX_JAR_MB + " MB",
             megabytes <= MAX_JAR_MB));
   }
 }

@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.yaml.snakeyaml.Yaml;
 
-/** The examples as they are, on the real frameworks. docs/resuming.md gives the command. */
+/** The examples as they are, on the real frameworks. docs/internals/testing.md has the command. */
 @EnabledIfSystemProperty(named = FrameworksIT.PREFIX, matches = ".+")
 class FrameworksIT {
   /** Names a Python environment that already has the examples' requirements. */

@@ -74,6 +74,15 @@ class FunctionJarIT {
   }
 
   @Test
+  void theKubernetesClientWorksFromInsideTheJar() {
+    rig.submit(
+        rig.shellTask("pod", "true"), "vm=", "image=i", "gke={cluster: c, machineType: e2-small}");
+
+    rig.awaitRest("pod", TaskState.SUCCEEDED);
+    assertThat(rig.cloud.jobSets().all()).isEmpty();
+  }
+
+  @Test
   void aPreemptionDeliveredThreeTimesRelaunchesOnceOnDemandFromTheCheckpoint() throws IOException {
     rig.submit(rig.trainerTask("thrice", 2), "policy.onDemandAfter.preemptions=1");
     Unit first = rig.awaitCheckpoint("thrice", 1);

@@ -257,7 +257,7 @@ class KubernetesIT {
   @CsvSource(
       delimiter = '|',
       value = {
-        "SPOT | 3 | machineType: e2-standard-4, count: 3, requests: {cpus: 3, memoryGb: 12}",
+        "SPOT | 3 | machineType: e2-standard-4, count: 3, requests: {cpus: 3, memoryGb: 12, diskGb: 50}",
         "ON_DEMAND | 1 | machineType: t2a-standard-4, queue: team",
         "SPOT | 2 | machineType: a2-highgpu-1g, count: 2",
         "FLEX_START | 1 | machineType: a3-ultragpu-8g",

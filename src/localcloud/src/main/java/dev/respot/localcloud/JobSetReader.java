@@ -54,6 +54,7 @@ record JobSetReader(String cluster, JsonNode body, @Nullable JsonNode secret) {
     }
     JsonNode selector =
         pods.stream()
+            .filter(JobSetReader::namesItsMachine)
             .map(pod -> pod.path("nodeSelector"))
             .filter(labels -> labels.has("topology.kubernetes.io/zone"))
             .findFirst()
@@ -95,9 +96,14 @@ record JobSetReader(String cluster, JsonNode body, @Nullable JsonNode secret) {
         job.path("name").asText(),
         job.path("replicas").asInt(),
         job.at("/template/spec/parallelism").asInt(),
-        podSpec(job).has("nodeSelector"),
+        namesItsMachine(podSpec(job)),
         podSpec(job).path("restartPolicy").asText().equals("OnFailure"),
         !job.at("/template/spec/template/metadata/finalizers").isEmpty());
+  }
+
+  /** A head selects only its zone. */
+  private static boolean namesItsMachine(JsonNode pod) {
+    return pod.path("nodeSelector").size() > 1;
   }
 
   private static Capacity capacity(JsonNode selector) {

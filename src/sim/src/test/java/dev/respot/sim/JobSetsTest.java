@@ -161,6 +161,9 @@ class JobSetsTest {
   void anElasticJobLeavesSpotWhenItIsDueTo() {
     submit(PATHWAYS, "policy={elastic: true, onDemandAfter: {preemptions: 2}}", "env.PEERS=wait");
     loseSliceAndAwaitItsReturn();
+    world.disrupt(lastPod(1), Trouble.DRAIN);
+    stage.until(() -> times(Change.Kind.UNIT_REPLACED) == 2 || stage.record().attempts() > 1);
+    assertThat(stage.record().attempts()).as("a drain is no preemption").isEqualTo(1);
     world.disrupt(lastPod(1), Trouble.NODE_SHUTDOWN);
 
     assertThat(stage.running(2).get(0).capacity()).isEqualTo(Capacity.ON_DEMAND);

@@ -170,13 +170,14 @@ public final class ElasticRecovery {
       return now.isBefore(
           requireNonNull(requireNonNull(record.next()).heldSince()).plus(elastic.waitLimit()));
     }
-    return whyNotAgain(record, attempt, elastic).isEmpty();
+    return whyNotAgain(record, attempt, elastic, end).isEmpty();
   }
 
   /** Why one more loss restarts the whole task, if it does. */
-  static Optional<String> whyNotAgain(TaskRecord record, Attempt attempt, Policy.Elastic elastic) {
+  static Optional<String> whyNotAgain(
+      TaskRecord record, Attempt attempt, Policy.Elastic elastic, Termination loss) {
     if (attempt.launch().placement().capacity() == Capacity.SPOT
-        && record.spec().policy().fallsBackAfter(record.budgets().preemptions() + 1)) {
+        && record.spec().policy().fallsBackAfter(record.budgets().surviving(loss).preemptions())) {
       return Optional.of("the task is due to leave Spot");
     }
     return Optional.of(failedPauses(record, attempt))

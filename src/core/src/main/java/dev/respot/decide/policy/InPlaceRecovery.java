@@ -33,7 +33,7 @@ public final class InPlaceRecovery {
     }
     Optional<String> why =
         attempt.outage() == null
-            ? ElasticRecovery.whyNotAgain(record, attempt, elastic)
+            ? ElasticRecovery.whyNotAgain(record, attempt, elastic, loss)
             : Optional.empty();
     if (why.isEmpty()
         && !isOver(diagnosis)

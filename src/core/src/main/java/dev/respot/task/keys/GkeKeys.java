@@ -92,7 +92,11 @@ final class GkeKeys {
   }
 
   private static @Nullable String topology(Section keys, String type) {
-    if (!TpuSlice.isTpu(type)) {
+    if (type.matches("v\\d[a-z]*-\\d+")) {
+      throw keys.require("machineType", type)
+          .error(
+              "GKE names a TPU by its machines; write it like machineType: ct6e-standard-4t, topology: 4x4");
+    } else if (!TpuSlice.isTpu(type)) {
       refuse(keys.get("topology"), type + " is not a TPU; remove this, or use ct6e-standard-4t");
       return null;
     }
@@ -116,15 +120,21 @@ final class GkeKeys {
       throw field.error(
           "a %s holds %d chips, and %s has %d; choose a topology that fills whole machines",
           type, slice.chipsPerHost(), topology, slice.chips());
+    } else if (slice.chipsPerHost() != 4 && slice.hosts() > 1) {
+      throw field.error(
+          "a slice of %s is one machine; use a type that ends in -4t for %s", type, topology);
+    } else if (dimensions == 2 && Integer.bitCount(slice.chips()) != 1) {
+      throw field.error("each side is a power of two; write it like %s", example);
     }
     return topology;
   }
 
   private static GkeSpec.Requests requests(Field field) {
-    Section keys = field.section("cpus", "memoryGb");
+    Section keys = field.section("cpus", "memoryGb", "diskGb");
     return new GkeSpec.Requests(
         keys.get("cpus").map(cpus -> cpus.number(1, 2048)).orElse(null),
-        keys.get("memoryGb").map(memory -> memory.number(1, 32_768)).orElse(null));
+        keys.get("memoryGb").map(memory -> memory.number(1, 32_768)).orElse(null),
+        keys.get("diskGb").map(disk -> disk.number(1, 65_536)).orElse(null));
   }
 
   private static GkeSpec.Pathways pathways(

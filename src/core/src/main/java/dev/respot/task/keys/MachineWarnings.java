@@ -1,6 +1,7 @@
 package dev.respot.task.keys;
 
 import dev.respot.cloud.Durations;
+import dev.respot.task.CheckpointSpec;
 import dev.respot.task.GkeSpec;
 import dev.respot.task.MachineSeries;
 import dev.respot.task.MachineSpec;
@@ -10,6 +11,7 @@ import dev.respot.task.VmSpec;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Where a task's machines will come, but may not do what was meant. */
 public final class MachineWarnings {
@@ -25,6 +27,14 @@ public final class MachineWarnings {
         : Optional.of(
             "policy.maxQueueTime: a request for Spot may wait %s in each zone, which holds up the fallback that is due after %s; shorten it, or set policy.capacity: spot"
                 .formatted(Durations.format(queue), Durations.format(wait)));
+  }
+
+  public static Optional<String> ofCheckpoints(
+      MachineSpec machine, @Nullable CheckpointSpec checkpoints) {
+    return Optional.of(
+            "checkpoints.localDir: Pathways' workers write their own shards, and cannot see the head's folder; have the trainer save to checkpoints.uri, and remove localDir")
+        .filter(any -> machine instanceof GkeSpec gke && gke.pathways() != null)
+        .filter(any -> checkpoints != null && checkpoints.localDir() != null);
   }
 
   public static List<String> of(MachineSpec machine) {

@@ -54,12 +54,12 @@ record ClusterChecks(Clusters clusters, Deployment deployment, GkeSpec spec, Str
     if (jobSets.level() == Level.OK) {
       findings.add(account(cluster, serviceAccount));
     }
-    if (cluster.isAutopilot() && spec.requests().equals(GkeSpec.Requests.NONE)) {
+    if (cluster.isAutopilot() && spec.requests().diskGb() == null) {
       findings.add(
           new Finding(
               Level.NOTE,
               "Autopilot on " + cluster.name(),
-              "it sizes a pod by what that asks for; add gke.requests: {cpus: N, memoryGb: N}"));
+              "a pod gets only what it asks for; add gke.requests: {cpus: N, memoryGb: N, diskGb: N}"));
     }
     return findings;
   }

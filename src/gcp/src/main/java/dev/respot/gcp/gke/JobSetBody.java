@@ -48,7 +48,7 @@ record JobSetBody(GkeSpec spec, Unit unit, Boot boot, Deployment deployment) {
   private static final int WORKER_RESTARTS = Integer.MAX_VALUE;
 
   /** A head shares its node, and holds the whole program's state. */
-  private static final GkeSpec.Requests OF_HEAD = new GkeSpec.Requests(1, 16);
+  private static final GkeSpec.Requests OF_HEAD = new GkeSpec.Requests(1, 16, null);
 
   /** It keeps the report key out of pod specs and audit logs (rule 8). */
   Secret secret() {
@@ -95,7 +95,8 @@ record JobSetBody(GkeSpec spec, Unit unit, Boot boot, Deployment deployment) {
     GkeSpec.Requests requests =
         new GkeSpec.Requests(
             requireNonNullElse(spec.requests().cpus(), OF_HEAD.cpus()),
-            requireNonNullElse(spec.requests().memoryGb(), OF_HEAD.memoryGb()));
+            requireNonNullElse(spec.requests().memoryGb(), OF_HEAD.memoryGb()),
+            spec.requests().diskGb());
     PodSpec head =
         withAgent(agent(Map.of(), requests).addAllToEnv(parts.clientVariables()))
             .withInitContainers(parts.sidecars())
@@ -116,7 +117,7 @@ record JobSetBody(GkeSpec spec, Unit unit, Boot boot, Deployment deployment) {
             .withBackoffLimitPerIndex(WORKER_RESTARTS)
             .withTemplate(new PodTemplateSpec(podMetadata().build(), nodes.place(worker)));
     return List.of(
-        replicated(ObjectNames.HEAD, 1, 1, metadata(), runOnce(NodeSelection.placeHead(head))),
+        replicated(ObjectNames.HEAD, 1, 1, metadata(), runOnce(nodes.placeHead(head))),
         onSlices(ObjectNames.PATHWAYS_WORKERS, workers));
   }
 
@@ -218,6 +219,8 @@ record JobSetBody(GkeSpec spec, Unit unit, Boot boot, Deployment deployment) {
         .ifPresent(n -> requests.put("cpu", new Quantity(n.toString())));
     Optional.ofNullable(wanted.memoryGb())
         .ifPresent(n -> requests.put("memory", new Quantity(n + "Gi")));
+    Optional.ofNullable(wanted.diskGb())
+        .ifPresent(n -> requests.put("ephemeral-storage", new Quantity(n + "Gi")));
     return new ResourceRequirements(List.of(), accelerators, requests);
   }
 

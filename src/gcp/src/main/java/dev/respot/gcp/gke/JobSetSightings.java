@@ -52,7 +52,9 @@ record JobSetSightings(
         pods.stream()
             .filter(pod -> seated == null ? pod.hasAgent() : seated.contains(pod.name()))
             .toList();
-    List<PodEnd> ends = own.stream().flatMap(pod -> PodEnd.of(pod, now).stream()).toList();
+    List<PodEnd> ends =
+        Stream.concat(own.stream().flatMap(pod -> PodEnd.of(pod, now).stream()), lostForGood())
+            .toList();
     boolean isMissingOne = seated != null && own.size() < seated.size();
     if (set == null || set.isDeleted() || set.isOver() || isMissingOne || !ends.isEmpty()) {
       return lost(own, ends, isMissingOne);
@@ -72,6 +74,14 @@ record JobSetSightings(
             set.sizes().containsKey(ObjectNames.PATHWAYS_WORKERS)
                 ? new Outage(lossesOfWorkers(), isWhole)
                 : null);
+  }
+
+  /** A worker that exits 0 as its node goes has completed, and its Job makes no other. */
+  private Stream<PodEnd> lostForGood() {
+    return pods.stream()
+        .filter(pod -> !pod.hasAgent() && "Succeeded".equals(pod.pod().getStatus().getPhase()))
+        .flatMap(pod -> PodEnd.of(pod, now).stream())
+        .filter(it -> it.end().reason().isCloudsDoing());
   }
 
   private boolean isAtWork(JobPod pod) {

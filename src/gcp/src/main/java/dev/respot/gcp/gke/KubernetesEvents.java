@@ -7,7 +7,6 @@ import dev.respot.termination.MachineEvent;
 import dev.respot.termination.MachineEvent.Kind;
 import dev.respot.termination.Reason;
 import java.util.List;
-import java.util.Locale;
 import java.util.regex.Pattern;
 
 /** A Kubernetes event in Cloud Logging. Most only call for a look at the pods, which say more. */
@@ -17,6 +16,9 @@ public final class KubernetesEvents {
       Pattern.compile(
           "Killing|Evicted|Preempted|NodeNotReady|Failed|FailedCreate|SuccessfulCreate|FailedScaleUp"
               + "|NotTriggerScaleUp|PodFailurePolicy|BackoffLimitExceeded|FailedJobs|SuspendedJobs");
+
+  private static final Pattern QUOTA = Pattern.compile("(?i)quota exceeded|exceeded quota");
+  private static final Pattern ZONE = Pattern.compile("in zones ([-a-z0-9]+)");
 
   private KubernetesEvents() {}
 
@@ -38,14 +40,19 @@ public final class KubernetesEvents {
             .withAt(Fields.time(entry, "timestamp"))
             .withJob(ObjectNames.jobSetOf(name));
     if (reason.equals("FailedScaleUp")) {
-      return event.withMachine(name).ended(shortage(message).reason(), meaning, null);
+      // Every pod of the JobSet gets one, and they are one refusal.
+      return event
+          .withMachine(event.job())
+          .withOperation("scale-up of " + event.job())
+          .withZone(ZONE.matcher(message).results().findFirst().map(it -> it.group(1)).orElse(null))
+          .ended(shortage(message).reason(), meaning, null);
     }
     return WORTH_A_LOOK.matcher(reason).matches() ? event.withKind(Kind.CHANGED) : event;
   }
 
   /** Takes the words of the autoscaler, or of a namespace's quota. */
   static Refusal shortage(String words) {
-    return words.toLowerCase(Locale.ROOT).contains("quota")
+    return QUOTA.matcher(words).find()
         ? new Refusal(Reason.QUOTA, Refusal.Scope.REGION, words, List.of())
         : Refusal.inZone(Reason.NO_CAPACITY, words);
   }

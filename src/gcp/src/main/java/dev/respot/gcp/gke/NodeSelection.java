@@ -31,6 +31,7 @@ record NodeSelection(GkeSpec spec, Unit unit) {
   private static final String GKE = "cloud.google.com/";
   static final String SPOT = GKE + "gke-spot";
   private static final String FLEX_START = GKE + "gke-flex-start";
+  private static final String ZONE = "topology.kubernetes.io/zone";
   private static final String GPUS = "nvidia.com/gpu";
   private static final String TPUS = "google.com/tpu";
 
@@ -50,7 +51,7 @@ record NodeSelection(GkeSpec spec, Unit unit) {
     Map<String, String> selector = machine();
     List<String> taints = new ArrayList<>(accelerators().keySet());
     Affinity affinity = new Affinity();
-    selector.put("topology.kubernetes.io/zone", unit.zone().name());
+    selector.put(ZONE, unit.zone().name());
     if (unit.capacity() == Capacity.ON_DEMAND) {
       affinity.setNodeAffinity(notSpot());
       spec.reserved().ifPresent(reservation -> selector.putAll(labels(reservation)));
@@ -75,7 +76,8 @@ record NodeSelection(GkeSpec spec, Unit unit) {
   }
 
   /** The head must outlive its slices, and needs no accelerator. */
-  static PodSpec placeHead(PodSpec pod) {
+  PodSpec placeHead(PodSpec pod) {
+    pod.setNodeSelector(Map.of(ZONE, unit.zone().name()));
     pod.setAffinity(new Affinity(notSpot(), null, null));
     return pod;
   }

@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -22,15 +23,17 @@ import java.util.stream.Stream;
  * @param events those about the object of a name
  */
 record PodRefusals(Function<String, List<Event>> events, Instant now) {
-  /**
-   * For trouble that often passes by itself: a busy registry, or a node pool that is being made.
-   */
+  /** For trouble that may pass by itself, as while a node pool is being made. */
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   private static final Pattern TROUBLE = Pattern.compile("Err|BackOff|Invalid");
   private static final Pattern LASTING =
       Pattern.compile(
           "(?i)InvalidImageName|denied|unauthorized|forbidden|not ?found|manifest unknown|no such host|no match for platform");
+
+  private static final Pattern PASSING =
+      Pattern.compile(
+          "(?i)time(d )?out|deadline|connection|EOF|unavailable|too ?many|QPS|: (429|5\\d\\d) ");
 
   Optional<Refusal> of(JobSet set, List<JobPod> pods) {
     return pods.stream()
@@ -59,17 +62,38 @@ record PodRefusals(Function<String, List<Event>> events, Instant now) {
 
   private Optional<Refusal> ofContainers(JobPod pod) {
     PodStatus status = pod.pod().getStatus();
-    Instant since = JobPod.time(status.getStartTime()).or(pod::createdAt).orElse(now);
+    // A worker may well crash while its head is still to come. A head's sidecar has no such cause.
     return Stream.concat(
             status.getInitContainerStatuses().stream(), status.getContainerStatuses().stream())
         .map(ContainerStatus::getState)
         .filter(Objects::nonNull)
         .map(ContainerState::getWaiting)
         .filter(it -> it != null && TROUBLE.matcher(String.valueOf(it.getReason())).find())
+        .filter(it -> pod.hasAgent() || !"CrashLoopBackOff".equals(it.getReason()))
         .map(it -> it.getReason() + ": " + PodEnd.words(it.getMessage()))
-        .filter(words -> isOld(since) || (words.contains("Image") && LASTING.matcher(words).find()))
         .findFirst()
+        .filter(words -> willLast(pod, words))
         .map(words -> everywhere("pod " + pod.name() + " cannot start (" + words + ")"));
+  }
+
+  /** This fails the task, so the network's trouble is left to the kubelet's own retries. */
+  private boolean willLast(JobPod pod, String words) {
+    if (words.contains("Image") && LASTING.matcher(words).find()) {
+      return true;
+    }
+    List<Event> warnings =
+        events.apply(pod.name()).stream()
+            .filter(it -> "Failed".equals(it.getReason()) || "BackOff".equals(it.getReason()))
+            .toList();
+    return Stream.concat(
+                Stream.of(words), warnings.stream().map(it -> PodEnd.words(it.getMessage())))
+            .noneMatch(PASSING.asPredicate())
+        && warnings.stream()
+            .flatMap(event -> JobPod.time(event.getFirstTimestamp()).stream())
+            .min(Comparator.naturalOrder())
+            .or(pod::createdAt)
+            .filter(this::isOld)
+            .isPresent();
   }
 
   /** That a pod fits no node is how every scale-up begins, so only the autoscaler's word counts. */
@@ -80,7 +104,10 @@ record PodRefusals(Function<String, List<Event>> events, Instant now) {
             && pod.createdAt().filter(this::isOld).isPresent();
     return latest(said, "FailedScaleUp")
         .or(() -> latest(said, "NotTriggerScaleUp").filter(any -> isHopeless))
-        .map(event -> KubernetesEvents.shortage(PodEnd.words(event.getMessage())));
+        .map(
+            event ->
+                KubernetesEvents.shortage(
+                    "pod " + pod.name() + " has no node: " + PodEnd.words(event.getMessage())));
   }
 
   /** The API server refuses the Job's pods, as when their account is missing. */

@@ -207,30 +207,51 @@ class JobSetSightingsTest {
   @ParameterizedTest
   @CsvSource({
     "manifest unknown, 02:59:59, true",
-    "i/o timeout, 02:59:00, false",
-    "i/o timeout, 02:57:00, true"
+    "something new, 02:59:00, false",
+    "something new, 02:57:00, true",
+    "connection reset by peer, 02:10:00, false"
   })
-  void aPullThatMayYetWorkIsGivenTime(String message, String since, boolean refused) {
+  void aPullThatMayYetWorkIsGivenTimeFromItsFirstError(
+      String message, String since, boolean refused) {
     addPod(
         "w0",
-        "{phase: Pending, startTime: '2026-12-29T%sZ', initContainerStatuses: [{state: {waiting: {reason: ErrImagePull, message: %s}}}]}"
-            .formatted(since, message));
+        "{phase: Pending, initContainerStatuses: [{state: {waiting: {reason: ErrImagePull, message: %s}}}]}"
+            .formatted(message));
+    events.add(
+        new EventBuilder()
+            .withReason("Failed")
+            .withFirstTimestamp("2026-12-29T" + since + "Z")
+            .build());
 
     assertThat(look().refusal() != null).isEqualTo(refused);
   }
 
-  @Test
-  void aWorkersRestartIsAnOutageAndNeverAnEnd() {
+  private void addHead() {
     set = jobSet("h", 1);
     set.withArray("/spec/replicatedJobs").add(jobSet("p", 1).at("/spec/replicatedJobs/0"));
     addPod("h0", RUNNING);
+  }
+
+  @Test
+  void aWorkerThatExitsZeroAsItsNodeGoesIsNotWaitedFor() {
+    addHead();
+    addPod("p0", "{phase: Succeeded, reason: Terminated, message: imminent node shutdown}");
+
+    assertThat(look("h0").presence()).isEqualTo(Presence.STOPPING);
+    assertThat(look("h0").end().reason()).isEqualTo(Reason.PREEMPTED);
+  }
+
+  @Test
+  void aWorkersRestartIsAnOutageAndNeverAnEnd() {
+    addHead();
     addPod(
         "p0",
-        "{phase: Running, podIP: a, conditions: [{type: Ready, status: 'False'}], containerStatuses: [{lastState: "
+        "{phase: Running, podIP: a, conditions: [{type: Ready, status: 'False'}], containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}, lastState: "
             + exited(1, "Error", "02:30:00")
             + "}]}");
 
     assertThat(look().presence()).isEqualTo(Presence.PENDING);
+    assertThat(look().refusal()).isNull();
     Sighting seen = look("h0");
     assertThat(seen.presence()).isEqualTo(Presence.UP);
     assertThat(seen.outage().isOver()).isFalse();
