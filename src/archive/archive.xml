@@ -5,6 +5,9 @@
   </formats>
   <files>
     <file>
+      <source>${project.basedir}/README.md</source>
+    </file>
+    <file>
       <source>${project.basedir}/../../respot</source>
       <fileMode>0755</fileMode>
     </file>
@@ -28,9 +31,7 @@
       <directory>${project.basedir}/../..</directory>
       <outputDirectory/>
       <includes>
-        <include>README.md</include>
         <include>CONTRIBUTING.md</include>
-        <include>LICENSE*</include>
         <include>docs/**</include>
         <include>events/**</include>
         <include>examples/**</include>

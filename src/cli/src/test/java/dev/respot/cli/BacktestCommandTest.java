@@ -32,7 +32,7 @@ class BacktestCommandTest {
     Path root = Path.of(System.getProperty("respot.root"));
     Run result = backtest(root.resolve("examples/traces"), "");
     assertThat(result.out()).contains("respot", "fallback after 3", "always on-demand");
-    assertThat(Files.readString(root.resolve("docs/cost.md"))).contains(result.out());
+    assertThat(Files.readString(root.resolve("docs/cost-policy.md"))).contains(result.out());
   }
 
   @ParameterizedTest
