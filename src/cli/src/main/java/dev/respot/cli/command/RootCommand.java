@@ -100,6 +100,14 @@ public final class RootCommand {
   }
 
   public static int run(Terminal terminal, String... arguments) {
+    try {
+      return commandLine(terminal).execute(arguments);
+    } finally {
+      terminal.out().flush();
+    }
+  }
+
+  public static CommandLine commandLine(Terminal terminal) {
     CommandLine command = new CommandLine(new RootCommand(terminal));
     command
         .getCommandSpec()
@@ -118,11 +126,7 @@ public final class RootCommand {
         .setExecutionExceptionHandler((e, line, parsed) -> failure(e, terminal));
     // What follows the program's name is its own, like python3 -u.
     requireNonNull(command.getSubcommands().get("run")).setStopAtPositional(true);
-    try {
-      return command.execute(arguments);
-    } finally {
-      terminal.out().flush();
-    }
+    return command;
   }
 
   private static Duration duration(String text) {
