@@ -18,6 +18,13 @@ locals {
     var.create_checkpoint_bucket ? [local.buckets.checkpoints] : [],
   )
 
+  account_project_pattern = "@([^.]+)[.]iam[.]gserviceaccount[.]com$"
+
+  secret_paths = {
+    for id in setunion(var.secrets, local.webhook_secrets) :
+    id => strcontains(id, "/") ? id : "projects/${var.project_id}/secrets/${id}"
+  }
+
   resources = {
     "watched-projects"   = tolist(local.projects)
     "cluster-projects"   = tolist(local.cluster_projects)
@@ -32,12 +39,8 @@ locals {
     "bucket:machines"    = [local.buckets.machines]
     "bucket:checkpoints" = tolist(local.checkpoint_buckets)
     "bucket:inputs"      = tolist(setunion(local.checkpoint_buckets, var.input_buckets))
-    "secret" = [
-      for id in var.secrets : strcontains(id, "/") ? id : "projects/${var.project_id}/secrets/${id}"
-    ]
-    "secret:webhook" = [
-      for id in local.webhook_secrets : strcontains(id, "/") ? id : "projects/${var.project_id}/secrets/${id}"
-    ]
+    "secret"             = [for id in var.secrets : local.secret_paths[id]]
+    "secret:webhook"     = [for id in local.webhook_secrets : local.secret_paths[id]]
   }
 
   switches = {
@@ -76,7 +79,7 @@ locals {
         prefixes = sort(grant.prefixes)
         project = endswith(grant.on, "-projects") ? pair[1] : try(
           regex("^projects/([^/]+)/", pair[1])[0],
-          regex("@([^.]+)[.](?:iam[.])gserviceaccount[.]com$", pair[1])[0],
+          regex(local.account_project_pattern, pair[1])[0],
           var.owning_projects[pair[1]],
           var.project_id,
         )

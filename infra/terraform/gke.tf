@@ -34,7 +34,7 @@ resource "google_service_account_iam_member" "workload_identity" {
   }
 
   service_account_id = "projects/${try(
-    regex("@([^.]+)[.]iam[.]gserviceaccount[.]com$", each.value.email)[0],
+    regex(local.account_project_pattern, each.value.email)[0],
     var.owning_projects[each.value.email],
     var.project_id,
   )}/serviceAccounts/${each.value.email}"
