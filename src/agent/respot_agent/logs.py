@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from pathlib import Path
 
-from .secrets import Redactor
+from .redactor import Redactor
 from .storage import Storage
 
 CHUNK_BYTES = 1 << 20

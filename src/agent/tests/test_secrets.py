@@ -1,50 +1,45 @@
-import random
+import os
 import unittest
+from unittest import mock
 
-from respot_agent.secrets import Redactor
+from respot_agent import secrets
+from respot_agent.fault import Fault
 
-KEY = '{\n  "private_key": "MIIEvQIBADANBg",\n  "id": 7\n}\n'
+from .fake_storage import DROP, FakeStorage
 
-
-def redactor(*values):
-    made = Redactor()
-    for value in values:
-        made.add(value)
-    return made
+ADVICE = "; check that it exists, and add it to Terraform's secrets"
 
 
-def stream(values, reads):
-    hiding = redactor(*values)
-    return b"".join(hiding.hide_in_stream(data) for data in [*filter(None, reads), b""])
+class FetchTest(unittest.TestCase):
+    def setUp(self):
+        self.fake = FakeStorage()
+        self.addCleanup(self.fake.close)
 
+    def fetch(self):
+        with mock.patch.dict(os.environ, SECRET_MANAGER_EMULATOR_HOST=self.fake.endpoint):
+            return secrets.fetch("hf", "p", lambda: "token")
 
-class RedactorTest(unittest.TestCase):
-    def test_every_copy_of_a_value_is_masked(self):
-        hidden = redactor("hf_a.c\n").hide(b"hf_a.c, hf_abc and 'hf_a.c'")
-        self.assertEqual(hidden, b"[secret], hf_abc and '[secret]'")
+    def failure(self, fault):
+        self.fake.before = lambda method, url: fault
+        with self.assertRaises(Fault) as raised:
+            self.fetch()
+        return str(raised.exception), raised.exception.transient
 
-    def test_an_empty_value_masks_nothing(self):
-        self.assertEqual(stream(["", " \n"], [b"a b\n"]), b"a b\n")
+    def test_the_latest_value_comes_without_its_newline(self):
+        self.fake.answer = lambda *request: (200, {"payload": {"data": "YWJjCg=="}}, {})
+        self.assertEqual(self.fetch(), "abc")
+        url = "/v1/projects/p/secrets/hf/versions/latest:access"
+        self.assertEqual(self.fake.requests, [("GET", url)])
 
-    def test_a_long_line_of_a_value_is_masked_on_its_own(self):
-        self.assertEqual(redactor(KEY).hide(b'{ "private_key": "MIIEvQIBADANBg",'), b"{ [secret]")
+    def test_a_refusal_comes_with_advice(self):
+        for status in (403, 404):
+            message = f"Secret Manager answered {status}{ADVICE}"
+            self.assertEqual(self.failure(status), (message, False))
 
-    def test_a_mask_is_not_masked_again(self):
-        self.assertEqual(redactor("password", "secret").hide(b"password"), b"[secret]")
+    def test_a_stale_token_a_timeout_or_an_outage_may_pass(self):
+        for status in (401, 408, 429, 503):
+            self.assertEqual(self.failure(status), (f"Secret Manager answered {status}", True))
 
-    def test_a_value_that_begins_with_another_is_masked_whole_across_reads(self):
-        self.assertEqual(stream(["user", "user:pass"], [b"a user", b":pass"]), b"a [secret]")
-
-    def test_only_what_may_begin_a_value_is_held_back(self):
-        hiding = redactor("hf_token")
-        self.assertEqual(hiding.hide_in_stream(b"loss 1\n"), b"loss 1\n")
-        self.assertEqual(hiding.hide_in_stream(b"using hf_"), b"using ")
-        self.assertEqual(hiding.hide_in_stream(b""), b"hf_")
-
-    def test_how_the_output_is_split_makes_no_difference(self):
-        dice = random.Random(1)
-        for _ in range(3000):
-            values = ["".join(dice.choices("abc", k=dice.randint(1, 5))) for _ in range(2)]
-            reads = [bytes(dice.choices(b"abc", k=dice.randint(1, 4))) for _ in range(6)]
-            whole = redactor(*values).hide(b"".join(reads))
-            self.assertEqual(stream(values, reads), whole, (values, reads))
+    def test_a_broken_connection_may_pass(self):
+        message = "Secret Manager did not answer: Remote end closed connection without response"
+        self.assertEqual(self.failure(DROP), (message, True))
