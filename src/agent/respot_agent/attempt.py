@@ -50,7 +50,8 @@ class Attempt:
             machine.home / "logs" / f"attempt-{orders.attempt}.log",
         )
         self._preparation = Preparation(machine, orders, self._log, self._reporter, self._set_up)
-        self._boot_lines: list[str] | None = None
+        self._has_begun = False
+        self._boot_lines: list[str] = []
         self._lock = threading.Lock()
         self._process: Process | None = None
         self._interruption: str | None = None
@@ -64,11 +65,15 @@ class Attempt:
         self._sampler: Sampler | None = None
 
     def prepare(self) -> None:
-        """Starts all that early orders allow, once, and returns. It writes nothing to a bucket."""
-        if self._boot_lines is None:
+        """Starts all that early orders allow, once, and returns.
+
+        It reports nothing, though it may upload setup's archive.
+        """
+        if not self._has_begun:
             seat = self._machine.seat
             self._log.say(f"attempt {self.orders.attempt} begins on {seat.pod or seat.unit}")
             self._boot_lines = self._log.include(self._machine.home.parent / "boot.log")
+            self._has_begun = True
             if self.orders.is_early:
                 self._log.say("preparing while the attempt before this one stops")
             self._preparation.start()
@@ -79,7 +84,7 @@ class Attempt:
         process = self._process
         if process is not None:
             process.kill()
-        if self._boot_lines is not None:
+        if self._has_begun:
             with contextlib.suppress(Exception):
                 self._preparation.wait()
             self._preparation.close()
@@ -97,7 +102,7 @@ class Attempt:
             self._reporter.update(interruption="REBOOTED")
             self._log.say("the machine restarted during this attempt")
         elif orders.revoked:
-            if self._boot_lines is not None:
+            if self._has_begun:
                 self.abandon()
             self._reporter.update(interruption="REVOKED")
         else:
@@ -176,7 +181,7 @@ class Attempt:
         def hidden(text: str) -> str:
             return self._log.secrets.hide(text.encode(errors="replace")).decode()[:500]
 
-        error, boot_lines = failure.error, self._boot_lines or []
+        error = failure.error
         full_disk = health.full_disk(self._machine.workdir, [str(error)])
         message = str(failure) + (f"; {full_disk}" if full_disk else "")
         self._log.say(message)
@@ -186,7 +191,7 @@ class Attempt:
             interruption=self._interruption,
         )
         if isinstance(error, MachineFault) and not full_disk:
-            lines = [hidden(line) for line in (error.lines or boot_lines)[-REPORTED_LINES:]]
+            lines = [hidden(line) for line in (error.lines or self._boot_lines)[-REPORTED_LINES:]]
             self._reporter.update(step="boot", errorIsTransient=True, lastLines=lines)
 
     def _report(self) -> None:

@@ -32,7 +32,7 @@ class Relative:
 
 
 class Family:
-    def __init__(self, name: str, session: int, proc: Path = PROC) -> None:
+    def __init__(self, name: str, session: int, proc: Path) -> None:
         self._mark = f"{FAMILY_VARIABLE}={name}".encode()
         self._session = session
         self._proc = proc

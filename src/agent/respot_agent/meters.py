@@ -35,17 +35,17 @@ def whole_host(proc: Path = PROC) -> Host:
     return Host(_seconds(user + nice + system + irq + soft_irq), total - available, total)
 
 
-def share_of(pids: Iterable[int], proc: Path = PROC) -> Host:
+def share_of(pids: Iterable[int]) -> Host:
     """For a machine that shares its host, as a pod and the local cloud's machines do."""
     ticks = pages = 0
     for pid in pids:
         try:
-            fields = (proc / str(pid) / "stat").read_bytes().rpartition(b")")[2].split()
+            fields = (PROC / str(pid) / "stat").read_bytes().rpartition(b")")[2].split()
         except OSError:
             continue  # It has exited since it was listed.
         ticks += sum(map(int, fields[11:15]))  # Its own, and those of children that it waited for.
         pages += int(fields[21])
-    return Host(_seconds(ticks), pages * os.sysconf("SC_PAGE_SIZE"), _memory(proc)[0])
+    return Host(_seconds(ticks), pages * os.sysconf("SC_PAGE_SIZE"), _memory(PROC)[0])
 
 
 def gpus() -> list[Gpu]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import base64
+import hashlib
+import hmac
 import json
 import re
 from dataclasses import dataclass, replace
@@ -34,6 +36,11 @@ class Boot:
             report_key=raw["reportKey"],
             poll_seconds=raw["pollMillis"] / 1000,
         )
+
+    def sign(self, subject: str, text: str) -> str:
+        """The subject keeps a signature that was made for one use from passing for another."""
+        message = f"{subject}\n{text}".encode(errors="replace")
+        return hmac.new(self.report_key.encode(), message, hashlib.sha256).hexdigest()
 
 
 @dataclass(frozen=True)

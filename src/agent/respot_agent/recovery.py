@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import shutil
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Callable
 
@@ -37,7 +38,7 @@ class Recovery:
         if self._orders.local_dir is not None and self._machine.marked(_OWN_FILES) is None:
             with contextlib.suppress(Fault, OSError, ValueError, Interrupted):
                 storage = self._machine.storage
-                prefetch(storage, self._manifest(), self._staging, self._check, **self._place)
+                prefetch(storage, self._manifest, self._staging, self._check, **self._place)
 
     def restore(self, local_dir: Path) -> Restored:
         machine = self._machine
@@ -46,7 +47,7 @@ class Recovery:
             machine.mark(_OWN_FILES, json.dumps(list(folder.scan(local_dir))))
         return restore(
             machine.storage,
-            self._manifest(),
+            self._manifest,
             local_dir,
             self._log.say,
             keep=set(json.loads(machine.marked(_OWN_FILES) or "[]")),
@@ -58,6 +59,7 @@ class Recovery:
     def close(self) -> None:
         shutil.rmtree(self._staging, ignore_errors=True)
 
+    @cached_property
     def _manifest(self) -> Any:
         uri = self._orders.manifest_uri
         manifest = self._machine.storage.read(uri, may_list=False) if uri else b"{}"

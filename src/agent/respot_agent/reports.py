@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import hmac
 import json
 import threading
@@ -27,8 +26,7 @@ class Reporter:
 
     def __init__(self, storage: Storage, orders: Orders, boot: Boot) -> None:
         self._storage = storage
-        self._key = boot.report_key.encode()
-        self._unit = boot.unit
+        self._boot = boot
         self._report_uri = f"{orders.reports_uri}{orders.member}.json"
         self._heartbeat_uri = f"{orders.heartbeats_uri}{orders.member}.json"
         self._fields: dict[str, Any] = {
@@ -79,10 +77,11 @@ class Reporter:
         stored = self._storage.read(self._report_uri, may_list=False)
         body, _, signature = (stored or b"").rpartition(b"\n")
         text = body.decode(errors="replace")
-        if not hmac.compare_digest(signature, self._sign(self._report_uri, text).encode()):
+        if not hmac.compare_digest(signature, self._boot.sign(self._report_uri, text).encode()):
             return None
         report: dict[str, Any] = json.loads(text)
-        return report if report["unit"] == self._unit else None  # Else we are its replacement.
+        # Another unit's report is that of the machine that this one replaces.
+        return report if report["unit"] == self._boot.unit else None
 
     def _write(self, uri: str) -> None:
         with self._fields_lock:
@@ -90,9 +89,6 @@ class Reporter:
         while len(json.dumps(report)) > MAX_REPORT_BYTES and report["lastLines"]:
             report["lastLines"] = report["lastLines"][1:]
         text = json.dumps(report)
-        signature = self._sign(uri, text)
+        signature = self._boot.sign(uri, text)
         metadata = {"respot": text, "signature": signature}
         self._storage.write(uri, f"{text}\n{signature}".encode(), metadata)
-
-    def _sign(self, uri: str, text: str) -> str:
-        return hmac.new(self._key, f"{uri}\n{text}".encode(), hashlib.sha256).hexdigest()

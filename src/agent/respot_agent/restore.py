@@ -36,8 +36,8 @@ def prefetch(
     staging: Path,
     check: Callable[[], None],
     *,
-    member: int = 0,
-    members: int = 1,
+    member: int,
+    members: int,
 ) -> None:
     """Fetches for `restore` while setup runs, which must not find the files in its folder.
 

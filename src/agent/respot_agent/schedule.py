@@ -7,7 +7,8 @@ import re
 import threading
 from typing import Callable, List
 
-from .folder import Batch, Version
+from .batches import Batch
+from .folder import Version
 
 # Up to this, lesser batches share the streams: one after another, they would leave most idle.
 ROUND_BYTES = 128 << 20

@@ -6,7 +6,6 @@ need the task's report key: no other task can find it, or pass off one of its ow
 
 from __future__ import annotations
 
-import hashlib
 import hmac
 import json
 import os
@@ -22,7 +21,6 @@ from .logs import Log
 from .machine import Machine
 from .orders import Orders
 from .parts import Parts, blocks_of
-from .storage import StoredObject
 from .streams import Streams
 from .workdir import sha256_of
 
@@ -53,7 +51,7 @@ class SetupCache:
         """False if setup has to run. Call it first, while the key files are as they came."""
         try:
             self._uri = f"{self._orders.caches_uri}{self._sign(self._key())}.tar"
-            stored = self._find(self._uri)
+            stored = self._machine.storage.stat(self._uri, may_list=False)
             if stored is None:
                 self._log.say("setup has no archive yet for this script, image and key")
                 return False
@@ -106,14 +104,6 @@ class SetupCache:
         finally:
             self._archive.unlink(missing_ok=True)
 
-    def _find(self, uri: str) -> StoredObject | None:
-        try:
-            return self._machine.storage.stat(uri)
-        except Fault as error:
-            if error.status != 403:  # What a caller that may not list is told of an absent object.
-                raise
-            return None
-
     def _key(self) -> str:
         """All that may change what setup builds. A worker's number may too, so each has its own."""
         orders, machine = self._orders, self._machine
@@ -143,8 +133,7 @@ class SetupCache:
         return self._sign(f"{self._uri}\n{workdir}\n{sha256_of(self._archive)}")
 
     def _sign(self, text: str) -> str:
-        key = self._machine.boot.report_key.encode()
-        return hmac.new(key, f"cache\n{text}".encode(errors="replace"), hashlib.sha256).hexdigest()
+        return self._machine.boot.sign("cache", text)
 
     def _extract(self, built_in: str) -> None:
         workdir = self._machine.workdir

@@ -42,7 +42,7 @@ class Listed(NamedTuple):
 
 
 class States:
-    """Only `note_signal` may be called from another thread than `record`."""
+    """While one thread records, others may use `note_signal`, `scan`, `listed` and `witness`."""
 
     def __init__(
         self,

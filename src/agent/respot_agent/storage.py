@@ -54,14 +54,17 @@ class Storage:
         return self._keeps_parts.get(split(uri)[0], False)
 
     def read(self, uri: str, may_list: bool = True) -> bytes | None:
-        """None if it does not exist. To a caller that may not list, that can read as a refusal."""
-        absent = (404,) if may_list else (403, 404)
+        """None if it does not exist."""
+        absent = _absent(may_list)
         reply = self._endpoint.call(uri, "GET", self._url(uri, alt="media"), allow=absent)
         return None if reply.status in absent else reply.body
 
-    def stat(self, uri: str, generation: int | None = None) -> StoredObject | None:
-        reply = self._endpoint.call(uri, "GET", self._url(uri, generation=generation), allow=(404,))
-        return None if reply.status == 404 else _stored(uri, _json(uri, reply))
+    def stat(
+        self, uri: str, generation: int | None = None, may_list: bool = True
+    ) -> StoredObject | None:
+        absent = _absent(may_list)
+        reply = self._endpoint.call(uri, "GET", self._url(uri, generation=generation), allow=absent)
+        return None if reply.status in absent else _stored(uri, _json(uri, reply))
 
     def has_any(self, prefix_uri: str) -> bool:
         return next(self.list(prefix_uri), None) is not None
@@ -275,6 +278,11 @@ def split(uri: str) -> tuple[str, str]:
     if not uri.startswith("gs://") or not bucket:
         raise Fault(f"'{uri}' is not a bucket path; write it like gs://my-bucket/run-1")
     return bucket, name
+
+
+def _absent(may_list: bool) -> tuple[int, ...]:
+    """To a caller that may not list, an absent object can read as a refusal."""
+    return (404,) if may_list else (403, 404)
 
 
 def _query(**values: object) -> str:

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import BinaryIO, Callable, Iterator
 
 from . import crc32c, folder, schedule
+from .batches import Batch, plan
 from .fault import Fault
-from .folder import Batch, Version
+from .folder import Version
 from .notes import Notes, stamp, version_of
 from .parts import Parts, blocks_of
 from .schedule import Round, Uplink
@@ -105,7 +106,7 @@ class Uploader:
             and (now_nanos is None or not folder.is_scratch(path))
         }
         logs = {path for path, listed in self._states.listed.items() if listed.is_log}
-        return folder.plan(changed, logs, now_nanos)
+        return plan(changed, logs, now_nanos)
 
     def _send(self, round_: Round) -> bool:
         """Whether all of it arrived."""

@@ -45,7 +45,7 @@ class Bucket:
         assert generation in (None, self.objects.get(uri) and self.objects[uri].generation)
         return self.objects.get(uri)
 
-    def write(self, uri, data, metadata, if_generation=None):
+    def write(self, uri, data, metadata):
         generation = self.clock.pass_(1000) // 1000
         created = datetime.fromtimestamp(generation / 1e6, timezone.utc).isoformat()
         checksum = crc32c.text(crc32c.of(data))

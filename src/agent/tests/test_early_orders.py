@@ -2,7 +2,6 @@ import json
 import shutil
 import tempfile
 import threading
-import time
 import unittest
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,13 +13,7 @@ from respot_agent.orders import Seat
 from .fake_storage import FakeStorage
 from .test_attempt import BOOT
 from .test_orders import ORDERS
-
-
-def until(condition):
-    give_up = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.005)
+from .waiting import until
 
 
 class EarlyOrdersTest(unittest.TestCase):

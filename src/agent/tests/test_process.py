@@ -4,12 +4,13 @@ import os
 import shutil
 import sys
 import tempfile
-import time
 import unittest
 from pathlib import Path
 
 from respot_agent.family import PROC
 from respot_agent.process import Process
+
+from .waiting import until
 
 PROGRAMS = {
     # Its save is slow enough for a second signal, or the loss of its loader or pipe, to show.
@@ -60,18 +61,12 @@ class NoticeToProcessesTest(unittest.TestCase):
         process = Process(["bash", "-c", script], folder, env, output.append, proc)
         self.addCleanup(process.wait)
         self.addCleanup(process.kill)
-        self.wait_for((folder / "armed").exists)
+        until((folder / "armed").exists)
         process.terminate()
-        self.wait_for(lambda: output[-1:] == [b""])
+        until(lambda: output[-1:] == [b""])
         process.wait()
-        self.wait_for(lambda: not process.has_survivors())
+        until(lambda: not process.has_survivors())
         return b"".join(output).decode()
-
-    def wait_for(self, condition):
-        limit = time.monotonic() + 60
-        while not condition():
-            self.assertLess(time.monotonic(), limit, "it never happened")
-            time.sleep(0.01)
 
     def assert_each_saves(self, *scripts):
         for script in scripts:

@@ -1,6 +1,6 @@
 import unittest
 
-from respot_agent import folder, schedule
+from respot_agent import batches, folder, schedule
 from respot_agent.schedule import Uplink
 
 MIB = 1 << 20
@@ -23,7 +23,7 @@ class ScheduleTest(unittest.TestCase):
             path: folder.Version(age, size * MIB, age)
             for age, (path, size) in enumerate(megabytes.items())
         }
-        planned = schedule.rounds(folder.plan(changed, set(), None), self.uplink)
+        planned = schedule.rounds(batches.plan(changed, set(), None), self.uplink)
         return [sorted(schedule.files(round_)) for round_ in planned]
 
     def test_the_newest_save_goes_alone_and_whole_and_lesser_files_go_together(self):

@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from respot_agent import folder, schedule
+from respot_agent import batches, folder, schedule
 from respot_agent.fault import Fault
 from respot_agent.notes import FOREVER
 from respot_agent.storage import SMALL_BYTES
@@ -100,9 +100,9 @@ class UploadTest(unittest.TestCase):
         self.assertEqual(len(self.names()), 2)
 
     def test_a_marker_does_not_overtake_a_large_file_that_is_still_settling(self):
-        large = folder.Version(0, folder.LARGE_BYTES, 1)
+        large = folder.Version(0, batches.LARGE_BYTES, 1)
         changed = {"step-1/model": large, "step-1/DONE": folder.Version(1, 0, 2)}
-        self.assertEqual(folder.plan(changed, set(), 2 * folder.SETTLE_NANOS)[0].ready, {})
+        self.assertEqual(batches.plan(changed, set(), 2 * folder.SETTLE_NANOS)[0].ready, {})
 
     def test_no_save_is_split_between_batches(self):
         for paths in (
@@ -112,7 +112,7 @@ class UploadTest(unittest.TestCase):
             ("last.ckpt/meta.pt", "last.ckpt/__0_0.distcp"),
             ("model.npz", "model.npz.progress.yml"),
         ):
-            self.assertEqual(folder.batch_key(paths[0]), folder.batch_key(paths[1]))
+            self.assertEqual(batches.batch_key(paths[0]), batches.batch_key(paths[1]))
 
     def test_keeps_a_copy_before_overwriting_but_not_of_a_log_that_grew(self):
         for data in (b"one", b"one two"):
