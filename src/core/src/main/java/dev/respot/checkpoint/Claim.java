@@ -182,8 +182,7 @@ record Claim(Layout layout, List<Candidate> candidates, Strength strength) {
 
   private static Stream<List<Candidate>> series(List<Candidate> all) {
     return all.stream()
-        .collect(
-            Collectors.groupingBy(c -> c.parent() + c.series(), TreeMap::new, Collectors.toList()))
+        .collect(Collectors.groupingBy(Candidate::seriesKey, TreeMap::new, Collectors.toList()))
         .values()
         .stream();
   }

@@ -39,7 +39,7 @@ final class FolderPlan {
   private final Judge judge;
   private final @Nullable Save chosen;
   private final OtherFiles others;
-  private final Map<List<Object>, FolderEntry> entries = new LinkedHashMap<>();
+  private final Map<MemberPath, FolderEntry> entries = new LinkedHashMap<>();
   private final Set<Candidate> needed = new HashSet<>();
   private final Set<String> restoredSaves = new HashSet<>();
   private long budget;
@@ -235,6 +235,6 @@ final class FolderPlan {
   }
 
   private void add(FolderEntry entry) {
-    entries.putIfAbsent(List.of(entry.path(), entry.member()), entry);
+    entries.putIfAbsent(new MemberPath(entry.path(), entry.member()), entry);
   }
 }

@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
 
 /**
@@ -71,16 +70,10 @@ public record Inventory(List<Artifact> files, boolean isComplete) {
   static List<Artifact> asLeft(Mirror mirror, List<ObjectInfo> objects) {
     Tree tree = mirror.tree();
     FolderState latest = mirror.latest().orElse(null);
-    Set<String> others = tree.otherRoots(objects);
     Map<String, Artifact> found = new TreeMap<>();
-    for (ObjectInfo object : objects) {
+    for (ObjectInfo object : tree.ownFiles(objects)) {
       String path = tree.path(object);
       Copy current = Copy.current(path, object);
-      if (!Tree.isFile(object)
-          || path.startsWith(Tree.BOOKKEEPING)
-          || Tree.foldersOf(path).anyMatch(others::contains)) {
-        continue;
-      }
       List<Entry> entries =
           latest == null ? List.of() : latest.at(path).filter(Entry::hasBytes).toList();
       for (Entry entry : entries) {

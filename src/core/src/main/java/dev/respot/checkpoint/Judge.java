@@ -179,7 +179,7 @@ final class Judge implements Layout.Neighbours {
     for (String path : version.missing()) {
       String name = save.nameOf(path);
       if (FileKind.of(name) != FileKind.REPORT && !Names.isInTemporary(name)) {
-        throw new Torn("its upload was not finished: " + path + " did not arrive");
+        throw new Torn(Version.didNotArrive(path));
       }
     }
   }

@@ -14,7 +14,6 @@ import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Save;
-import dev.respot.cloud.ObjectInfo;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -37,10 +36,10 @@ final class OtherFiles {
   /** The folder as it stood with the chosen save. Null where no states were recorded. */
   private final @Nullable FolderState then;
 
-  /** By path and member: that state's entries, and those of the folder at its end. */
-  private final Map<List<Object>, Entry> before = new LinkedHashMap<>();
+  /** That state's entries, and those of the folder at its end. */
+  private final Map<MemberPath, Entry> before = new LinkedHashMap<>();
 
-  private final Map<List<Object>, Entry> now = new LinkedHashMap<>();
+  private final Map<MemberPath, Entry> now = new LinkedHashMap<>();
   private final Map<Candidate, List<Entry>> ofSaves = new HashMap<>();
   private int probed;
 
@@ -79,7 +78,7 @@ final class OtherFiles {
   }
 
   boolean isLink(String path) {
-    Entry entry = now.get(List.of(path, 0));
+    Entry entry = now.get(new MemberPath(path, 0));
     return entry != null && entry.link() != null;
   }
 
@@ -87,7 +86,7 @@ final class OtherFiles {
     return save.copies().stream()
         .allMatch(
             copy ->
-                Optional.ofNullable(before.get(List.of(copy.path(), copy.member())))
+                Optional.ofNullable(before.get(new MemberPath(copy.path(), copy.member())))
                     .filter(entry -> entry.version().equals(copy.version()))
                     .isPresent());
   }
@@ -209,8 +208,6 @@ final class OtherFiles {
   /** With no states: what agents uploaded, and what lies with a save that someone copied there. */
   private Stream<Entry> listed(@Nullable Save chosen) {
     Tree tree = mirror.tree();
-    List<ObjectInfo> objects = tree.first("", MAX_OBJECTS);
-    Set<String> others = tree.otherRoots(objects);
     boolean isCopied = chosen != null && chosen.written().noneMatch(Copy::isUploaded);
     Predicate<String> isBesideChosen =
         path ->
@@ -218,13 +215,8 @@ final class OtherFiles {
                 && isCopied
                 && (chosen.candidate().parent().startsWith(Tree.folderOf(path))
                     || judge.owners().of(path).isPresent());
-    return objects.stream()
-        .filter(Tree::isFile)
+    return tree.ownFiles(tree.first("", MAX_OBJECTS)).stream()
         .map(object -> Copy.current(tree.path(object), object))
-        .filter(
-            copy ->
-                !copy.path().startsWith(Tree.BOOKKEEPING)
-                    && Tree.foldersOf(copy.path()).noneMatch(others::contains))
         .filter(
             copy ->
                 !mirror.isAbandoned(copy.arrived())
@@ -232,7 +224,7 @@ final class OtherFiles {
         .map(Entry::of);
   }
 
-  private static List<Object> key(Entry entry) {
-    return List.of(entry.path(), entry.member());
+  private static MemberPath key(Entry entry) {
+    return new MemberPath(entry.path(), entry.member());
   }
 }

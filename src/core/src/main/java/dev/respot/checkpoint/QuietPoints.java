@@ -4,18 +4,18 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.checkpoint.format.Torn;
 import dev.respot.checkpoint.layout.Layout;
-import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.Entry;
 import dev.respot.checkpoint.mirror.FolderState;
 import dev.respot.checkpoint.mirror.Tree;
+import dev.respot.checkpoint.mirror.Version;
 import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.FileKind;
+import dev.respot.checkpoint.save.FileSets;
 import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Rewrites;
 import dev.respot.checkpoint.save.Save;
 import java.util.HashMap;
 import java.util.Iterator;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -36,7 +36,9 @@ final class QuietPoints {
     if (judge.layout().vouchesFor(save)) {
       return;
     } else if (save.version().seenIn() == null) {
-      checkWithoutStates(save, isFirst);
+      if (!judge.layout().listsFiles()) {
+        FileSets.checkWithoutStates(save, isFirst);
+      }
       return;
     }
     String firstWhy = null;
@@ -96,7 +98,7 @@ final class QuietPoints {
                 entry -> entry.busy() && FileKind.of(save.nameOf(entry.path())) != FileKind.REPORT)
             .filter(entry -> mayGoOn || !save.isVerified(save.nameOf(entry.path())))
             .findFirst()
-            .map(entry -> "the trainer may still have been writing " + entry.path());
+            .map(QuietPoints::stillWriting);
     if (busy.isPresent() || layout.listsFiles()) {
       return busy;
     }
@@ -132,7 +134,7 @@ final class QuietPoints {
                     .flatMap(text -> judge.pointers().saveNamedBy(entry.path(), text))
                     .isEmpty())
         .findFirst()
-        .map(entry -> "the trainer may still have been writing " + entry.path());
+        .map(QuietPoints::stillWriting);
   }
 
   /**
@@ -175,11 +177,11 @@ final class QuietPoints {
               && (Names.step(Tree.nameOf(entry.path())) == null
                   || !entry.time().isBefore(save.time()));
       if (isOfThisSave && judge.mirror().find(entry).isEmpty()) {
-        return Optional.of("its upload was not finished: " + entry.path() + " did not arrive");
+        return Optional.of(Version.didNotArrive(entry.path()));
       } else if (isOfThisSave
           && entry.busy()
           && !save.copies().stream().anyMatch(copy -> copy.path().equals(entry.path()))) {
-        return Optional.of("the trainer may still have been writing " + entry.path());
+        return Optional.of(stillWriting(entry));
       }
     }
     boolean hasPartners =
@@ -222,30 +224,7 @@ final class QuietPoints {
     return Optional.of(entry.member() + ":" + name);
   }
 
-  /** The trainer wrote straight to the bucket, or this is a folder on a disk. */
-  private void checkWithoutStates(Save save, boolean isFirst) {
-    if (judge.layout().listsFiles()) {
-      return;
-    }
-    boolean isInPlace = save.candidate().step() == null;
-    Torn.unless(
-        save.isChecked() || !(isFirst || isInPlace),
-        "its format is not one that respot can check, and no earlier save or quiet point shows it whole;"
-            + " let respot watch the folder with checkpoints.localDir, or describe it with checkpoints.layout: custom");
-    List<Copy> tensors =
-        save.written().filter(copy -> isInPlace && FileKind.namesTensors(copy.path())).toList();
-    // Weights are nearly always written first.
-    for (Copy weights : tensors) {
-      for (Copy optimizer : tensors) {
-        boolean isMixed =
-            !FileKind.isPart(save.nameOf(weights.path()))
-                && save.nameOf(optimizer.path()).contains("optim")
-                && weights.time().isAfter(optimizer.time().plus(weights.timeSlack()));
-        Torn.unless(
-            !isMixed,
-            "%s is newer than %s, and both are overwritten in place, so they may be of different saves"
-                .formatted(save.nameOf(weights.path()), save.nameOf(optimizer.path())));
-      }
-    }
+  private static String stillWriting(Entry entry) {
+    return "the trainer may still have been writing " + entry.path();
   }
 }

@@ -121,9 +121,7 @@ final class Ranking {
         .filter(candidate -> candidate.step() != null)
         .collect(
             Collectors.groupingBy(
-                c -> isProven ? "" : c.parent() + c.series(),
-                LinkedHashMap::new,
-                Collectors.toList()))
+                c -> isProven ? "" : c.seriesKey(), LinkedHashMap::new, Collectors.toList()))
         .values()
         .stream()
         .limit(MAX_SERIES)
@@ -150,7 +148,7 @@ final class Ranking {
     if (high == 0 || !isNewer(series.get(high), top)) {
       return List.of();
     }
-    restarted.add(top.parent() + top.series());
+    restarted.add(top.seriesKey());
     while (high - low > 1) {
       int middle = (low + high) / 2;
       if (isNewer(series.get(middle), top)) {
@@ -206,7 +204,7 @@ final class Ranking {
         !one.slack().isZero()
             && own.series().equals(other.candidate().series())
             && own.path().compareTo(other.candidate().path()) > 0
-            && !restarted.contains(own.parent() + own.series());
+            && !restarted.contains(own.seriesKey());
     return !mayBeCopied && one.isClearlyAfter(other);
   }
 

@@ -58,8 +58,7 @@ final class Series {
         && !candidate.isFolder()
         && candidate.kind() != FileKind.TENSORS
         && Names.isNamedLikeSave(candidate.name())
-        && tree.object(candidate.path()).stream()
-            .allMatch(object -> object.size() <= Candidate.MAX_POINTER_BYTES);
+        && Candidate.isPointerSized(tree, candidate.path());
   }
 
   /** Those whose shape of name recurs; failing that, those named like steps; or any but "best". */

@@ -5,6 +5,7 @@ import dev.respot.checkpoint.layout.Layout;
 import dev.respot.checkpoint.mirror.Entry;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Tree;
+import dev.respot.checkpoint.mirror.Version;
 import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.FileSets;
@@ -245,7 +246,7 @@ final class Siblings {
         .findFirst()
         .ifPresent(
             path -> {
-              throw new Torn("its upload was not finished: " + path + " did not arrive");
+              throw new Torn(Version.didNotArrive(path));
             });
   }
 

@@ -137,7 +137,7 @@ final class Rounds {
   private @Nullable String flaw(List<Copy> files, UploadMetadata last) {
     for (Copy file : files) {
       if (file.kind() == Copy.Kind.HOLE) {
-        return Version.UNFINISHED + ": " + file.path() + " did not arrive";
+        return Version.didNotArrive(file.path());
       }
     }
     long written = lastWritten(files);

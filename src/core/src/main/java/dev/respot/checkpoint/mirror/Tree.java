@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The objects below a root, by relative path. Each folder is listed at most once. */
+/** The objects below a root, by relative path. Only {@link #first} repeats a listing. */
 public final class Tree {
   public static final String BOOKKEEPING = ".respot/";
   static final int SAMPLE_OBJECTS = 1000;
@@ -65,7 +65,7 @@ public final class Tree {
     return samples.computeIfAbsent(folder, key -> first(key, SAMPLE_OBJECTS));
   }
 
-  /** Up to that many objects at any depth. If that is all of them, none is asked for again. */
+  /** Lists up to that many objects at any depth. If that is all, later look-ups use them. */
   public List<ObjectInfo> first(String folder, int limit) {
     List<ObjectInfo> objects = store.list(new Query(uri(folder), false, "", limit)).objects();
     if (objects.size() < limit) {
@@ -98,6 +98,15 @@ public final class Tree {
         .filter(path -> !path.startsWith(BOOKKEEPING) && path.contains("/" + BOOKKEEPING))
         .map(path -> path.substring(0, path.indexOf("/" + BOOKKEEPING) + 1))
         .collect(Collectors.toSet());
+  }
+
+  /** Those of the objects that are files, and neither an agent's notes nor another task's. */
+  public List<ObjectInfo> ownFiles(List<ObjectInfo> objects) {
+    Set<String> others = otherRoots(objects);
+    return objects.stream()
+        .filter(object -> isFile(object) && !path(object).startsWith(BOOKKEEPING))
+        .filter(object -> foldersOf(path(object)).noneMatch(others::contains))
+        .toList();
   }
 
   /** gcsfuse and the console store an empty object for each folder. */

@@ -17,4 +17,9 @@ public record Version(
   static Version of(List<Copy> files, @Nullable String flaw) {
     return new Version(files, List.of(), flaw, null);
   }
+
+  /** Why a save is refused when the bucket lacks one of its files. */
+  public static String didNotArrive(String path) {
+    return UNFINISHED + ": " + path + " did not arrive";
+  }
 }

@@ -57,6 +57,11 @@ public record Candidate(
         .toList();
   }
 
+  /** Whether the file is absent, or small enough to only name a save. */
+  public static boolean isPointerSized(Tree tree, String path) {
+    return tree.object(path).stream().allMatch(object -> object.size() <= MAX_POINTER_BYTES);
+  }
+
   public boolean isFolder() {
     return names.isEmpty();
   }
@@ -68,6 +73,11 @@ public record Candidate(
   /** The folder that it lies in. */
   public String parent() {
     return Tree.folderOf(path);
+  }
+
+  /** The same for saves that are named alike and lie in one folder. */
+  public String seriesKey() {
+    return parent() + series;
   }
 
   /** The folder that its files are named from. */

@@ -86,6 +86,30 @@ public final class FileSets {
     }
   }
 
+  /** The trainer wrote straight to the bucket, or this is a folder on a disk. */
+  public static void checkWithoutStates(Save save, boolean isFirst) {
+    boolean isInPlace = save.candidate().step() == null;
+    Torn.unless(
+        save.isChecked() || !(isFirst || isInPlace),
+        "its format is not one that respot can check, and no earlier save or quiet point shows it whole;"
+            + " let respot watch the folder with checkpoints.localDir, or describe it with checkpoints.layout: custom");
+    List<Copy> tensors =
+        save.written().filter(copy -> isInPlace && FileKind.namesTensors(copy.path())).toList();
+    // Weights are nearly always written first.
+    for (Copy weights : tensors) {
+      for (Copy optimizer : tensors) {
+        boolean isMixed =
+            !FileKind.isPart(save.nameOf(weights.path()))
+                && save.nameOf(optimizer.path()).contains("optim")
+                && weights.time().isAfter(optimizer.time().plus(weights.timeSlack()));
+        Torn.unless(
+            !isMixed,
+            "%s is newer than %s, and both are overwritten in place, so they may be of different saves"
+                .formatted(save.nameOf(weights.path()), save.nameOf(optimizer.path())));
+      }
+    }
+  }
+
   /** A file whose format says nothing is still cut short if it has lost much of its size. */
   private static void compareContents(
       Save save, List<String> found, Save before, List<String> names) {

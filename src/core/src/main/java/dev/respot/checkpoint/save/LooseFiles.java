@@ -235,10 +235,7 @@ public final class LooseFiles {
 
   /** Beside numbered saves, such a file is a pointer to one of them. */
   private boolean isSmall(String name) {
-    return mirror
-        .current(folder + name)
-        .filter(copy -> copy.object().size() > Candidate.MAX_POINTER_BYTES)
-        .isEmpty();
+    return Candidate.isPointerSized(mirror.tree(), folder + name);
   }
 
   private String main(List<String> group) {

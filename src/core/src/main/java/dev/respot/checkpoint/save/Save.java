@@ -174,8 +174,8 @@ public final class Save {
   /** Files that a framework writes, which must be there and of a format that shows them whole. */
   public void require(Collection<String> names) {
     for (String name : names) {
-      Torn.unless(
-          file(name).size() > 0 && verified.contains(name), name + " is cut short or damaged");
+      file(name); // A missing or empty file has a reason of its own.
+      Torn.unless(verified.contains(name), name + " is cut short or damaged");
     }
   }
 
