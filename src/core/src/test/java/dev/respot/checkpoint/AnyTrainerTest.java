@@ -3,18 +3,14 @@ package dev.respot.checkpoint;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.cloud.Json;
-import dev.respot.cloud.ObjectInfo;
-import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -77,16 +73,7 @@ class AnyTrainerTest {
   private static String answer(JsonNode question) throws IOException {
     Bucket bucket = new Bucket();
     for (JsonNode object : question.get("objects")) {
-      byte[] data = object.get("data").binaryValue();
-      bucket.put(
-          new ObjectInfo(
-              ObjectUri.parse(object.get("uri").asText()),
-              data.length,
-              object.get("generation").asLong(),
-              Instant.parse(object.get("created").asText()),
-              null,
-              Json.MAPPER.convertValue(object.get("metadata"), new TypeReference<>() {})),
-          data);
+      bucket.putRecorded(object.get("uri").asText(), object);
     }
     if (question.get("prune").asBoolean()) {
       Survey.prune(bucket, SPEC, Choice.NEWEST);

@@ -1,10 +1,14 @@
 package dev.respot.checkpoint;
 
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,6 +27,8 @@ import java.util.stream.Stream;
 class Bucket implements ObjectStore {
   static final ObjectUri ROOT = ObjectUri.parse("gs://b/run/");
   static final CheckpointSpec AUTO = CheckpointSpec.at(ROOT);
+  static final CheckpointSpec CUSTOM =
+      AUTO.withLayout("custom").withPattern("step-{step}").withMarker("DONE");
   private static final int PAGE = 1000;
 
   private record Stored(ObjectInfo info, ByteBuffer bytes) {}
@@ -51,6 +57,32 @@ class Bucket implements ObjectStore {
   Bucket putWhole(String folder, String... names) {
     Stream.of(names).forEach(name -> put(folder + name, Samples.whole(name)));
     return this;
+  }
+
+  /** Whole saves of the {@link #CUSTOM} layout. */
+  void save(String folder, int... steps) {
+    for (int step : steps) {
+      put(folder + "step-" + step + "/A", "weights");
+      put(folder + "step-" + step + "/DONE", "");
+    }
+  }
+
+  void saveHuggingFace(int step, String moreState) {
+    String folder = "checkpoint-" + step + "/";
+    putWhole(folder, "model.safetensors", "optimizer.pt", "scheduler.pt", "rng_state.pth");
+    put(folder + "trainer_state.json", "{\"global_step\": " + step + moreState + "}");
+  }
+
+  /** An object as the agent's tests describe it in JSON. */
+  void putRecorded(String uri, JsonNode object) throws IOException {
+    byte[] data = object.get("data").binaryValue();
+    long generation = object.get("generation").asLong();
+    Instant created = Instant.parse(object.get("created").asText());
+    Map<String, String> metadata =
+        Json.MAPPER.convertValue(object.get("metadata"), new TypeReference<>() {});
+    put(
+        new ObjectInfo(ObjectUri.parse(uri), data.length, generation, created, null, metadata),
+        data);
   }
 
   void put(ObjectInfo object, byte[] bytes) {

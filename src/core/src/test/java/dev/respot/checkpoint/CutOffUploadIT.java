@@ -5,16 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
-import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.cloud.Json;
-import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -109,16 +106,11 @@ class CutOffUploadIT {
   }
 
   private static void apply(JsonNode event, Bucket bucket) throws IOException {
-    long generation = event.path("generation").asLong();
     if (event.has("delete")) {
+      long generation = event.path("generation").asLong();
       bucket.delete(ObjectUri.parse(event.get("delete").asText()), generation);
     } else if (event.has("put")) {
-      byte[] data = event.get("data").binaryValue();
-      Map<String, String> metadata =
-          Json.MAPPER.convertValue(event.get("metadata"), new TypeReference<>() {});
-      Instant created = Instant.parse(event.get("created").asText());
-      ObjectUri uri = ObjectUri.parse(event.get("put").asText());
-      bucket.put(new ObjectInfo(uri, data.length, generation, created, null, metadata), data);
+      bucket.putRecorded(event.get("put").asText(), event);
     }
   }
 

@@ -1,12 +1,12 @@
 package dev.respot.checkpoint;
 
+import static dev.respot.checkpoint.Samples.holding;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -15,10 +15,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Saves of trainers that no layout knows. */
 class GeneralJudgeTest {
   private final Bucket bucket = new Bucket();
-
-  private static byte[] holding(String key, int value) {
-    return Samples.torch(1, 1, Map.of(key, value, "optimizer", 1));
-  }
 
   private static byte[] cut(byte[] whole) {
     return Arrays.copyOf(whole, whole.length - 9);
@@ -106,10 +102,10 @@ class GeneralJudgeTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"ckpt_7.pt.tmp,ckpt_7.pt", "tmp-ckpt_7/model.pt,ckpt_7", "ckpt_7.pt.part,ckpt_7.pt"})
-  void aTemporaryNameIsNeverChosen(String temporary, String finalName) {
+  @ValueSource(strings = {"ckpt_7.pt.tmp", "tmp-ckpt_7/model.pt", "ckpt_7.pt.part"})
+  void aTemporaryNameIsNeverChosen(String temporary) {
     bucket.put("ckpt_6.pt", holding("step", 6)).put(temporary, holding("step", 7));
-    assertThat(chosen()).isEqualTo("ckpt_6.pt").isNotEqualTo(finalName);
+    assertThat(chosen()).isEqualTo("ckpt_6.pt");
   }
 
   @Test

@@ -1,6 +1,6 @@
 package dev.respot.checkpoint;
 
-import static dev.respot.checkpoint.SurveyTest.saveHuggingFace;
+import static dev.respot.checkpoint.Samples.holding;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.cloud.ObjectStore;
@@ -23,10 +23,6 @@ class NeighboursTest {
           "1");
 
   private final Bucket bucket = new Bucket();
-
-  private static byte[] atStep(int step) {
-    return Samples.torch(1, 1, Map.of("step", step, "optimizer", 1));
-  }
 
   private void prune() {
     Survey.prune(bucket, Bucket.AUTO.withKeep(1), Choice.NEWEST);
@@ -99,10 +95,10 @@ class NeighboursTest {
         Bucket inside = new Bucket();
         Bucket plain = new Bucket();
         for (int step : steps) {
-          inside.put("ckpt_" + step + ".pt", atStep(step));
+          inside.put("ckpt_" + step + ".pt", holding("step", step));
           plain.putWhole("", "ckpt_" + step + ".pt");
         }
-        assertThat(inside.put(stray, atStep(900)).survey().resume().path())
+        assertThat(inside.put(stray, holding("step", 900)).survey().resume().path())
             .as(stray)
             .isEqualTo("ckpt_1000.pt");
         if (steps.size() > 1) {
@@ -138,33 +134,36 @@ class NeighboursTest {
 
   @Test
   void theStepInsideDecides() {
-    bucket.put("ckpt_900.pt", atStep(900)).put("ckpt_1000.pt", atStep(1000));
-    assertThat(bucket.put("ckpt_1100.pt", atStep(900)).survey().resume().step()).isEqualTo(1000);
-    assertThat(bucket.put("interrupted_1050.pt", atStep(1050)).survey().resume().step())
+    bucket.put("ckpt_900.pt", holding("step", 900)).put("ckpt_1000.pt", holding("step", 1000));
+    assertThat(bucket.put("ckpt_1100.pt", holding("step", 900)).survey().resume().step())
+        .isEqualTo(1000);
+    assertThat(bucket.put("interrupted_1050.pt", holding("step", 1050)).survey().resume().step())
         .isEqualTo(1050);
   }
 
   @Test
   void aStaleLastFileDoesNotOutrankNamesThatCountEpochs() {
-    bucket.put("epoch_1.pt", atStep(500)).put("epoch_2.pt", atStep(1000));
-    assertThat(bucket.put("last.pt", atStep(700)).survey().resume().path()).isEqualTo("epoch_2.pt");
-    assertThat(bucket.put("last.pt", atStep(1200)).survey().resume().path()).isEqualTo("last.pt");
+    bucket.put("epoch_1.pt", holding("step", 500)).put("epoch_2.pt", holding("step", 1000));
+    assertThat(bucket.put("last.pt", holding("step", 700)).survey().resume().path())
+        .isEqualTo("epoch_2.pt");
+    assertThat(bucket.put("last.pt", holding("step", 1200)).survey().resume().path())
+        .isEqualTo("last.pt");
   }
 
   @Test
   void epochFilesThatWereCopiedInAnyOrderGiveTheirNewest() {
     for (int epoch = 20; epoch > 0; epoch--) {
-      bucket.put("epoch=" + epoch + ".ckpt", atStep(epoch * 10));
+      bucket.put("epoch=" + epoch + ".ckpt", holding("step", epoch * 10));
     }
     assertThat(bucket.survey().resume().step()).isEqualTo(200);
   }
 
   @Test
   void oneCheckpointMayBeNamedAndARunThatIsNamedLikeOneIsStillARun() {
-    saveHuggingFace(bucket, 1, "");
-    saveHuggingFace(bucket, 2, "");
+    bucket.saveHuggingFace(1, "");
+    bucket.saveHuggingFace(2, "");
     assertThat(named("checkpoint-1").resume().step()).isEqualTo(1);
-    bucket.put("best.pt", atStep(7));
+    bucket.put("best.pt", holding("step", 7));
     assertThat(named("best.pt").resume().step()).isEqualTo(7);
     bucket.putWhole("ckpt2/", "ckpt_8.pt", "ckpt_9.pt");
     assertThat(named("ckpt2").resume().path()).isEqualTo("ckpt_9.pt");

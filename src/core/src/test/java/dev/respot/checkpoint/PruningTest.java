@@ -1,7 +1,6 @@
 package dev.respot.checkpoint;
 
-import static dev.respot.checkpoint.SurveyTest.CUSTOM;
-import static dev.respot.checkpoint.SurveyTest.save;
+import static dev.respot.checkpoint.Bucket.CUSTOM;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.cloud.ObjectUri;
@@ -15,14 +14,14 @@ class PruningTest {
 
   @Test
   void withoutKeepNothingOfTheUsersGoes() {
-    save(bucket, "", 1, 2, 3);
+    bucket.save("", 1, 2, 3);
     Survey.prune(bucket, CUSTOM.withLocalDir("out"), Choice.NEWEST);
     assertThat(bucket.deleted).isEmpty();
   }
 
   @Test
   void onlyWholeSavesCountAndTheMarkerGoesFirst() {
-    save(bucket, "", 1, 2, 3);
+    bucket.save("", 1, 2, 3);
     bucket.put("step-4/A", "still being written").put("notes.txt", "mine");
     Survey.prune(bucket, CUSTOM.withKeep(2), Choice.NEWEST);
     assertThat(bucket.deleted).containsExactly("step-1/DONE", "step-1/A");
@@ -30,7 +29,7 @@ class PruningTest {
 
   @Test
   void aSaveThatIsSetAsideDoesNotCount() {
-    save(bucket, "", 1, 2, 3);
+    bucket.save("", 1, 2, 3);
     String id = Survey.take(bucket, CUSTOM, Choice.NEWEST).resume().id();
     Survey.prune(bucket, CUSTOM.withKeep(1), new Choice(List.of(id), null));
     assertThat(bucket.deleted).containsExactly("step-1/DONE", "step-1/A");
@@ -38,14 +37,14 @@ class PruningTest {
 
   @Test
   void aStepBackKeepsTheChosenSaveAndThoseMadeSince() {
-    save(bucket, "", 1, 8, 9, 2);
+    bucket.save("", 1, 8, 9, 2);
     Survey.prune(bucket, CUSTOM.withKeep(1), new Choice(List.of(), 1L));
     assertThat(bucket.deleted).containsExactly("step-8/DONE", "step-8/A");
   }
 
   @Test
   void startFromIsNeverDeletedEvenBelowTheTasksOwnRoot() {
-    save(bucket, "", 1, 10, 11);
+    bucket.save("", 1, 10, 11);
     CheckpointSpec spec = CUSTOM.withKeep(1);
     Survey.prune(bucket, spec.withStartFrom(Bucket.ROOT), Choice.NEWEST);
     assertThat(bucket.deleted).isEmpty();
@@ -55,7 +54,7 @@ class PruningTest {
 
   @Test
   void startFromIsNeverDeletedWhenItIsAWholeBucket() {
-    save(bucket, "", 1, 2);
+    bucket.save("", 1, 2);
     ObjectUri top = new ObjectUri(Bucket.ROOT.bucket(), "");
     CheckpointSpec spec = CUSTOM.withUri(top).withPattern("run/step-{step}").withKeep(1);
     Survey.prune(bucket, spec.withStartFrom(top), Choice.NEWEST);
@@ -68,7 +67,7 @@ class PruningTest {
   @Test
   void huggingFacesBestCheckpointIsRestoredAndKept() {
     for (int step = 1; step <= 3; step++) {
-      SurveyTest.saveHuggingFace(bucket, step, ", \"best_model_checkpoint\": \"out/checkpoint-1\"");
+      bucket.saveHuggingFace(step, ", \"best_model_checkpoint\": \"out/checkpoint-1\"");
     }
     Survey.prune(bucket, Bucket.AUTO.withKeep(1), Choice.NEWEST);
     assertThat(bucket.deleted).hasSize(5).allMatch(path -> path.startsWith("checkpoint-2/"));
@@ -96,7 +95,7 @@ class PruningTest {
 
   @Test
   void oneCallDeletesABoundedNumberAndTheNextGoesOn() {
-    save(bucket, "", IntStream.range(0, Pruning.MAX_DELETES).toArray());
+    bucket.save("", IntStream.range(0, Pruning.MAX_DELETES).toArray());
     Survey.prune(bucket, CUSTOM.withKeep(1), Choice.NEWEST);
     assertThat(bucket.deleted).hasSize(Pruning.MAX_DELETES);
     Survey.prune(bucket, CUSTOM.withKeep(1), Choice.NEWEST);

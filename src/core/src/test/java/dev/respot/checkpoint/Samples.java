@@ -41,6 +41,11 @@ final class Samples {
     return text(name.matches(".*(\\.json|_METADATA)") ? "{}" : "some bytes");
   }
 
+  /** A whole torch.save file with an optimizer and one counter. */
+  static byte[] holding(String key, int value) {
+    return torch(1, 1, Map.of(key, value, "optimizer", 1));
+  }
+
   /** A torch.save zip that refers to {@code tensors} storages and holds {@code written}. */
   static byte[] torch(int tensors, int written, Map<String, Integer> keys) {
     Map<String, byte[]> entries = new LinkedHashMap<>();

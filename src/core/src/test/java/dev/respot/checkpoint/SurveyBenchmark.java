@@ -29,7 +29,7 @@ class SurveyBenchmark {
         bucket.put(folder + "model-" + file + "-of-94.safetensors", shard);
       }
       bucket.put(folder + "model.safetensors.index.json", "{}");
-      SurveyTest.saveHuggingFace(bucket, step, "");
+      bucket.saveHuggingFace(step, "");
     }
     bucket.remove("checkpoint-" + checkpoints + "/trainer_state.json");
     assertThat(bucket.survey().resume().step()).isEqualTo(checkpoints - 1);

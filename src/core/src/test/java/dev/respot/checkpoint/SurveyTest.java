@@ -1,5 +1,6 @@
 package dev.respot.checkpoint;
 
+import static dev.respot.checkpoint.Bucket.CUSTOM;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -24,24 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class SurveyTest {
-  static final CheckpointSpec CUSTOM =
-      Bucket.AUTO.withLayout("custom").withPattern("step-{step}").withMarker("DONE");
-
   private final Bucket bucket = new Bucket();
-
-  static void save(Bucket bucket, String folder, int... steps) {
-    for (int step : steps) {
-      bucket
-          .put(folder + "step-" + step + "/A", "weights")
-          .put(folder + "step-" + step + "/DONE", "");
-    }
-  }
-
-  static void saveHuggingFace(Bucket bucket, int step, String moreState) {
-    String folder = "checkpoint-" + step + "/";
-    bucket.putWhole(folder, "model.safetensors", "optimizer.pt", "scheduler.pt", "rng_state.pth");
-    bucket.put(folder + "trainer_state.json", "{\"global_step\": " + step + moreState + "}");
-  }
 
   private Findings take(CheckpointSpec spec, Choice choice) {
     return Survey.take(bucket, spec, choice);
@@ -90,18 +74,18 @@ class SurveyTest {
 
   @Test
   void aSaveThatIsSetAsideCountsAgainOnceItIsSavedAnew() {
-    save(bucket, "", 9, 10);
+    bucket.save("", 9, 10);
     Choice choice = new Choice(List.of(take(CUSTOM, Choice.NEWEST).resume().id()), null);
     assertThat(take(CUSTOM, choice).resume().step()).isEqualTo(9);
     assertThat(take(CUSTOM, choice).rejected().get(0).why()).contains("set aside");
     assertThat(take(CUSTOM, new Choice(choice.setAside(), 10L)).resume().step()).isEqualTo(10);
-    save(bucket, "", 10);
+    bucket.save("", 10);
     assertThat(take(CUSTOM, choice).resume().step()).isEqualTo(10);
   }
 
   @Test
   void aChosenStepIsTakenOnlyIfItIsWhole() {
-    save(bucket, "", 1, 2, 3);
+    bucket.save("", 1, 2, 3);
     bucket.remove("step-2/DONE");
     assertThat(take(CUSTOM, new Choice(List.of(), 1L)).resume().step()).isEqualTo(1);
     Map.of(2L, "DONE is missing", 7L, "it holds no whole checkpoint of step 7")
@@ -115,21 +99,21 @@ class SurveyTest {
 
   @Test
   void afterAStepBackOnlySavesMadeSinceThenAreAhead() {
-    save(bucket, "", 1, 2, 3, 4);
+    bucket.save("", 1, 2, 3, 4);
     Choice asked = Choice.NEWEST.asking(2L);
     Choice later = asked.followedTo(take(CUSTOM, asked).resume(), bucket.now.plusSeconds(1));
     assertThat(take(CUSTOM, later).resume().step()).isEqualTo(2);
     assertThat(take(CUSTOM, later).rejected())
         .hasSize(2)
         .allMatch(each -> each.why().endsWith("went back to step 2"));
-    save(bucket, "", 3);
+    bucket.save("", 3);
     assertThat(take(CUSTOM, later).resume().step()).isEqualTo(3);
     assertThat(take(CUSTOM, later.asking(4L)).resume().step()).isEqualTo(4);
   }
 
   @Test
   void aTokenizersLargeFileIsJudgedByItsEnd() {
-    saveHuggingFace(bucket, 1, "");
+    bucket.saveHuggingFace(1, "");
     String tokens = "{\n" + "  \"a\": 1,\n".repeat(200_000);
     assertThat(bucket.put("checkpoint-1/tokenizer.json", tokens).survey().resume()).isNull();
     assertThat(
@@ -140,7 +124,7 @@ class SurveyTest {
 
   @Test
   void startFromServesUntilTheTaskHasAWholeSaveOfItsOwn() {
-    save(bucket, "old1/", 40, 50);
+    bucket.save("old1/", 40, 50);
     bucket.put("step-60/A", "weights");
     CheckpointSpec spec = CUSTOM.withStartFrom(Bucket.ROOT.resolve("old1/"));
     Findings found = take(spec, Choice.NEWEST);
@@ -155,14 +139,14 @@ class SurveyTest {
     assertThat(take(spec.withStartFrom(Bucket.ROOT.resolve("typo/")), Choice.NEWEST).rejected())
         .extracting(Rejection::why)
         .contains("startFrom holds no checkpoint");
-    save(bucket, "", 60);
+    bucket.save("", 60);
     assertThat(take(spec, Choice.NEWEST).resume().step()).isEqualTo(60);
   }
 
   @Test
   void noFailedRequestIsTakenForATornSave() {
-    saveHuggingFace(bucket, 1, "");
-    saveHuggingFace(bucket, 2, "");
+    bucket.saveHuggingFace(1, "");
+    bucket.saveHuggingFace(2, "");
     bucket.survey();
     for (int request = bucket.reads + bucket.listPages; request > 0; request--) {
       bucket.reads = 0;
@@ -174,7 +158,7 @@ class SurveyTest {
 
   @Test
   void aCustomSurveyListsOnlyTheNotesTheRootAndTheNewestTwo() {
-    save(bucket, "", IntStream.range(0, 100).toArray());
+    bucket.save("", IntStream.range(0, 100).toArray());
     take(CUSTOM, Choice.NEWEST);
     assertThat(List.of(bucket.listPages, bucket.reads)).containsExactly(4, 2);
   }
@@ -206,7 +190,7 @@ class SurveyTest {
 
   @Test
   void aLargeTreeListsItsFinalModelAndNewestCheckpoints() {
-    save(bucket, "", IntStream.range(0, Survey.MAX_ARTIFACTS).toArray());
+    bucket.save("", IntStream.range(0, Survey.MAX_ARTIFACTS).toArray());
     bucket.put("weights.final", "w").put(".respot/note", "");
     assertThat(Survey.artifacts(bucket, CUSTOM).stream().map(Artifact::path))
         .hasSize(41)
@@ -227,7 +211,7 @@ class SurveyTest {
 
   @Test
   void theSchemaDescribesEveryPartOfAManifest() throws IOException {
-    save(bucket, "", 1);
+    bucket.save("", 1);
     bucket.put("step-2/A", "weights");
     Findings found = take(CUSTOM, Choice.NEWEST);
     List<Artifact> files = Survey.artifacts(bucket, CUSTOM);

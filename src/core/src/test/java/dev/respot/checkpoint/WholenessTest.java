@@ -174,8 +174,8 @@ class WholenessTest {
 
   private static Bucket huggingFace() {
     Bucket bucket = new Bucket();
-    SurveyTest.saveHuggingFace(bucket, 90, "");
-    SurveyTest.saveHuggingFace(bucket, 100, "");
+    bucket.saveHuggingFace(90, "");
+    bucket.saveHuggingFace(100, "");
     return bucket;
   }
 
