@@ -55,7 +55,7 @@ final class ModelAgent implements Guest {
         world.dice.seconds(5, 30),
         () -> {
           world.put(papers.boot().reports().resolve("up/" + host.name()), new byte[0], Map.of());
-          world.onOrders(papers.boot().orders(), this);
+          world.orders.watch(papers.boot().orders(), this);
           readOrders();
         });
     if (world.dice.fires(Fault.PREEMPTION_WHILE_BOOTING)) {
@@ -91,7 +91,7 @@ final class ModelAgent implements Guest {
   }
 
   private void readOrders() {
-    Orders orders = world.orders(papers.boot().orders());
+    Orders orders = world.orders.at(papers.boot().orders());
     boolean obedient = world.sabotage != Sabotage.AGENT_IGNORES_ORDERS;
     Optional<Orders.Seat> seat =
         orders == null
@@ -112,7 +112,7 @@ final class ModelAgent implements Guest {
       follow(orders, member(seat.get()), obedient);
     } else if (orders == null
         && followed == 0
-        && world.deletedOrders.contains(papers.boot().orders())) {
+        && world.orders.wereDeleted(papers.boot().orders())) {
       // After a restart it cannot know that it owes a report.
       world.happened(unit(), Reason.STALLED);
     }

@@ -11,7 +11,6 @@ import dev.respot.task.TaskState;
 import dev.respot.task.pipeline.PipelineDocument;
 import dev.respot.view.PipelineView;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -27,7 +26,6 @@ final class PipelineScenario {
   private static final String NAME = "mt";
   private static final Duration TROUBLE = Duration.ofMinutes(10);
   private static final Duration CALM_LIMIT = Duration.ofHours(8);
-  private static final Duration TURN = Duration.ofSeconds(40);
   private static final String FILE =
       """
       pipeline: mt
@@ -78,32 +76,14 @@ final class PipelineScenario {
   /** Throws a {@link Violation} if a rule is broken. */
   void run() {
     world.trace("the pipeline file:\n" + file);
-    MachineTrouble trouble = new MachineTrouble(world);
+    Ordeal ordeal = new Ordeal(world);
     if (dice.fires(Fault.SHORT_QUOTA)) {
       world.stock.setQuota(1);
     }
     submit();
-    for (Duration passed = Duration.ZERO;
-        passed.compareTo(TROUBLE) < 0;
-        passed = passed.plus(TURN)) {
-      world.time.after(dice.upTo(TURN), trouble::strike);
-      world.time.after(dice.upTo(TURN), this::meddle);
-      world.time.run(TURN);
-    }
-    dice.calm();
-    trouble.end();
-    Instant giveUp = world.time.instant().plus(CALM_LIMIT);
-    Instant lastStraggler = world.time.instant().plus(FaultyBackend.LATEST_ARRIVAL);
-    while (!isOver() || world.time.instant().isBefore(lastStraggler)) {
-      if (world.time.instant().isAfter(giveUp)) {
-        throw new Violation(
-            "long after the faults stopped, the pipeline has "
-                + view().map(PipelineView::tally).orElse("no record"));
-      }
-      view().ifPresentOrElse(this::attend, this::submit);
-      world.time.run(Duration.ofSeconds(70));
-    }
-    world.ledger.checkRequestsSettled();
+    ordeal.trouble(TROUBLE, this::meddle);
+    ordeal.calm(
+        CALM_LIMIT, this::leftover, () -> view().ifPresentOrElse(this::attend, this::submit));
     checkEnding(view().orElseThrow());
   }
 
@@ -152,8 +132,14 @@ final class PipelineScenario {
     return respot.queries.findPipeline(NAME).map(respot.queries::view);
   }
 
+  private Optional<String> leftover() {
+    return isOver()
+        ? Optional.empty()
+        : Optional.of("the pipeline has " + view().map(PipelineView::tally).orElse("no record"));
+  }
+
   private boolean isOver() {
-    return respot.isQuiet()
+    return respot.messages.isQuiet()
         && world.units().isEmpty()
         && world.buckets.listAll(respot.settings.paths().active()).isEmpty()
         && view().filter(pipeline -> pipeline.state() == TaskState.SUCCEEDED).isPresent();

@@ -12,7 +12,6 @@ import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
 import dev.respot.task.TaskState;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -21,7 +20,6 @@ import java.util.Optional;
 final class Scenario {
   private static final Duration TROUBLE = Duration.ofMinutes(6);
   private static final Duration CALM_LIMIT = Duration.ofHours(6);
-  private static final Duration TURN = Duration.ofSeconds(40);
 
   /** The most that any task here needs at once. */
   private static final int SHORT_QUOTA = 3;
@@ -33,14 +31,14 @@ final class Scenario {
   private final World world;
   private final Dice dice;
   private final StoreTrouble storeTrouble;
-  private final MachineTrouble machineTrouble;
+  private final Ordeal ordeal;
   private final List<Task> tasks = new ArrayList<>();
   private final List<String> usersVms = new ArrayList<>();
 
   Scenario(World world) {
     this.world = world;
     this.dice = world.dice;
-    this.machineTrouble = new MachineTrouble(world);
+    this.ordeal = new Ordeal(world);
     this.storeTrouble = new StoreTrouble(world);
   }
 
@@ -58,15 +56,8 @@ final class Scenario {
     if (dice.fires(Fault.SHORT_QUOTA)) {
       world.stock.setQuota(SHORT_QUOTA);
     }
-    for (Duration passed = Duration.ZERO;
-        passed.compareTo(TROUBLE) < 0;
-        passed = passed.plus(TURN)) {
-      world.time.after(dice.upTo(TURN), machineTrouble::strike);
-      world.time.after(dice.upTo(TURN), () -> meddle(dice.pick(tasks)));
-      world.time.run(TURN);
-    }
-    calmDown();
-    world.ledger.checkRequestsSettled();
+    ordeal.trouble(TROUBLE, () -> meddle(dice.pick(tasks)));
+    ordeal.calm(CALM_LIMIT, this::leftover, this::attend);
     for (Task task : tasks) {
       storeTrouble.checkNewerFieldIsKept(
           task.installation(), task.installation().find(task.name()).orElseThrow());
@@ -74,6 +65,7 @@ final class Scenario {
           TaskFile.parse(new TaskDocument("", task.file(), List.of()), Survey.layoutNames())
               .policy();
       task.installation()
+          .messages
           .changes
           .forEach(
               (id, changes) -> {
@@ -144,33 +136,20 @@ final class Scenario {
   }
 
   /** The user does only what a user must: send a lost submit again, and resume what is paused. */
-  private void calmDown() {
-    dice.calm();
-    machineTrouble.end();
-    Instant giveUp = world.time.instant().plus(CALM_LIMIT);
-    // A request that was delayed can still arrive after everything looks finished.
-    Instant lastStraggler = world.time.instant().plus(FaultyBackend.LATEST_ARRIVAL);
-    for (Optional<String> left = leftover();
-        left.isPresent() || world.time.instant().isBefore(lastStraggler);
-        left = leftover()) {
-      if (world.time.instant().isAfter(giveUp)) {
-        throw new Violation("long after the faults stopped, " + left.orElseThrow());
+  private void attend() {
+    for (Task task : tasks) {
+      TaskState state = task.installation().find(task.name()).map(TaskRecord::state).orElse(null);
+      if (state == null || state == TaskState.PAUSED) {
+        task.installation()
+            .send(
+                state == null ? Verb.SUBMIT : Verb.RESUME,
+                task.name(),
+                state == null ? task.file() : null);
       }
-      for (Task task : tasks) {
-        TaskState state = task.installation().find(task.name()).map(TaskRecord::state).orElse(null);
-        if (state == null || state == TaskState.PAUSED) {
-          task.installation()
-              .send(
-                  state == null ? Verb.SUBMIT : Verb.RESUME,
-                  task.name(),
-                  state == null ? task.file() : null);
-        }
-      }
-      Installation first = world.installations.get(0);
-      if (first.find(LABELLED).filter(found -> found.state() == TaskState.PAUSED).isPresent()) {
-        first.send(Verb.RESUME, LABELLED, null);
-      }
-      world.time.run(Duration.ofSeconds(70));
+    }
+    Installation first = world.installations.get(0);
+    if (first.find(LABELLED).filter(found -> found.state() == TaskState.PAUSED).isPresent()) {
+      first.send(Verb.RESUME, LABELLED, null);
     }
   }
 
@@ -183,7 +162,7 @@ final class Scenario {
                 + task.name()
                 + " has not finished: "
                 + installation.find(task.name()).map(TaskRecord::note).orElse("it has no record"));
-      } else if (!installation.isQuiet()
+      } else if (!installation.messages.isQuiet()
           || !world.buckets.listAll(installation.settings.paths().active()).isEmpty()) {
         return Optional.of("a message is still unacknowledged, or the sweep's index is not empty");
       }

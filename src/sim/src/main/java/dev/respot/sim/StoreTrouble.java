@@ -38,7 +38,7 @@ final class StoreTrouble {
           paths.news(record.spec().machine().describe()).resolve("0"), new byte[] {'{'}, Map.of());
     } else if (world.dice.fires(Fault.ORDERS_DELETED)) {
       world.trace("the orders of " + record.id().name() + " are deleted");
-      world.deleteOrders(paths.orders(record.id()));
+      world.orders.delete(paths.orders(record.id()));
     } else if (world.dice.fires(Fault.NEWER_RELEASE)) {
       ObjectNode stored = stored(paths, record);
       stored.withObject("/spec").put(NEWER_FIELD, true);

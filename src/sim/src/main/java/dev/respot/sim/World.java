@@ -32,10 +32,8 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -58,6 +56,7 @@ final class World implements AutoCloseable {
   final Stock stock = new Stock();
   final Strands strands = new Strands(time);
   final Buckets buckets = new Buckets(time, (old, current) -> changed(current));
+  final PostedOrders orders = new PostedOrders(buckets);
   final List<Installation> installations = new ArrayList<>();
   final List<ModelAgent> agents = new ArrayList<>();
   final Dice dice;
@@ -75,7 +74,6 @@ final class World implements AutoCloseable {
   /** Comes before each of a handler's calls to the buckets, and may fail or stall it. */
   BiConsumer<FaultyStore.Access, ObjectUri> beforeStoreCall = (access, uri) -> {};
 
-  final Set<ObjectUri> deletedOrders = new HashSet<>();
   boolean deniesChangesTopic;
   boolean toleratesDamage;
   int maxRecordBytes = 24 << 10;
@@ -84,8 +82,6 @@ final class World implements AutoCloseable {
   Duration maxIdle = Duration.ofMinutes(50);
 
   private final Deque<Map.Entry<Instant, String>> trace = new ArrayDeque<>();
-  private final Map<ObjectUri, Orders> orders = new HashMap<>();
-  private final Map<ObjectUri, List<ModelAgent>> readers = new HashMap<>();
   private final Map<Ledger.Run, Training> trainings = new HashMap<>();
   private boolean machineIsWriting;
 
@@ -200,29 +196,13 @@ final class World implements AutoCloseable {
     machineIsWriting = false;
   }
 
-  @Nullable Orders orders(ObjectUri uri) {
-    return orders.get(uri);
-  }
-
-  /** As a person who tidies the bucket might. */
-  void deleteOrders(ObjectUri uri) {
-    buckets.delete(uri, ObjectStore.ANY);
-    orders.remove(uri);
-    deletedOrders.add(uri);
-    readers.getOrDefault(uri, List.of()).forEach(ModelAgent::ordersChanged);
-  }
-
-  void onOrders(ObjectUri uri, ModelAgent reader) {
-    readers.computeIfAbsent(uri, any -> new ArrayList<>()).add(reader);
-  }
-
   Training training(Ledger.Run run, Orders given) {
     return trainings.computeIfAbsent(run, any -> new Training(this, given, run));
   }
 
   void announce(MachineEvent event) {
     Message message = new Message(Json.bytes(event), Map.of());
-    installations.forEach(each -> each.publish(Topic.EVENTS, message));
+    installations.forEach(each -> each.messages.publish(Topic.EVENTS, message));
   }
 
   private void announceChange(VmName unit) {
@@ -254,20 +234,13 @@ final class World implements AutoCloseable {
         ledger.mayPrune(ObjectUri.parse(pruned.group(1)));
       }
     } else if (uri.name().startsWith("orders/")) {
-      Orders given = Json.read(written.data().read(0, Integer.MAX_VALUE), Orders.class, uri);
-      Orders earlier = orders.put(uri, given);
-      if (earlier != null && earlier.sequence() > given.sequence()) {
-        throw new Violation("the orders at " + uri + " went backwards");
-      }
-      List<ModelAgent> listening = readers.getOrDefault(uri, new ArrayList<>());
-      listening.removeIf(ModelAgent::isSilent);
-      listening.forEach(ModelAgent::ordersChanged);
+      orders.written(uri, Json.read(written.data().read(0, Integer.MAX_VALUE), Orders.class, uri));
     } else if (uri.name().startsWith("reports/")) {
       Message notification =
           new Message(new byte[0], Map.of("bucketId", uri.bucket(), "objectId", uri.name()));
       installations.stream()
           .filter(each -> each.settings.deployment().machinesBucket().bucket().equals(uri.bucket()))
-          .forEach(each -> each.publish(Topic.EVENTS, notification));
+          .forEach(each -> each.messages.publish(Topic.EVENTS, notification));
     }
   }
 

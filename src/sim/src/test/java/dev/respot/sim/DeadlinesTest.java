@@ -10,7 +10,6 @@ import dev.respot.task.Timings;
 import dev.respot.termination.Reason;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -19,10 +18,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** The cost policy inside the reconciler, where work is lost and refusals are slow. */
 class DeadlinesTest {
-  private static final String PRICES =
-      "prices={us-central1-a: {spot: 10, onDemand: 80}, us-central1-b: {spot: 30, onDemand: 80}, us-east4-a: {spot: 60, onDemand: 80}}";
   private static final String[] FOUR_HOURS = {
-    "env.STEPS=24", "env.STEP_SECONDS=600", "changeover=3m", PRICES
+    "env.STEPS=24", "env.STEP_SECONDS=600", "changeover=3m", Stage.PRICES
   };
 
   private static void submit(Stage stage, String... more) {
@@ -37,7 +34,6 @@ class DeadlinesTest {
   @MethodSource("seeds")
   void noDeadlineIsMissedWhileOnDemandIsGranted(long seed) {
     try (Stage stage = new Stage(seed)) {
-      World world = stage.world;
       String work = seed % 2 == 0 ? "work=4h" : "work={steps: 24, duration: 4h}";
       // A TPU's stockout takes ten minutes to show.
       String machine =
@@ -51,19 +47,7 @@ class DeadlinesTest {
           work,
           "deadline=" + (290 + 10 * seed) + "m",
           "policy.maxPreemptionsWithoutProgress=99");
-      while (stage.record().wantsToRun()) {
-        world.time.run(world.dice.upTo(Duration.ofMinutes(40)));
-        World.ZONES.forEach(
-            zone ->
-                world.stock.setAvailable(zone, Capacity.SPOT, world.dice.random.nextInt(3) == 0));
-        world.units().forEach(world::preempt);
-      }
-
-      assertThat(stage.rest()).isEqualTo(TaskState.SUCCEEDED);
-      List<AttemptSummary> attempts = stage.attempts();
-      assertThat(attempts.get(attempts.size() - 1).end().at())
-          .as(world::traced)
-          .isBefore(stage.record().spec().economy().deadline());
+      stage.assertMeetsItsDeadlineInARoughMarket();
     }
   }
 

@@ -72,7 +72,7 @@ class FoldersTest {
         () -> {
           stage.ask(Verb.SUBMIT, "other", LONG);
           stage.pass(Duration.ofSeconds(5));
-          stage.respot.publish(
+          stage.respot.messages.publish(
               Topic.COMMANDS, new Message(Json.bytes(stage.respot.sent.get(0)), Map.of()));
           stage.pass(Duration.ofSeconds(5));
         });

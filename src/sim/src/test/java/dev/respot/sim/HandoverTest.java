@@ -38,7 +38,7 @@ class HandoverTest {
     stage.preempt(1);
     stage.pass(Duration.ofMinutes(4));
 
-    Orders orders = world.orders(stage.respot.settings.paths().orders(stage.record().id()));
+    Orders orders = world.orders.at(stage.respot.settings.paths().orders(stage.record().id()));
     assertThat(orders.revoked()).isTrue();
     assertThat(orders.next() != null).isEqualTo(prepares);
     if (prepares) {

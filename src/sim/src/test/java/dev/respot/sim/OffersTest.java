@@ -18,15 +18,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** A launch is what was asked for then, at the price of then, whatever the task wants by now. */
 class OffersTest {
   private static final String LARGER = "vm.largerMachineTypes=[a2-highgpu-8g]";
-  private static final String PRICES =
-      "prices={us-central1-a: {spot: 10, onDemand: 80}, us-central1-b: {spot: 30, onDemand: 80}, us-east4-a: {spot: 60, onDemand: 80}}";
 
   @AutoClose final Stage stage = new Stage();
 
   @Test
   void aPricedTaskGoesOnDemandAfterADayWithoutSpot() {
     stage.emptyEveryZone();
-    stage.submit(PRICES);
+    stage.submit(Stage.PRICES);
     stage.pass(Duration.ofHours(26));
 
     assertThat(stage.attempts())
@@ -36,7 +34,8 @@ class OffersTest {
 
   @Test
   void aTaskThatLosesItsPricesGetsTheUsualFallbackBack() {
-    stage.submit("env.BUG=OOM", "env.BUG_UNTIL=1", PRICES, "vm.largerMachineTypes=[a3-highgpu-8g]");
+    stage.submit(
+        "env.BUG=OOM", "env.BUG_UNTIL=1", Stage.PRICES, "vm.largerMachineTypes=[a3-highgpu-8g]");
     stage.running(1);
     stage.emptyEveryZone();
     stage.pass(Duration.ofHours(1));
@@ -47,7 +46,7 @@ class OffersTest {
 
   @Test
   void aKeptMachineThatIsStoppedCostsNoMore() {
-    stage.submit("env.BUG=1", PRICES, "policy.keepFailedFor=8h");
+    stage.submit("env.BUG=1", Stage.PRICES, "policy.keepFailedFor=8h");
     Unit unit = stage.running(1).get(0);
     stage.until(() -> stage.record().state() == TaskState.FAILED);
     stage.world.compute.stop(VmName.of(unit), "ana@example.com");
@@ -76,7 +75,7 @@ class OffersTest {
         "changeover=3m",
         "work=4h",
         "deadline=5h30m",
-        PRICES,
+        Stage.PRICES,
         LARGER);
     stage.untilStep(3);
     stage.world.stock.setAvailable(World.ZONES.get(0), Capacity.SPOT, true);
@@ -94,7 +93,8 @@ class OffersTest {
 
   @Test
   void aLargerTypeOfTheSameFamilyCostsInProportion() {
-    stage.submit("env.STEPS=99", "env.BUG=OOM", "env.BUG_UNTIL=1", PRICES, LARGER, "maxCost=80");
+    stage.submit(
+        "env.STEPS=99", "env.BUG=OOM", "env.BUG_UNTIL=1", Stage.PRICES, LARGER, "maxCost=80");
 
     assertThat(stage.rest()).isEqualTo(TaskState.FAILED);
     AttemptSummary large = stage.attempts().get(1);
@@ -107,7 +107,7 @@ class OffersTest {
     stage.submit(
         "env.BUG=OOM",
         "env.BUG_UNTIL=1",
-        PRICES,
+        Stage.PRICES,
         "vm.largerMachineTypes=[a3-highgpu-8g]",
         "maxCost=80");
 
@@ -119,7 +119,7 @@ class OffersTest {
   @CsvSource({"1000, 80, 82", "25, 24, 25.5"})
   void machinesThatAreKeptAreChargedAndStayWithinMaxCost(int most, double least, double atMost) {
     stage.world.maxIdle = Duration.ofHours(9);
-    stage.submit("env.BUG=1", PRICES, "policy.keepFailedFor=8h", "maxCost=" + most);
+    stage.submit("env.BUG=1", Stage.PRICES, "policy.keepFailedFor=8h", "maxCost=" + most);
 
     assertThat(stage.rest()).isEqualTo(TaskState.FAILED);
     stage.until(() -> stage.record().isSettled());

@@ -8,7 +8,6 @@ import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.Slot;
 import dev.respot.lifecycle.TaskRecord;
-import dev.respot.reconcile.Journal;
 import dev.respot.reconcile.Receipt;
 import dev.respot.reconcile.store.SlotStore;
 import dev.respot.task.TaskState;
@@ -73,9 +72,7 @@ class PipelinesTest {
                         .withFrom(from)
                         .withDocument(
                             new PipelineDocument("mt.yaml", text, List.of(overrides), Map.of())));
-    ObjectUri uri = stage.respot.settings.paths().receipt(id);
-    stage.until(() -> stage.world.buckets.stat(uri).isPresent());
-    Receipt receipt = new Journal(stage.world.buckets).get(uri, Receipt.class).orElseThrow();
+    Receipt receipt = stage.awaitReceipt(id);
     stage.until(() -> receipt.refusal() != null || view().record().pending() == null);
     return receipt;
   }
@@ -128,8 +125,7 @@ class PipelinesTest {
   @Test
   void aFailureBlocksOnlyWhatComesAfterItAndAResumeReleasesThat() {
     submit(
-        FILE.replace("outputs: [result]", "outputs: [result], env: {BUG: '{bug}', BUG_UNTIL: 1}")
-                .replace("{bug}", "1")
+        FILE.replace("outputs: [result]", "outputs: [result], env: {BUG: '1', BUG_UNTIL: 1}")
                 .replace("[ca, lt, sl]", "[ca]")
             + "  - {name: other}\n");
     assertThat(rest()).isEqualTo(TaskState.FAILED);

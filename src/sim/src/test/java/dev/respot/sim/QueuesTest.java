@@ -59,22 +59,20 @@ class QueuesTest {
 
   @Test
   void aDayInEmptyZonesTellsOnlyItsFirstRoundAndEachChangeOfReason() {
-    try (Stage stage = new Stage()) {
-      stage.emptyEveryZone();
-      stage.submit("policy.capacity=spot");
-      stage.pass(Duration.ofDays(1));
+    stage.emptyEveryZone();
+    stage.submit("policy.capacity=spot");
+    stage.pass(Duration.ofDays(1));
 
-      assertThat(stage.history().refusals()).hasSize(3);
-      assertThat(stage.history().changes()).hasSizeLessThan(12);
-      assertThat(stage.record().search().rounds()).isGreaterThan(200);
+    assertThat(stage.history().refusals()).hasSize(3);
+    assertThat(stage.history().changes()).hasSizeLessThan(12);
+    assertThat(stage.record().search().rounds()).isGreaterThan(200);
 
-      stage.world.stock.setQuota(0);
-      stage.world.stock.setAvailable(World.ZONES.get(2), Capacity.SPOT, true);
-      stage.pass(Duration.ofHours(1));
-      assertThat(stage.history().refusals())
-          .last()
-          .extracting(change -> change.refusal().reason())
-          .isEqualTo(Reason.QUOTA);
-    }
+    stage.world.stock.setQuota(0);
+    stage.world.stock.setAvailable(World.ZONES.get(2), Capacity.SPOT, true);
+    stage.pass(Duration.ofHours(1));
+    assertThat(stage.history().refusals())
+        .last()
+        .extracting(change -> change.refusal().reason())
+        .isEqualTo(Reason.QUOTA);
   }
 }

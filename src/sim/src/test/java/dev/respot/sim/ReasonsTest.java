@@ -241,11 +241,11 @@ class ReasonsTest {
       world.announce(Stage.entry(unit, PREEMPTED, world.time.instant()));
       world.announce(
           Stage.entry(unit.withName("another-clusters-node"), PREEMPTED, world.time.instant()));
-      stage.respot.publish(Messages.Topic.EVENTS, new Message(new byte[] {'{'}, Map.of()));
+      stage.respot.messages.publish(Messages.Topic.EVENTS, new Message(new byte[] {'{'}, Map.of()));
     }
 
     assertThat(stage.rest()).isEqualTo(TaskState.SUCCEEDED);
-    assertThat(stage.respot.nacks).isZero();
+    assertThat(stage.respot.messages.nacks).isZero();
     assertThat(stage.record().serial()).isEqualTo(2);
     assertThat(world.buckets.listAll(stage.respot.settings.paths().rejected())).hasSize(1);
   }

@@ -1,5 +1,7 @@
 package dev.respot.sim;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.respot.backend.Unit;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.CloudFault;
@@ -17,15 +19,23 @@ import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskState;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Reason;
+import dev.respot.view.CostSummary;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 /** One task called "run" in a world where only what the test does goes wrong. */
 final class Stage implements AutoCloseable {
   static final String TASK = "run";
   static final ObjectUri ROOT = ObjectUri.parse("gs://runs/run/");
+  static final String PRICES =
+      "prices={us-central1-a: {spot: 10, onDemand: 80}, us-central1-b: {spot: 30, onDemand: 80}, us-east4-a: {spot: 60, onDemand: 80}}";
+
+  /** A type that {@link ModelCatalog} has prices for. */
+  static final String LISTED_TYPE = "vm.machineType=g2-standard-8";
+
   private static final String FILE =
       """
       name: run
@@ -56,6 +66,27 @@ final class Stage implements AutoCloseable {
     until(() -> respot.find(TASK).isPresent());
   }
 
+  /** These {@code --set} values, after those that leave the machine type and the zone open. */
+  static List<String> open(String... more) {
+    return Stream.concat(
+            Stream.of("vm={gpus: [A100-80GB, L4]}", "zones=", "regions=us"), Stream.of(more))
+        .toList();
+  }
+
+  void submitOpen(String... more) {
+    awaitCatalog();
+    submit(open(more).toArray(String[]::new));
+  }
+
+  ObjectUri catalog() {
+    return respot.settings.paths().catalog();
+  }
+
+  void awaitCatalog() {
+    until(() -> world.buckets.stat(catalog()).isPresent());
+    pass(Duration.ofMinutes(3));
+  }
+
   /** Sends a command for any task, with the usual file and these changes unless they are null. */
   void send(Verb verb, String task, List<String> overrides) {
     respot.send(
@@ -70,7 +101,11 @@ final class Stage implements AutoCloseable {
   /** As {@link #send}, and returns the answer. */
   Receipt ask(Verb verb, String task, List<String> overrides) {
     send(verb, task, overrides);
-    ObjectUri uri = respot.settings.paths().receipt(respot.sent.get(respot.sent.size() - 1).id());
+    return awaitReceipt(respot.sent.get(respot.sent.size() - 1).id());
+  }
+
+  Receipt awaitReceipt(String command) {
+    ObjectUri uri = respot.settings.paths().receipt(command);
     until(() -> world.buckets.stat(uri).isPresent());
     return new Journal(world.buckets).get(uri, Receipt.class).orElseThrow();
   }
@@ -152,12 +187,38 @@ final class Stage implements AutoCloseable {
     return record().state();
   }
 
+  /** Runs to the end while Spot comes and goes, and every machine is preempted at each turn. */
+  void assertMeetsItsDeadlineInARoughMarket() {
+    while (record().wantsToRun()) {
+      world.time.run(world.dice.upTo(Duration.ofMinutes(40)));
+      World.ZONES.forEach(
+          zone -> world.stock.setAvailable(zone, Capacity.SPOT, world.dice.random.nextInt(3) == 0));
+      world.units().forEach(world::preempt);
+    }
+
+    assertThat(rest()).isEqualTo(TaskState.SUCCEEDED);
+    List<AttemptSummary> attempts = attempts();
+    assertThat(attempts.get(attempts.size() - 1).end().at())
+        .as(world::traced)
+        .isBefore(record().spec().economy().deadline());
+  }
+
   TaskHistory history() {
     return TaskHistory.read(world.buckets, respot.settings.paths(), record());
   }
 
   List<AttemptSummary> attempts() {
     return history().attempts();
+  }
+
+  List<String> ran() {
+    return attempts().stream()
+        .map(each -> each.machine() + " " + each.zone() + " " + each.capacity())
+        .toList();
+  }
+
+  CostSummary cost() {
+    return CostSummary.of(history(), respot.settings.timings(), world.time.instant());
   }
 
   List<Reason> reasons() {

@@ -167,7 +167,7 @@ class StoreFaultsTest {
   void deletedOrdersEndTheAttemptAsAFault(int machines) {
     stage.submit("vm.count=" + machines);
     stage.untilStep(1);
-    world.deleteOrders(paths.orders(stage.record().id()));
+    world.orders.delete(paths.orders(stage.record().id()));
 
     assertThat(stage.rest()).isEqualTo(TaskState.SUCCEEDED);
     assertThat(stage.reasons()).containsExactly(Reason.UNKNOWN, Reason.SUCCEEDED);
@@ -236,6 +236,6 @@ class StoreFaultsTest {
   }
 
   private List<Change> published() {
-    return List.copyOf(stage.respot.changes.get(stage.record().id()).values());
+    return List.copyOf(stage.respot.messages.changes.get(stage.record().id()).values());
   }
 }

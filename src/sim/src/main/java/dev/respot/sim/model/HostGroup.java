@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The guests of hosts that start and end together: a TPU slice, or a Batch job's machine. */
+/** The guests of hosts that start and end together: a TPU slice, a Batch machine or a pod. */
 final class HostGroup {
   private final List<Guest> guests;
   private final Scheduler scheduler;

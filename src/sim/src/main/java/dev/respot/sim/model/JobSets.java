@@ -121,7 +121,7 @@ public final class JobSets {
     Life life = lives.get(name);
     if (life != null && life.pod.deletedAt() == null) {
       life.pod = life.pod.withDeletedAt(scheduler.instant());
-      stop(life, pace.notice());
+      stop(life);
     }
   }
 
@@ -145,7 +145,7 @@ public final class JobSets {
     if (isSudden && life.host != null) {
       life.host.powerOff();
     }
-    stop(life, pace.notice());
+    stop(life);
     return true;
   }
 
@@ -212,12 +212,12 @@ public final class JobSets {
     }
   }
 
-  private void stop(Life life, Duration grace) {
+  private void stop(Life life) {
     events.happened(life.pod, "Killing");
     if (life.host == null) {
       later(pace.delete(), () -> stopped(life));
     } else {
-      life.host.shutDown(grace, () -> stopped(life));
+      life.host.shutDown(pace.notice(), () -> stopped(life));
     }
   }
 
