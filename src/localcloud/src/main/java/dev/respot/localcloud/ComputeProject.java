@@ -7,6 +7,7 @@ import com.google.cloud.compute.v1.Image;
 import com.google.cloud.compute.v1.MachineType;
 import com.google.cloud.compute.v1.Subnetwork;
 import dev.respot.sim.model.Denial;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -144,32 +145,52 @@ public final class ComputeProject {
     return image.build();
   }
 
+  /** As the catalog has it. A type with one of Google's names is sold in every zone. */
   MachineType machineType(String zone, String name) {
-    Optional<String> gpu = GPUS.keySet().stream().filter(name::matches).map(GPUS::get).findFirst();
-    String path = "zones/" + zone + "/machineTypes/" + name;
-    if (removed.contains(zone + "/" + name)) {
-      throw Denial.notFound(path);
-    } else if (gpu.isEmpty() && !PLAIN_TYPE.matcher(name).matches()) {
-      JsonNode listed = catalog.ownMachineType(zone, name).orElseThrow(() -> Denial.notFound(path));
-      return MachineType.newBuilder()
-          .setName(name)
-          .setGuestCpus(listed.path("guestCpus").asInt())
-          .build();
+    List<JsonNode> listed = catalog.machineTypes(name);
+    Optional<JsonNode> here =
+        listed.stream().filter(type -> LocalCatalog.zoneOf(type).equals(zone)).findFirst();
+    boolean isSold =
+        here.isPresent() || gpuOf(name).isPresent() || PLAIN_TYPE.matcher(name).matches();
+    if (!isSold || removed.contains(zone + "/" + name)) {
+      throw Denial.notFound("zones/" + zone + "/machineTypes/" + name);
     }
-    String digits = name.replaceFirst("^.*?-(\\d{1,4})(g|-.*|)$", "$1");
-    int size = digits.matches("\\d+") ? Integer.parseInt(digits) : 2;
-    boolean countsGpus = name.startsWith("a");
     MachineType.Builder type =
-        MachineType.newBuilder().setName(name).setGuestCpus(countsGpus ? 12 * size : size);
-    gpu.ifPresent(
-        model ->
-            type.addAcceleratorsBuilder()
-                .setGuestAcceleratorType(model)
-                .setGuestAcceleratorCount(countsGpus ? size : SEVERAL_GPUS.getOrDefault(name, 1)));
+        listed.isEmpty() ? guessFrom(name) : asListed(here.orElse(listed.get(0)));
     if (deprecated.contains(name)) {
       type.getDeprecatedBuilder().setState("DEPRECATED");
     }
-    return type.build();
+    return type.setName(name).build();
+  }
+
+  private static MachineType.Builder asListed(JsonNode listed) {
+    MachineType.Builder type =
+        MachineType.newBuilder().setGuestCpus(listed.path("guestCpus").asInt());
+    for (JsonNode gpus : listed.path("accelerators")) {
+      type.addAcceleratorsBuilder()
+          .setGuestAcceleratorType(gpus.path("guestAcceleratorType").asText())
+          .setGuestAcceleratorCount(gpus.path("guestAcceleratorCount").asInt());
+    }
+    return type;
+  }
+
+  private static MachineType.Builder guessFrom(String name) {
+    String digits = name.replaceFirst("^.*?-(\\d{1,4})(g|-.*|)$", "$1");
+    int size = digits.matches("\\d+") ? Integer.parseInt(digits) : 2;
+    boolean countsGpus = name.startsWith("a");
+    MachineType.Builder type = MachineType.newBuilder().setGuestCpus(countsGpus ? 12 * size : size);
+    gpuOf(name)
+        .ifPresent(
+            model ->
+                type.addAcceleratorsBuilder()
+                    .setGuestAcceleratorType(model)
+                    .setGuestAcceleratorCount(
+                        countsGpus ? size : SEVERAL_GPUS.getOrDefault(name, 1)));
+    return type;
+  }
+
+  private static Optional<String> gpuOf(String name) {
+    return GPUS.keySet().stream().filter(name::matches).map(GPUS::get).findFirst();
   }
 
   Subnetwork subnet(String region, String name) {

@@ -1,5 +1,7 @@
 package dev.respot.localcloud;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.cloud.BadInput;
@@ -22,10 +24,13 @@ public final class LocalCatalog {
   private static final String MACHINE_TYPES = "catalog/machineTypes.json";
   private static final long MAX_BYTES = 128 << 20;
 
-  private record Loaded(FileTime modified, List<JsonNode> items) {}
+  /** Indexed, because every create looks up its type among what may be tens of thousands. */
+  private record Loaded(
+      FileTime modified, List<JsonNode> items, Map<String, List<JsonNode>> byName) {}
 
   private final Path folder;
   private final IllustrativeCatalog builtIn = new IllustrativeCatalog();
+  private final Map<String, List<JsonNode>> builtInTypes = byName(builtIn.machineTypes);
   private final Map<Path, Loaded> files = new ConcurrentHashMap<>();
 
   /** Throws {@link BadInput} if a file cannot be served. */
@@ -41,21 +46,23 @@ public final class LocalCatalog {
   }
 
   List<JsonNode> skus() {
-    return read(SKUS, "skus", "description").orElseGet(builtIn::skus);
+    return read(SKUS, "skus", "description").map(Loaded::items).orElseGet(builtIn::skus);
   }
 
   List<JsonNode> machineTypes() {
-    return ownMachineTypes().orElse(builtIn.machineTypes);
+    return ownMachineTypes().map(Loaded::items).orElse(builtIn.machineTypes);
   }
 
-  /** One that the user's file lists. */
-  Optional<JsonNode> ownMachineType(String zone, String name) {
-    return ownMachineTypes().orElse(List.of()).stream()
-        .filter(type -> type.get("name").asText().equals(name) && zoneOf(type).equals(zone))
-        .findFirst();
+  /** That type, once for each zone that lists it. */
+  List<JsonNode> machineTypes(String name) {
+    return ownMachineTypes().map(Loaded::byName).orElse(builtInTypes).getOrDefault(name, List.of());
   }
 
-  private Optional<List<JsonNode>> ownMachineTypes() {
+  private static Map<String, List<JsonNode>> byName(List<JsonNode> items) {
+    return items.stream().collect(groupingBy(item -> item.path("name").asText()));
+  }
+
+  private Optional<Loaded> ownMachineTypes() {
     return read(MACHINE_TYPES, "items", "name", "zone");
   }
 
@@ -81,7 +88,7 @@ public final class LocalCatalog {
     return item.path("zone").asText().replaceFirst(".*/", "");
   }
 
-  private Optional<List<JsonNode>> read(String name, String list, String... required) {
+  private Optional<Loaded> read(String name, String list, String... required) {
     Path file = folder.resolve(name);
     if (!Files.exists(file)) {
       return Optional.empty();
@@ -90,10 +97,11 @@ public final class LocalCatalog {
       FileTime modified = Files.getLastModifiedTime(file);
       Loaded loaded = files.get(file);
       if (loaded == null || !loaded.modified().equals(modified)) {
-        loaded = new Loaded(modified, parse(file, list, required));
+        List<JsonNode> items = parse(file, list, required);
+        loaded = new Loaded(modified, items, byName(items));
         files.put(file, loaded);
       }
-      return Optional.of(loaded.items());
+      return Optional.of(loaded);
     } catch (IOException e) {
       String why =
           e instanceof JsonProcessingException json ? json.getOriginalMessage() : e.toString();
