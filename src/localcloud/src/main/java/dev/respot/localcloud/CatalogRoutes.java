@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
  * The paged lists of what is sold: SKUs, machine types, accelerator types, TPU types and subnets.
  */
 record CatalogRoutes(LocalCatalog catalog, ComputeProject project, Access access) {
-  private static final String AGGREGATED = "/compute/v1/projects/:project/aggregated/";
+  private static final String AGGREGATED = ComputeRoutes.PROJECT + "/aggregated/";
   private static final String LOCATIONS = "/v2/projects/:project/locations";
   private static final String COMPUTE_ENGINE = "6F81-5844-456A";
   private static final Pattern NAME_FILTER = Pattern.compile("name eq (.+)");
@@ -69,8 +69,8 @@ record CatalogRoutes(LocalCatalog catalog, ComputeProject project, Access access
 
   private List<JsonNode> subnets() {
     String network =
-        "https://www.googleapis.com/compute/v1/projects/%s/global/networks/default"
-            .formatted(LocalCloud.DEPLOYMENT.project());
+        ComputeResources.LINK_ROOT
+            + "projects/%s/global/networks/default".formatted(LocalCloud.DEPLOYMENT.project());
     return catalog.regions().stream()
         .filter(region -> project.hasSubnet(region, "default"))
         .<JsonNode>map(

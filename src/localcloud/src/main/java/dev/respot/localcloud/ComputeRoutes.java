@@ -29,7 +29,7 @@ import java.util.stream.Collectors;
 /** Compute Engine's instances and their operations. */
 record ComputeRoutes(
     Compute compute, ComputeProject project, Access access, Consumer<Instance> onInsert) {
-  private static final String PROJECT = "/compute/v1/projects/:project";
+  static final String PROJECT = "/compute/v1/projects/:project";
   private static final String ZONE = PROJECT + "/zones/:zone";
   static final String INSTANCE = ZONE + "/instances/:name";
   private static final Pattern LABEL_FILTER =
@@ -73,7 +73,7 @@ record ComputeRoutes(
             : null;
     Instance instance = Call.merge(body.toString().getBytes(UTF_8), Instance.newBuilder()).build();
     VmName name = new VmName(call.path("project"), new Zone(call.path("zone")), instance.getName());
-    InstanceRules.permissionsFor(instance)
+    InstancePermissions.toCreate(instance)
         .forEach(permission -> access.onProject(call.caller(), permission, name.project()));
     instance
         .getServiceAccountsList()

@@ -38,4 +38,9 @@ public record LocalOptions(
           Map.of(),
           List.of(),
           Integer.MAX_VALUE);
+
+  /** With that long between the notice of a preemption and the machine's end. */
+  public LocalOptions withNotice(Duration notice) {
+    return withPace(new Pace(pace.create(), notice, pace.delete()));
+  }
 }

@@ -1,5 +1,7 @@
 package dev.respot.localcloud;
 
+import static dev.respot.localcloud.ComputeRoutes.PROJECT;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.cloud.Json;
 import dev.respot.sim.model.Denial;
@@ -9,7 +11,6 @@ import java.util.List;
 
 /** Compute's reads of images, machine types, subnets, quotas and advice. */
 record LookupRoutes(ComputeProject project, LocalCatalog catalog, Stock stock, Access access) {
-  private static final String PROJECT = "/compute/v1/projects/:project";
   private static final List<String> REGIONAL_QUOTAS =
       List.of(
           "CPUS",

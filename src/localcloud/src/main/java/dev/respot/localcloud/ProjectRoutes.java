@@ -18,7 +18,7 @@ import java.util.Base64;
 record ProjectRoutes(Path folder, Access access) {
   void mount(Router router) {
     router
-        .get("/compute/v1/projects/:project/global/instanceTemplates/:name")
+        .get(ComputeRoutes.PROJECT + "/global/instanceTemplates/:name")
         .handler(Call.handler(this::template));
     router.get("/v2/projects/:project/sinks/:name").handler(Call.handler(this::sink));
     router

@@ -26,8 +26,8 @@ def names(objects: str, prefix: str, login: dict[str, str]) -> Iterator[str]:
     page = {"nextPageToken": ""}
     while "nextPageToken" in page:
         query = urlencode({"prefix": prefix, "pageToken": page["nextPageToken"]}, quote_via=quote)
-        page = listing = json.load(get(f"{objects}?{query}", login))
-        yield from (item["name"] for item in listing.get("items", ()))
+        page = json.load(get(f"{objects}?{query}", login))
+        yield from (item["name"] for item in page.get("items", ()))
 
 
 def main() -> None:
