@@ -6,8 +6,6 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -26,7 +24,7 @@ final class ApiServer implements AutoCloseable {
   private final Path folder;
   private final String adminToken = UUID.randomUUID().toString();
   private final Deque<Process> processes = new ArrayDeque<>();
-  final String address = "127.0.0.1:" + freePort();
+  final String address = "127.0.0.1:" + ThisHost.freePort();
 
   /** {@code users} has each one's name by its token. */
   ApiServer(Path prefix, Path folder, Map<String, String> users)
@@ -53,10 +51,10 @@ final class ApiServer implements AutoCloseable {
   }
 
   void start() throws IOException {
-    String etcd = "http://127.0.0.1:" + freePort();
+    String etcd = "http://127.0.0.1:" + ThisHost.freePort();
     start(
         "etcd --data-dir=data --listen-client-urls=%1$s --advertise-client-urls=%1$s --listen-peer-urls=http://127.0.0.1:%2$d"
-            .formatted(etcd, freePort()));
+            .formatted(etcd, ThisHost.freePort()));
     start(
         """
         kube-apiserver --etcd-servers=%s --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port=%s
@@ -145,14 +143,6 @@ final class ApiServer implements AutoCloseable {
         .putAll(
             Map.of("KUBECONFIG", config, "KUBE_CONFIG_PATH", config, "CHECKPOINT_DISABLE", "1"));
     return builder;
-  }
-
-  private static int freePort() {
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return free.getLocalPort();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   @Override

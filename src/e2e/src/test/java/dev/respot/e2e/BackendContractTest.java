@@ -3,10 +3,8 @@ package dev.respot.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.respot.backend.Backends;
-import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
 import dev.respot.backend.Sighting;
@@ -16,7 +14,6 @@ import dev.respot.backend.UnitName;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Deployment;
-import dev.respot.cloud.ObjectUri;
 import dev.respot.cloud.Zone;
 import dev.respot.gcp.Connection;
 import dev.respot.gcp.GoogleCloud;
@@ -33,7 +30,6 @@ import dev.respot.sim.backend.ModelVms;
 import dev.respot.sim.model.BatchJobs;
 import dev.respot.sim.model.Compute;
 import dev.respot.sim.model.Denial;
-import dev.respot.sim.model.Guest;
 import dev.respot.sim.model.Pace;
 import dev.respot.sim.model.Pod;
 import dev.respot.sim.model.Vm;
@@ -64,6 +60,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -84,19 +81,6 @@ class BackendContractTest {
   @TempDir static Path folder;
   static LocalCloud cloud;
 
-  private record Idle() implements Guest {
-    @Override
-    public void notice() {}
-
-    @Override
-    public void shutDown(Runnable halted) {
-      halted.run();
-    }
-
-    @Override
-    public void powerOff() {}
-  }
-
   @BeforeAll
   static void start() throws IOException {
     Pace pace = new Pace(Duration.ofMillis(40), Duration.ofMillis(40), Duration.ofMillis(20));
@@ -104,7 +88,7 @@ class BackendContractTest {
         new LocalCloud(
             folder,
             LocalOptions.DEFAULT
-                .withGuests(host -> new Idle())
+                .withGuests(host -> new StubGuest(Runnable::run))
                 .withPace(pace)
                 .withSweepEvery(null));
     cloud.open((topic, message) -> {});
@@ -159,23 +143,7 @@ class BackendContractTest {
     }
 
     Outcome ensure() {
-      ObjectUri nowhere = ObjectUri.parse("gs://none/");
-      Duration second = Duration.ofSeconds(1);
-      return backends
-          .of(spec)
-          .ensure(
-              unit,
-              new Boot(
-                  TASK,
-                  DEPLOYMENT.trainingAccount(),
-                  Map.of(),
-                  false,
-                  nowhere,
-                  nowhere,
-                  "k",
-                  second,
-                  second,
-                  null));
+      return backends.of(spec).ensure(unit, StubGuest.boot(TASK, Map.of()));
     }
 
     Sighting look() {
@@ -276,10 +244,10 @@ class BackendContractTest {
         .isEqualTo(Reason.NO_CAPACITY);
   }
 
+  /** Only the real adapters: the simulation puts its own faults around a simulated backend. */
   @ParameterizedTest
-  @MethodSource("creators")
-  void aCloudThatDoesNotAnswerSaysNothingOfAUnit(boolean real, MachineSpec spec) {
-    assumeTrue(real, "the simulation puts its own faults around a simulated backend");
+  @FieldSource("SPECS")
+  void aCloudThatDoesNotAnswerSaysNothingOfAUnit(MachineSpec spec) {
     Subject up = Subject.of(true, spec, ZONE).up();
     cloud
         .traffic()

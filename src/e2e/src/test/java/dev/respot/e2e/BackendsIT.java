@@ -60,8 +60,7 @@ class BackendsIT {
     rig.ok("preempt", task, "--worker=" + worker);
     rig.awaitRest(task, TaskState.SUCCEEDED);
 
-    String step =
-        rig.ok("manifest", task, "--attempt=1", "--json").json().at("/resume/step").asText();
+    String step = rig.json("manifest", task, "--attempt=1").at("/resume/step").asText();
     assertThat(rig.attempts(task, "reason")).containsExactly("PREEMPTED", "SUCCEEDED");
     assertThat(rig.attempts(task, "capacity")).containsExactly("SPOT", "ON_DEMAND");
     assertThat(rig.attempts(task, "resumedFromStep")).containsExactly("null", step);

@@ -7,7 +7,6 @@ import dev.respot.localcloud.LocalOptions;
 import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -46,7 +45,7 @@ class BootIT {
     }
     allow("python3", printed("python3", "-c", "import sys; print(sys.executable)"));
     try (InputStream docker = getClass().getResourceAsStream("docker.py")) {
-      install("docker.io", new String(docker.readAllBytes(), UTF_8));
+      ThisHost.install(bin.resolve("docker.io"), new String(docker.readAllBytes(), UTF_8));
     }
     for (String program : List.of("sleep", "systemctl", "curl")) {
       stub(program, "");
@@ -214,23 +213,15 @@ class BootIT {
   }
 
   private void allow(String name, String program) {
-    install(name, "#!/bin/sh\nexec '%s' \"$@\"\n".formatted(program));
+    ThisHost.install(bin.resolve(name), "#!/bin/sh\nexec '%s' \"$@\"\n".formatted(program));
   }
 
   /** A program that notes its call in $calls, and then does that. */
   private void stub(String name, String script) {
-    install(
-        name,
+    ThisHost.install(
+        bin.resolve(name),
         "#!/bin/bash\nbin=%s calls=%s\necho \"%s $*\" >>$calls\n%s\n"
             .formatted(bin, folder.resolve("calls"), name, script));
-  }
-
-  private void install(String name, String text) {
-    try {
-      assertThat(Files.writeString(bin.resolve(name), text).toFile().setExecutable(true)).isTrue();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   private static String printed(String... command) throws IOException {

@@ -2,14 +2,11 @@ package dev.respot.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.cloud.Json;
 import dev.respot.localcloud.Access;
-import dev.respot.localcloud.Ready;
 import dev.respot.reconcile.Canaries;
 import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -96,24 +93,7 @@ class DoctorIT {
   @Test
   void anOwnerAlsoGetsGooglesAdviceOnCapacity() throws IOException {
     try (Rig rig = Rig.start(folder)) {
-      Ready ready = Ready.read(rig.cloudFolder());
-      Path owner =
-          rig.write(
-              "owner/ready",
-              Json.write(
-                  new Ready(
-                      ready.endpoint(),
-                      ready.project(),
-                      ready.deployment(),
-                      ready.ownerToken(),
-                      "")));
-
-      Rig.Result result =
-          Rig.run(
-              Map.of("RESPOT_LOCAL", owner.getParent().toString()),
-              "",
-              "doctor",
-              rig.shellTask("t", "true"));
+      Rig.Result result = rig.respotAs(Access.Caller.OWNER, "doctor", rig.shellTask("t", "true"));
 
       assertThat(result.out())
           .contains("NOTE  Spot capacity in us-central1", "90%, in us-central1-a", "at least 1h");

@@ -19,12 +19,11 @@ final class ExplainBenchmark {
   private ExplainBenchmark() {}
 
   static List<Row> one(Path folder) throws Exception {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     Samples own = new Samples();
     Samples version = new Samples();
     for (int run = 0; run < RUNS; run++) {
       Launcher.time(Launcher.respot(Map.of(), "explain", ENTRY.toString()), own);
-      Launcher.time(new ProcessBuilder(java, "-version"), version);
+      Launcher.time(new ProcessBuilder(ThisHost.JAVA, "-version"), version);
     }
     return List.of(
         new Row(

@@ -33,6 +33,9 @@ final class Fleet implements AutoCloseable {
   static final Pace SLOW =
       new Pace(Duration.ofSeconds(10), Duration.ofSeconds(30), Duration.ofSeconds(1));
 
+  /** The memory that an instance of a function has. */
+  static final int INSTANCE_MIB = 512;
+
   /** How long a machine saves for after the notice. */
   static final Duration SAVING = Duration.ofSeconds(8);
 
@@ -98,7 +101,7 @@ final class Fleet implements AutoCloseable {
     return function.awaitPort();
   }
 
-  /** Starts one instance of each function, and delivers every message from now on. */
+  /** Starts one onEvent and one onCommand, and delivers every message from now on. */
   void open() throws IOException {
     Invoker onEvent = start(Topic.EVENTS);
     Invoker onCommand = start(Topic.COMMANDS);

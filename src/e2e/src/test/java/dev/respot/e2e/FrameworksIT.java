@@ -28,7 +28,6 @@ class FrameworksIT {
   /** Names a Python environment that already has the examples' requirements. */
   static final String PREFIX = "respot.frameworks";
 
-  private static final Path ROOT = Path.of(System.getProperty("respot.root"));
   private static final Duration PATIENCE = Duration.ofMinutes(5);
 
   /** Prints a digest of the weights in the one file that matches a pattern. */
@@ -58,7 +57,7 @@ class FrameworksIT {
     }
 
     Path file(String name) {
-      return ROOT.resolve("examples").resolve(name().toLowerCase(Locale.ROOT)).resolve(name);
+      return Rig.ROOT.resolve("examples").resolve(name().toLowerCase(Locale.ROOT)).resolve(name);
     }
   }
 
@@ -69,7 +68,9 @@ class FrameworksIT {
   @BeforeEach
   void startCloud() throws IOException {
     cloud =
-        prepare(scratch.resolve("cloud.log"), List.of(ROOT.resolve("respot").toString(), "local"))
+        prepare(
+                scratch.resolve("cloud.log"),
+                List.of(Rig.ROOT.resolve("respot").toString(), "local"))
             .start();
     await().atMost(PATIENCE).until(() -> Files.exists(scratch.resolve("cloud/ready")));
   }
@@ -158,19 +159,13 @@ class FrameworksIT {
     return run(List.of("env", "python3", "-c", DIGEST, pattern));
   }
 
-  private JsonNode json(String... arguments) {
-    return call(arguments).json();
+  /** Whatever it exits with, since waiting for a task that pauses is no success. */
+  private JsonNode json(Object... arguments) {
+    return Rig.respotAt(scratch.resolve("cloud"), arguments).json();
   }
 
-  private String respot(String... arguments) {
-    Rig.Result result = call(arguments);
-    assertThat(result.status()).as("%s", result).isZero();
-    return result.out();
-  }
-
-  private Rig.Result call(String... arguments) {
-    Map<String, String> env = Map.of("RESPOT_LOCAL", scratch.resolve("cloud").toString());
-    return Rig.run(env, "", (Object[]) arguments);
+  private String respot(Object... arguments) {
+    return Rig.okAt(scratch.resolve("cloud"), arguments).out();
   }
 
   private String run(List<String> command) throws Exception {

@@ -137,8 +137,7 @@ class FunctionJarIT {
         ObjectUri.parse(
             Json.MAPPER.readTree(Base64.getDecoder().decode(boot.group(1))).get("orders").asText());
     Orders orders = new Journal(rig.cloud.buckets()).get(uri, Orders.class).orElseThrow();
-    long step =
-        rig.ok("manifest", "thrice", "--attempt=1", "--json").json().at("/resume/step").asLong();
+    long step = rig.json("manifest", "thrice", "--attempt=1").at("/resume/step").asLong();
 
     assertThat(step).isPositive();
     assertThat(orders.seats()).extracting(Orders.Seat::unit).containsExactly(create.getName());

@@ -72,8 +72,7 @@ class GcloudIT {
       rig.submit(rig.shellTask("shell", "sleep 600"));
       Unit unit = rig.awaitRunning("shell", 1);
       // The machine has no SSH server, so this shows what gcloud would run.
-      assertThat(rig.write("bin/ssh", "#!/bin/sh\necho ssh \"$@\"\n").toFile().setExecutable(true))
-          .isTrue();
+      ThisHost.install(folder.resolve("work/bin/ssh"), "#!/bin/sh\necho ssh \"$@\"\n");
 
       String out =
           run(

@@ -9,7 +9,6 @@ import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Budgets;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.localcloud.LocalOptions;
-import dev.respot.sim.model.Pace;
 import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,12 +34,7 @@ class GkeIT {
 
   @BeforeAll
   static void start() throws IOException {
-    Pace pace = LocalOptions.DEFAULT.pace();
-    rig =
-        Rig.start(
-            folder,
-            LocalOptions.DEFAULT.withPace(
-                new Pace(pace.create(), Duration.ofSeconds(3), pace.delete())));
+    rig = Rig.start(folder, LocalOptions.DEFAULT.withNotice(Duration.ofSeconds(3)));
   }
 
   @AfterEach
@@ -81,8 +75,7 @@ class GkeIT {
     rig.ok("preempt", "three", "--worker=2");
     rig.awaitRest("three", TaskState.SUCCEEDED);
 
-    String step =
-        rig.ok("manifest", "three", "--attempt=1", "--json").json().at("/resume/step").asText();
+    String step = rig.json("manifest", "three", "--attempt=1").at("/resume/step").asText();
     assertThat(rig.attempts("three", "reason")).containsExactly("PREEMPTED", "SUCCEEDED");
     assertThat(rig.attempts("three", "capacity")).containsExactly("SPOT", "ON_DEMAND");
     assertThat(rig.attempts("three", "resumedFromStep")).containsExactly("null", step);
@@ -151,8 +144,7 @@ class GkeIT {
 
   @Test
   void aPipelineHandsOverOutputsAndSecretsReachAPod() throws IOException {
-    Files.writeString(
-        Files.createDirectories(rig.cloudFolder().resolve("secrets")).resolve("token"), "s3cret");
+    rig.secret("token", "s3cret");
     rig.ok(
         "submit",
         rig.write(

@@ -84,16 +84,15 @@ class GuestIT {
         "resume=",
         "policy.onStop=relaunch");
 
-    awaitLine("training from step 0");
+    rig.awaitLog("t", "training from step 0");
     rig.cloud.compute().end(runningVm().name(), SystemEnd.PREEMPTED);
-    awaitLine("training from step 1");
+    rig.awaitLog("t", "training from step 1");
     rig.cloud.compute().stop(runningVm().name(), "ana@example.com");
 
     rig.awaitRest("t", TaskState.SUCCEEDED);
     assertThat(rig.attempts("t", "reason")).containsExactly("PREEMPTED", "STOPPED", "SUCCEEDED");
     assertThat(rig.attempts("t", "resumedFromStep")).containsExactly("null", "1", "2");
-    assertThat(rig.ok("checkpoints", "gs://runs/t", "--json").json().at("/resume/step").asInt())
-        .isEqualTo(3);
+    assertThat(rig.json("checkpoints", "gs://runs/t").at("/resume/step").asInt()).isEqualTo(3);
   }
 
   @Test
@@ -105,7 +104,7 @@ class GuestIT {
                 + " [ $RESPOT_ATTEMPT != 2 ] || reboot;"
                 + " [ $RESPOT_ATTEMPT = 3 ] || sleep infinity"));
 
-    awaitLine("started 1");
+    rig.awaitLog("t", "started 1");
     rig.cloud.compute().reset(runningVm().name(), "ana@example.com");
 
     rig.awaitRest("t", TaskState.SUCCEEDED);
@@ -146,10 +145,6 @@ class GuestIT {
 
     rig.awaitRest("t", TaskState.SUCCEEDED);
     assertThat(rig.ok("logs", "t").out()).containsPattern("/dev/md\\S+ +3.9G");
-  }
-
-  private void awaitLine(String line) {
-    rig.awaitThat(() -> rig.respot("logs", "t").out().contains(line));
   }
 
   private Vm runningVm() {

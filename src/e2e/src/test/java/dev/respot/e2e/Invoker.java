@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.HttpURLConnection;
 import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
@@ -50,13 +49,9 @@ final class Invoker implements AutoCloseable {
   /** Starts a function; {@link #awaitPort} waits for it. */
   Invoker(String classpath, String target, Map<String, String> env, Path folder)
       throws IOException {
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = free.getLocalPort();
-    }
+    port = ThisHost.freePort();
     output = Files.createTempFile(folder, "invoker", ".log");
-    List<String> command =
-        new ArrayList<>(
-            List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+    List<String> command = new ArrayList<>(List.of(ThisHost.JAVA));
     command.addAll(flags());
 
     command.addAll(

@@ -7,7 +7,6 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Sighting;
 import dev.respot.backend.Sighting.Presence;
@@ -17,7 +16,6 @@ import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Fanout;
 import dev.respot.cloud.Json;
-import dev.respot.cloud.ObjectUri;
 import dev.respot.cloud.Zone;
 import dev.respot.gcp.Connection;
 import dev.respot.gcp.Finding;
@@ -28,7 +26,6 @@ import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;
 import dev.respot.placement.Placement;
 import dev.respot.sim.model.Compute;
-import dev.respot.sim.model.Guest;
 import dev.respot.sim.model.Pace;
 import dev.respot.sim.model.Vm;
 import dev.respot.sim.model.VmName;
@@ -82,19 +79,6 @@ class KubernetesIT {
   static String withoutCrd;
   static String withoutRoles;
 
-  private record Slow() implements Guest {
-    @Override
-    public void notice() {}
-
-    @Override
-    public void shutDown(Runnable halted) {
-      HALTS.add(halted);
-    }
-
-    @Override
-    public void powerOff() {}
-  }
-
   @BeforeAll
   static void start() throws Exception {
     Pace pace = new Pace(Duration.ofMillis(40), Duration.ofMinutes(10), Duration.ofMillis(20));
@@ -102,7 +86,7 @@ class KubernetesIT {
         new LocalCloud(
             folder.resolve("cloud"),
             LocalOptions.DEFAULT
-                .withGuests(host -> new Slow())
+                .withGuests(host -> new StubGuest(HALTS::add))
                 .withPace(pace)
                 .withSweepEvery(null));
     cloud.open((topic, message) -> {});
@@ -197,22 +181,7 @@ class KubernetesIT {
     }
 
     Outcome ensure() {
-      ObjectUri nowhere = ObjectUri.parse("gs://none/");
-      Duration second = Duration.ofSeconds(1);
-      return backend.ensure(
-          spec,
-          unit,
-          new Boot(
-              task,
-              DEPLOYMENT.trainingAccount(),
-              Map.of("team", "a_1"),
-              false,
-              nowhere,
-              nowhere,
-              "k",
-              second,
-              second,
-              null));
+      return backend.ensure(spec, unit, StubGuest.boot(task, Map.of("team", "a_1")));
     }
 
     boolean isReal() {

@@ -10,7 +10,6 @@ import com.google.cloud.tpu.v2.QueuedResource;
 import dev.respot.backend.Unit;
 import dev.respot.gcp.Protos;
 import dev.respot.localcloud.LocalOptions;
-import dev.respot.sim.model.Pace;
 import dev.respot.sim.model.Vm;
 import dev.respot.sim.model.VmName;
 import dev.respot.task.TaskState;
@@ -96,12 +95,7 @@ class MachineRequestsIT {
   @Test
   void aSpotVmKeepsRunningThroughItsNoticeAndSavesInIt() throws IOException {
     rig.close();
-    Pace usual = LocalOptions.DEFAULT.pace();
-    rig =
-        Rig.start(
-            folder,
-            LocalOptions.DEFAULT.withPace(
-                new Pace(usual.create(), Duration.ofMinutes(10), usual.delete())));
+    rig = Rig.start(folder, LocalOptions.DEFAULT.withNotice(Duration.ofMinutes(10)));
     Path go = folder.resolve("go");
     rig.submit(
         rig.shellTask(
@@ -175,8 +169,8 @@ class MachineRequestsIT {
 
   @Test
   void aTemplateKeepsItsPoliciesTagsAndBoundReservation() throws IOException {
-    Files.writeString(
-        Files.createDirectories(rig.cloudFolder().resolve("templates")).resolve("ours.json"),
+    rig.template(
+        "ours",
         """
         {"properties": {"resourcePolicies": ["close"], "resourceManagerTags": {"tagKeys/1": "tagValues/2"},
           "scheduling": {"provisioningModel": "RESERVATION_BOUND"},

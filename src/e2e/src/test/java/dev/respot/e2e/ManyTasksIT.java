@@ -35,10 +35,12 @@ class ManyTasksIT {
 
   /** For what needs a current folder or a small heap. */
   private ProcessBuilder process(String... arguments) {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     ProcessBuilder builder =
         new ProcessBuilder(
-            java, "-Xmx64m", "-jar", Rig.ROOT.resolve("src/cli/target/respot.jar").toString());
+            ThisHost.JAVA,
+            "-Xmx64m",
+            "-jar",
+            Rig.ROOT.resolve("src/cli/target/respot.jar").toString());
     builder.command().addAll(List.of(arguments));
     builder.environment().remove("RESPOT_PROJECT");
     builder.environment().put("RESPOT_LOCAL", rig.cloudFolder().toString());
@@ -75,7 +77,7 @@ class ManyTasksIT {
         .containsPattern("bad +FAILED +1 +5 .*ValueError: the loss is nan")
         .doesNotContain("good");
     assertThat(rig.ok("status", "--label", "sweep=lr").out()).contains("bad", "good");
-    assertThat(rig.ok("status", "--state", "failed", "--json").json())
+    assertThat(rig.json("status", "--state", "failed"))
         .extracting(task -> task.get("name").asText())
         .containsExactly("bad");
     assertThat(rig.ok("status", "bad").out()).containsPattern("env +LR=9, SEED=7");
@@ -133,7 +135,6 @@ class ManyTasksIT {
     Process run =
         process("run", "--gpus", "L4", "python3", "train.py", "--name", "a b")
             .directory(script.getParent().toFile())
-            .redirectOutput(ProcessBuilder.Redirect.PIPE)
             .redirectErrorStream(true)
             .start();
     assertThat(run.getInputStream())

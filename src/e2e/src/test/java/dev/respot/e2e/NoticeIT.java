@@ -3,7 +3,6 @@ package dev.respot.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.localcloud.LocalOptions;
-import dev.respot.sim.model.Pace;
 import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,15 +16,13 @@ class NoticeIT {
   /** Without a notice, the local cloud's agent gives a command 15 seconds to stop. */
   @Test
   void aSaveMayTakeLongerAfterTheAdvanceNoticeThanAfterAnyOtherStop() throws IOException {
-    Pace usual = LocalOptions.DEFAULT.pace();
-    Pace patient = new Pace(usual.create(), Duration.ofSeconds(40), usual.delete());
     String trainer =
         "save() { sleep 17; mkdir -p out/step-1; echo 1 >out/step-1/w; touch out/step-1/DONE; exit; }; trap save TERM; echo armed; [ $RESPOT_ATTEMPT = 2 ] || while :; do sleep 0.1; done";
-    try (Rig rig = Rig.start(folder, LocalOptions.DEFAULT.withPace(patient))) {
+    try (Rig rig = Rig.start(folder, LocalOptions.DEFAULT.withNotice(Duration.ofSeconds(40)))) {
       rig.submit(
           rig.shellTask("t", trainer),
           "checkpoints={uri: 'gs://runs/t', localDir: out, pattern: 'step-{step}', marker: DONE}");
-      rig.awaitThat(() -> rig.respot("logs", "t").out().contains("armed"));
+      rig.awaitLog("t", "armed");
       rig.ok("preempt", "t");
 
       rig.awaitRest("t", TaskState.SUCCEEDED);

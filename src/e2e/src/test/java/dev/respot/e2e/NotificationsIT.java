@@ -16,7 +16,6 @@ import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -58,15 +57,10 @@ class NotificationsIT {
     webhook.createContext("/", this::answer);
     webhook.start();
     rig = Rig.start(folder);
-    putSecret(
+    rig.secret(
         "hook",
         "\uFEFFhttp://127.0.0.1:%d/%s?key=a%%2Fb\r\n"
             .formatted(webhook.getAddress().getPort(), SECRET_PART));
-  }
-
-  private void putSecret(String name, String text) throws IOException {
-    Files.writeString(
-        Files.createDirectories(rig.cloudFolder().resolve("secrets")).resolve(name), text);
   }
 
   private void answer(HttpExchange exchange) throws IOException {
@@ -175,7 +169,7 @@ class NotificationsIT {
 
   @Test
   void aSecretThatWillNotDoIsRefusedAtSubmit() throws IOException {
-    putSecret("words", SECRET_PART + " is no URL");
+    rig.secret("words", SECRET_PART + " is no URL");
     Path task = rig.shellTask("t", "true");
     for (String secret : List.of("absent", "words", "https://example.com/" + SECRET_PART)) {
       Rig.Result result = rig.respot("submit", task, "--set", "notify.webhookSecret=" + secret);

@@ -4,15 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.backend.Unit;
 import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Json;
 import dev.respot.cloud.Zone;
 import dev.respot.localcloud.Access;
-import dev.respot.localcloud.Ready;
 import dev.respot.sim.model.BatchJobs;
 import dev.respot.sim.model.VmName;
 import dev.respot.task.TaskState;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -52,12 +49,11 @@ class PermissionsIT {
   }
 
   private void useTemplatesInputsSecretsAndDoctor() throws IOException {
-    Files.writeString(
-        Files.createDirectories(rig.cloudFolder().resolve("secrets")).resolve("token"), "s3cret");
-    Files.writeString(
-        Files.createDirectories(rig.cloudFolder().resolve("templates")).resolve("base.json"),
+    rig.secret("token", "s3cret");
+    rig.template(
+        "base",
         "{\"properties\": {\"resourcePolicies\": [\"close\"], \"tags\": {\"items\": [\"t\"]}, \"disks\": [{\"source\": \"corpus\", \"mode\": \"READ_ONLY\"}, {\"source\": \"cache\"}, {\"initializeParams\": {\"labels\": {\"a\": \"b\"}}}]}}");
-    Files.writeString(rig.cloudFolder().resolve("secrets/hook"), "http://127.0.0.1:9/");
+    rig.secret("hook", "http://127.0.0.1:9/");
     rig.put("gs://team-inputs/text/a", "text");
     Path task = rig.shellTask("full", "test -f data/a -a $TOKEN = s3cret");
     String[] keys = {
@@ -109,8 +105,7 @@ class PermissionsIT {
         "checkpoints={uri: 'gs://runs/pointer', localDir: out}");
 
     rig.awaitRest("pointer", TaskState.SUCCEEDED);
-    assertThat(
-            rig.ok("manifest", "pointer", "--json").json().get("restore").findValuesAsText("path"))
+    assertThat(rig.json("manifest", "pointer").get("restore").findValuesAsText("path"))
         .contains("latest");
   }
 
@@ -134,22 +129,8 @@ class PermissionsIT {
   }
 
   private void lookAsAViewer() {
-    Ready operator = Ready.read(rig.cloudFolder());
-    Path viewer =
-        rig.write(
-            "viewer/ready",
-            Json.write(
-                new Ready(
-                    operator.endpoint(),
-                    operator.project(),
-                    operator.deployment(),
-                    rig.cloud.access().token(Access.Caller.VIEWER),
-                    "")));
     for (String command : List.of("status", "logs", "manifest")) {
-      assertThat(
-              Rig.run(Map.of("RESPOT_LOCAL", viewer.getParent().toString()), "", command, "rest")
-                  .status())
-          .isZero();
+      assertThat(rig.respotAs(Access.Caller.VIEWER, command, "rest").status()).isZero();
     }
   }
 

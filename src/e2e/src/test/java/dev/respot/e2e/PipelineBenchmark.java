@@ -10,7 +10,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -84,8 +83,8 @@ final class PipelineBenchmark {
         measure.formatted(size),
         large.toString(),
         "of %d: %s".formatted(few, small),
-        "at most %.1f times as many a task, in 512 MiB".formatted(MAX_GROWTH),
-        large.each() <= MAX_GROWTH * small.each() && large.mebibytes() <= 512);
+        "at most %.1f times as many a task, in %d MiB".formatted(MAX_GROWTH, Fleet.INSTANCE_MIB),
+        large.each() <= MAX_GROWTH * small.each() && large.mebibytes() <= Fleet.INSTANCE_MIB);
   }
 
   private static Run run(Path folder, String text) throws IOException {
@@ -94,11 +93,11 @@ final class PipelineBenchmark {
     try (Fleet fleet = new Fleet(folder, 0, new Pace(moment, moment, moment), guests)) {
       fleet.open();
       Path file = Files.writeString(fleet.folder.resolve("p.yaml"), text);
-      Map<String, String> env = Map.of("RESPOT_LOCAL", fleet.folder.resolve("cloud").toString());
+      Path cloud = fleet.folder.resolve("cloud");
       AtomicLong requests = new AtomicLong();
       fleet.cloud.traffic().beforeHandling(request -> requests.incrementAndGet());
       Instant start = Instant.now();
-      respot(env, "submit", file);
+      Rig.okAt(cloud, "submit", file);
       Fleet.until(() -> guests.startedAt.size() == AT_ONCE);
       fleet.awaitQuiet();
       long ofSubmit = requests.getAndSet(0);
@@ -107,7 +106,7 @@ final class PipelineBenchmark {
       long ofSweep = requests.getAndSet(ofSubmit);
       guests.finish();
       Fleet.until(() -> fleet.cloud.buckets().listAll(PATHS.active()).isEmpty());
-      respot(env, "wait", "--pipeline", "p");
+      Rig.okAt(cloud, "wait", "--pipeline", "p");
       return new Run(
           guests.startedAt.size(),
           requests.get(),
@@ -115,13 +114,6 @@ final class PipelineBenchmark {
           Duration.between(start, Instant.now()),
           fleet.peakMebibytes(),
           fleet.cloud.broker().nacks());
-    }
-  }
-
-  private static void respot(Map<String, String> env, Object... arguments) {
-    Rig.Result result = Rig.run(env, "", arguments);
-    if (result.status() != 0) {
-      throw new IllegalStateException(result.toString());
     }
   }
 }

@@ -49,7 +49,7 @@ class PipelinesIT {
   }
 
   private List<JsonNode> tasks(String pipeline) {
-    return rig.ok("status", "--pipeline", pipeline, "--json").json().valueStream().toList();
+    return rig.json("status", "--pipeline", pipeline).valueStream().toList();
   }
 
   private Map<String, String> uids(String pipeline) {
@@ -158,7 +158,7 @@ class PipelinesIT {
     rig.submit(rig.shellTask("lazy", "true"), "outputs=model.pt");
 
     rig.awaitRest("lone", TaskState.SUCCEEDED);
-    assertThat(rig.ok("manifest", "lone", "--json").json().get("outputs").findValuesAsText("path"))
+    assertThat(rig.json("manifest", "lone").get("outputs").findValuesAsText("path"))
         .containsExactly("done", "model/a b");
     Path fetched = download("lone");
     assertThat(fetched.resolve("model/a b")).hasContent("a");

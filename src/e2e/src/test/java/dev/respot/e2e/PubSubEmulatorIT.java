@@ -24,7 +24,6 @@ import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
@@ -56,10 +55,7 @@ class PubSubEmulatorIT {
 
   @BeforeEach
   void start() throws IOException {
-    int port;
-    try (ServerSocket free = new ServerSocket(0, 1, LOOPBACK)) {
-      port = free.getLocalPort();
-    }
+    int port = ThisHost.freePort();
     Path log = folder.resolve("emulator.log");
     emulator =
         new ProcessBuilder(

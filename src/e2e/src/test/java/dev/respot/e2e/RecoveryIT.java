@@ -60,7 +60,7 @@ class RecoveryIT {
         """);
     // Under a shell that dies at once, the trainer must still get to finish its save.
     rig.submit(task, "command=true; python3 train.py \"$@\"; echo over");
-    rig.awaitThat(() -> rig.respot("logs", "polite").out().contains("armed"));
+    rig.awaitLog("polite", "armed");
     rig.awaitRunning("polite", 1);
     rig.ok("preempt", "polite");
 
@@ -131,12 +131,12 @@ class RecoveryIT {
 
     assertThat(rig.awaitRest("stopped", TaskState.PAUSED).note())
         .contains("stopped by a person, user@example.com");
-    long step = rig.ok("manifest", "stopped", "--json").json().at("/resume/step").asLong();
+    long step = rig.json("manifest", "stopped").at("/resume/step").asLong();
     rig.ok("resume", "stopped");
     rig.ok("wait", "stopped");
     assertThat(rig.attempts("stopped", "resumedFromStep"))
         .containsExactly("null", Long.toString(step));
-    assertThat(rig.ok("terminations", "--task=stopped", "--json").json().findValuesAsText("reason"))
+    assertThat(rig.json("terminations", "--task=stopped").findValuesAsText("reason"))
         .containsExactly("STOPPED", "SUCCEEDED");
 
     rig.ok("download", "stopped", folder.resolve("fetched"));
@@ -183,7 +183,7 @@ class RecoveryIT {
     Path sample = Files.exists(real) ? real : Rig.ROOT.resolve("events/preempted.json");
     assertThat(rig.ok("replay", sample).out())
         .contains("PREEMPTED", "recorded for an unmanaged machine");
-    assertThat(rig.ok("terminations", "--json").json())
+    assertThat(rig.json("terminations"))
         .singleElement()
         .matches(end -> end.get("task").isNull() && end.get("reason").asText().equals("PREEMPTED"));
 

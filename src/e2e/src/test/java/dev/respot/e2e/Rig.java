@@ -20,8 +20,10 @@ import dev.respot.cloud.Messages;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.localcloud.Access.Caller;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;
+import dev.respot.localcloud.Ready;
 import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.Records;
 import dev.respot.reconcile.Records.Loaded;
@@ -36,6 +38,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Predicate;
@@ -124,8 +127,21 @@ final class Rig implements AutoCloseable {
 
   /** Writes a file into the working directory, beside the task files. */
   Path write(String name, String text) {
+    return writeFile(folder.resolve("work").resolve(name), text);
+  }
+
+  /** Puts a secret into the cloud's Secret Manager. */
+  void secret(String name, String text) {
+    writeFile(cloudFolder().resolve("secrets").resolve(name), text);
+  }
+
+  /** Gives the project an instance template. */
+  void template(String name, String json) {
+    writeFile(cloudFolder().resolve("templates").resolve(name + ".json"), json);
+  }
+
+  private static Path writeFile(Path file, String text) {
     try {
-      Path file = folder.resolve("work").resolve(name);
       Files.createDirectories(file.getParent());
       return Files.writeString(file, text);
     } catch (IOException e) {
@@ -167,13 +183,43 @@ final class Rig implements AutoCloseable {
   }
 
   Result respot(Object... arguments) {
-    return run(Map.of("RESPOT_LOCAL", cloudFolder().toString()), "", arguments);
+    return respotAt(cloudFolder(), arguments);
+  }
+
+  /** With that caller's token in place of the operator's. */
+  Result respotAs(Caller caller, Object... arguments) {
+    Ready usual = Ready.read(cloudFolder());
+    Ready theirs =
+        new Ready(
+            usual.endpoint(),
+            usual.project(),
+            usual.deployment(),
+            cloud.access().token(caller),
+            "");
+    return respotAt(write(caller + "/ready", Json.write(theirs)).getParent(), arguments);
   }
 
   /** Runs a command that must exit 0. */
   Result ok(Object... arguments) {
     Result result = respot(arguments);
     assertThat(result.status()).as("%s%n%s", result, String.join("\n", log)).isZero();
+    return result;
+  }
+
+  /** What a command that must exit 0 prints with {@code --json}. */
+  JsonNode json(Object... arguments) {
+    return ok(Stream.concat(Stream.of(arguments), Stream.of("--json")).toArray()).json();
+  }
+
+  /** As {@link #respot}, for the local cloud in that folder. */
+  static Result respotAt(Path cloudFolder, Object... arguments) {
+    return run(Map.of("RESPOT_LOCAL", cloudFolder.toString()), "", arguments);
+  }
+
+  /** As {@link #ok}, for the local cloud in that folder. */
+  static Result okAt(Path cloudFolder, Object... arguments) {
+    Result result = respotAt(cloudFolder, arguments);
+    assertThat(result.status()).as("%s", result).isZero();
     return result;
   }
 
@@ -193,7 +239,7 @@ final class Rig implements AutoCloseable {
   }
 
   JsonNode status(String task) {
-    return ok("status", task, "--json").json();
+    return json("status", task);
   }
 
   /** One field of each attempt, as text. */
@@ -241,19 +287,25 @@ final class Rig implements AutoCloseable {
   /** As {@link #awaitRunning}, and until the attempt has a whole checkpoint of its own. */
   Unit awaitCheckpoint(String task, int attempt) {
     Unit unit = awaitRunning(task, attempt);
-    TaskRecord record = record(task);
-    ResumePoint from = record.attempt().resume();
+    ResumePoint from = record(task).attempt().resume();
     awaitThat(
-        () -> {
-          try {
-            ResumePoint newest =
-                Survey.take(cloud.buckets(), record.spec().checkpoints(), Choice.NEWEST).resume();
-            return newest != null && (from == null || newest.step() > from.step());
-          } catch (CloudFault | UncheckedIOException e) {
-            return false; // An object was replaced while it was being read.
-          }
-        });
+        () ->
+            newestSave(task).filter(save -> from == null || save.step() > from.step()).isPresent());
     return unit;
+  }
+
+  Optional<ResumePoint> newestSave(String task) {
+    try {
+      return Optional.ofNullable(
+          Survey.resumePoint(cloud.buckets(), record(task).spec().checkpoints(), Choice.NEWEST));
+    } catch (CloudFault | UncheckedIOException e) {
+      return Optional.empty(); // An object was replaced while it was being read.
+    }
+  }
+
+  /** Waits until the task's log holds that text. */
+  void awaitLog(String task, String text) {
+    awaitThat(() -> respot("logs", task).out().contains(text));
   }
 
   /** Waits until the task is in that state with no machine left. */

@@ -39,8 +39,7 @@ class SettingsIT {
   @BeforeEach
   void start() throws IOException {
     rig = Rig.start(folder);
-    Path templates = Files.createDirectories(rig.cloudFolder().resolve("templates"));
-    Files.writeString(templates.resolve("ours.json"), TEMPLATE);
+    rig.template("ours", TEMPLATE);
   }
 
   @AfterEach
@@ -124,7 +123,7 @@ class SettingsIT {
     assertThat(unread.status()).isEqualTo(2);
     assertThat(unread.err()).contains("RESPOT_PROJECT");
     assertThat(rig.creates(Object.class)).isEmpty();
-    assertThat(rig.ok("status", "--json").json()).isEmpty();
+    assertThat(rig.json("status")).isEmpty();
   }
 
   @Test

@@ -8,7 +8,6 @@ import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.localcloud.Access.Caller;
 import dev.respot.localcloud.LocalOptions;
-import dev.respot.sim.model.Pace;
 import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -36,12 +35,7 @@ class StartUpIT {
 
   @BeforeEach
   void start() throws IOException {
-    Pace usual = LocalOptions.DEFAULT.pace();
-    rig =
-        Rig.start(
-            folder,
-            LocalOptions.DEFAULT.withPace(
-                new Pace(usual.create(), Duration.ofSeconds(40), usual.delete())));
+    rig = Rig.start(folder, LocalOptions.DEFAULT.withNotice(Duration.ofSeconds(40)));
     notes = Files.createDirectory(folder.resolve("notes"));
   }
 
@@ -67,7 +61,7 @@ class StartUpIT {
         CHECKPOINTS,
         "setup=touch $NOTES/set-up-$RESPOT_ATTEMPT",
         "resume.check=false");
-    rig.awaitThat(() -> rig.respot("logs", "t").out().contains("armed"));
+    rig.awaitLog("t", "armed");
 
     rig.ok("preempt", "t");
 
@@ -178,9 +172,7 @@ class StartUpIT {
 
   @Test
   void anArchiveThatHoldsASecretIsNotStored() throws IOException {
-    Files.writeString(
-        Files.createDirectories(rig.cloudFolder().resolve("secrets")).resolve("token"),
-        "the-secret-value");
+    rig.secret("token", "the-secret-value");
 
     rig.submit(cachingTask("t", BUILD + "; echo $TOKEN >env/login"), "secrets.TOKEN=token");
 

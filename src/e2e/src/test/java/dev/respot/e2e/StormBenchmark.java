@@ -14,17 +14,15 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Every task is preempted at once, with one instance of each function to recover them. */
+/** Every task is preempted at once, with one onEvent and one onCommand to recover them. */
 final class StormBenchmark {
-  private static final int INSTANCE_MIB = 512;
-
   /** The last storm of 1,000, which is the baseline of the larger one. */
   private static Storm thousand;
 
   private record Storm(
       Samples untilUp, Samples each, boolean once, int nacks, long mebibytes, long requests) {
     boolean isClean() {
-      return once && nacks == 0 && mebibytes <= INSTANCE_MIB;
+      return once && nacks == 0 && mebibytes <= Fleet.INSTANCE_MIB;
     }
 
     @Override
@@ -57,8 +55,8 @@ final class StormBenchmark {
               "reading a catalog of 32,000 SKUs and 50,400 machine types in zones",
               "%.1f s, peak %d MiB".formatted(took.toMillis() / 1000.0, mebibytes),
               "",
-              "in 512 MiB",
-              mebibytes <= INSTANCE_MIB));
+              "in %d MiB".formatted(Fleet.INSTANCE_MIB),
+              mebibytes <= Fleet.INSTANCE_MIB));
     }
   }
 
@@ -69,7 +67,7 @@ final class StormBenchmark {
         measure,
         "%s: %.1f times sooner".formatted(storm, sooner),
         "polling every 15 s, 24 at a time: %d s".formatted(polling.toSeconds()),
-        "each once, 5 times sooner, no nack, in 512 MiB",
+        "each once, 5 times sooner, no nack, in %d MiB".formatted(Fleet.INSTANCE_MIB),
         storm.isClean() && sooner >= 5);
   }
 
@@ -82,7 +80,7 @@ final class StormBenchmark {
             "10,000 tasks",
             "%s: %.1f times".formatted(storm, times),
             "1,000 tasks: %s, peak %d MiB".formatted(baseline.untilUp(), baseline.mebibytes()),
-            "at most 12 times, in 512 MiB",
+            "at most 12 times, in %d MiB".formatted(Fleet.INSTANCE_MIB),
             storm.isClean() && times <= 12));
   }
 

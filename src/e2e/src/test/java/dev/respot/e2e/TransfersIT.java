@@ -2,17 +2,13 @@ package dev.respot.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.ResumePoint;
-import dev.respot.checkpoint.Survey;
-import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.localcloud.Access.Caller;
 import dev.respot.sim.model.Denial;
 import dev.respot.task.TaskState;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -63,14 +59,7 @@ class TransfersIT {
   }
 
   private Optional<String> newestSave() {
-    try {
-      return Optional.ofNullable(
-              Survey.resumePoint(
-                  rig.cloud.buckets(), rig.record("t").spec().checkpoints(), Choice.NEWEST))
-          .map(ResumePoint::id);
-    } catch (CloudFault | UncheckedIOException e) {
-      return Optional.empty(); // An object was replaced while it was being read.
-    }
+    return rig.newestSave("t").map(ResumePoint::id);
   }
 
   private List<ObjectInfo> parts() {

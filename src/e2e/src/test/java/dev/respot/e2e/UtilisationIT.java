@@ -22,15 +22,14 @@ class UtilisationIT {
 
   @BeforeEach
   void start() throws IOException {
-    Path tool = Files.createDirectory(folder.resolve("bin")).resolve("nvidia-smi");
-    Files.writeString(
+    Path tool = folder.resolve("bin/nvidia-smi");
+    ThisHost.install(
         tool,
         """
         #!/bin/sh
         if [ "$1" = -L ]; then echo 'GPU 0: NVIDIA H200'; else cat '%s'; fi
         """
             .formatted(folder.resolve("gpu")));
-    assertThat(tool.toFile().setExecutable(true)).isTrue();
     setGpu(99);
     rig =
         Rig.start(

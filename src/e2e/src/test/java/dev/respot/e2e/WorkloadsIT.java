@@ -40,9 +40,9 @@ class WorkloadsIT {
   void start() throws IOException {
     bin = folder.resolve("bin");
     try (InputStream docker = getClass().getResourceAsStream("docker.py")) {
-      install("docker", new String(docker.readAllBytes(), UTF_8));
+      ThisHost.install(bin.resolve("docker"), new String(docker.readAllBytes(), UTF_8));
     }
-    install("image/pip", "#!/bin/sh\necho \"pip $* with $HF_TOKEN\"\n");
+    ThisHost.install(bin.resolve("image/pip"), "#!/bin/sh\necho \"pip $* with $HF_TOKEN\"\n");
     rig =
         Rig.start(
             folder,
@@ -54,9 +54,8 @@ class WorkloadsIT {
               messages.add(new String(message.data(), UTF_8) + message.attributes());
               return false;
             });
-    Path secrets = Files.createDirectories(rig.cloudFolder().resolve("secrets"));
-    Files.writeString(secrets.resolve("hf-token"), TOKEN + "\n");
-    Files.writeString(secrets.resolve("registry"), PASSWORD);
+    rig.secret("hf-token", TOKEN + "\n");
+    rig.secret("registry", PASSWORD);
   }
 
   @AfterEach
@@ -119,7 +118,7 @@ class WorkloadsIT {
         rig.shellTask("shell", "sh -c 'python3 slow.py 2>&1 | tee log'; echo went on"),
         "workdir=.",
         "image=python:3");
-    rig.awaitThat(() -> rig.respot("logs", "shell").out().contains("armed"));
+    rig.awaitLog("shell", "armed");
 
     rig.ok("pause", "shell");
     assertThat(rig.ok("logs", "shell").out()).contains("saved in time").doesNotContain("went on");
@@ -208,7 +207,7 @@ class WorkloadsIT {
     assertThat(rig.cloud.buckets().stat(ObjectUri.parse("gs://my-bucket/mt-bg-en/step-10/DONE")))
         .isPresent();
     rig.ok("cancel", "--label", "sweep=pairs");
-    assertThat(rig.ok("status", "-l", "sweep=pairs", "--json").json())
+    assertThat(rig.json("status", "-l", "sweep=pairs"))
         .extracting(task -> task.get("state").asText())
         .containsExactly("SUCCEEDED", "CANCELLED", "CANCELLED");
     assertThat(rig.record("other").wantsToRun()).isTrue();
@@ -281,10 +280,5 @@ class WorkloadsIT {
         .readerFor(JsonNode.class)
         .<JsonNode>readValues(bin.resolve("calls.jsonl").toFile())
         .readAll();
-  }
-
-  private void install(String name, String script) throws IOException {
-    Files.createDirectories(bin.resolve(name).getParent());
-    assertThat(Files.writeString(bin.resolve(name), script).toFile().setExecutable(true)).isTrue();
   }
 }
