@@ -6,7 +6,7 @@ import dev.respot.cloud.Capacity;
 import java.util.Optional;
 import java.util.OptionalDouble;
 
-/** The machines that a task wants. Only its own backend looks inside one. */
+/** The machines that a task wants. Decisions see them only through this interface. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "backend")
 @JsonSubTypes({
   @JsonSubTypes.Type(value = VmSpec.class, name = VmSpec.BACKEND),

@@ -76,13 +76,7 @@ public final class TaskFile {
     }
     Policy rules =
         PolicyKeys.read(
-            policy,
-            machine,
-            checkpoints,
-            (regions != null || machine.requirements().isPresent()
-                    ? economy.withPrices(Map.of())
-                    : economy)
-                .isPlanned());
+            policy, machine, checkpoints, TaskSpec.isPlanned(economy, machine, regions));
     MachineWarnings.ofQueue(rules).ifPresent(warnings);
     if (rules.idleGpuFor() != null && machine.devices() != MachineSpec.Devices.GPU) {
       warnings.accept(

@@ -84,11 +84,19 @@ public record TaskSpec(
 
   /** The cost policy places it. A task that leaves the choice open needs a deadline for that. */
   public boolean isPlanned() {
-    return (isOpen() ? economy.withPrices(Map.of()) : economy).isPlanned();
+    return isPlanned(economy, machine, regions);
+  }
+
+  static boolean isPlanned(Economy economy, MachineSpec machine, @Nullable Regions regions) {
+    return (isOpen(machine, regions) ? economy.withPrices(Map.of()) : economy).isPlanned();
   }
 
   /** It leaves its machine type or its zones to respot, and so needs the catalog. */
   public boolean isOpen() {
+    return isOpen(machine, regions);
+  }
+
+  private static boolean isOpen(MachineSpec machine, @Nullable Regions regions) {
     return regions != null || machine.requirements().isPresent();
   }
 }

@@ -83,7 +83,7 @@ final class GkeKeys {
     if (field.isScalar()) {
       return field.text();
     }
-    Section keys = field.section("name", "username", "passwordSecret", "options");
+    Section keys = ProgramKeys.imageSection(field);
     refuse(
         keys.get("username").or(() -> keys.get("passwordSecret")),
         "on GKE, the node's account pulls the image; remove this, and use Artifact Registry");

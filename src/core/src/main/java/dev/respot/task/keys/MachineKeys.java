@@ -1,16 +1,11 @@
 package dev.respot.task.keys;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.respot.cloud.Zone;
 import dev.respot.task.AdoptedSpec;
 import dev.respot.task.BatchSpec;
 import dev.respot.task.GkeSpec;
 import dev.respot.task.Hardware;
-import dev.respot.task.HardwareBuilder;
-import dev.respot.task.MachineSeries;
 import dev.respot.task.MachineSpec;
-import dev.respot.task.Network;
 import dev.respot.task.Reservation;
 import dev.respot.task.TpuSpec;
 import dev.respot.task.VmSpec;
@@ -18,9 +13,7 @@ import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Field.Section;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -29,26 +22,17 @@ import org.jspecify.annotations.Nullable;
 /** Reads the key that says which machines a task wants. */
 public final class MachineKeys {
   static final String ADOPTED = "existingVm";
-  public static final List<String> FORMS = List.of("vm", "tpu", "batch", "gke", ADOPTED);
+
+  /** The forms whose machines respot creates. */
+  public static final List<String> CREATED = List.of("vm", "tpu", "batch", "gke");
+
+  public static final List<String> FORMS =
+      Stream.concat(CREATED.stream(), Stream.of(ADOPTED)).toList();
 
   private static final int MAX_UNITS = 256;
-  private static final List<String> HARDWARE =
-      List.of(
-          "machineType",
-          "largerMachineTypes",
-          "bootImage",
-          "diskGb",
-          "diskType",
-          "localSsd",
-          "accelerators",
-          "reservation");
-  private static final List<String> NETWORK = List.of("network", "subnets", "externalIp");
-  private static final String RESOURCE = "[-a-z0-9/:._]+";
 
   private static final Pattern RESERVED_IN =
       Pattern.compile("/(?:zones|locations)/([^/]+)/reservations/");
-
-  private static final Pattern DISK_TOOLS = Pattern.compile("\\b(mkfs|mdadm|pvcreate)\\b");
 
   private MachineKeys() {}
 
@@ -75,8 +59,8 @@ public final class MachineKeys {
                   task,
                   section(
                       field,
-                      HARDWARE,
-                      NETWORK,
+                      HardwareKeys.KEYS,
+                      NetworkKeys.KEYS,
                       RequirementKeys.KEYS,
                       List.of("count", "template", "preemptionNotice")),
                   zones);
@@ -85,10 +69,10 @@ public final class MachineKeys {
                   section(
                       field,
                       List.of("acceleratorType", "runtimeVersion", "slices", "reservation"),
-                      NETWORK),
+                      NetworkKeys.KEYS),
                   zones,
                   elastic);
-          case "batch" -> batch(batchSection(field), zones, job, formatsDisks(task));
+          case "batch" -> batch(batchSection(field), zones, job, HardwareKeys.formatsDisks(task));
           case "gke" -> gke(task, field.section(GkeKeys.KEYS), elastic);
           default -> adopted(field.section("name", "allowEdits"), zones);
         };
@@ -104,7 +88,7 @@ public final class MachineKeys {
   }
 
   public static Section batchSection(Field field) {
-    return section(field, HARDWARE, NETWORK, List.of("job"));
+    return section(field, HardwareKeys.KEYS, NetworkKeys.KEYS, List.of("job"));
   }
 
   @SafeVarargs
@@ -124,8 +108,9 @@ public final class MachineKeys {
             .orElseGet(
                 () ->
                     Hardware.of(
-                        machineType(keys.require("machineType", "a2-highgpu-1g, or gpus: L4"))));
-    Hardware hardware = hardware(keys, base, formatsDisks(task));
+                        HardwareKeys.machineType(
+                            keys.require("machineType", "a2-highgpu-1g, or gpus: L4"))));
+    Hardware hardware = HardwareKeys.read(keys, base, HardwareKeys.formatsDisks(task));
     // Batch alone also takes short names.
     keys.get("bootImage")
         .ifPresent(
@@ -135,36 +120,16 @@ public final class MachineKeys {
                     "an image's path",
                     "projects/debian-cloud/global/images/family/debian-12"));
     if (keys.get("template").isEmpty()) {
-      requireDriver(keys, hardware);
+      HardwareKeys.requireDriver(keys, hardware);
     }
     return new VmSpec(
         hardware,
         keys.get("count").map(count -> count.number(1, MAX_UNITS)).orElse(1),
-        network(keys, zones),
-        keys.get("template").map(name -> resource(name, "an instance template")).orElse(null),
+        NetworkKeys.read(keys, zones),
+        keys.get("template")
+            .map(name -> ResourceNames.read(name, "an instance template"))
+            .orElse(null),
         keys.get("preemptionNotice").filter(field -> !field.bool()).isPresent());
-  }
-
-  private static void requireDriver(Section keys, Hardware hardware) {
-    for (String type : hardware.allMachineTypes()) {
-      if (hardware.bootImage() == null
-          && MachineSeries.of(type).has(MachineSeries.Trait.OWN_IMAGE)) {
-        throw keys.owner()
-            .error(
-                "the default image has no driver for the GPU of %s; add a bootImage that has one",
-                type);
-      }
-    }
-  }
-
-  private static Reservation reservation(Field field) {
-    if (field.isScalar()) {
-      return new Reservation(resource(field, "a reservation"), false);
-    }
-    Section keys = field.section("name", "bound");
-    return new Reservation(
-        resource(keys.require("name", "my-reservation"), "a reservation"),
-        keys.get("bound").map(Field::bool).orElse(false));
   }
 
   private static TpuSpec tpu(Section keys, List<Zone> zones, boolean elastic) {
@@ -179,13 +144,15 @@ public final class MachineKeys {
             .orElse(runtime),
         keys.get("slices").map(slices -> slices.number(1, 100)).orElse(1),
         elastic,
-        network(keys, zones),
-        keys.get("reservation").map(MachineKeys::reservation).orElse(null));
+        NetworkKeys.read(keys, zones),
+        keys.get("reservation").map(HardwareKeys::reservation).orElse(null));
   }
 
   private static GkeSpec gke(Section task, Section keys, boolean elastic) {
-    Hardware base = Hardware.of(machineType(keys.require("machineType", "a2-highgpu-1g")));
-    return GkeKeys.read(task, keys, hardware(keys, base, false).withLocalSsd(false), elastic);
+    Hardware base =
+        Hardware.of(HardwareKeys.machineType(keys.require("machineType", "a2-highgpu-1g")));
+    return GkeKeys.read(
+        task, keys, HardwareKeys.read(keys, base, false).withLocalSsd(false), elastic);
   }
 
   private static BatchSpec batch(
@@ -193,33 +160,16 @@ public final class MachineKeys {
     String type =
         job != null && job.machineType() != null && keys.get("machineType").isEmpty()
             ? job.machineType()
-            : machineType(keys.require("machineType", "g2-standard-8"));
+            : HardwareKeys.machineType(keys.require("machineType", "g2-standard-8"));
     Hardware base = job == null ? Hardware.of(type) : job.hardware(type);
-    Hardware hardware = hardware(keys, base, formatsDisks);
+    Hardware hardware = HardwareKeys.read(keys, base, formatsDisks);
     if (job == null) {
-      requireDriver(keys, hardware);
+      HardwareKeys.requireDriver(keys, hardware);
     }
     return new BatchSpec(
-        hardware, batchNetwork(keys, zones), job == null ? null : job.json().toString());
-  }
-
-  /**
-   * Batch looks up neither from the other, and only the default network's subnets have a known
-   * name.
-   */
-  private static Network batchNetwork(Section keys, List<Zone> zones) {
-    Network network = network(keys, zones);
-    if (network.subnets().isEmpty()
-        && !requireNonNullElse(network.name(), "default").equals("default")) {
-      throw keys.owner()
-          .error(
-              "Batch needs the network's subnet too; add subnets: {%s: SUBNET}",
-              zones.isEmpty() ? "REGION" : zones.get(0).region());
-    } else if (network.name() == null
-        && !network.subnets().values().stream().allMatch("default"::equals)) {
-      throw keys.owner().error("Batch needs the subnets' network too; add network: NETWORK");
-    }
-    return network;
+        hardware,
+        NetworkKeys.readForBatch(keys, zones),
+        job == null ? null : job.json().toString());
   }
 
   private static AdoptedSpec adopted(Section keys, List<Zone> zones) {
@@ -230,100 +180,5 @@ public final class MachineKeys {
         keys.require("name", "my-vm")
             .lowerCase("[a-z]([-a-z0-9]{0,61}[a-z0-9])?", "a VM's name", "my-vm"),
         keys.get("allowEdits").map(Field::bool).orElse(false));
-  }
-
-  private static Hardware hardware(Section keys, Hardware base, boolean formatsDisks) {
-    HardwareBuilder hardware = HardwareBuilder.builder(base);
-    keys.get("largerMachineTypes")
-        .ifPresent(
-            types ->
-                hardware.largerMachineTypes(
-                    types.items(16).stream().map(MachineKeys::machineType).toList()));
-    keys.get("bootImage")
-        .ifPresent(
-            image ->
-                hardware.bootImage(
-                    image.lowerCase(
-                        RESOURCE,
-                        "an image",
-                        "projects/debian-cloud/global/images/family/debian-12")));
-    keys.get("reservation").map(MachineKeys::reservation).ifPresent(hardware::reservation);
-    keys.get("diskGb").ifPresent(size -> hardware.diskGb(size.number(10, 65_536)));
-    keys.get("diskType").ifPresent(type -> hardware.diskType(diskType(type, base)));
-    keys.get("accelerators")
-        .ifPresent(
-            field -> {
-              if (!base.machineType().matches("(n1|custom)-.*")) {
-                throw field.error(
-                    "Google attaches GPUs only to N1 machines; remove this, or use n1-standard-8");
-              }
-              Section gpus = field.section("type", "count");
-              hardware.accelerator(
-                  gpus.require("type", "nvidia-tesla-t4")
-                      .lowerCase("[-a-z0-9]+", "a GPU type", "nvidia-tesla-t4"));
-              hardware.acceleratorCount(
-                  gpus.get("count").map(count -> count.number(1, 16)).orElse(1));
-            });
-    boolean comesWithSsd =
-        base.requirements() != null
-            || hardware.build().allMachineTypes().stream()
-                .anyMatch(MachineSeries::comesWithLocalSsd);
-    return hardware
-        .localSsd(keys.get("localSsd").map(Field::bool).orElse(comesWithSsd && !formatsDisks))
-        .build();
-  }
-
-  /** A task that sets up the local SSDs by itself must find them as Google left them. */
-  private static boolean formatsDisks(Section task) {
-    return Stream.of("setup", "command")
-        .flatMap(key -> task.get(key).stream())
-        .filter(field -> field.isScalar() || field.isList())
-        .flatMap(field -> field.items(Integer.MAX_VALUE).stream())
-        .anyMatch(word -> word.isScalar() && DISK_TOOLS.matcher(word.text()).find());
-  }
-
-  private static String diskType(Field field, Hardware hardware) {
-    String type = field.lowerCase("[-a-z]+", "a disk type", "pd-ssd");
-    if (!hardware.withDiskType(type).takesItsDiskType()) {
-      throw field.error(
-          "%s takes no Persistent Disk; remove this, or use hyperdisk-balanced",
-          hardware.machineType());
-    }
-    return type;
-  }
-
-  private static Network network(Section keys, List<Zone> zones) {
-    Map<String, String> subnets = new TreeMap<>();
-    keys.get("subnets")
-        .ifPresent(
-            field -> {
-              field
-                  .entries()
-                  .forEach(
-                      (region, subnet) ->
-                          subnets.put(
-                              region.toLowerCase(Locale.ROOT), resource(subnet, "a subnet")));
-              for (Zone zone : zones) {
-                if (!subnets.containsKey(zone.region())) {
-                  throw field.error(
-                      "has none for the zone %s; add %s: SUBNET", zone, zone.region());
-                }
-              }
-            });
-    return new Network(
-        keys.get("network").map(name -> resource(name, "a network")).orElse(null),
-        subnets,
-        keys.get("externalIp").map(Field::bool).orElse(null));
-  }
-
-  /** A name, or a path from {@code projects/} on. */
-  private static String resource(Field field, String what) {
-    String text = field.lowerCase("(?!.*\\.\\.)" + RESOURCE, what, "my-name, or as its full path");
-    return text.replaceFirst("^https://.*?/(?=projects/)", "")
-        .replace("/instancetemplates/", "/instanceTemplates/");
-  }
-
-  private static String machineType(Field field) {
-    return field.lowerCase("[a-z][a-z0-9]*(-[a-z0-9]+)+", "a machine type", "a2-highgpu-1g");
   }
 }

@@ -95,10 +95,7 @@ public final class ProgramKeys {
   }
 
   private static Program.Image image(Field field, Program.@Nullable Image ofJob) {
-    Section keys =
-        field.isScalar()
-            ? new Section(field, Map.of("name", field))
-            : field.section("name", "username", "passwordSecret", "options");
+    Section keys = imageSection(field);
     Field name = keys.require("name", "pytorch/pytorch:latest");
     if (!name.text().matches("[a-z0-9][-\\w./:@]{0,499}")) {
       throw name.error(
@@ -195,5 +192,11 @@ public final class ProgramKeys {
       throw value.error("respot sets the variables that start with RESPOT_; use another name");
     }
     return name;
+  }
+
+  static Section imageSection(Field field) {
+    return field.isScalar()
+        ? new Section(field, Map.of("name", field))
+        : field.section("name", "username", "passwordSecret", "options");
   }
 }

@@ -1,6 +1,11 @@
 package dev.respot.task.pipeline;
 
+import static java.util.stream.Collectors.toSet;
+
+import dev.respot.task.keys.MachineKeys;
+import dev.respot.task.keys.RequirementKeys;
 import dev.respot.task.yaml.Field;
+import dev.respot.task.yaml.Overrides;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -13,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.NodeTuple;
 
@@ -20,22 +26,17 @@ import org.yaml.snakeyaml.nodes.NodeTuple;
  * Puts a pipeline's defaults under one of its tasks. Mappings merge; any other value is replaced.
  */
 final class Defaults {
+  private static final Set<String> NEEDS =
+      RequirementKeys.KEYS.stream().map(key -> key.toLowerCase(Locale.ROOT)).collect(toSet());
+  private static final List<String> OTHER_FORMS =
+      MachineKeys.CREATED.stream().filter(form -> !form.equals("vm")).toList();
+
   /** A task that gives a key of one group does not inherit the rest of it. */
-  private static final List<Set<String>> ALTERNATIVES =
-      List.of(
-          Set.of("vm", "tpu", "batch", "gke"),
-          Set.of("zones", "regions"),
-          Set.of("machinetype", "gpus"),
-          Set.of("machinetype", "cpus"),
-          Set.of("machinetype", "memorygb"),
-          Set.of("machinetype", "speeds"));
-
-  private static final Set<String> NEEDS = Set.of("gpus", "cpus", "memorygb", "speeds");
-
-  private static final Set<String> OTHER_FORMS = Set.of("tpu", "batch", "gke");
-
-  /** Below these, names are the user's own, and keep their case. */
-  private static final Set<String> OWN_NAMES = Set.of("env", "secrets", "inputs", "mounts");
+  private static final List<List<String>> ALTERNATIVES =
+      Stream.concat(
+              Stream.of(MachineKeys.CREATED, List.of("zones", "regions")),
+              NEEDS.stream().map(need -> List.of("machinetype", need)))
+          .toList();
 
   private Defaults() {}
 
@@ -85,7 +86,12 @@ final class Defaults {
         merged.add(
             new NodeTuple(
                 entry.getKeyNode(),
-                merge(value, under, OWN_NAMES.contains(above + key), yields, above + key + ".")));
+                merge(
+                    value,
+                    under,
+                    Overrides.OWN_NAMES.contains(above + key),
+                    yields,
+                    above + key + ".")));
       } else if (under == null || !value.isEmpty()) {
         merged.add(entry);
       }

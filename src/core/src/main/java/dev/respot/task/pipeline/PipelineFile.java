@@ -105,7 +105,7 @@ public final class PipelineFile {
             entries);
       } catch (BadInput e) {
         // A mistake in the defaults is the same for every task, but for that task's name.
-        errors.putIfAbsent(String.valueOf(e.getMessage()).replaceFirst(": [-a-z0-9]+\\.", ": "), e);
+        errors.putIfAbsent(e.getMessage().replaceFirst(": [-a-z0-9]+\\.", ": "), e);
       }
     }
     if (!errors.isEmpty()) {
@@ -154,7 +154,7 @@ public final class PipelineFile {
     try {
       return batchJobs.apply(file);
     } catch (BadInput e) {
-      throw root.errorAt("batch.job", String.valueOf(e.getMessage()));
+      throw root.errorAt("batch.job", e.getMessage());
     }
   }
 

@@ -23,8 +23,10 @@ import org.yaml.snakeyaml.nodes.Tag;
  */
 public final class Overrides {
   /** Below these keys a name is the user's own, with its case and its dots, and a value is text. */
+  public static final List<String> OWN_NAMES = List.of("env", "secrets", "inputs", "mounts");
+
   private static final Pattern OWN_NAME =
-      Pattern.compile("(?i)(defaults\\.)?(env|secrets|inputs|mounts)\\..*");
+      Pattern.compile("(?i)(defaults\\.)?(" + String.join("|", OWN_NAMES) + ")\\..*");
 
   private static final Pattern COLLECTION = Pattern.compile("\\[|\\{(?!(step|checkpoint)})");
 
