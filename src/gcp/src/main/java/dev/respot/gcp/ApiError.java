@@ -102,6 +102,15 @@ public final class ApiError extends RuntimeException {
     }
   }
 
+  /** What the calls return. Their failure is thrown as a fault that names the activity. */
+  public static <T> T asking(String activity, Supplier<T> calls) {
+    try {
+      return calls.get();
+    } catch (ApiError e) {
+      throw e.asFault(activity);
+    }
+  }
+
   public int status() {
     return status;
   }

@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongConsumer;
@@ -59,18 +60,15 @@ public final class BucketStore implements ObjectStore {
 
   @Override
   public Optional<Content> read(ObjectUri uri) {
-    try {
-      return Calls.find(
-              () -> {
-                HttpResponse response = objects.get(uri.bucket(), uri.name()).executeMedia();
-                String generation =
-                    response.getHeaders().getFirstHeaderStringValue("x-goog-generation");
-                return new Content(body(response, MAX_READ_BYTES + 1), Long.parseLong(generation));
-              })
-          .map(content -> withinLimit(content, uri));
-    } catch (ApiError e) {
-      throw e.asFault("reading " + uri);
-    }
+    return find(
+            "reading " + uri,
+            () -> {
+              HttpResponse response = objects.get(uri.bucket(), uri.name()).executeMedia();
+              String generation =
+                  response.getHeaders().getFirstHeaderStringValue("x-goog-generation");
+              return new Content(body(response, MAX_READ_BYTES + 1), Long.parseLong(generation));
+            })
+        .map(content -> withinLimit(content, uri));
   }
 
   private static Content withinLimit(Content content, ObjectUri uri) {
@@ -86,42 +84,33 @@ public final class BucketStore implements ObjectStore {
       return new byte[0];
     }
     ObjectUri uri = object.uri();
-    try {
-      return Calls.find(
-              () -> {
-                Storage.Objects.Get get =
-                    objects.get(uri.bucket(), uri.name()).setGeneration(object.generation());
-                get.getRequestHeaders().setRange("bytes=" + offset + "-" + (offset + length - 1));
-                return body(get.executeMedia(), length);
-              })
-          .orElseThrow(
-              () ->
-                  new CloudFault(CloudFault.Kind.TRANSIENT, uri + " changed since it was listed"));
-    } catch (ApiError e) {
-      throw e.asFault("reading " + uri);
-    }
+    return find(
+            "reading " + uri,
+            () -> {
+              Storage.Objects.Get get =
+                  objects.get(uri.bucket(), uri.name()).setGeneration(object.generation());
+              get.getRequestHeaders().setRange("bytes=" + offset + "-" + (offset + length - 1));
+              return body(get.executeMedia(), length);
+            })
+        .orElseThrow(
+            () -> new CloudFault(CloudFault.Kind.TRANSIENT, uri + " changed since it was listed"));
   }
 
   @Override
   public Optional<ObjectInfo> stat(ObjectUri uri) {
-    try {
-      return Calls.find(
-              () -> objects.get(uri.bucket(), uri.name()).setFields(OBJECT_FIELDS).execute())
-          .map(object -> info(uri.bucket(), object));
-    } catch (ApiError e) {
-      throw e.asFault("looking up " + uri);
-    }
+    return find(
+            "looking up " + uri,
+            () -> objects.get(uri.bucket(), uri.name()).setFields(OBJECT_FIELDS).execute())
+        .map(object -> info(uri.bucket(), object));
   }
 
   @Override
   public Optional<String> location(String bucket) {
-    try {
-      return Calls.find(() -> buckets.get(bucket).setFields("location").execute())
-          .map(found -> found.getLocation())
-          .map(location -> location.toLowerCase(Locale.ROOT));
-    } catch (ApiError e) {
-      throw e.asFault("looking up the bucket " + bucket);
-    }
+    return find(
+            "looking up the bucket " + bucket,
+            () -> buckets.get(bucket).setFields("location").execute())
+        .map(found -> found.getLocation())
+        .map(location -> location.toLowerCase(Locale.ROOT));
   }
 
   @Override
@@ -264,5 +253,9 @@ public final class BucketStore implements ObjectStore {
         Instant.ofEpochMilli(object.getTimeCreated().getValue()),
         object.getCrc32c(),
         requireNonNullElse(object.getMetadata(), Map.of()));
+  }
+
+  private static <T> Optional<T> find(String activity, Callable<T> call) {
+    return ApiError.asking(activity, () -> Calls.find(call));
   }
 }

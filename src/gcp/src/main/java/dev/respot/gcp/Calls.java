@@ -38,7 +38,7 @@ public final class Calls {
 
   private Calls() {}
 
-  /** Runs a call that is safe to repeat. Whatever goes wrong is thrown as an {@link ApiError}. */
+  /** Runs a call that is safe to repeat. It throws only {@link ApiError} and {@link BadInput}. */
   @SuppressWarnings("unchecked") // The guard returns what the call did.
   public static <T> T run(Callable<T> call) {
     try {

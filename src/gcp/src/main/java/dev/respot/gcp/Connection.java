@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * @param endpoint the local cloud's address; null for Google Cloud itself
  */
 public record Connection(@Nullable String endpoint, Credentials credentials) {
+  /** Every API, so that IAM alone decides what an account may do. */
+  public static final String SCOPE = "https://www.googleapis.com/auth/cloud-platform";
+
   /** Left to itself, each client starts a thread for each of its first thousand calls. */
   private static final Executor REQUESTS = ThreadFanout.daemons("respot-request");
 
@@ -46,9 +49,7 @@ public record Connection(@Nullable String endpoint, Credentials credentials) {
       GoogleCredentials login, @Nullable String endpoint, Map<String, String> env) {
     return new Connection(
         endpoint,
-        login
-            .createScoped("https://www.googleapis.com/auth/cloud-platform")
-            .createWithQuotaProject(env.get("GOOGLE_CLOUD_QUOTA_PROJECT")));
+        login.createScoped(SCOPE).createWithQuotaProject(env.get("GOOGLE_CLOUD_QUOTA_PROJECT")));
   }
 
   /** Never looks for credentials, and so never for a metadata server. */
@@ -70,6 +71,10 @@ public record Connection(@Nullable String endpoint, Credentials credentials) {
                       "this needs a cloud to read from; set RESPOT_PROJECT or RESPOT_LOCAL");
                 })
             .build());
+  }
+
+  public boolean isLocal() {
+    return endpoint != null;
   }
 
   /** The address of a service that is called without a generated client. */

@@ -43,6 +43,12 @@ public interface GoogleBackend<S extends MachineSpec> extends Backend<S> {
     return List.of();
   }
 
+  /** The command that opens a shell on that VM of the unit's. */
+  static List<String> sshToVm(Unit unit, String vm) {
+    return List.of(
+        "gcloud", "compute", "ssh", vm, "--project=" + unit.project(), "--zone=" + unit.zone());
+  }
+
   /** The backend of a spec. */
   @SuppressWarnings("unchecked") // Backends pairs each spec with the backend of its type.
   static GoogleBackend<MachineSpec> of(Backends backends, MachineSpec spec) {

@@ -61,10 +61,7 @@ final class PubSubMessages implements Messages {
     }
     PublishRequest request =
         PublishRequest.newBuilder().setTopic(deployment.topic(topic)).addAllMessages(batch).build();
-    try {
-      client.run(topics -> topics.publish(request));
-    } catch (ApiError e) {
-      throw e.asFault("publishing to " + request.getTopic());
-    }
+    ApiError.asking(
+        "publishing to " + request.getTopic(), () -> client.run(topics -> topics.publish(request)));
   }
 }

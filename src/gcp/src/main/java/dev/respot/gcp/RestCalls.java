@@ -56,7 +56,7 @@ public final class RestCalls {
 
   /** Preempts a unit of a kind on which Google itself offers no such drill. */
   public Outcome preemptLocally(Unit unit, int node, String kind) {
-    if (connection.endpoint() == null) {
+    if (!connection.isLocal()) {
       String why =
           "Google has no way to force a preemption of "
               + kind

@@ -197,24 +197,21 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
 
   @Override
   public List<String> ssh(Unit unit, int node, int host) {
-    try {
-      String id =
-          BatchSightings.instanceId(tasks(unit))
-              .orElseThrow(
-                  () ->
-                      new BadInput("Batch has not named the job's VM yet; try again when it runs"));
-      String vm =
-          rest.get(
-                  "compute",
-                  "/compute/v1/projects/%s/zones/%s/instances/%s"
-                      .formatted(unit.project(), unit.zone(), id))
-              .path("name")
-              .asText();
-      return List.of(
-          "gcloud", "compute", "ssh", vm, "--project=" + unit.project(), "--zone=" + unit.zone());
-    } catch (ApiError e) {
-      throw e.asFault("finding the VM of " + unit.name());
-    }
+    return GoogleBackend.sshToVm(
+        unit, ApiError.asking("finding the VM of " + unit.name(), () -> vmName(unit)));
+  }
+
+  private String vmName(Unit unit) {
+    String id =
+        BatchSightings.instanceId(tasks(unit))
+            .orElseThrow(
+                () -> new BadInput("Batch has not named the job's VM yet; try again when it runs"));
+    return rest.get(
+            "compute",
+            "/compute/v1/projects/%s/zones/%s/instances/%s"
+                .formatted(unit.project(), unit.zone(), id))
+        .path("name")
+        .asText();
   }
 
   @Override

@@ -23,7 +23,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Supplier;
 
 /** The catalog's source on the Billing Catalog, Compute and Cloud TPU APIs. */
 public record GoogleCatalog(RestCalls rest, Fanout fanout) implements CatalogSource {
@@ -43,7 +42,7 @@ public record GoogleCatalog(RestCalls rest, Fanout fanout) implements CatalogSou
 
   @Override
   public Machines machines(String project) {
-    return asking(
+    return ApiError.asking(
         "listing machine types",
         () -> {
           Map<String, MachineType> types = new TreeMap<>();
@@ -105,7 +104,7 @@ public record GoogleCatalog(RestCalls rest, Fanout fanout) implements CatalogSou
 
   @Override
   public Map<String, List<Zone>> tpus(String project) {
-    return asking(
+    return ApiError.asking(
         "listing TPU types",
         () -> {
           String root = "/v2/projects/" + project + "/locations";
@@ -149,7 +148,7 @@ public record GoogleCatalog(RestCalls rest, Fanout fanout) implements CatalogSou
 
   @Override
   public Rates rates() {
-    return asking(
+    return ApiError.asking(
         "reading the Billing Catalog",
         () -> {
           Skus skus = new Skus();
@@ -167,7 +166,7 @@ public record GoogleCatalog(RestCalls rest, Fanout fanout) implements CatalogSou
 
   @Override
   public Allowance allowance(String project) {
-    return asking(
+    return ApiError.asking(
         "reading the quotas and subnets of " + project, new Allowances(rest, project)::read);
   }
 
@@ -185,13 +184,5 @@ public record GoogleCatalog(RestCalls rest, Fanout fanout) implements CatalogSou
 
   private static List<Zone> sorted(List<Zone> zones) {
     return zones.stream().distinct().sorted(comparing(Zone::name)).toList();
-  }
-
-  private static <T> T asking(String activity, Supplier<T> calls) {
-    try {
-      return calls.get();
-    } catch (ApiError e) {
-      throw e.asFault(activity);
-    }
   }
 }

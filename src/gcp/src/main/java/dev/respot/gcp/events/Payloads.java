@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Decodes what a Pub/Sub message carries. It never throws. */
+/** Decodes what a Pub/Sub message carries. Its public methods do not throw on bad input. */
 public final class Payloads {
   static final int MAX_DEPTH = 100;
   static final StreamReadConstraints LIMITS =

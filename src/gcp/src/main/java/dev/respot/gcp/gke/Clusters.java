@@ -46,7 +46,7 @@ final class Clusters {
   }
 
   private boolean allowsAll() {
-    return allowed.isEmpty() && connection.endpoint() != null;
+    return allowed.isEmpty() && connection.isLocal();
   }
 
   /** The one of that name in the zone's region, as it is now. */

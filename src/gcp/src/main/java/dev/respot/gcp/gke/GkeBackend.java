@@ -143,15 +143,15 @@ public final class GkeBackend implements GoogleBackend<GkeSpec> {
 
   @Override
   public List<Unit> listOwned(String project) {
-    try {
-      List<Cluster> listed = clusters.allowsAnyIn(project) ? clusters.list(project) : List.of();
-      return listed.stream()
-          .filter(clusters::allows)
-          .flatMap(cluster -> on(cluster).listOwned(cluster).stream())
-          .toList();
-    } catch (ApiError e) {
-      throw e.asFault("listing the JobSets of " + project);
-    }
+    return ApiError.asking(
+        "listing the JobSets of " + project,
+        () -> {
+          List<Cluster> listed = clusters.allowsAnyIn(project) ? clusters.list(project) : List.of();
+          return listed.stream()
+              .filter(clusters::allows)
+              .flatMap(cluster -> on(cluster).listOwned(cluster).stream())
+              .toList();
+        });
   }
 
   @Override
@@ -220,13 +220,12 @@ public final class GkeBackend implements GoogleBackend<GkeSpec> {
   }
 
   private <T> T require(Unit unit, Function<Cluster, T> work) {
-    try {
-      return clusters
-          .onClusterOf(unit, work)
-          .orElseThrow(() -> new BadInput("the cluster " + unit.cluster() + " is gone"));
-    } catch (ApiError e) {
-      throw e.asFault("looking up the pods of " + unit.name());
-    }
+    return ApiError.asking(
+        "looking up the pods of " + unit.name(),
+        () ->
+            clusters
+                .onClusterOf(unit, work)
+                .orElseThrow(() -> new BadInput("the cluster " + unit.cluster() + " is gone")));
   }
 
   private JobSetUnits on(Cluster cluster) {

@@ -125,9 +125,7 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
             .setRuntimeVersion(spec.runtimeVersion())
             .putAllLabels(Labels.of(deployment, boot))
             .putMetadata("startup-script", StartupScript.of(unit, boot, ""));
-    node.getServiceAccountBuilder()
-        .setEmail(boot.serviceAccount())
-        .addScope("https://www.googleapis.com/auth/cloud-platform");
+    node.getServiceAccountBuilder().setEmail(boot.serviceAccount()).addScope(Connection.SCOPE);
     Network network = spec.network();
     node.getNetworkConfigBuilder()
         .setEnableExternalIps(requireNonNullElse(network.externalIp(), true));
@@ -223,22 +221,20 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
 
   @Override
   public List<String> ssh(Unit unit, int node, int host) {
-    try {
-      String name =
-          tpus.get(unit).map(resource -> nodeNames(unit, resource).get(node)).orElse(unit.name());
-      return List.of(
-          "gcloud",
-          "compute",
-          "tpus",
-          "tpu-vm",
-          "ssh",
-          name,
-          "--project=" + unit.project(),
-          "--zone=" + unit.zone(),
-          "--worker=" + host);
-    } catch (ApiError e) {
-      throw e.asFault("looking up " + unit.name());
-    }
+    String name =
+        ApiError.asking("looking up " + unit.name(), () -> tpus.get(unit))
+            .map(resource -> nodeNames(unit, resource).get(node))
+            .orElse(unit.name());
+    return List.of(
+        "gcloud",
+        "compute",
+        "tpus",
+        "tpu-vm",
+        "ssh",
+        name,
+        "--project=" + unit.project(),
+        "--zone=" + unit.zone(),
+        "--worker=" + host);
   }
 
   @Override

@@ -66,24 +66,20 @@ public final class AdoptedBackend implements GoogleBackend<AdoptedSpec> {
 
   @Override
   public void vet(AdoptedSpec spec, String project, List<Zone> zones) {
-    try {
-      Instance vm =
-          compute
-              .get(Unit.listed(name(), project, zones.get(0), spec.name()))
-              .orElseThrow(
-                  () ->
-                      new BadInput(
-                          "there is no VM "
-                              + spec.name()
-                              + " in "
-                              + zones.get(0)
-                              + "; check its name and zone"));
-      Optional<String> objection = Ownership.objection(vm);
-      if (objection.isPresent()) {
-        throw new BadInput(objection.get());
-      }
-    } catch (ApiError e) {
-      throw e.asFault("looking up " + spec.name());
+    Unit unit = Unit.listed(name(), project, zones.get(0), spec.name());
+    Instance vm =
+        ApiError.asking("looking up " + spec.name(), () -> compute.get(unit))
+            .orElseThrow(
+                () ->
+                    new BadInput(
+                        "there is no VM "
+                            + spec.name()
+                            + " in "
+                            + zones.get(0)
+                            + "; check its name and zone"));
+    Optional<String> objection = Ownership.objection(vm);
+    if (objection.isPresent()) {
+      throw new BadInput(objection.get());
     }
   }
 
@@ -250,7 +246,7 @@ public final class AdoptedBackend implements GoogleBackend<AdoptedSpec> {
 
   @Override
   public List<String> ssh(Unit unit, int node, int host) {
-    return ComputeApi.ssh(unit);
+    return GoogleBackend.sshToVm(unit, unit.name());
   }
 
   @Override

@@ -20,9 +20,7 @@ final class AdoptedSightings {
   private AdoptedSightings() {}
 
   static Sighting of(Unit unit, Optional<Instance> instance, List<Operation> operations) {
-    Optional<Instance> found =
-        instance.filter(
-            vm -> unit.machineId() == null || unit.machineId().equals(VmSightings.id(vm.getId())));
+    Optional<Instance> found = instance.filter(vm -> VmSightings.isOf(unit, vm));
     Sighting sighting = found.map(AdoptedSightings::of).orElse(Sighting.of(Presence.ABSENT));
     if (sighting.is(Presence.UP)) {
       return sighting;
@@ -40,7 +38,7 @@ final class AdoptedSightings {
     Optional<Operation> start =
         operations.stream()
             .filter(each -> each.getClientOperationId().equals(unit.requestId("start")))
-            .max(comparing(Operation::getInsertTime));
+            .max(VmSightings.BY_TIME);
     if (start.isEmpty()) {
       return isGoogleRestarting(vm, operations)
           ? stopped.withPresence(Presence.PENDING)

@@ -172,16 +172,6 @@ final class ComputeApi {
     return "/compute/v1/projects/" + unit.project() + "/zones/" + unit.zone();
   }
 
-  static List<String> ssh(Unit unit) {
-    return List.of(
-        "gcloud",
-        "compute",
-        "ssh",
-        unit.name(),
-        "--project=" + unit.project(),
-        "--zone=" + unit.zone());
-  }
-
   static Zone zoneOf(Instance instance) {
     return new Zone(Protos.lastPart(instance.getZone()));
   }

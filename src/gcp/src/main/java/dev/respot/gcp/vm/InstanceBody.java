@@ -16,6 +16,7 @@ import com.google.cloud.compute.v1.ServiceAccount;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.Deployment;
+import dev.respot.gcp.Connection;
 import dev.respot.gcp.Labels;
 import dev.respot.gcp.Protos;
 import dev.respot.gcp.StartupScript;
@@ -63,7 +64,7 @@ record InstanceBody(VmSpec spec, Unit unit, Boot boot) {
             .addServiceAccounts(
                 ServiceAccount.newBuilder()
                     .setEmail(boot.serviceAccount())
-                    .addScopes("https://www.googleapis.com/auth/cloud-platform"));
+                    .addScopes(Connection.SCOPE));
     accelerators(instance);
     boolean gpus = spec.hardware().hasGpus() || instance.getGuestAcceleratorsCount() > 0;
     disks(instance, gpus);

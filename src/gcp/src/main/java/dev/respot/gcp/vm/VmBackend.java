@@ -118,7 +118,7 @@ public final class VmBackend implements GoogleBackend<VmSpec> {
 
   @Override
   public List<String> ssh(Unit unit, int node, int host) {
-    return ComputeApi.ssh(unit);
+    return GoogleBackend.sshToVm(unit, unit.name());
   }
 
   @Override

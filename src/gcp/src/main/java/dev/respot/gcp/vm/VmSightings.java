@@ -11,6 +11,7 @@ import dev.respot.backend.Unit;
 import dev.respot.placement.Refusal;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Termination;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -18,12 +19,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a unit's state from its instance, and its story from the operations on it. */
 final class VmSightings {
+  /** Their text carries an offset, which changes with summer time, so it does not sort. */
+  static final Comparator<Operation> BY_TIME =
+      comparing(operation -> ComputeEvents.timeOf(operation.getInsertTime()));
+
   private VmSightings() {}
 
   static Sighting of(Unit unit, Optional<Instance> found, Supplier<List<Operation>> story) {
-    // A VM of the same name and another id is a stray, not this unit.
-    Optional<Instance> instance =
-        found.filter(vm -> unit.machineId() == null || unit.machineId().equals(id(vm.getId())));
+    Optional<Instance> instance = found.filter(vm -> isOf(unit, vm));
     Sighting sighting = instance.map(VmSightings::of).orElse(Sighting.of(Presence.ABSENT));
     if (sighting.is(Presence.UP) || (sighting.is(Presence.PENDING) && !unit.settled())) {
       return sighting;
@@ -32,7 +35,7 @@ final class VmSightings {
     Optional<Operation> insert =
         operations.stream()
             .filter(operation -> operation.getOperationType().equals("insert"))
-            .max(comparing(operation -> ComputeEvents.timeOf(operation.getInsertTime())));
+            .max(BY_TIME);
     // A VM whose insert is failing can show as STOPPING before it disappears.
     if (!unit.settled() && insert.isPresent()) {
       Operation operation = insert.get();
@@ -49,6 +52,11 @@ final class VmSightings {
     }
     String machineId = sighting.machineId() != null ? sighting.machineId() : unit.machineId();
     return sighting.withEnd(firstEnd(unit.withMachineId(machineId), operations));
+  }
+
+  /** A VM of the same name and another id is a stray, not this unit. */
+  static boolean isOf(Unit unit, Instance vm) {
+    return unit.machineId() == null || unit.machineId().equals(id(vm.getId()));
   }
 
   static @Nullable Termination firstEnd(Unit unit, List<Operation> operations) {

@@ -25,7 +25,9 @@ public final class SecretWebhooks implements Webhooks {
   public SecretWebhooks(Connection connection, String project) {
     this.connection = connection;
     this.project = project;
-    posts = Suppliers.memoize(() -> new WebhookPosts(Duration.ofSeconds(isLocal() ? 3 : 10)));
+    posts =
+        Suppliers.memoize(
+            () -> new WebhookPosts(Duration.ofSeconds(connection.isLocal() ? 3 : 10)));
   }
 
   @Override
@@ -46,7 +48,8 @@ public final class SecretWebhooks implements Webhooks {
     try {
       String data =
           new RestCalls(connection).get("secretmanager", path).at("/payload/data").asText();
-      return new WebhookUrl(secret, new String(Base64.getDecoder().decode(data), UTF_8), isLocal());
+      return new WebhookUrl(
+          secret, new String(Base64.getDecoder().decode(data), UTF_8), connection.isLocal());
     } catch (ApiError e) {
       if (e.isTransient()) {
         throw e.asFault("reading the secret " + secret);
@@ -56,14 +59,10 @@ public final class SecretWebhooks implements Webhooks {
               .formatted(
                   secret,
                   e.getMessage(),
-                  isLocal()
+                  connection.isLocal()
                       ? "write the URL into that file"
                       : "create it, and add it to Terraform's webhook_secrets"),
           e);
     }
-  }
-
-  private boolean isLocal() {
-    return connection.endpoint() != null;
   }
 }

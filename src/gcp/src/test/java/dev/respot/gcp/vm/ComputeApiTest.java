@@ -9,10 +9,7 @@ import com.google.cloud.compute.v1.InsertInstanceRequest;
 import com.google.cloud.compute.v1.Instance;
 import com.google.cloud.compute.v1.InstancesClient;
 import com.google.cloud.compute.v1.InstancesSettings;
-import com.google.cloud.compute.v1.ListZoneOperationsRequest;
 import com.google.cloud.compute.v1.Operation;
-import com.google.cloud.compute.v1.ZoneOperationsClient;
-import com.google.cloud.compute.v1.ZoneOperationsSettings;
 import com.sun.net.httpserver.HttpExchange;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.Json;
@@ -117,20 +114,14 @@ class ComputeApiTest {
 
   @Test
   void operationsOnEveryPage() throws IOException {
-    List<Operation> ours = compute.operationsOn(UNIT);
-    ZoneOperationsSettings.Builder settings = ZoneOperationsSettings.newBuilder();
-    server.connection().configure(settings);
-    try (ZoneOperationsClient client = ZoneOperationsClient.create(settings.build())) {
-      ListZoneOperationsRequest request =
-          ListZoneOperationsRequest.newBuilder()
-              .setProject(UNIT.project())
-              .setZone(UNIT.zone().name())
-              .setFilter(
-                  "targetLink=\"https://www.googleapis.com/compute/v1/projects/my-project/zones/us-central1-a/instances/trainer-1\"")
-              .build();
-      assertThat(client.list(request).iterateAll()).hasSize(2).containsExactlyElementsOf(ours);
-    }
+    String filter =
+        "filter=targetLink=\"https://www.googleapis.com/compute/v1/projects/my-project/zones/us-central1-a/instances/trainer-1\"";
 
-    assertThat(calls.subList(0, 2)).isEqualTo(calls.subList(2, 4));
+    assertThat(compute.operationsOn(UNIT))
+        .extracting(Operation::getName)
+        .containsExactly("one", "one");
+    assertThat(calls)
+        .extracting(Call::query)
+        .containsExactly(Set.of(filter), Set.of(filter, "pageToken=" + PAGE_TOKEN));
   }
 }
