@@ -14,7 +14,10 @@ import org.jspecify.annotations.Nullable;
 public record Artifact(
     String path, ObjectUri uri, long size, long generation, @Nullable String crc32c) {
   static Artifact of(Copy copy, String path) {
-    ObjectInfo object = copy.object();
+    return of(path, copy.object());
+  }
+
+  public static Artifact of(String path, ObjectInfo object) {
     return new Artifact(path, object.uri(), object.size(), object.generation(), object.crc32c());
   }
 }

@@ -79,4 +79,9 @@ public interface ObjectStore {
       throw fault;
     }
   }
+
+  /** Writes an empty object, whose name says it all, unless it exists. */
+  default void mark(ObjectUri uri) {
+    writeOnce(uri, new byte[0], Map.of());
+  }
 }

@@ -30,6 +30,12 @@ public record ObjectUri(String bucket, String name) {
     return new ObjectUri(bucket, asFolder().name + path);
   }
 
+  /** An object's or a folder's own name, without the folders above it. */
+  public String lastPart() {
+    int end = name.endsWith("/") ? name.length() - 1 : name.length();
+    return name.substring(name.lastIndexOf('/', end - 1) + 1, end);
+  }
+
   @JsonValue
   @Override
   public String toString() {

@@ -14,6 +14,7 @@ import dev.respot.placement.Offer;
 import dev.respot.placement.Placement;
 import dev.respot.task.TaskSpec;
 import dev.respot.termination.Milestones;
+import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
 import dev.respot.termination.Utilisation;
 import io.soabase.recordbuilder.core.RecordBuilder;
@@ -134,6 +135,10 @@ public record AttemptSummary(
   public Optional<ResumeCheck> resumed() {
     return Optional.ofNullable(resumedFrom)
         .map(any -> requireNonNullElse(resumeCheck, ResumeCheck.UNCONFIRMED));
+  }
+
+  public boolean wasPreempted() {
+    return end != null && end.reason() == Reason.PREEMPTED;
   }
 
   /** From its orders to its end and its last upload, or to now. */

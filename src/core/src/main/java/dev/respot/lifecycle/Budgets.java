@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * What a task has used up. Each kind of end has its own count.
  *
  * @param preemptions all of them, for the fallback to on-demand
- * @param fruitless preemptions since the last new checkpoint
+ * @param fruitless preemptions, time limits, stops and deletes since the last new checkpoint
  * @param faults infrastructure faults since the last new checkpoint
  * @param failures the user's own errors
  * @param streak attempts since the last new checkpoint, for the back-off

@@ -19,7 +19,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The world as one pass of the reconciler saw it: all that a decision may use besides the record.
+ * What one pass of the reconciler saw of the world, for a decision to weigh with the record.
  *
  * @param sightings by unit name
  * @param reports the current attempt's, by member
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param findings present only when the task's phase asked for a survey
  * @param unreadable why the checkpoints cannot be read until a person acts
  * @param event the one that woke the task
- * @param news of the machines that the task names, where {@code supply} has none
+ * @param news by zone, where {@code supply} has none; respot itself leaves it empty
  * @param folder for a task that has yet to see its checkpoint folder free
  * @param usage what each member's heartbeat says
  */

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param spec with the project and the service account filled in
  * @param goal {@code RUNNING} while the task wants to run, else the state that it is coming to
  * @param goalWhy why it no longer wants to run
- * @param note the message of the latest change
+ * @param note how the task stands, in words; most changes leave their message here
  * @param commands how many have been applied; a command applies only to the count it was made for
  * @param attempts how many have begun
  * @param serial how many units and holds on a slot have been named

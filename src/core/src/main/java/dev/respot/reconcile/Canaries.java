@@ -2,12 +2,9 @@ package dev.respot.reconcile;
 
 import dev.respot.cloud.Hashes;
 import dev.respot.cloud.Json;
-import dev.respot.cloud.Messages;
-import dev.respot.cloud.Messages.Message;
 import dev.respot.lifecycle.Command;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 
 /** Passes {@code doctor}'s canary from the events topic to the commands topic to a timer. */
 public record Canaries(Ports ports, Paths paths) {
@@ -26,9 +23,8 @@ public record Canaries(Ports ports, Paths paths) {
   }
 
   public void atEvents(String id) {
-    byte[] command = Json.bytes(new Command.Canary(id, false));
     passed(Stage.EVENTS, id);
-    ports.messages().publish(Messages.Topic.COMMANDS, List.of(new Message(command, Map.of())));
+    ports.send(List.of(new Command.Canary(id, false)));
   }
 
   public void atCommands(Command.Canary canary) {
@@ -40,7 +36,6 @@ public record Canaries(Ports ports, Paths paths) {
   }
 
   private void passed(Stage stage, String id) {
-    String receipt = stage.receiptId(id);
-    new Journal(ports.store()).add(paths.receipt(receipt), Receipt.accepted(receipt, "passed"));
+    new Receipts(ports, paths).accept(stage.receiptId(id), "passed");
   }
 }

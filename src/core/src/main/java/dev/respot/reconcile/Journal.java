@@ -28,6 +28,11 @@ public record Journal(ObjectStore store) {
         uri, bytes, bytes.length <= MAX_INLINE_BYTES ? Map.of(BODY_KEY, json) : Map.of());
   }
 
+  /** Offers a document, and returns whichever was offered there first. */
+  public <T> T first(ObjectUri uri, T own, Class<T> type) {
+    return add(uri, own) ? own : get(uri, type).orElse(own);
+  }
+
   public <T> Optional<T> get(ObjectUri uri, Class<T> type) {
     return store.read(uri).map(content -> Json.read(content.bytes(), type, uri));
   }

@@ -32,6 +32,11 @@ public record Paths(Deployment deployment) {
     return active().resolve(task.path() + "/");
   }
 
+  /** The task's marker as of that change. */
+  public ObjectUri active(TaskId task, long sequence) {
+    return active(task).resolve(Long.toString(sequence));
+  }
+
   /** A pipeline is in that index while a command has yet to reach all of its tasks. */
   public ObjectUri activePipeline(String name) {
     return active().resolve(PIPELINE_MARK + name + ".");

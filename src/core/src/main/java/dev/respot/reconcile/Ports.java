@@ -3,13 +3,18 @@ package dev.respot.reconcile;
 import dev.respot.backend.Backends;
 import dev.respot.catalog.CatalogSource;
 import dev.respot.cloud.Fanout;
+import dev.respot.cloud.Json;
 import dev.respot.cloud.Log;
 import dev.respot.cloud.Messages;
+import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.Timers;
 import dev.respot.cloud.Webhooks;
+import dev.respot.lifecycle.Command;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Everything outside that the handlers touch. */
@@ -36,5 +41,14 @@ public record Ports(
       Fanout fanout,
       Log log) {
     this(store, backends, messages, timers, clock, fanout, log, null, null);
+  }
+
+  /** Publishes to the commands topic. */
+  public void send(List<? extends Command> commands) {
+    if (!commands.isEmpty()) {
+      messages.publish(
+          Messages.Topic.COMMANDS,
+          commands.stream().map(command -> new Message(Json.bytes(command), Map.of())).toList());
+    }
   }
 }

@@ -58,6 +58,11 @@ public final class Records {
             });
   }
 
+  /** As {@link #load}, for a caller that will not save. */
+  public Optional<TaskRecord> find(String task) {
+    return load(task).map(Loaded::record);
+  }
+
   /** Saves over {@code old}, and keeps whatever a later release has added to the same task. */
   public Loaded save(TaskRecord record, @Nullable Loaded old) {
     String task = record.id().name();

@@ -1,6 +1,7 @@
 package dev.respot.reconcile;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.backend.Boot;
 import dev.respot.checkpoint.ResumePoint;
@@ -11,6 +12,7 @@ import dev.respot.lifecycle.Requester;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.TaskId;
+import dev.respot.task.TaskSpec;
 import dev.respot.task.Timings;
 import java.time.Duration;
 import java.util.Collections;
@@ -33,6 +35,14 @@ public record Settings(
 
   public Paths paths() {
     return new Paths(deployment);
+  }
+
+  /** The task with its project and service account filled in. */
+  public TaskSpec withDefaults(TaskSpec written) {
+    return written
+        .withProject(requireNonNullElse(written.project(), deployment.project()))
+        .withServiceAccount(
+            requireNonNullElse(written.serviceAccount(), deployment.trainingAccount()));
   }
 
   /** For the task's next launch. */

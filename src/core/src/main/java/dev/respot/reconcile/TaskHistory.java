@@ -3,17 +3,21 @@ package dev.respot.reconcile;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.Change.Kind;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.TaskState;
 import dev.respot.termination.Termination;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** A task's record with everything that has happened to it. */
 public record TaskHistory(TaskRecord record, List<Change> changes) {
+  private static final Set<Kind> GOING_ON =
+      Set.of(Kind.COMMAND_ACCEPTED, Kind.LAUNCHING, Kind.LAUNCH_REFUSED);
 
   /** The record must have been loaded first: a change leaves its outbox only once it is stored. */
   public static TaskHistory read(ObjectStore store, Paths paths, TaskRecord record) {
@@ -48,14 +52,26 @@ public record TaskHistory(TaskRecord record, List<Change> changes) {
     return List.copyOf(attempts.values());
   }
 
-  /** What a failed task's last attempt printed last, if that says anything. */
+  /** What the attempt that failed the task printed last, if that says anything. */
   public Optional<String> lastError() {
-    return attempts().stream()
-        .filter(
-            attempt -> record.state() == TaskState.FAILED && attempt.number() == record.attempts())
-        .findAny()
-        .map(AttemptSummary::end)
-        .flatMap(Termination::errorLine);
+    return record.state() == TaskState.FAILED ? lastErrorIn(changes) : Optional.empty();
+  }
+
+  /**
+   * As above, from a failed task's latest changes. An attempt that it went on from did not fail it.
+   */
+  public static Optional<String> lastErrorIn(List<Change> changes) {
+    AttemptSummary last = null;
+    for (Change change : changes) {
+      AttemptSummary attempt = change.attempt();
+      if (change.kind() == Kind.ATTEMPT_ENDED
+          || (attempt != null && last != null && attempt.number() == last.number())) {
+        last = attempt;
+      } else if (GOING_ON.contains(change.kind()) && !change.state().isAtRest()) {
+        last = null;
+      }
+    }
+    return Optional.ofNullable(last).map(AttemptSummary::end).flatMap(Termination::errorLine);
   }
 
   public List<Change> refusals() {

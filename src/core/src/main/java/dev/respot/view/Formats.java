@@ -3,7 +3,6 @@ package dev.respot.view;
 import static java.util.stream.Collectors.joining;
 
 import dev.respot.cloud.Durations;
-import dev.respot.cloud.Sizes;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -25,10 +24,6 @@ public final class Formats {
 
   public static String between(Instant from, Instant to) {
     return Durations.format(Duration.between(from, to));
-  }
-
-  public static String bytes(long count) {
-    return Sizes.format(count);
   }
 
   public static String usd(double amount) {

@@ -59,9 +59,13 @@ public record Goodput(
     return (double) useful.toNanos() / paid.toNanos();
   }
 
-  /** Rounded down, so that 100% means that nothing was lost. */
   public String percent() {
-    return (int) (100 * share()) + "%";
+    return percent(useful, paid);
+  }
+
+  /** Rounded down, so that 100% means that nothing was lost. */
+  public static String percent(Duration useful, Duration paid) {
+    return useful.multipliedBy(100).dividedBy(paid) + "%";
   }
 
   public String lossInWords() {

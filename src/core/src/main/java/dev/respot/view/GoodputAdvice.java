@@ -63,7 +63,7 @@ final class GoodputAdvice {
     } else if (spec.program().image() != null) {
       return "Use a bootImage that already has Docker, so that no machine installs it.";
     }
-    return mayFallBack(spec.policy()) && attempts.stream().anyMatch(TimeBreakdown::wasPreempted)
+    return mayFallBack(spec.policy()) && attempts.stream().anyMatch(AttemptSummary::wasPreempted)
         ? "Every new machine boots; a lower policy.onDemandAfter.preemptions means fewer of them."
         : "Every new machine boots; no setting shortens that.";
   }

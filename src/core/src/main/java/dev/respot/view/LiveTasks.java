@@ -46,24 +46,31 @@ public final class LiveTasks {
   }
 
   public synchronized Look look() {
+    int leftOut = refresh();
+    return new Look(
+        histories().map(history -> queries.view(history, List.of())).toList(),
+        known.values().stream().map(Known::problem).filter(Objects::nonNull).sorted().toList(),
+        leftOut);
+  }
+
+  public synchronized PipelineView view(PipelineRecord pipeline) {
+    refresh();
+    return PipelineView.of(
+        pipeline, queries.roster(pipeline), histories().map(TaskHistory::record).toList());
+  }
+
+  /** Returns how many are past the limit. */
+  private int refresh() {
     List<ObjectInfo> all = queries.ports().store().listAll(queries.settings().paths().records());
     List<ObjectInfo> kept =
         all.stream().sorted(comparing(ObjectInfo::created).reversed()).limit(MAX_TASKS).toList();
     known.keySet().retainAll(kept.stream().map(ObjectInfo::uri).collect(Collectors.toSet()));
     queries.ports().fanout().each(kept.stream().filter(this::hasChanged).toList(), this::read);
-    return new Look(
-        known.values().stream()
-            .map(Known::history)
-            .filter(Objects::nonNull)
-            .map(history -> queries.view(history, List.of()))
-            .toList(),
-        known.values().stream().map(Known::problem).filter(Objects::nonNull).sorted().toList(),
-        all.size() - kept.size());
+    return all.size() - kept.size();
   }
 
-  public PipelineView view(PipelineRecord pipeline) {
-    return PipelineView.of(
-        pipeline, queries.roster(pipeline), look().tasks().stream().map(TaskView::record).toList());
+  private Stream<TaskHistory> histories() {
+    return known.values().stream().map(Known::history).filter(Objects::nonNull);
   }
 
   private boolean hasChanged(ObjectInfo object) {

@@ -16,7 +16,6 @@ import dev.respot.lifecycle.Roster;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.Ports;
-import dev.respot.reconcile.Records;
 import dev.respot.reconcile.Settings;
 import dev.respot.reconcile.TaskHistory;
 import dev.respot.reconcile.store.Pipelines;
@@ -45,7 +44,7 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
   private static final int LAST_CHANGES = 10;
 
   public Optional<TaskRecord> find(String task) {
-    return stores.records().load(TaskName.parse(task)).map(Records.Loaded::record);
+    return stores.records().find(TaskName.parse(task));
   }
 
   public TaskView view(TaskRecord record) {
@@ -174,15 +173,15 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
         .store()
         .listFolder(paths.active())
         .folders()
-        .forEach(folder -> names.add(lastPart(folder)));
+        .forEach(folder -> names.add(folder.lastPart()));
     List<ObjectInfo> finished =
         ports
             .store()
             .list(new ObjectStore.Query(paths.finished(), false, "", RECENTLY_FINISHED + 1))
             .objects();
-    finished.stream().limit(RECENTLY_FINISHED).forEach(entry -> names.add(lastPart(entry.uri())));
+    finished.stream().limit(RECENTLY_FINISHED).forEach(entry -> names.add(entry.uri().lastPart()));
     Set<String> recent = Set.copyOf(names);
-    ports.store().listAll(paths.failed()).forEach(entry -> names.add(lastPart(entry.uri())));
+    ports.store().listAll(paths.failed()).forEach(entry -> names.add(entry.uri().lastPart()));
     return load(List.copyOf(names), finished.size() > RECENTLY_FINISHED)
         .where(task -> recent.contains(task.id().name()) || task.state() == TaskState.FAILED);
   }
@@ -229,10 +228,6 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
   }
 
   static String taskOf(ObjectInfo record) {
-    return lastPart(record.uri()).replaceFirst("\\.json$", "");
-  }
-
-  private static String lastPart(ObjectUri uri) {
-    return uri.name().replaceFirst("^(?:.*/)?([^/]+)/?$", "$1");
+    return record.uri().lastPart().replaceFirst("\\.json$", "");
   }
 }

@@ -30,6 +30,13 @@ public record TaskView(
     return history.attempts();
   }
 
+  /** Each as {@code KEY=VALUE}. */
+  public List<String> labels() {
+    return record().spec().labels().entrySet().stream()
+        .map(label -> label.getKey() + "=" + label.getValue())
+        .toList();
+  }
+
   /** What comes next, in plain words. */
   public String next() {
     return blockers.stream()

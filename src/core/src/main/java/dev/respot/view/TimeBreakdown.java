@@ -170,10 +170,6 @@ public final class TimeBreakdown {
     return total(task.attempts().stream().flatMap(attempt -> loss(attempt).stream()).toList());
   }
 
-  public static boolean wasPreempted(AttemptSummary attempt) {
-    return attempt.end() != null && attempt.end().reason() == Reason.PREEMPTED;
-  }
-
   private static boolean progressed(AttemptSummary attempt) {
     ResumePoint from = attempt.resumedFrom();
     return attempt.checkpoint() != null

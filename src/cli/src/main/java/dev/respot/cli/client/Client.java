@@ -6,9 +6,6 @@ import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Durations;
-import dev.respot.cloud.Json;
-import dev.respot.cloud.Messages;
-import dev.respot.cloud.Messages.Message;
 import dev.respot.gcp.Connection;
 import dev.respot.gcp.GoogleCloud;
 import dev.respot.gcp.Sleep;
@@ -47,6 +44,7 @@ public final class Client {
 
   static final Duration FUNCTION_LIMIT = Duration.ofMinutes(5);
 
+  private static final Duration STOP_WAIT = Duration.ofMinutes(7);
   private static final int MAX_STALE_TRIES = 5;
   private static final Deployment NO_DEPLOYMENT =
       new Deployment("your-project", Deployment.DEFAULT_NAME);
@@ -72,7 +70,7 @@ public final class Client {
 
   public static Client connect(
       @Nullable String projectFlag, @Nullable String nameFlag, Map<String, String> env) {
-    String local = env.getOrDefault("RESPOT_LOCAL", "");
+    String local = localFolder(env);
     String project = requireNonNullElse(projectFlag, env.getOrDefault("RESPOT_PROJECT", ""));
     if (local.isEmpty() && project.isEmpty()) {
       throw new BadInput(
@@ -95,8 +93,13 @@ public final class Client {
 
   public static boolean isNamed(@Nullable String projectFlag, Map<String, String> env) {
     return projectFlag != null
-        || !(env.getOrDefault("RESPOT_LOCAL", "") + env.getOrDefault("RESPOT_PROJECT", ""))
-            .isEmpty();
+        || !localFolder(env).isEmpty()
+        || !env.getOrDefault("RESPOT_PROJECT", "").isEmpty();
+  }
+
+  /** The local cloud's folder as the user wrote it; empty if none is named. */
+  public static String localFolder(Map<String, String> env) {
+    return env.getOrDefault("RESPOT_LOCAL", "");
   }
 
   public static Client unconnected() {
@@ -115,7 +118,7 @@ public final class Client {
   }
 
   public boolean isLocal() {
-    return connection.endpoint() != null;
+    return connection.isLocal();
   }
 
   public String inWords() {
@@ -123,24 +126,27 @@ public final class Client {
   }
 
   public TaskRecord require(String task) {
-    return tasks
-        .find(task)
-        .orElseThrow(
-            () ->
-                new BadInput(
-                    "there is no task called " + task + "; list them with: respot status"));
+    return tasks.find(task).orElseThrow(() -> new BadInput(noSuchTask(task)));
+  }
+
+  public static String noSuchTask(String task) {
+    return "there is no task called " + task + "; list them with: respot status";
   }
 
   /** Pauses, resumes or cancels a task. */
   public void control(String task, Verb verb, UnaryOperator<Request> details) {
-    TaskId id = require(task).id();
+    control(task, require(task).id().uid(), verb, details);
+  }
+
+  /** As above, but only while the name stands for the task that has that uid. */
+  public void control(String task, String uid, Verb verb, UnaryOperator<Request> details) {
     send(
         () -> {
           TaskRecord record = require(task);
-          if (!record.id().equals(id)) {
+          if (!record.id().uid().equals(uid)) {
             throw new BadInput("task " + task + " was submitted anew meanwhile; look at it first");
           }
-          return details.apply(request(verb, id, record));
+          return details.apply(request(verb, record.id(), record));
         });
   }
 
@@ -169,10 +175,7 @@ public final class Client {
   <C extends Command> void send(Supplier<C> command, Function<C, String> id, Duration wait) {
     for (int tries = 1; ; tries++) {
       C request = command.get();
-      ports
-          .messages()
-          .publish(Messages.Topic.COMMANDS, List.of(new Message(Json.bytes(request), Map.of())));
-      Receipt receipt = receipt(id.apply(request), wait).orElseThrow(() -> noAnswer(wait));
+      Receipt receipt = ask(request, id.apply(request), wait);
       if (receipt.refusal() == null) {
         return;
       } else if (!receipt.stale() || tries == MAX_STALE_TRIES) {
@@ -184,18 +187,19 @@ public final class Client {
   /** Returns once the deployment has read every section again, or failed to. */
   public void refreshCatalog() {
     Command.Refresh command = new Command.Refresh(UUID.randomUUID().toString(), true);
-    ports
-        .messages()
-        .publish(Messages.Topic.COMMANDS, List.of(new Message(Json.bytes(command), Map.of())));
-    String failure =
-        receipt(command.id(), FUNCTION_LIMIT).orElseThrow(() -> noAnswer(FUNCTION_LIMIT)).refusal();
+    String failure = ask(command, command.id(), FUNCTION_LIMIT).refusal();
     if (failure != null) {
       throw new CloudFault(CloudFault.Kind.TRANSIENT, failure);
     }
   }
 
+  private Receipt ask(Command command, String id, Duration wait) {
+    ports.send(List.of(command));
+    return receipt(id, wait).orElseThrow(() -> noAnswer(wait));
+  }
+
   public Optional<Receipt> receipt(String id, Duration wait) {
-    return await(wait, () -> stores.journal().get(paths.receipt(id), Receipt.class));
+    return await(wait, () -> stores.receipts().find(id));
   }
 
   static CloudFault noAnswer() {
@@ -236,5 +240,17 @@ public final class Client {
       }
       Sleep.through(Duration.ofMillis(pauseMillis));
     }
+  }
+
+  /** The task's record once it has stopped, or as it is after a long wait. */
+  public TaskRecord awaitStop(String task) {
+    return awaitRecord(task, STOP_WAIT, Client::hasStopped).orElseGet(() -> require(task));
+  }
+
+  /** Or someone has resumed it since. A failed task's machines may be kept. */
+  public static boolean hasStopped(TaskRecord record) {
+    return record.wantsToRun()
+        || (record.state().isAtRest()
+            && record.releasing().stream().allMatch(each -> each.isKept(Instant.now())));
   }
 }

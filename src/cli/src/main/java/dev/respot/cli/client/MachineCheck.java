@@ -1,6 +1,6 @@
 package dev.respot.cli.client;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
 
 import dev.respot.cli.Terminal;
 import dev.respot.cloud.BadInput;
@@ -31,7 +31,7 @@ record MachineCheck(
   }
 
   private void lookUp(TaskSpec spec) {
-    String project = requireNonNullElse(spec.project(), client.settings.deployment().project());
+    String project = requireNonNull(client.settings.withDefaults(spec).project());
     List<Finding> findings;
     try {
       findings =

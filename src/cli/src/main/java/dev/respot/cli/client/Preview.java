@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.respot.catalog.Catalog;
 import dev.respot.catalog.Product;
-import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Zone;
 import dev.respot.decide.policy.Shortlist;
 import dev.respot.lifecycle.Observation;
@@ -34,14 +33,10 @@ public record Preview(TaskRecord record, Observation seen, Shortlist shortlist) 
 
   /** Reads the catalog and the news, but not the task's data. */
   public static Preview of(Client client, TaskSpec written) {
-    Deployment deployment = client.settings.deployment();
+
     Instant now = Instant.now();
     TaskSpec spec =
-        written
-            .withProject(requireNonNullElse(written.project(), deployment.project()))
-            .withServiceAccount(
-                requireNonNullElse(written.serviceAccount(), deployment.trainingAccount()))
-            .withEconomy(written.economy().acceptedAt(now));
+        client.settings.withDefaults(written).withEconomy(written.economy().acceptedAt(now));
     TaskRecord record =
         TaskRecord.create(new TaskId(spec.name(), "dryrun"), spec, null, "(a random key)", now);
     Observation seen =

@@ -35,7 +35,7 @@ final class Workdirs {
     }
     Path root = folder.toRealPath();
     Set<Path> leftOut = new HashSet<>();
-    String localCloud = terminal.env().getOrDefault("RESPOT_LOCAL", "");
+    String localCloud = Client.localFolder(terminal.env());
     if (!localCloud.isEmpty() && Files.isDirectory(Path.of(localCloud))) {
       leftOut.add(Path.of(localCloud).toRealPath());
     }

@@ -3,6 +3,7 @@ package dev.respot.cli.command;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cli.EmbeddedCloud;
+import dev.respot.cli.client.Client;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Log;
 import dev.respot.cloud.Zone;
@@ -87,7 +88,7 @@ final class LocalCommand extends Subcommand {
   }
 
   private Path dir() {
-    String fromEnv = terminal().env().getOrDefault("RESPOT_LOCAL", "");
+    String fromEnv = Client.localFolder(terminal().env());
     if (folder == null && fromEnv.isEmpty()) {
       throw new BadInput("name a folder for the local cloud, like: respot local --dir /tmp/cloud");
     }

@@ -6,7 +6,7 @@ import dev.respot.cli.client.Client;
 import dev.respot.cli.render.ResumeText;
 import dev.respot.cli.render.Table;
 import dev.respot.cloud.Json;
-import dev.respot.view.Formats;
+import dev.respot.cloud.Sizes;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
@@ -57,15 +57,14 @@ final class ManifestCommand extends Subcommand {
             "Files:   "
                 + files.size()
                 + ", "
-                + Formats.bytes(files.stream().mapToLong(Artifact::size).sum()));
+                + Sizes.format(files.stream().mapToLong(Artifact::size).sum()));
     terminal().say("");
     Table table = new Table("SIZE", "GENERATION", "CRC32C", "OBJECT");
     files.stream()
         .limit(MAX_FILES_SHOWN)
         .forEach(
             file ->
-                table.add(
-                    Formats.bytes(file.size()), file.generation(), file.crc32c(), file.uri()));
+                table.add(Sizes.format(file.size()), file.generation(), file.crc32c(), file.uri()));
     table.print(terminal());
     if (files.size() > MAX_FILES_SHOWN) {
       terminal().say("(" + (files.size() - MAX_FILES_SHOWN) + " more; --json has them all)");

@@ -130,8 +130,7 @@ final class OffersCommand extends Subcommand {
     if (read != null) {
       String source =
           client.isLocal()
-                  && LocalCatalog.isIllustrative(
-                      Path.of(terminal().env().getOrDefault("RESPOT_LOCAL", "")))
+                  && LocalCatalog.isIllustrative(Path.of(Client.localFolder(terminal().env())))
               ? "the local cloud's, and only illustrative"
               : "list prices, read " + Formats.between(read, Instant.now()) + " ago";
       terminal()

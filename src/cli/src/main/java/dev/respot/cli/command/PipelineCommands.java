@@ -98,8 +98,8 @@ record PipelineCommands(Client client, Terminal terminal, String name) {
     PipelineView view = client.tasks.view(awaitApplied());
     if (verb != Verb.RESUME) {
       view.records().stream()
-          .filter(task -> !StopRequest.hasStopped(task))
-          .forEach(task -> StopRequest.awaitStop(client, task.id().name()));
+          .filter(task -> !Client.hasStopped(task))
+          .forEach(task -> client.awaitStop(task.id().name()));
       view = view();
     }
     terminal.say("Pipeline %s is %s: %s.".formatted(name, view.state(), view.tally()));

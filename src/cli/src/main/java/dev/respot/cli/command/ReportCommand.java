@@ -26,7 +26,7 @@ final class ReportCommand extends Subcommand {
       names = {"-o", "--output"},
       paramLabel = "FILE",
       description = "Where to write it, or - for standard output. The default: ${DEFAULT-VALUE}")
-  Path output = Path.of("respot-report.html");
+  Path output = Path.of(ReportPage.FILE_NAME);
 
   @Mixin Selector selector;
 

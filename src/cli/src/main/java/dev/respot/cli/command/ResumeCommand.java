@@ -1,13 +1,12 @@
 package dev.respot.cli.command;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
 
 import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.checkpoint.Survey;
+import dev.respot.cli.client.Amendment;
 import dev.respot.cli.client.Client;
-import dev.respot.cli.client.PipelineSubmission;
 import dev.respot.cli.client.Submission;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
@@ -17,14 +16,10 @@ import dev.respot.lifecycle.Snapshot;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Words;
 import dev.respot.task.CheckpointSpec;
-import dev.respot.task.TaskDocument;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -85,7 +80,11 @@ final class ResumeCommand extends Subcommand {
     } else if (fromStep != null && fromStep < 0) {
       throw new BadInput("--from-step: " + fromStep + " is not a step; write 0 or more");
     }
-    Submission changed = file != null ? read(file) : overrides.isEmpty() ? null : withOverrides();
+    Amendment amendment = new Amendment(this::connect, terminal(), task, overrides);
+    Submission changed =
+        file != null
+            ? amendment.toFile(file)
+            : overrides.isEmpty() ? null : amendment.toStoredFile();
     String name = task != null ? task : requireNonNull(changed).spec().name();
     Client client = connect();
     TaskRecord record = client.require(name);
@@ -123,75 +122,6 @@ final class ResumeCommand extends Subcommand {
                         ? " with the new settings."
                         : " with the settings in " + file + "."));
     return DONE;
-  }
-
-  /**
-   * The file that the task has now, with these overrides in place of earlier ones of their keys.
-   */
-  private Submission withOverrides() {
-    if (overrides.stream()
-        .map(ResumeCommand::keyOf)
-        .anyMatch(key -> key.matches("(?i)workdir|batch\\.job"))) {
-      throw new BadInput(
-          "--set: that key names a file of yours; give the task file too, with -f FILE");
-    }
-    TaskDocument old =
-        storedDocument()
-            .orElseThrow(
-                () ->
-                    new BadInput(
-                        "--set: the deployment has not kept the file of task "
-                            + task
-                            + "; add -f FILE"));
-    return Submission.stored(
-        new TaskDocument(old.file(), old.text(), after(old), old.batchJob()), terminal());
-  }
-
-  private Optional<TaskDocument> storedDocument() {
-    Client client = connect();
-    return client.stores.documents().of(client.require(requireNonNull(task)).spec());
-  }
-
-  private List<String> after(TaskDocument old) {
-    Set<String> keys = overrides.stream().map(ResumeCommand::keyOf).collect(toSet());
-    return Stream.concat(
-            old.overrides().stream().filter(each -> !keys.contains(keyOf(each))),
-            overrides.stream())
-        .toList();
-  }
-
-  private static String keyOf(String override) {
-    return override.split("=", 2)[0].strip();
-  }
-
-  private Submission read(Path file) throws IOException {
-    String text = Submission.text(file, terminal());
-    PipelineSubmission whole =
-        PipelineSubmission.read(file, text, overrides, terminal()).orElse(null);
-    if (whole == null) {
-      // A file that serves many tasks is this one's only with the overrides that it was given.
-      boolean isShared = task != null && !isNamed(text, task);
-      List<String> all = isShared ? storedDocument().map(this::after).orElse(overrides) : overrides;
-      if (all.size() > overrides.size()) {
-        terminal()
-            .note(
-                "As before: --set "
-                    + String.join(" --set ", all.subList(0, all.size() - overrides.size())));
-      }
-      return Submission.read(file, text, all, terminal());
-    } else if (task == null) {
-      throw new BadInput(
-          file + " is a pipeline; name the task to resume, or submit the file again");
-    }
-    return whole.task(task);
-  }
-
-  private boolean isNamed(String text, String name) {
-    return TaskDocument.root(String.valueOf(file), text, overrides).entries().entrySet().stream()
-        .anyMatch(
-            key ->
-                key.getKey().equalsIgnoreCase("name")
-                    && key.getValue().text().strip().equalsIgnoreCase(name));
   }
 
   /** The deployment would find this out only after it had paid for machines. */

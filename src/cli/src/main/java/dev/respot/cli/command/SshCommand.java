@@ -73,7 +73,7 @@ final class SshCommand extends Subcommand {
       terminal()
           .note(
               "On the local cloud that is not run: the machine is the folder "
-                  + terminal().env().get("RESPOT_LOCAL")
+                  + Client.localFolder(terminal().env())
                   + "/machines/"
                   + folderOf(host.unit(), worker)
                   + "-*");

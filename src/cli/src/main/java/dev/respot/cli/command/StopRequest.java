@@ -6,8 +6,6 @@ import dev.respot.cloud.BadInput;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.TaskState;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -15,20 +13,6 @@ import java.util.function.UnaryOperator;
 
 /** Pausing and cancelling, which take effect once the command has stopped and uploaded. */
 record StopRequest(Client client, Terminal terminal) {
-  private static final Duration STOP_WAIT = Duration.ofMinutes(7);
-
-  static TaskRecord awaitStop(Client client, String task) {
-    return client
-        .awaitRecord(task, STOP_WAIT, StopRequest::hasStopped)
-        .orElseGet(() -> client.require(task));
-  }
-
-  /** Or someone has resumed it since. A failed task's machines may be kept. */
-  static boolean hasStopped(TaskRecord record) {
-    return record.wantsToRun()
-        || (record.state().isAtRest()
-            && record.releasing().stream().allMatch(each -> each.isKept(Instant.now())));
-  }
 
   /** One task's refusal holds up no other. Returns the exit status. */
   int stop(List<String> asked, Verb verb, boolean wait) {
@@ -51,7 +35,7 @@ record StopRequest(Client client, Terminal terminal) {
       terminal.note("Accepted. Waiting for the last upload; Ctrl-C ends only the waiting.");
     }
     for (String task : tasks) {
-      TaskRecord record = wait ? awaitStop(client, task) : client.require(task);
+      TaskRecord record = wait ? client.awaitStop(task) : client.require(task);
       terminal.sayNow(
           task
               + " is "

@@ -13,6 +13,7 @@ import dev.respot.cli.transfer.Download;
 import dev.respot.cli.transfer.FileFilter;
 import dev.respot.cli.transfer.TransferProgress;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.cloud.Sizes;
 import dev.respot.gcp.BucketStore;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.CheckpointSpec;
@@ -84,7 +85,7 @@ record TaskDownload(Client client, Terminal terminal, FileFilter filter, boolean
         "Fetched %s (%s) into %s."
             .formatted(
                 Formats.count(downloads.size() - (long) failures.size(), "file"),
-                Formats.bytes(done.get()),
+                Sizes.format(done.get()),
                 root));
     return problems.isEmpty() ? Subcommand.DONE : Subcommand.FAILED;
   }
@@ -103,15 +104,12 @@ record TaskDownload(Client client, Terminal terminal, FileFilter filter, boolean
               return client.ports.store().listAll(folder).stream()
                   .map(
                       log ->
-                          new Artifact(
+                          Artifact.of(
                               "attempt-"
                                   + attempt
                                   + "/"
                                   + log.uri().name().substring(folder.name().length()),
-                              log.uri(),
-                              log.size(),
-                              log.generation(),
-                              log.crc32c()))
+                              log))
                   .toList();
             })
         .forEach(logs::addAll);

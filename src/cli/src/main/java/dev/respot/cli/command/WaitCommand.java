@@ -88,7 +88,7 @@ final class WaitCommand extends Subcommand {
 
   private static TaskRecord awaitCleanup(Client client, TaskRecord ended) {
     return client
-        .awaitRecord(ended.id().name(), CLEANUP_WAIT, StopRequest::hasStopped)
+        .awaitRecord(ended.id().name(), CLEANUP_WAIT, Client::hasStopped)
         .filter(later -> later.changes() == ended.changes() && later.id().equals(ended.id()))
         .orElse(ended);
   }

@@ -1,8 +1,8 @@
 package dev.respot.cli.dashboard;
 
 import dev.respot.cloud.Durations;
+import dev.respot.cloud.Sizes;
 import dev.respot.termination.Utilisation;
-import dev.respot.view.Formats;
 import dev.respot.view.UsageSeries;
 import dev.respot.view.UsageSeries.Point;
 import java.time.Duration;
@@ -27,7 +27,7 @@ record Chart(String name, String latest, String top, String length, List<String>
   static List<Chart> of(UsageSeries series, Utilisation machine) {
     List<Point> points = series.points().stream().filter(Objects::nonNull).toList();
     DoubleFunction<String> percent = value -> Math.round(value) + "%";
-    DoubleFunction<String> bytes = value -> Formats.bytes((long) value);
+    DoubleFunction<String> bytes = value -> Sizes.format((long) value);
     return Stream.of(
             chart("GPU", points, Point::gpuPercent, 100, percent),
             chart(

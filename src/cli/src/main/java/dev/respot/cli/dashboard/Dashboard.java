@@ -1,6 +1,7 @@
 package dev.respot.cli.dashboard;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
@@ -43,6 +44,14 @@ public final class Dashboard implements AutoCloseable {
           "Referrer-Policy", "no-referrer",
           "X-Content-Type-Options", "nosniff",
           "Cache-Control", "no-store");
+
+  private static final class NotFound extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    NotFound(String message) {
+      super(message);
+    }
+  }
 
   private final String root = "/" + SignedReports.newKey() + "/";
   private final Templates templates =
@@ -100,10 +109,7 @@ public final class Dashboard implements AutoCloseable {
         router.get(root),
         "tasks",
         call -> TaskListPage.of(live.look(), TaskListPage.Query.of(call.queryParams())));
-    page(
-        router.get(root + "task/:name"),
-        "task",
-        call -> TaskPage.read(client, call.pathParam("name"), call.queryParams()));
+    page(router.get(root + "task/:name"), "task", this::taskPage);
     page(
         router.get(root + "pipeline/:name"),
         "pipeline",
@@ -135,13 +141,16 @@ public final class Dashboard implements AutoCloseable {
     }
   }
 
+  private TaskPage taskPage(RoutingContext call) {
+    String name = call.pathParam("name");
+    TaskRecord task =
+        client.tasks.find(name).orElseThrow(() -> new NotFound(Client.noSuchTask(name)));
+    return TaskPage.read(client, task, call.queryParams());
+  }
+
   private String control(RoutingContext call) {
-    TaskRecord task = client.require(call.pathParam("name"));
-    if (!task.id().uid().equals(call.queryParams().get("uid"))) {
-      throw new BadInput(
-          "task " + task.id().name() + " was submitted anew meanwhile; look at it first");
-    }
-    client.control(task.id().name(), verb(call), request -> request);
+    String uid = requireNonNullElse(call.queryParams().get("uid"), "");
+    client.control(call.pathParam("name"), uid, verb(call), request -> request);
     return accepted(call);
   }
 
@@ -186,11 +195,11 @@ public final class Dashboard implements AutoCloseable {
         call -> {
           try {
             reply(call, 200, type, body.apply(call));
-          } catch (BadInput | CloudFault e) {
+          } catch (NotFound | BadInput | CloudFault e) {
             String why = String.valueOf(e.getMessage());
             reply(
                 call,
-                e instanceof BadInput ? 400 : 503,
+                e instanceof NotFound ? 404 : e instanceof BadInput ? 400 : 503,
                 type,
                 type.equals(HTML)
                     ? render("problem", Map.of("title", "Not shown", "why", why))

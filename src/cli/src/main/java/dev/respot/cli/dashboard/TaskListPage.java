@@ -7,7 +7,9 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import dev.respot.cli.report.ReportPage;
+import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
 import dev.respot.view.CostSummary;
 import dev.respot.view.Formats;
@@ -15,16 +17,19 @@ import dev.respot.view.Goodput;
 import dev.respot.view.LiveTasks;
 import dev.respot.view.TaskFilter;
 import dev.respot.view.TaskView;
-import dev.respot.view.TimeBreakdown;
 import io.vertx.core.MultiMap;
 import java.net.URLEncoder;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The first page, in words: every task and pipeline that the filter lets through.
@@ -100,6 +105,10 @@ record TaskListPage(
                     .thenComparing(task -> task.record().submittedAt(), Comparator.reverseOrder())
                     .thenComparing(task -> task.record().id().name()))
             .toList();
+    Map<TaskId, Goodput> goodputs = new HashMap<>();
+    for (TaskView task : chosen) {
+      Goodput.of(task.time()).ifPresent(its -> goodputs.put(task.record().id(), its));
+    }
     int page = Math.min(query.page(), Math.max(1, (chosen.size() + ROWS - 1) / ROWS));
     int first = (page - 1) * ROWS;
     int end = Math.min(chosen.size(), first + ROWS);
@@ -118,9 +127,11 @@ record TaskListPage(
                     new Tab("All", "", found.size(), query.link("", 1), query.state().isEmpty())),
                 tabs(found, query))
             .toList(),
-        figures(chosen),
+        figures(chosen, goodputs.values()),
         pipelines(found, query),
-        chosen.subList(first, end).stream().map(TaskListPage::row).toList(),
+        chosen.subList(first, end).stream()
+            .map(task -> row(task, goodputs.get(task.record().id())))
+            .toList(),
         look.tasks().isEmpty()
             ? "No tasks. Start one with: respot submit FILE"
             : chosen.isEmpty()
@@ -149,11 +160,9 @@ record TaskListPage(
                     state.name().equals(query.state())));
   }
 
-  private static List<Figure> figures(List<TaskView> tasks) {
-    List<Goodput> goodputs =
-        tasks.stream().flatMap(task -> Goodput.of(task.time()).stream()).toList();
-    long paid = goodputs.stream().mapToLong(each -> each.paid().toMillis()).sum();
-    long useful = goodputs.stream().mapToLong(each -> each.useful().toMillis()).sum();
+  private static List<Figure> figures(List<TaskView> tasks, Collection<Goodput> goodputs) {
+    Duration paid = goodputs.stream().map(Goodput::paid).reduce(Duration.ZERO, Duration::plus);
+    Duration useful = goodputs.stream().map(Goodput::useful).reduce(Duration.ZERO, Duration::plus);
     double saved =
         tasks.stream()
             .map(TaskView::cost)
@@ -163,12 +172,12 @@ record TaskListPage(
     long preemptions =
         tasks.stream()
             .flatMap(task -> task.attempts().stream())
-            .filter(TimeBreakdown::wasPreempted)
+            .filter(AttemptSummary::wasPreempted)
             .count();
     return List.of(
         new Figure("Cost", cost(tasks)),
         new Figure("Saved against on-demand", Formats.usd(saved)),
-        new Figure("Goodput", paid == 0 ? "–" : Math.round(100.0 * useful / paid) + "%"),
+        new Figure("Goodput", paid.isZero() ? "–" : Goodput.percent(useful, paid)),
         new Figure("Preemptions", Long.toString(preemptions)));
   }
 
@@ -201,18 +210,16 @@ record TaskListPage(
             + (priced.size() < costs.size() ? " or more" : "");
   }
 
-  private static Row row(TaskView task) {
+  private static Row row(TaskView task, @Nullable Goodput goodput) {
     TaskRecord record = task.record();
     return new Row(
         record.id().name(),
-        record.spec().labels().entrySet().stream()
-            .map(label -> label.getKey() + "=" + label.getValue())
-            .toList(),
+        task.labels(),
         record.state().name(),
         record.attempts(),
         record.progress().latestStep().map(Object::toString).orElse("–"),
         cost(List.of(task)),
-        Goodput.of(task.time()).map(Goodput::percent).orElse("–"),
+        goodput == null ? "–" : goodput.percent(),
         task.history().lastError().orElse(record.note()));
   }
 }

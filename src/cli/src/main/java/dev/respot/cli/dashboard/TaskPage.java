@@ -33,8 +33,8 @@ record TaskPage(
     String log) {
   private static final int LOG_BYTES = 64 << 10;
 
-  static TaskPage read(Client client, String name, MultiMap parameters) {
-    TaskView task = client.tasks.view(client.require(name));
+  static TaskPage read(Client client, TaskRecord stored, MultiMap parameters) {
+    TaskView task = client.tasks.view(stored);
     TaskRecord record = task.record();
     int asked = Math.min(Dashboard.number(parameters, "attempt", 0), record.attempts());
     int attempt = asked == 0 ? record.attempts() : asked;

@@ -1,6 +1,6 @@
 package dev.respot.cli.doctor;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.catalog.Catalog;
@@ -80,8 +80,8 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
   }
 
   public void checkTask(Submission task, boolean functionsAnswer) {
-    TaskSpec spec = task.spec();
-    String project = requireNonNullElse(spec.project(), client.settings.deployment().project());
+    TaskSpec spec = client.settings.withDefaults(task.spec());
+    String project = requireNonNull(spec.project());
     if (!project.equals(client.settings.deployment().project())) {
       checkSink(project);
     }
@@ -106,8 +106,7 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
 
   private void checkMachines(TaskSpec spec, String project) {
     GoogleBackend<MachineSpec> backend = GoogleBackend.of(client.ports.backends(), spec.machine());
-    String account =
-        requireNonNullElse(spec.serviceAccount(), client.settings.deployment().trainingAccount());
+    String account = requireNonNull(spec.serviceAccount());
     lookUp("the machines", () -> backend.checkExistence(spec.machine(), project, spec.zones()))
         .forEach(tell);
     spec.zones().stream()

@@ -29,6 +29,8 @@ import java.util.Locale;
  * @param source the deployment, in words
  */
 public record ReportPage(String source, List<TimeBreakdown> tasks, Instant now) {
+  public static final String FILE_NAME = "respot-report.html";
+
   /** Up to this many tasks are shown opened. */
   private static final int FEW = 3;
 
@@ -102,7 +104,7 @@ public record ReportPage(String source, List<TimeBreakdown> tasks, Instant now) 
                 states.substring(1),
                 Formats.count(attempts.size(), "attempt"),
                 Formats.count(
-                    attempts.stream().filter(TimeBreakdown::wasPreempted).count(), "preemption"));
+                    attempts.stream().filter(AttemptSummary::wasPreempted).count(), "preemption"));
   }
 
   private long count(TaskState state) {

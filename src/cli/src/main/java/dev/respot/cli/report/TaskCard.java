@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.Durations;
+import dev.respot.cloud.Sizes;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Words;
@@ -42,7 +43,7 @@ public record TaskCard(
     List<Row> attempts,
     int earlier,
     String refusals) {
-  static final int MAX_ROWS = 50;
+  private static final int MAX_ROWS = 50;
 
   record Fact(String name, String value) {}
 
@@ -74,9 +75,7 @@ public record TaskCard(
     return new TaskCard(
         record.id().name(),
         record.state().name(),
-        record.spec().labels().entrySet().stream()
-            .map(label -> label.getKey() + "=" + label.getValue())
-            .toList(),
+        time.task().labels(),
         Formats.count(attempts.size(), "attempt")
             + " · "
             + Durations.format(time.life().length())
@@ -152,7 +151,7 @@ public record TaskCard(
         manifest == null ? "" : manifest.manifest().toString(),
         manifest == null
             ? ""
-            : Formats.count(manifest.files(), "file") + ", " + Formats.bytes(manifest.bytes()));
+            : Formats.count(manifest.files(), "file") + ", " + Sizes.format(manifest.bytes()));
   }
 
   /** Lost work has a line of its own. */

@@ -95,7 +95,7 @@ record Timeline(List<Lane> lanes, List<Shape> strip, List<Shape> ticks) {
             loss ->
                 shapes.add(
                     scale.shape("lost", loss, "", "Lost " + Durations.format(loss.length()))));
-    if (TimeBreakdown.wasPreempted(attempt)) {
+    if (attempt.wasPreempted()) {
       shapes.add(scale.mark("preempted", held.to(), title));
     }
     if (attempt.checkpoint() != null) {

@@ -79,7 +79,7 @@ record Totals(List<Share> hours, String cost, String saving, List<ZoneRow> zones
     for (TimeBreakdown each : tasks) {
       for (AttemptSummary attempt : each.task().attempts()) {
         Tally tally = zones.computeIfAbsent(attempt.zone().name(), zone -> new Tally());
-        tally.preemptions += TimeBreakdown.wasPreempted(attempt) ? 1 : 0;
+        tally.preemptions += attempt.wasPreempted() ? 1 : 0;
         if (attempt.capacity() == Capacity.SPOT) {
           tally.spot = tally.spot.plus(attempt.held(each.task().now()));
         }

@@ -12,6 +12,7 @@ import dev.respot.cloud.Hashes;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.gcp.ApiError;
 import dev.respot.gcp.BucketStore;
+import dev.respot.gcp.Sleep;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,7 +25,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongConsumer;
 import java.util.stream.LongStream;
 import java.util.zip.CRC32C;
@@ -140,7 +140,7 @@ public record Download(BucketStore store, Fanout fanout, Artifact artifact, Path
         if (tries >= MAX_TRIES || fault.kind() != CloudFault.Kind.TRANSIENT) {
           throw fault;
         }
-        LockSupport.parkNanos(RETRY_PAUSE.multipliedBy(tries).toNanos());
+        Sleep.through(RETRY_PAUSE.multipliedBy(tries));
       }
     }
     return new Crc32c((int) sum.getValue(), end - start);

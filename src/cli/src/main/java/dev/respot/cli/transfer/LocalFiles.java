@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cloud.BadInput;
-import dev.respot.view.Formats;
+import dev.respot.cloud.Sizes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -43,7 +43,7 @@ public final class LocalFiles {
       if (bytes.length > maxBytes) {
         throw new BadInput(
             "%s: the file is over the limit of %s; is it the right one?"
-                .formatted(file, Formats.bytes(maxBytes)));
+                .formatted(file, Sizes.format(maxBytes)));
       }
       return charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
     } catch (CharacterCodingException e) {

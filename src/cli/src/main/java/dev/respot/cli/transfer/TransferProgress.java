@@ -1,7 +1,7 @@
 package dev.respot.cli.transfer;
 
 import dev.respot.cli.Terminal;
-import dev.respot.view.Formats;
+import dev.respot.cloud.Sizes;
 
 /** One line that counts bytes, on a terminal only. */
 public final class TransferProgress implements AutoCloseable {
@@ -20,7 +20,7 @@ public final class TransferProgress implements AutoCloseable {
     long percent = 100 * bytes / Math.max(1, total);
     if (terminal.interactive() && percent > shownPercent) {
       shownPercent = percent;
-      terminal.err().printf("\r\033[K%s: %d%% of %s", doing, percent, Formats.bytes(total)).flush();
+      terminal.err().printf("\r\033[K%s: %d%% of %s", doing, percent, Sizes.format(total)).flush();
     }
   }
 

@@ -3,9 +3,10 @@ package dev.respot.cli.transfer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.cli.report.ReportPage;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Hashes;
-import dev.respot.view.Formats;
+import dev.respot.cloud.Sizes;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -33,7 +34,7 @@ import org.eclipse.jgit.ignore.IgnoreNode;
 /** The files of a task's working directory that go to its machines. */
 public final class Workdir extends SimpleFileVisitor<Path> {
   static final long MAX_BYTES = 500L << 20;
-  static final int MAX_FILES = 100_000;
+  private static final int MAX_FILES = 100_000;
 
   private final Path root;
   private final Set<Path> leftOut;
@@ -132,7 +133,7 @@ public final class Workdir extends SimpleFileVisitor<Path> {
         return true;
       }
     }
-    return path.endsWith("respot-report.html");
+    return path.endsWith(ReportPage.FILE_NAME);
   }
 
   private TarArchiveEntry entry(Path path) throws IOException {
@@ -177,7 +178,7 @@ public final class Workdir extends SimpleFileVisitor<Path> {
     if (bytes > MAX_BYTES || entries.size() > MAX_FILES) {
       throw new BadInput(
           "passes the limit of %s or %d files at %s; name large files in .gitignore, and read data from a bucket"
-              .formatted(Formats.bytes(MAX_BYTES), MAX_FILES, root.relativize(path)));
+              .formatted(Sizes.format(MAX_BYTES), MAX_FILES, root.relativize(path)));
     }
   }
 

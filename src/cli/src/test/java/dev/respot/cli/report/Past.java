@@ -36,7 +36,7 @@ import java.util.List;
 import java.util.Map;
 
 /** A made-up past for a task, told minute by minute. */
-final class Past {
+public final class Past {
   static final Instant SUBMITTED = Instant.parse("2027-03-01T08:00:00Z");
   static final List<String> ZONES =
       List.of("us-central1-a", "us-central1-b", "northamerica-northeast1-c");
@@ -62,7 +62,7 @@ final class Past {
   private Milestones milestones;
 
   /** The text stands wherever words can come from outside. */
-  Past(String name, String text, String... overrides) {
+  public Past(String name, String text, String... overrides) {
     String file = FILE + "name: " + name + "\nzones: " + ZONES;
     this.spec =
         TaskFile.parse(new TaskDocument("t.yaml", file, List.of(overrides)), Survey.layoutNames());
@@ -90,7 +90,7 @@ final class Past {
   }
 
   /** The next attempt's machine takes so many minutes for each, and 20 seconds to upload a save. */
-  Past prepares(int creating, int booting, int settingUp, int restoring) {
+  public Past prepares(int creating, int booting, int settingUp, int restoring) {
     requested = now;
     Instant booted = idles(creating).now;
     Instant preparing = idles(booting).now;
@@ -99,7 +99,7 @@ final class Past {
   }
 
   /** An attempt that last saved after {@code saved} minutes, or never if that is 0. */
-  Past runs(String zone, Capacity capacity, int minutes, int saved, Reason reason) {
+  public Past runs(String zone, Capacity capacity, int minutes, int saved, Reason reason) {
     int number = survivals.size() + 1;
     Instant began = now;
     ResumePoint from = latest;
@@ -135,7 +135,7 @@ final class Past {
     return this;
   }
 
-  TimeBreakdown story() {
+  public TimeBreakdown story() {
     TaskRecord record =
         TaskRecord.create(
                 new TaskId(spec.name(), "abc123"), spec, null, "the-report-key", SUBMITTED)

@@ -38,12 +38,12 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
   @Override
   public TaskRecord step(Pass pass) {
     Observation seen = pass.seen();
-    TaskRecord after = Supervision.gather(record, attempt, pass);
+    TaskRecord after = Evidence.gather(record, attempt, pass);
     Attempt known = requireNonNull(after.attempt());
     if (hasStopped(seen)) {
       after = SurveyOutage.note(after, seen);
       if (seen.isSurveyed() || SurveyOutage.isLong(after, seen, pass.timings())) {
-        Attempt timed = Supervision.withLastWords(known, seen);
+        Attempt timed = Evidence.withLastWords(known, seen);
         return Closing.close(
             after.withAttempt(timed),
             timed,

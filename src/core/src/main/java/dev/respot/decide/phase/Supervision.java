@@ -3,10 +3,7 @@ package dev.respot.decide.phase;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.backend.Sighting.Presence;
-import dev.respot.backend.Unit;
 import dev.respot.cloud.Durations;
-import dev.respot.decide.policy.Cleanup;
 import dev.respot.decide.policy.Diagnosis;
 import dev.respot.decide.policy.ElasticRecovery;
 import dev.respot.decide.policy.InPlaceRecovery;
@@ -17,22 +14,16 @@ import dev.respot.lifecycle.Change.Kind;
 import dev.respot.lifecycle.Observation;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Words;
-import dev.respot.placement.Placement;
 import dev.respot.task.TaskState;
 import dev.respot.task.Timings;
-import dev.respot.termination.Milestones;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Report;
 import dev.respot.termination.Termination;
 import dev.respot.termination.Utilisation;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Follows a live attempt until it has an end. */
 final class Supervision {
@@ -52,44 +43,9 @@ final class Supervision {
                 .isPresent());
   }
 
-  /** The record with what was seen of the attempt's units and of its start. */
-  static TaskRecord gather(TaskRecord record, Attempt attempt, Pass pass) {
-    Attempt known = gatherEvidence(record, attempt, pass.seen(), pass.timings());
-    return noteStart(
-        record,
-        known.startedAt() == null ? known.withMilestones(milestones(pass.seen())) : known,
-        pass.seen());
-  }
-
-  /** The attempt with its members' last word on their times and their machines' use. */
-  static Attempt withLastWords(Attempt attempt, Observation seen) {
-    attempt = withUsage(attempt, seen);
-    Milestones last = milestones(seen);
-    return last == null
-        ? attempt
-        : attempt.withMilestones(requireNonNullElse(attempt.milestones(), last).endingAs(last));
-  }
-
-  private static Attempt withUsage(Attempt attempt, Observation seen) {
-    // An earlier look may have read heartbeats that are newer than these reports.
-    boolean isFinal = seen.reports().values().stream().allMatch(each -> each.exitedAt() != null);
-    Utilisation usage = Utilisation.ofAll(seen.latestUsage().values());
-    return usage != null && (isFinal || attempt.usage() == null)
-        ? attempt.withUsage(usage)
-        : attempt;
-  }
-
-  private static @Nullable Milestones milestones(Observation seen) {
-    return seen.reports().values().stream()
-        .map(Report::milestones)
-        .filter(Objects::nonNull)
-        .reduce(Milestones::and)
-        .orElse(null);
-  }
-
   static TaskRecord watch(TaskRecord record, Attempt attempt, Pass pass) {
     Observation seen = pass.seen();
-    record = gather(record, attempt, pass);
+    record = Evidence.gather(record, attempt, pass);
     attempt = requireNonNull(record.attempt());
     if (seen.findings() != null) {
       record =
@@ -122,7 +78,7 @@ final class Supervision {
     if (end.isPresent()) {
       return end(
           ElasticRecovery.hold(record, attempt, end.get(), diagnosis),
-          withUsage(attempt, seen),
+          Evidence.withUsage(attempt, seen),
           end.get(),
           seen.now());
     }
@@ -130,42 +86,6 @@ final class Supervision {
     return InPlaceRecovery.follow(
         record.withAttempt(attempt.withTroubleSince(diagnosis.isTroubled() ? troubleSince : null)),
         diagnosis);
-  }
-
-  /** What becomes of a unit once respot is removing it is no cause (rule 4). */
-  private static Attempt gatherEvidence(
-      TaskRecord record, Attempt attempt, Observation seen, Timings timings) {
-    List<Unit> units =
-        attempt.units().stream()
-            .map(unit -> Cleanup.isAbandoned(record, unit) ? unit : seen.withEvidence(unit))
-            .map(unit -> isDisproved(unit, seen, timings) ? unit.withCause(null) : unit)
-            .toList();
-    return attempt.withLaunch(attempt.launch().withUnits(units));
-  }
-
-  /** A machine that is still up long after its supposed end did not end: a stop can fail. */
-  private static boolean isDisproved(Unit unit, Observation seen, Timings timings) {
-    return unit.cause() != null
-        && seen.of(unit).is(Presence.UP)
-        && seen.isPast(unit.cause().at(), timings.stopGrace());
-  }
-
-  private static TaskRecord noteStart(TaskRecord record, Attempt attempt, Observation seen) {
-    Optional<Instant> started =
-        seen.reports().values().stream()
-            .map(Report::startedAt)
-            .filter(Objects::nonNull)
-            .min(Comparator.naturalOrder());
-    if (attempt.startedAt() != null || started.isEmpty()) {
-      return record.withAttempt(attempt);
-    }
-    Placement placement = attempt.launch().placement();
-    String message =
-        "Attempt %d is running in %s on %s capacity."
-            .formatted(attempt.number(), placement.zone(), placement.capacity().words());
-    return record
-        .withAttempt(attempt.withStartedAt(started.get()))
-        .tell(Kind.RUNNING, seen.now(), message);
   }
 
   private static Optional<Termination> endedByRespot(

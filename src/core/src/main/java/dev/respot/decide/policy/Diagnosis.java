@@ -198,8 +198,8 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
     if (report.error() != null) {
       return "; " + report.error();
     }
-    List<String> lines = requireNonNullElse(report.lastLines(), List.of());
-    return lines.stream().anyMatch(line -> line.matches(".*\\bCUDNN_STATUS_INTERNAL_ERROR\\b.*"))
+    return report.lastLines().stream()
+            .anyMatch(line -> line.matches(".*\\bCUDNN_STATUS_INTERNAL_ERROR\\b.*"))
         ? "; its CUDNN_STATUS_INTERNAL_ERROR often means that the GPU's memory is full"
         : "";
   }

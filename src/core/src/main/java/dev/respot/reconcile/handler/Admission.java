@@ -1,7 +1,6 @@
 package dev.respot.reconcile.handler;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.catalog.Catalog;
 import dev.respot.checkpoint.Choice;
@@ -71,13 +70,8 @@ final class Admission {
 
   /** As above, but for whether another task has its checkpoint folder. */
   TaskSpec admit(TaskSpec written, @Nullable Snapshot snapshot, Complaint complaint) {
-    Deployment deployment = settings.deployment();
-    String project = requireNonNullElse(written.project(), deployment.project());
-    TaskSpec spec =
-        written
-            .withProject(project)
-            .withServiceAccount(
-                requireNonNullElse(written.serviceAccount(), deployment.trainingAccount()));
+    TaskSpec spec = settings.withDefaults(written);
+    String project = requireNonNull(spec.project());
     checkAllowed(spec, complaint);
     once(() -> checkWebhook(spec.webhook(), complaint), "webhook", spec.webhook());
     if (snapshot != null && !snapshot.uri().equals(settings.paths().code(snapshot.sha256()))) {
@@ -206,8 +200,7 @@ final class Admission {
             stores.folders().check(spec.checkpoints().uri(), spec.name()).conflict(),
             false);
     ObjectUri uri = settings.paths().receipt(request.id() + ".folder");
-    Receipt first =
-        stores.journal().add(uri, own) ? own : stores.journal().get(uri, Receipt.class).orElse(own);
+    Receipt first = stores.journal().first(uri, own, Receipt.class);
     if (first.refusal() != null) {
       throw complaint.apply("checkpoints.uri", first.refusal());
     }

@@ -33,7 +33,7 @@ record Adoptions(Ports ports, Settings settings, ReconcileLoop loop) {
       return Optional.empty();
     }
     String task = TaskName.forMachine(machine);
-    return DamagedRecords.reporting(ports.log(), task, () -> load(task).map(Loaded::record))
+    return DamagedRecords.reporting(ports.log(), task, () -> loop.stores().records().find(task))
         .filter(record -> !record.state().isFinished() && isAbout(record, machine, event.zone()))
         .map(record -> task);
   }
@@ -61,7 +61,7 @@ record Adoptions(Ports ports, Settings settings, ReconcileLoop loop) {
     String task = TaskName.forMachine(unit.name());
     Supplier<Optional<TaskRecord>> create =
         () -> {
-          Loaded old = load(task).orElse(null);
+          Loaded old = loop.stores().records().load(task).orElse(null);
           if (old != null && !mayFollow(old.record(), unit)) {
             // The handler that adopted it may have failed before it was in the sweep's index.
             return old.record().wantsToRun()
@@ -98,9 +98,5 @@ record Adoptions(Ports ports, Settings settings, ReconcileLoop loop) {
     return record.spec().machine() instanceof AdoptedSpec adopted
         && adopted.name().equals(machine)
         && record.spec().zones().get(0).name().equals(zone);
-  }
-
-  private Optional<Loaded> load(String task) {
-    return loop.stores().records().load(task);
   }
 }

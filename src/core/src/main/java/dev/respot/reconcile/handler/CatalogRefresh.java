@@ -62,9 +62,8 @@ record CatalogRefresh(Ports ports, Settings settings, Stores stores) {
     if (command.whole()) {
       String id = command.id();
       stores
-          .journal()
+          .receipts()
           .add(
-              settings.paths().receipt(id),
               failure
                   .map(why -> Receipt.refused(id, why, false))
                   .orElse(Receipt.accepted(id, "The catalog was read.")));

@@ -15,10 +15,21 @@ final class DamagedRecords {
     try {
       return work.get();
     } catch (BadInput e) {
-      String advice = "; restore an earlier version of the object, or delete it to drop the task";
-      log.write(
-          Log.Severity.ERROR, "record_damaged", e.getMessage() + advice, Map.of("task", task));
+      reportTask(log, task, e);
       return Optional.empty();
     }
+  }
+
+  static void reportTask(Log log, String task, BadInput damage) {
+    String advice = "; restore an earlier version of the object, or delete it to drop the task";
+    report(log, damage.getMessage() + advice, Map.of("task", task));
+  }
+
+  static void reportPipeline(Log log, String pipeline, BadInput damage) {
+    report(log, damage.getMessage(), Map.of("pipeline", pipeline));
+  }
+
+  private static void report(Log log, String message, Map<String, String> fields) {
+    log.write(Log.Severity.ERROR, "record_damaged", message, fields);
   }
 }

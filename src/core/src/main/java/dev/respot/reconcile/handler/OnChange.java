@@ -13,14 +13,12 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Notification;
 import dev.respot.reconcile.NotificationText;
 import dev.respot.reconcile.Ports;
-import dev.respot.reconcile.Records;
 import dev.respot.reconcile.Rejections;
 import dev.respot.reconcile.Settings;
 import dev.respot.reconcile.store.NotificationQueue;
 import dev.respot.reconcile.store.Stores;
 import dev.respot.task.Webhook;
 import dev.respot.task.Webhook.Event;
-import dev.respot.termination.Reason;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -65,9 +63,7 @@ public final class OnChange {
 
   private static Optional<Event> eventOf(Change change) {
     if (change.kind() == Change.Kind.ATTEMPT_ENDED && change.attempt() != null) {
-      return Optional.ofNullable(change.attempt().end())
-          .filter(end -> end.reason() == Reason.PREEMPTED)
-          .map(end -> Event.PREEMPTED);
+      return change.attempt().wasPreempted() ? Optional.of(Event.PREEMPTED) : Optional.empty();
     }
     return Stream.of(Event.values()).filter(it -> it.name().equals(change.kind().name())).findAny();
   }
@@ -103,8 +99,7 @@ public final class OnChange {
   private Webhook inherited(String task) {
     return stores
         .records()
-        .load(task)
-        .map(Records.Loaded::record)
+        .find(task)
         .flatMap(TaskRecord::pipelineName)
         .flatMap(stores.pipelines()::load)
         .map(stored -> stored.record().webhook())

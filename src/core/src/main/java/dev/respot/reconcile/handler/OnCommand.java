@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
-import dev.respot.cloud.Log;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.decide.Commands;
@@ -15,7 +14,6 @@ import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Canaries;
 import dev.respot.reconcile.Ports;
-import dev.respot.reconcile.Receipt;
 import dev.respot.reconcile.Records.Loaded;
 import dev.respot.reconcile.Rejections;
 import dev.respot.reconcile.Settings;
@@ -58,7 +56,7 @@ public final class OnCommand {
     } else if (command instanceof Command.PipelineRequest request) {
       new OnPipeline(ports, settings, loop).answer(request);
     } else if (command instanceof Command.Advance advance) {
-      new OnPipeline(ports, settings, loop).advance(advance.pipeline());
+      new PipelineAdvance(ports, settings, loop).advance(advance.pipeline());
     } else if (command instanceof Command.Wake wake) {
       DamagedRecords.reporting(ports.log(), wake.task(), () -> loop.wake(wake));
     } else if (command instanceof Command.Canary canary) {
@@ -66,8 +64,7 @@ public final class OnCommand {
     } else if (command instanceof Command.Refresh refresh) {
       new CatalogRefresh(ports, settings, stores).run(refresh);
     } else if (command instanceof Command.AskAdvice ask) {
-      DamagedRecords.reporting(
-              ports.log(), ask.task(), () -> stores.records().load(ask.task()).map(Loaded::record))
+      DamagedRecords.reporting(ports.log(), ask.task(), () -> stores.records().find(ask.task()))
           .ifPresent(record -> new CapacityAdvice(ports, stores).ask(record.spec()));
     } else {
       new Sweep(ports, settings, new Adoptions(ports, settings, loop)).run();
@@ -96,9 +93,7 @@ public final class OnCommand {
     try {
       if (request.verb() == Verb.CHECK && request.document() != null) {
         admission().admit(request, request.document());
-        stores
-            .journal()
-            .add(settings.paths().receipt(request.id()), Receipt.accepted(request.id(), "allowed"));
+        stores.receipts().accept(request.id(), "allowed");
         return Optional.empty();
       }
       Loaded old = stores.records().load(task).orElse(null);
@@ -116,20 +111,16 @@ public final class OnCommand {
   }
 
   private void refuse(Request request, String why, boolean isStale) {
-    if (stores
-        .journal()
-        .add(settings.paths().receipt(request.id()), Receipt.refused(request.id(), why, isStale))) {
-      Map<String, String> fields =
-          Map.of("task", request.task().name(), "verb", request.verb().name());
-      ports.log().write(Log.Severity.WARNING, "command_refused", why, fields);
-    }
+    Map<String, String> fields =
+        Map.of("task", request.task().name(), "verb", request.verb().name());
+    stores.receipts().refuse(request.id(), why, isStale, fields);
   }
 
   /** The outbox is checked first: a change leaves it only after its receipt is written. */
   private boolean isAnswered(Request request, @Nullable TaskRecord record) {
     return (record != null
             && record.outbox().stream().anyMatch(change -> request.id().equals(change.command())))
-        || ports.store().stat(settings.paths().receipt(request.id())).isPresent();
+        || stores.receipts().has(request.id());
   }
 
   private TaskRecord applied(Request request, @Nullable TaskRecord record) {

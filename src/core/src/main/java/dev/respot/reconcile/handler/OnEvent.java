@@ -12,7 +12,6 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Canaries;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Receipt;
-import dev.respot.reconcile.Records;
 import dev.respot.reconcile.Rejections;
 import dev.respot.reconcile.Settings;
 import dev.respot.reconcile.loop.ReconcileLoop;
@@ -57,9 +56,7 @@ public final class OnEvent {
       String outcome = handle(decoder.apply(message), message);
       String receipt = message.attributes().getOrDefault(Receipt.ATTRIBUTE, "");
       if (RECEIPT_ID.matcher(receipt).matches()) {
-        loop.stores()
-            .journal()
-            .add(settings.paths().receipt(receipt), Receipt.accepted(receipt, outcome));
+        loop.stores().receipts().accept(receipt, outcome);
       }
     }
   }
@@ -76,8 +73,7 @@ public final class OnEvent {
           ? "would be recorded, and change no task: the machine is unmanaged"
           : "would be recorded; the VM has the label respot=keep-alive, and is started again unless its task was cancelled";
     }
-    TaskRecord record =
-        loop.stores().records().load(task.get()).map(Records.Loaded::record).orElse(null);
+    TaskRecord record = loop.stores().records().find(task.get()).orElse(null);
     if (record == null) {
       return "would be recorded, and change no task: there is no task " + task.get();
     }

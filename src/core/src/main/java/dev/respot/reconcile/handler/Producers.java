@@ -6,7 +6,6 @@ import dev.respot.lifecycle.Gate;
 import dev.respot.lifecycle.Snapshot;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Ports;
-import dev.respot.reconcile.Records;
 import dev.respot.reconcile.store.Stores;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
@@ -75,8 +74,7 @@ record Producers(Ports ports, Stores stores) {
   private List<TaskId> ahead(TaskId task) {
     return stores
         .records()
-        .load(task.name())
-        .map(Records.Loaded::record)
+        .find(task.name())
         .filter(record -> record.id().equals(task))
         .map(TaskRecord::gate)
         .map(Gate::ahead)
@@ -89,8 +87,7 @@ record Producers(Ports ports, Stores stores) {
     TaskRecord producer =
         stores
             .records()
-            .load(name)
-            .map(Records.Loaded::record)
+            .find(name)
             .orElseThrow(
                 () ->
                     document.error(

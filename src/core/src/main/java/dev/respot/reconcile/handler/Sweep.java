@@ -4,10 +4,7 @@ import dev.respot.backend.Backend;
 import dev.respot.backend.Unit;
 import dev.respot.backend.UnitName;
 import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Json;
 import dev.respot.cloud.Log;
-import dev.respot.cloud.Messages;
-import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Command;
@@ -42,16 +39,14 @@ record Sweep(Ports ports, Settings settings, Adoptions adoptions) {
     Map<String, List<Unit>> owned = listOwned();
     Set<String> tasks = new TreeSet<>(markers.keySet());
     tasks.addAll(owned.keySet());
-    List<Message> wakes = new ArrayList<>();
+    List<Command> wakes = new ArrayList<>();
     for (String task : tasks) {
       List<Unit> units =
           owned.getOrDefault(task, List.of()).stream().limit(MAX_UNITS_PER_WAKE).toList();
-      Wake wake = Wake.of(task).withMarkers(markers.getOrDefault(task, List.of())).withOwned(units);
-      wakes.add(new Message(Json.bytes(wake), Map.of()));
+      wakes.add(Wake.of(task).withMarkers(markers.getOrDefault(task, List.of())).withOwned(units));
     }
-    pipelines.forEach(
-        name -> wakes.add(new Message(Json.bytes(new Command.Advance(name)), Map.of())));
-    ports.messages().publish(Messages.Topic.COMMANDS, wakes);
+    pipelines.forEach(name -> wakes.add(new Command.Advance(name)));
+    ports.send(wakes);
     for (String project : settings.projects()) {
       tolerating(project, () -> adoptions.adopt(project, null));
     }

@@ -72,13 +72,7 @@ final class EffectRunner {
     this.logFields = Map.of("task", task);
     done.addAll(alreadyDone);
     ObjectStore store = ports.store();
-    on(
-        MarkActive.class,
-        it ->
-            store.writeOnce(
-                paths.active(it.task()).resolve(Long.toString(it.sequence())),
-                new byte[0],
-                Map.of()));
+    on(MarkActive.class, it -> store.mark(paths.active(it.task(), it.sequence())));
     on(Unlist.class, this::unlist);
     on(ClaimFolder.class, it -> stores.folders().claim(it.folder(), it.task(), it.commands()));
     on(EnsureUnit.class, this::ensure);

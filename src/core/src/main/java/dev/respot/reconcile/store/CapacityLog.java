@@ -1,6 +1,7 @@
 package dev.respot.reconcile.store;
 
 import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
 
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Capacity;
@@ -70,9 +71,9 @@ public final class CapacityLog {
     Placement placement = change.placement();
     AttemptSummary attempt = change.attempt();
     Item item = null;
-    if (attempt != null && attempt.end() != null && attempt.end().reason() == Reason.PREEMPTED) {
-      item =
-          new Item(What.PREEMPTED, attempt.zone(), attempt.end().at(), attempt.held(change.at()));
+    if (attempt != null && attempt.wasPreempted()) {
+      Instant at = requireNonNull(attempt.end()).at();
+      item = new Item(What.PREEMPTED, attempt.zone(), at, attempt.held(change.at()));
     } else if (placement != null && placement.capacity() == Capacity.SPOT) {
       if (change.kind() == Change.Kind.ATTEMPT_BEGAN) {
         item = new Item(What.GRANTED, placement.zone(), change.at(), Duration.ZERO);

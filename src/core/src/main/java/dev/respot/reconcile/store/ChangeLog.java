@@ -12,21 +12,19 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Journal;
 import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.Ports;
-import dev.respot.reconcile.Receipt;
+import dev.respot.reconcile.Receipts;
+import dev.respot.reconcile.TaskHistory;
 import dev.respot.reconcile.Terminations;
 import dev.respot.task.TaskId;
-import dev.respot.termination.Termination;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 
 /** Tells the log, the history and the topic of a task's changes. Doing so twice is harmless. */
 public record ChangeLog(
     Ports ports, Journal journal, Paths paths, CapacityLog capacity, Terminations terminations) {
-  private static final byte[] EMPTY = {};
   private static final int LOOK_BACK = 4;
 
   /** The handler that saved the changes logs them, so each gets one line. */
@@ -60,33 +58,28 @@ public record ChangeLog(
   public void append(Change change) {
     journal.add(paths.change(change.taskId(), change.sequence()), change);
     if (change.command() != null) {
-      journal.add(
-          paths.receipt(change.command()), Receipt.accepted(change.command(), change.message()));
+      new Receipts(ports, paths).accept(change.command(), change.message());
     }
     capacity.post(change);
     if (change.attempt() != null) {
       terminations.addAttempt(change.task(), change.attempt());
     }
     if (change.state().isFinished() && change.kind().name().equals(change.state().name())) {
-      ports.store().writeOnce(paths.finished(change.task(), change.at()), EMPTY, Map.of());
+      ports.store().mark(paths.finished(change.task(), change.at()));
     }
     if (change.kind() == Change.Kind.FAILED) {
-      ports.store().writeOnce(paths.failed(change.task(), change.at()), EMPTY, Map.of());
+      ports.store().mark(paths.failed(change.task(), change.at()));
     }
   }
 
-  /** From the attempt that ended just before that change, if one did. */
+  /** As of the failure that has that sequence number, whatever has become of the task since. */
   public Optional<String> lastError(TaskId task, long sequence) {
     String first = paths.change(task, Math.max(1, sequence - LOOK_BACK)).name();
-    return journal
-        .list(new ObjectStore.Query(paths.history(task), false, first, LOOK_BACK), Change.class)
-        .stream()
-        .filter(change -> change.sequence() < sequence)
-        .map(Change::attempt)
-        .filter(Objects::nonNull)
-        .reduce((earlier, later) -> later)
-        .map(AttemptSummary::end)
-        .flatMap(Termination::errorLine);
+    List<Change> latest =
+        journal.list(
+            new ObjectStore.Query(paths.history(task), false, first, LOOK_BACK), Change.class);
+    return TaskHistory.lastErrorIn(
+        latest.stream().filter(change -> change.sequence() < sequence).toList());
   }
 
   private static Map<String, String> attributes(Change change) {

@@ -35,7 +35,7 @@ public record FolderClaims(ObjectStore store, Paths paths, Records records) {
 
   public void claim(ObjectUri folder, TaskId task, int commands) {
     String name = task.uid() + "-" + commands + "/" + task.name();
-    store.writeOnce(claimsOn(folder).resolve(name), new byte[0], Map.of());
+    store.mark(claimsOn(folder).resolve(name));
   }
 
   /** The task that last ran in this very folder, if its name has not been used elsewhere since. */
@@ -97,7 +97,7 @@ public record FolderClaims(ObjectStore store, Paths paths, Records records) {
   }
 
   private static String claimant(ObjectInfo claim) {
-    return claim.uri().name().substring(claim.uri().name().lastIndexOf('/') + 1);
+    return claim.uri().lastPart();
   }
 
   private static Optional<TaskRecord> lastUser(Collection<TaskRecord> tasks, ObjectUri folder) {

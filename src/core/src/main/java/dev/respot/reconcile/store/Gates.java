@@ -3,9 +3,6 @@ package dev.respot.reconcile.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Json;
-import dev.respot.cloud.Messages;
-import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
@@ -157,7 +154,7 @@ public final class Gates {
                 requireNonNull(wait.pipeline()),
                 wait.order(),
                 change.uid() + "-" + change.sequence() + "/" + change.task());
-    ports.store().writeOnce(marker, new byte[0], Map.of());
+    ports.store().mark(marker);
   }
 
   /** Call it once the task's success is published. */
@@ -189,25 +186,19 @@ public final class Gates {
   }
 
   private void wake(List<ObjectInfo> markers) {
-    List<Message> wakes =
-        markers.stream()
-            .map(marker -> new Message(Json.bytes(Command.Wake.of(taskOf(marker))), Map.of()))
-            .toList();
-    if (!wakes.isEmpty()) {
-      ports.messages().publish(Messages.Topic.COMMANDS, wakes);
-    }
+    ports.send(markers.stream().map(marker -> Command.Wake.of(taskOf(marker))).toList());
   }
 
   /** Nothing is known of a task whose record is damaged, and that must not stop the others. */
   private boolean test(String task, Predicate<TaskRecord> condition) {
     try {
-      return records.load(task).map(Records.Loaded::record).filter(condition).isPresent();
+      return records.find(task).filter(condition).isPresent();
     } catch (BadInput damaged) {
       return false;
     }
   }
 
   private static String taskOf(ObjectInfo marker) {
-    return marker.uri().name().substring(marker.uri().name().lastIndexOf('/') + 1);
+    return marker.uri().lastPart();
   }
 }

@@ -212,7 +212,6 @@ public record Manifests(ObjectStore store, Paths paths) {
   }
 
   private static Artifact artifact(ObjectUri folder, ObjectInfo object) {
-    String path = object.uri().name().substring(folder.name().length());
-    return new Artifact(path, object.uri(), object.size(), object.generation(), object.crc32c());
+    return Artifact.of(object.uri().name().substring(folder.name().length()), object);
   }
 }

@@ -52,7 +52,7 @@ public record NotificationQueue(Ports ports, Paths paths, String secret) {
         .each(
             sent,
             each -> {
-              ports.store().writeOnce(receipt(each), EMPTY, Map.of());
+              ports.store().mark(receipt(each));
               ports.store().delete(uri(each), ObjectStore.ANY);
             });
   }

@@ -75,7 +75,8 @@ public record Pipelines(Ports ports, Paths paths, Records records) {
         .fanout()
         .map(
             members,
-            member -> find(member.id().name()).filter(task -> task.id().equals(member.id())))
+            member ->
+                records.find(member.id().name()).filter(task -> task.id().equals(member.id())))
         .stream()
         .flatMap(Optional::stream)
         .toList();
@@ -95,7 +96,7 @@ public record Pipelines(Ports ports, Paths paths, Records records) {
     Map<String, TaskRecord> tasks = new HashMap<>();
     ports
         .fanout()
-        .map(pipeline.entries(), entry -> find(entry.name()))
+        .map(pipeline.entries(), entry -> records.find(entry.name()))
         .forEach(found -> found.ifPresent(task -> tasks.put(task.id().name(), task)));
     InputDigests inputs = new InputDigests(ports);
     inputs.readAhead(
@@ -114,9 +115,5 @@ public record Pipelines(Ports ports, Paths paths, Records records) {
         new Reruns(pipeline, tasks, inputs::of, code, from, fresh)
             .steps(name -> TaskId.fresh(name, random)),
         tasks(dropped).stream().filter(task -> !task.goal().isFinished()).toList());
-  }
-
-  private Optional<TaskRecord> find(String task) {
-    return records.load(task).map(Records.Loaded::record);
   }
 }

@@ -5,6 +5,7 @@ import dev.respot.placement.Supply;
 import dev.respot.reconcile.Journal;
 import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.Ports;
+import dev.respot.reconcile.Receipts;
 import dev.respot.reconcile.Records;
 import dev.respot.reconcile.Settings;
 import dev.respot.reconcile.SignedReports;
@@ -16,6 +17,7 @@ import java.util.Map;
 public record Stores(
     Records records,
     Journal journal,
+    Receipts receipts,
     ChangeLog changes,
     Manifests manifests,
     CapacityLog capacity,
@@ -35,6 +37,7 @@ public record Stores(
     return new Stores(
         records,
         journal,
+        new Receipts(ports, paths),
         new ChangeLog(ports, journal, paths, capacity, terminations),
         new Manifests(ports.store(), paths),
         capacity,

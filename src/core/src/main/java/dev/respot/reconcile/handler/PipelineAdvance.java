@@ -1,0 +1,140 @@
+package dev.respot.reconcile.handler;
+
+import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.ObjectInfo;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.decide.Instructions;
+import dev.respot.lifecycle.Command;
+import dev.respot.lifecycle.Instruction;
+import dev.respot.lifecycle.Instruction.Batch;
+import dev.respot.lifecycle.PipelineRecord;
+import dev.respot.lifecycle.PipelineRecord.Pending;
+import dev.respot.lifecycle.TaskRecord;
+import dev.respot.reconcile.Paths;
+import dev.respot.reconcile.Ports;
+import dev.respot.reconcile.Records.Loaded;
+import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.SignedReports;
+import dev.respot.reconcile.loop.ReconcileLoop;
+import dev.respot.reconcile.store.Pipelines.Stored;
+import dev.respot.reconcile.store.Stores;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/**
+ * Takes a pipeline's saved command to its tasks, a batch at a time. The sweep sees it through to
+ * the last of them (rule 2).
+ */
+record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop) {
+  /** Applies the next batch of the pipeline's latest command, if any is left. */
+  void advance(String pipeline) {
+    try {
+      stores().pipelines().load(pipeline).ifPresent(this::advance);
+    } catch (BadInput damaged) {
+      DamagedRecords.reportPipeline(ports.log(), pipeline, damaged);
+    }
+  }
+
+  void advance(Stored stored) {
+    PipelineRecord record = stored.record();
+    Pending pending = record.pending();
+    Command next = new Command.Advance(record.name());
+    if (pending == null) {
+      unlist(record);
+      return;
+    }
+    try {
+      if (pending.done() == 0) {
+        ports.store().mark(marker(record));
+        stores().receipts().accept(record.lastCommand(), "The command was accepted.");
+        stores().gates().slots().setLimit(record.name(), record.maxRunning(), record.commands());
+      }
+      if (pending.batches() > 0 && !apply(pending.batch(pending.done()))) {
+        loop.defer(next);
+        return;
+      }
+      stores().pipelines().save(record.withPending(pending.next()), stored);
+    } catch (CloudFault fault) {
+      // Until it is in the sweep's index, only a redelivery would make up for a lost timer.
+      if (fault.kind() != CloudFault.Kind.CONFLICT
+          || ports.store().stat(marker(record)).isEmpty()) {
+        throw new CloudFault(CloudFault.Kind.TRANSIENT, fault.getMessage(), fault);
+      }
+      loop.defer(next);
+      return;
+    }
+    if (pending.next() == null) {
+      unlist(record);
+      stores().gates().wakeQueue(record.name()); // Its limit may have been raised.
+    } else {
+      ports.send(List.of(next));
+    }
+  }
+
+  /** Says whether it is all done. A task that must first stop is not. */
+  private boolean apply(ObjectUri uri) {
+    List<Instruction> instructions =
+        stores()
+            .journal()
+            .get(uri, Batch.class)
+            .orElseThrow(() -> new BadInput(uri + " is gone"))
+            .instructions();
+    Queue<Command> wakes = new ConcurrentLinkedQueue<>();
+    List<Boolean> done = ports.fanout().map(instructions, instruction -> apply(instruction, wakes));
+    ports.send(List.copyOf(wakes));
+    return !done.contains(false);
+  }
+
+  private boolean apply(Instruction instruction, Queue<Command> wakes) {
+    String task = instruction.request().task().name();
+    try {
+      Loaded old = stores().records().load(task).orElse(null);
+      TaskRecord before = old == null ? null : old.record();
+      TaskRecord after =
+          Instructions.apply(instruction, before, SignedReports.newKey(), ports.clock().instant());
+      if (after != null && !after.equals(before)) {
+        loop.save(after, old);
+      }
+      // After a crash between the save and here, the record is unchanged and may still owe these.
+      if (after != null
+          && !after.isSettled()
+          && (!after.equals(before) || !after.outbox().isEmpty())) {
+        ports.store().mark(paths().active(after.id(), after.changes()));
+        wakes.add(Command.Wake.of(task));
+      }
+      return !Instructions.isOwed(instruction, after);
+    } catch (BadInput damaged) {
+      DamagedRecords.reportTask(ports.log(), task, damaged);
+      return true;
+    } catch (CloudFault fault) {
+      if (fault.kind() != CloudFault.Kind.CONFLICT) {
+        throw fault;
+      }
+      return false;
+    }
+  }
+
+  /** A later command has a later mark, which stays. */
+  private void unlist(PipelineRecord record) {
+    for (ObjectInfo marker : ports.store().listAll(paths().activePipeline(record.name()))) {
+      if (marker.uri().name().compareTo(marker(record).name()) <= 0) {
+        ports.store().delete(marker.uri(), ObjectStore.ANY);
+      }
+    }
+  }
+
+  private ObjectUri marker(PipelineRecord record) {
+    return paths().activePipeline(record.name(), record.commands());
+  }
+
+  private Stores stores() {
+    return loop.stores();
+  }
+
+  private Paths paths() {
+    return settings.paths();
+  }
+}
