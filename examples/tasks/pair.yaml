@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../docs/task.schema.json
 # One of many language pairs. Each gets a name with --set, and so a checkpoint folder of its own.
 name: mt-ca-en
-labels: {sweep: pairs}
+labels: {group: pairs}
 workdir: .
 command: [python3, train.py]
 env: {PAIR: ca-en}

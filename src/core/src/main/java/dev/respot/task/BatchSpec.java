@@ -1,8 +1,6 @@
 package dev.respot.task;
 
-import dev.respot.cloud.Capacity;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param job the user's own job as JSON, for every setting that respot does not own
  */
 public record BatchSpec(Hardware hardware, Network network, @Nullable String job)
-    implements MachineSpec {
+    implements HardwareSpec {
   public static final String BACKEND = "batch";
 
   @Override
@@ -22,31 +20,6 @@ public record BatchSpec(Hardware hardware, Network network, @Nullable String job
   @Override
   public String describe() {
     return hardware.machineType() + " on Batch";
-  }
-
-  @Override
-  public boolean offers(Capacity capacity) {
-    return hardware.offers(capacity);
-  }
-
-  @Override
-  public Devices devices() {
-    return hardware.devices();
-  }
-
-  @Override
-  public boolean usesLocalSsd() {
-    return hardware.localSsd();
-  }
-
-  @Override
-  public Optional<Reservation> reserved() {
-    return Optional.ofNullable(hardware.reservation());
-  }
-
-  @Override
-  public OptionalDouble largerBy() {
-    return hardware.largerBy();
   }
 
   @Override

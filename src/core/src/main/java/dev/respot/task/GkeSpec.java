@@ -1,11 +1,9 @@
 package dev.respot.task;
 
-import dev.respot.cloud.Capacity;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +24,7 @@ public record GkeSpec(
     @Nullable String queue,
     Requests requests,
     @Nullable Pathways pathways)
-    implements MachineSpec, GkeSpecBuilder.With {
+    implements HardwareSpec, GkeSpecBuilder.With {
   public static final String BACKEND = "gke";
 
   /** What the pod that runs the command asks the scheduler for. A null part is not asked for. */
@@ -86,23 +84,14 @@ public record GkeSpec(
   }
 
   @Override
-  public boolean offers(Capacity capacity) {
-    return hardware.offers(capacity);
-  }
-
-  @Override
   public Devices devices() {
     return topology != null && pathways == null ? Devices.TPU : hardware.devices();
   }
 
+  /** A node's disks are the cluster's to set up. */
   @Override
-  public Optional<Reservation> reserved() {
-    return Optional.ofNullable(hardware.reservation());
-  }
-
-  @Override
-  public OptionalDouble largerBy() {
-    return hardware.largerBy();
+  public boolean usesLocalSsd() {
+    return false;
   }
 
   @Override

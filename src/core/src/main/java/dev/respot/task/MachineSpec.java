@@ -15,7 +15,7 @@ import java.util.OptionalDouble;
   @JsonSubTypes.Type(value = GkeSpec.class, name = GkeSpec.BACKEND),
   @JsonSubTypes.Type(value = AdoptedSpec.class, name = AdoptedSpec.BACKEND)
 })
-public sealed interface MachineSpec permits VmSpec, TpuSpec, BatchSpec, GkeSpec, AdoptedSpec {
+public sealed interface MachineSpec permits HardwareSpec, TpuSpec, AdoptedSpec {
   /** What a container must be given access to. */
   enum Devices {
     NONE,

@@ -1,9 +1,7 @@
 package dev.respot.task;
 
-import dev.respot.cloud.Capacity;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 @RecordBuilder
 public record VmSpec(
     Hardware hardware, int count, Network network, @Nullable String template, boolean shortNotice)
-    implements MachineSpec, VmSpecBuilder.With {
+    implements HardwareSpec, VmSpecBuilder.With {
   public static final String BACKEND = "vm";
 
   private static final Pattern NOTICE = Pattern.compile("(?i)preemption.?notice");
@@ -47,37 +45,12 @@ public record VmSpec(
   }
 
   @Override
-  public boolean offers(Capacity capacity) {
-    return hardware.offers(capacity);
-  }
-
-  @Override
-  public Devices devices() {
-    return hardware.devices();
-  }
-
-  @Override
-  public boolean usesLocalSsd() {
-    return hardware.localSsd();
-  }
-
-  @Override
-  public Optional<Reservation> reserved() {
-    return Optional.ofNullable(hardware.reservation());
-  }
-
-  @Override
   public Optional<Concession> concede(String refusal) {
     String loss =
         "The task goes without the 120-second notice, so a preemption leaves it 30 seconds to save.";
     return !shortNotice && NOTICE.matcher(refusal).find()
         ? Optional.of(new Concession(withShortNotice(true), loss))
         : Optional.empty();
-  }
-
-  @Override
-  public OptionalDouble largerBy() {
-    return hardware.largerBy();
   }
 
   @Override

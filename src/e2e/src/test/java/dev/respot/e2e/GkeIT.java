@@ -126,14 +126,16 @@ class GkeIT {
     rig.awaitRunning(task, 1);
     String set = rig.cloud.jobSets().all().get(0).request().name().name();
 
+    // No function may look until the new pod is up, or it would end the attempt first.
     rig.cloud.broker().lose((topic, message) -> true);
+    rig.awaitThat(() -> rig.cloud.broker().pending() == 0);
     rig.cloud.jobSets().suspend(set);
-    rig.cloud.jobSets().resume(set);
     ObjectUri up =
         rig.paths
             .reports(rig.record(task).id())
             .resolve("up/" + rig.record(task).units().get(0).name());
     rig.cloud.buckets().delete(up, ObjectStore.ANY);
+    rig.cloud.jobSets().resume(set);
     rig.awaitThat(() -> rig.cloud.buckets().stat(up).isPresent());
     rig.cloud.broker().lose((topic, message) -> false);
     rig.awaitRest(task, TaskState.SUCCEEDED);

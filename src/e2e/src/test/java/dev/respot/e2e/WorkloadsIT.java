@@ -206,12 +206,12 @@ class WorkloadsIT {
     assertThat(rig.ok("logs", "mt-bg-en").out()).contains("PAIR=bg-en");
     assertThat(rig.cloud.buckets().stat(ObjectUri.parse("gs://my-bucket/mt-bg-en/step-10/DONE")))
         .isPresent();
-    rig.ok("cancel", "--label", "sweep=pairs");
-    assertThat(rig.json("status", "-l", "sweep=pairs"))
+    rig.ok("cancel", "--label", "group=pairs");
+    assertThat(rig.json("status", "-l", "group=pairs"))
         .extracting(task -> task.get("state").asText())
         .containsExactly("SUCCEEDED", "CANCELLED", "CANCELLED");
     assertThat(rig.record("other").wantsToRun()).isTrue();
-    assertThat(rig.ok("report", "-l", "sweep=pairs", "-o", "-").out())
+    assertThat(rig.ok("report", "-l", "group=pairs", "-o", "-").out())
         .contains("1 succeeded, 2 cancelled")
         .doesNotContain("task-other");
     rig.ok("cancel", "--all");

@@ -98,7 +98,9 @@ public record StatusText(Terminal terminal) {
         history.changes().stream().filter(change -> WARNINGS.contains(change.kind())).toList();
     warnings.stream()
         .skip(Math.max(0, warnings.size() - MAX_WARNINGS))
-        .forEach(change -> terminal.say("Note: " + change.message()));
+        .map(Change::message)
+        .filter(message -> !message.equals(history.record().note()))
+        .forEach(message -> terminal.say("Note: " + message));
     Stream.concat(
             history.attempts().stream().map(AttemptSummary::resumedFrom),
             Stream.of(history.record().progress().latest()))
