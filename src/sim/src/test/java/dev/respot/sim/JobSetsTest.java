@@ -192,6 +192,35 @@ class JobSetsTest {
     assertThat(stage.reasons()).containsExactly(UNKNOWN, SUCCEEDED);
   }
 
+  @ParameterizedTest
+  @CsvSource({"true, NODE_GONE, UNKNOWN", "true, DRAIN, MAINTENANCE", "false, DRAIN, UNKNOWN"})
+  void norWhenTheHeadOrAnotherWorkerIsLostBeforeThatLook(
+      boolean ofHead, Trouble trouble, Reason reason) {
+    submit(PATHWAYS, "policy.elastic=true");
+    Pod worker = lastPod(1);
+    world.loses = message -> true;
+    world.disrupt(worker, Trouble.NODE_SHUTDOWN);
+    stage.pass(Duration.ofMinutes(3));
+    Pod head = world.jobSets.podsOf(worker.set().name().name()).get(0);
+    world.disrupt(ofHead ? head : lastPod(1), trouble);
+    world.loses = message -> false;
+
+    assertThat(stage.rest()).isEqualTo(TaskState.SUCCEEDED);
+    assertThat(stage.reasons()).containsExactly(reason, SUCCEEDED);
+  }
+
+  @Test
+  void aWorkerThatFailsByItselfAfterTheCommandIsNoExcuse() {
+    submit(PATHWAYS, "policy.elastic=true", "env.BUG=1");
+    Pod worker = lastPod(1);
+    stage.until(() -> stage.record().attempt().troubleSince() != null);
+    stage.pass(Duration.ofSeconds(15));
+    world.disrupt(worker, Trouble.OUT_OF_MEMORY);
+
+    assertThat(stage.rest()).isEqualTo(TaskState.FAILED);
+    assertThat(stage.reasons()).containsExactly(COMMAND_FAILED);
+  }
+
   @Test
   void theUsersOwnBugStillFailsAtOnceAfterASliceHasComeBack() {
     submit(PATHWAYS, "policy.elastic=true", "env={PEERS: wait, BUG: 1, BUG_AT: 3}");

@@ -16,6 +16,7 @@ import dev.respot.termination.Report;
 import dev.respot.termination.Termination;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -47,7 +48,7 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
     if (loss.isEmpty() && failure.isPresent()) {
       return failure
           .filter(own -> seen.isPast(own.at(), timings.blameDelay()))
-          .map(own -> outage().filter(lost -> explains(lost, own)).orElse(own));
+          .map(own -> outage(lost -> explains(lost, own)).orElse(own));
     }
     Instant since = attempt.troubleSince();
     return loss.or(this::silence)
@@ -89,28 +90,36 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
 
   /** Why a part of a unit is away, or has been since the attempt was last seen to be whole. */
   Optional<Termination> outage() {
-    List<Outage> shown =
-        attempt.units().stream()
-            .map(unit -> seen.of(unit).outage())
-            .filter(Objects::nonNull)
-            .toList();
-    Stream<Termination> sighted =
-        shown.stream()
-            .flatMap(each -> each.causes().stream().filter(cause -> isNew(cause, each.isOver())));
-    Instant since = requireNonNullElse(attempt.troubleSince(), seen.now());
-    return Stream.concat(Stream.ofNullable(attempt.outage()), sighted)
+    return outage(any -> true);
+  }
+
+  /** The best of those that fit. A later loss may be better explained than the one that counts. */
+  private Optional<Termination> outage(Predicate<Termination> fits) {
+    return outageCauses().stream()
+        .filter(fits)
         // A part's peers fail with it, so the cloud's word is the best.
         .min(
             comparing((Termination cause) -> !cause.reason().isCloudsDoing())
-                .thenComparing(cause -> cause.reason() == Reason.UNKNOWN))
-        .or(
-            () ->
-                Optional.of(
-                        Termination.of(
-                            Reason.UNKNOWN,
-                            since,
-                            "a slice went away, and the cloud did not say why"))
-                    .filter(any -> !shown.stream().allMatch(Outage::isOver)));
+                .thenComparing(cause -> cause.reason() == Reason.UNKNOWN));
+  }
+
+  private List<Termination> outageCauses() {
+    List<Termination> causes = new ArrayList<>(Stream.ofNullable(attempt.outage()).toList());
+    boolean isOver = true;
+    for (Unit unit : attempt.units()) {
+      Outage shown = seen.of(unit).outage();
+      if (shown != null) {
+        shown.causes().stream().filter(it -> isNew(it, shown.isOver())).forEach(causes::add);
+        isOver &= shown.isOver();
+      }
+    }
+    // A lost unit takes the evidence of its parts with it, so an earlier loss cannot be ruled out.
+    if (!isOver && (causes.isEmpty() || !lostUnits().isEmpty())) {
+      Instant since = requireNonNullElse(attempt.troubleSince(), seen.now());
+      String evidence = "a slice went away, and the cloud did not say why";
+      causes.add(Termination.of(Reason.UNKNOWN, since, evidence).withUntimed(true));
+    }
+    return causes;
   }
 
   /** The cloud's clock may count whole seconds. */

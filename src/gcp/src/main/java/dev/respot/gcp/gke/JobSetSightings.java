@@ -70,10 +70,13 @@ record JobSetSightings(
     return Sighting.of(Presence.UP)
         .withAddresses(own.stream().map(pod -> pod.pod().getStatus().getPodIP()).toList())
         .withHostIds(own.stream().map(JobPod::name).toList())
-        .withOutage(
-            set.sizes().containsKey(ObjectNames.PATHWAYS_WORKERS)
-                ? new Outage(lossesOfWorkers(), isWhole)
-                : null);
+        .withOutage(outage(isWhole));
+  }
+
+  private @Nullable Outage outage(boolean isOver) {
+    return set != null && set.sizes().containsKey(ObjectNames.PATHWAYS_WORKERS)
+        ? new Outage(lossesOfWorkers(), isOver)
+        : null;
   }
 
   /** A worker that exits 0 as its node goes has completed, and its Job makes no other. */
@@ -107,6 +110,7 @@ record JobSetSightings(
         own.stream().filter(pod -> !pod.isDown()).map(JobPod::name).collect(toSet());
     return sighting
         .withEnd(end)
+        .withOutage(outage(false))
         .withDownHosts(
             IntStream.range(0, seated.size())
                 .filter(host -> !running.contains(seated.get(host)))

@@ -239,6 +239,7 @@ class JobSetSightingsTest {
 
     assertThat(look("h0").presence()).isEqualTo(Presence.STOPPING);
     assertThat(look("h0").end().reason()).isEqualTo(Reason.PREEMPTED);
+    assertThat(look("h0").outage().isOver()).isFalse();
   }
 
   @Test

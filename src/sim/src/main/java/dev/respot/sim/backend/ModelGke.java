@@ -76,12 +76,19 @@ public final class ModelGke extends ModelBackend<GkeSpec> {
                   .map(ModelBackend::refusal)
                   .orElse(null));
     }
-    List<Termination> losses =
-        pods.stream().filter(pod -> pod.group().isReplaced()).map(ModelGke::lossOfWorker).toList();
     return Sighting.of(Presence.UP)
         .withAddresses(Collections.nCopies(own.size(), "127.0.0.1"))
         .withHostIds(own.stream().map(Pod::name).toList())
-        .withOutage(set.request().groups().size() > 1 ? new Outage(losses, isWhole) : null);
+        .withOutage(outage(set, pods, isWhole));
+  }
+
+  private static @Nullable Outage outage(@Nullable JobSet set, List<Pod> pods, boolean isOver) {
+    List<Termination> losses =
+        pods.stream()
+            .filter(pod -> pod.group().isReplaced())
+            .flatMap(ModelGke::lossesOfWorker)
+            .toList();
+    return set != null && set.request().groups().size() > 1 ? new Outage(losses, isOver) : null;
   }
 
   private static boolean seemsWell(Pod pod) {
@@ -99,6 +106,7 @@ public final class ModelGke extends ModelBackend<GkeSpec> {
                 .flatMap(pod -> trouble(pod).or(() -> deletion(set, pod)).stream())
                 .min(Termination.FIRST_CAUSE)
                 .orElse(null))
+        .withOutage(seated == null ? null : outage(set, pods, false))
         .withDownHosts(
             IntStream.range(0, seated == null ? 0 : seated.size())
                 .filter(host -> !running.contains(requireNonNull(seated).get(host)))
@@ -138,9 +146,10 @@ public final class ModelGke extends ModelBackend<GkeSpec> {
   }
 
   /** A worker that is younger than its attempt has replaced another. */
-  private static Termination lossOfWorker(Pod pod) {
-    return trouble(pod)
-        .orElse(Termination.of(Reason.UNKNOWN, pod.createdAt(), "replaced").withUntimed(true));
+  private static Stream<Termination> lossesOfWorker(Pod pod) {
+    return Stream.concat(
+        trouble(pod).stream(),
+        Stream.of(Termination.of(Reason.UNKNOWN, pod.createdAt(), "replaced").withUntimed(true)));
   }
 
   @Override
