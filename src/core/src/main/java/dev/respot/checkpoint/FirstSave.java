@@ -29,7 +29,7 @@ public record FirstSave(ResumePoint point, Order order) {
 
   /** Empty until the attempt has made a save that can be compared. */
   static Optional<FirstSave> since(Judge judge, ResumePoint resumed, Instant since) {
-    return likelyNew(judge, since)
+    return likelyNew(judge, resumed, since)
         .flatMap(
             candidate ->
                 judge
@@ -47,10 +47,12 @@ public record FirstSave(ResumePoint point, Order order) {
         .findFirst();
   }
 
-  private static Stream<Candidate> likelyNew(Judge judge, Instant since) {
+  private static Stream<Candidate> likelyNew(Judge judge, ResumePoint resumed, Instant since) {
     FolderState state = judge.mirror().latest().orElse(null);
     Stream<Candidate> saves =
-        judge.candidates().stream().filter(c -> !c.isBest() && c.kind().isAtLeast(FileKind.STATE));
+        judge.candidates().stream()
+            .filter(c -> !c.isBest())
+            .filter(c -> c.kind().isAtLeast(FileKind.STATE) || precedes(c, resumed));
     List<Candidate> byStep =
         (state == null
                 ? saves
@@ -64,6 +66,19 @@ public record FirstSave(ResumePoint point, Order order) {
             byStep.stream().skip(Math.max(0, byStep.size() - FROM_EACH_END)))
         .flatMap(some -> some)
         .distinct();
+  }
+
+  /** Whatever their format, the saves before the one that was given are work already done. */
+  private static boolean precedes(Candidate save, ResumePoint resumed) {
+    return save.kind() == FileKind.OTHER
+        && isOfSeries(save, resumed)
+        && Names.NATURAL.compare(counters(save.path()), counters(resumed.path())) < 0;
+  }
+
+  private static boolean isOfSeries(Candidate save, ResumePoint resumed) {
+    return save.step() != null
+        && resumed.step() != null
+        && Names.shape(save.name()).equals(Names.shape(Tree.nameOf(resumed.path())));
   }
 
   /** Not one that was only added to, nor one that is saved before training or resuming begins. */
@@ -87,11 +102,7 @@ public record FirstSave(ResumePoint point, Order order) {
     Position from = resumed.position();
     int inside = from == null ? 0 : save.position().compare(from).orElse(0);
     boolean isKnown = from != null && save.position().compare(from).isPresent();
-    Long step = save.candidate().step();
-    boolean isSeries =
-        step != null
-            && resumed.step() != null
-            && Names.shape(Tree.nameOf(path)).equals(Names.shape(Tree.nameOf(resumed.path())));
+    boolean isSeries = isOfSeries(save.candidate(), resumed);
     if (inside > 0
         || (inside == 0
             && isSeries
