@@ -43,10 +43,7 @@ final class GoodputAdvice {
                   && spec.checkpoints().restore() != CheckpointSpec.Restore.CHOSEN
               ? "Set checkpoints.restore: chosen, or " + disk + "."
               : "Use " + disk + ", and zones in the bucket's region.";
-      case LOST ->
-          spec.checkpoints() == null
-              ? "Add checkpoints, so that an attempt goes on from the last save."
-              : onSaving(attempts, running);
+      case LOST -> onLostWork(spec, attempts, running);
       case STOPPING -> "Make the last save smaller, or use " + disk + ".";
       case DETECTION -> "Run respot doctor --drill, which shows whether Google's events arrive.";
       case USEFUL -> throw new IllegalArgumentException("useful work is no loss");
@@ -79,6 +76,15 @@ final class GoodputAdvice {
     return program.setup() != null
         ? "See in respot logs whether the cache was used, or move setup's work into a bootImage."
         : "Keep large files out of the workdir.";
+  }
+
+  private static String onLostWork(TaskSpec spec, List<AttemptSummary> attempts, Duration running) {
+    if (spec.checkpoints() == null) {
+      return "Add checkpoints, so that an attempt goes on from the last save.";
+    }
+    return attempts.size() > 1 && attempts.stream().allMatch(it -> it.resumedFrom() == null)
+        ? "No attempt had a checkpoint; see that the trainer saves early, and where checkpoints says."
+        : onSaving(attempts, running);
   }
 
   /** Young's interval: the root of twice a save's time by the time between failures. */

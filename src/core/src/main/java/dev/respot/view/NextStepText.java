@@ -34,7 +34,7 @@ final class NextStepText {
     return cleanup
         + switch (record.state()) {
           case WAITING, RUNNING -> waiting(record);
-          case PAUSED -> "Nothing runs until: respot resume " + name;
+          case PAUSED -> "Nothing runs until: respot resume " + name + " [-f FILE]";
           case FAILED ->
               "See why with: respot logs %s. Go on with: respot resume %s [-f FILE]"
                   .formatted(name, name);

@@ -162,6 +162,7 @@ class GkeIT {
     rig.awaitRest("use", TaskState.SUCCEEDED);
     rig.awaitRest("make", TaskState.SUCCEEDED);
 
+    assertThat(rig.respot("status", "pods").err()).contains("respot status --pipeline pods");
     assertThat(rig.ok("logs", "make").out()).doesNotContain("s3cret");
     assertThat(rig.creates(JsonNode.class).toString())
         .doesNotContain("TOKEN", rig.record("make").reportKey());

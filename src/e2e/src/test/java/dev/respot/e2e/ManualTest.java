@@ -91,7 +91,7 @@ class ManualTest {
                       file.toString()
                           .matches(".*/(src/main/java/.*\\.java|respot_agent/\\w+\\.py)"))
               .map(TerraformSource::read)
-              .collect(joining())
+              .collect(joining("", Files.readString(Rig.ROOT.resolve("respot")), ""))
               .replaceAll("\"\\s+\\+ \"", "");
     }
     List<String> phrases =

@@ -167,7 +167,34 @@ class ResumingIT {
             write("checkpoint.blob", f"no step in here, {attempt}")
             sys.exit(75) if attempt == 1 else time.sleep(600)
             """));
-    assertThat(rig.awaitRest(TASK, TaskState.PAUSED).note()).contains("never read it");
+    assertThat(rig.awaitRest(TASK, TaskState.PAUSED).note())
+        .contains("never read it", "respot resume " + TASK + " -f FILE");
+  }
+
+  @Test
+  void soIsOneThatRepeatsAnEarlierSaveOfAnUnknownFormatAndName() {
+    rig.submit(
+        task(
+            """
+            write("fit_0005.wts", "five")
+            if attempt == 1:
+                write("fit_0010.wts", "ten")
+                sys.exit(75)
+            time.sleep(600)
+            """));
+    assertThat(rig.awaitRest(TASK, TaskState.PAUSED).note()).contains("was given step 10");
+  }
+
+  @Test
+  void aJobMayRedoItsLastPiece() {
+    runToSuccess(
+        """
+        if attempt == 1:
+            write("piece_1.wts", "one")
+        write("piece_2.wts", f"two, from {attempt}")
+        sys.exit(75 if attempt == 1 else 0)
+        """);
+    assertThat(rig.attempts(TASK, "resumeCheck")).containsExactly("null", "UNCONFIRMED");
   }
 
   @Test
@@ -188,6 +215,7 @@ class ResumingIT {
         sys.exit(75 if attempt == 1 else 0)
         """);
     assertThat(rig.attempts(TASK, "resumeCheck")).containsExactly("null", "UNCONFIRMED");
+    assertThat(rig.ok("status", TASK).out()).contains("Nothing showed that attempt 2 used");
   }
 
   @Test

@@ -129,8 +129,12 @@ public final class Client {
     return tasks.find(task).orElseThrow(() -> new BadInput(noSuchTask(task)));
   }
 
-  public static String noSuchTask(String task) {
-    return "there is no task called " + task + "; list them with: respot status";
+  public String noSuchTask(String task) {
+    return "there is no task called "
+        + task
+        + (stores.pipelines().load(task).isPresent()
+            ? ", but there is a pipeline; see: respot status --pipeline " + task
+            : "; list them with: respot status");
   }
 
   /** Pauses, resumes or cancels a task. */

@@ -144,7 +144,7 @@ public final class Dashboard implements AutoCloseable {
   private TaskPage taskPage(RoutingContext call) {
     String name = call.pathParam("name");
     TaskRecord task =
-        client.tasks.find(name).orElseThrow(() -> new NotFound(Client.noSuchTask(name)));
+        client.tasks.find(name).orElseThrow(() -> new NotFound(client.noSuchTask(name)));
     return TaskPage.read(client, task, call.queryParams());
   }
 

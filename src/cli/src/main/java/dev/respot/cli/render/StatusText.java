@@ -9,6 +9,7 @@ import dev.respot.cli.Terminal;
 import dev.respot.cloud.Durations;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.ResumeCheck;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Words;
 import dev.respot.reconcile.TaskHistory;
@@ -27,6 +28,7 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -55,6 +57,7 @@ public record StatusText(Terminal terminal) {
       terminal.say("");
       printAttempts(attempts);
       terminal.say("");
+      terminal.say("Where the time went:");
       printTimelines(task);
       printLast(attempts);
     }
@@ -187,6 +190,13 @@ public record StatusText(Terminal terminal) {
     AttemptSummary attempt = attempts.get(attempts.size() - 1);
     terminal.say("");
     terminal.say("Placement of attempt " + attempt.number() + ": " + attempt.why());
+    if (attempt.end() != null
+        && attempt.startedAt() != null
+        && attempt.resumed().equals(Optional.of(ResumeCheck.UNCONFIRMED))) {
+      terminal.say(
+          "Note: Nothing showed that attempt %d used its checkpoint. Its log may say where it began."
+              .formatted(attempt.number()));
+    }
     if (attempt.usage() != null) {
       terminal.say("Use in attempt " + attempt.number() + ": " + attempt.usage().inWords() + ".");
     }

@@ -90,6 +90,16 @@ class GoodputTest {
   }
 
   @Test
+  void attemptsThatAllBeganAnewPointAtTheFolder() {
+    Past past =
+        new Past("run", "words")
+            .runs(ZONE, SPOT, 30, 0, Reason.PREEMPTED)
+            .runs(ZONE, SPOT, 30, 0, Reason.PREEMPTED);
+
+    assertThat(Goodput.of(past.story()).orElseThrow().advice()).startsWith("No attempt had");
+  }
+
+  @Test
   void aTaskThatFailedOfItsOwnErrorIsNotTuned() {
     Past past = new Past("run", "words").runs(ZONE, SPOT, 30, 0, Reason.COMMAND_FAILED);
 

@@ -68,8 +68,8 @@ public final class RetryDecision {
     if (AcceptedPrices.firstUnknown(grown, catalog).isPresent()) {
       return record.comingTo(
           TaskState.FAILED,
-          "%s; the price of %s is not known, so maxCost could not hold. Name that type and its prices, then run: respot resume -f FILE"
-              .formatted(what, larger.describe()));
+          "%s; the price of %s is not known, so maxCost could not hold. Name that type and its prices, then run: respot resume %s -f FILE"
+              .formatted(what, larger.describe(), spec.name()));
     }
     Policy policy = spec.policy();
     // The cost policy stood in for the default triggers of the fallback.

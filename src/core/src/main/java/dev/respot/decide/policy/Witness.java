@@ -103,8 +103,8 @@ public final class Witness {
         withChoice(
             record, record.progress().choice().abandoning(new Period(attempt.beganAt(), null)));
     String why =
-        "Paused, because the trainer started over: %s. %s Then run: respot resume -f FILE. If it is meant to, set resume.check: false."
-            .formatted(what, likelyFix(record.spec().program()));
+        "Paused, because the trainer started over: %s. %s Then run: respot resume %s -f FILE. If it is meant to, set resume.check: false."
+            .formatted(what, likelyFix(record.spec().program()), record.id().name());
     return record.wantsToRun() ? record.comingTo(TaskState.PAUSED, why) : record;
   }
 

@@ -166,7 +166,7 @@ final class Admission {
   private static Complaint atResume(TaskSpec spec) {
     return (key, why) ->
         new BadInput(
-            "task %s cannot be resumed as it is: %s: %s. Change its file, then run: respot resume -f FILE"
+            "task %s cannot be resumed as it is: %s: %s. Change its file, then run: respot resume %1$s -f FILE"
                 .formatted(spec.name(), key, why));
   }
 
