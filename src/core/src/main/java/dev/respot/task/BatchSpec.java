@@ -1,5 +1,6 @@
 package dev.respot.task;
 
+import dev.respot.cloud.Capacity;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,16 @@ public record BatchSpec(Hardware hardware, Network network, @Nullable String job
   @Override
   public String describe() {
     return hardware.machineType() + " on Batch";
+  }
+
+  @Override
+  public boolean offers(Capacity capacity) {
+    return hardware.offers(capacity);
+  }
+
+  @Override
+  public Devices devices() {
+    return hardware.devices();
   }
 
   @Override

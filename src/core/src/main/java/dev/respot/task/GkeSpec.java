@@ -1,5 +1,6 @@
 package dev.respot.task;
 
+import dev.respot.cloud.Capacity;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
@@ -81,6 +82,11 @@ public record GkeSpec(
   @Override
   public int machines() {
     return count;
+  }
+
+  @Override
+  public boolean offers(Capacity capacity) {
+    return hardware.offers(capacity);
   }
 
   @Override

@@ -1,22 +1,11 @@
 package dev.respot.task;
 
-import dev.respot.cloud.Capacity;
 import java.util.Optional;
 import java.util.OptionalDouble;
 
 /** Machines of a Compute Engine machine type, whichever service starts them. */
 public sealed interface HardwareSpec extends MachineSpec permits VmSpec, BatchSpec, GkeSpec {
   Hardware hardware();
-
-  @Override
-  default boolean offers(Capacity capacity) {
-    return hardware().offers(capacity);
-  }
-
-  @Override
-  default Devices devices() {
-    return hardware().devices();
-  }
 
   @Override
   default boolean usesLocalSsd() {

@@ -1,5 +1,6 @@
 package dev.respot.task;
 
+import dev.respot.cloud.Capacity;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -42,6 +43,16 @@ public record VmSpec(
   @Override
   public Optional<Requirements> requirements() {
     return Optional.ofNullable(hardware.requirements());
+  }
+
+  @Override
+  public boolean offers(Capacity capacity) {
+    return hardware.offers(capacity);
+  }
+
+  @Override
+  public Devices devices() {
+    return hardware.devices();
   }
 
   @Override
