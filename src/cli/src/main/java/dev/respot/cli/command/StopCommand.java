@@ -41,7 +41,7 @@ abstract class StopCommand extends Subcommand {
           "name the tasks, or else choose them with --all, --label KEY=VALUE or --pipeline NAME");
     }
     Client client = connect();
-    StopRequest stopping = new StopRequest(client, terminal());
+    StopRequest stopping = new StopRequest(client, terminal(), !tasks.isEmpty());
     if (!tasks.isEmpty()) {
       return stopping.stop(tasks, verb, !noWait);
     }

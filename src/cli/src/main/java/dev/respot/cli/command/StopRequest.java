@@ -11,8 +11,12 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
 
-/** Pausing and cancelling, which take effect once the command has stopped and uploaded. */
-record StopRequest(Client client, Terminal terminal) {
+/**
+ * Pausing and cancelling, which take effect once the command has stopped and uploaded.
+ *
+ * @param areNamed false if the tasks were chosen as unfinished, and so may end by themselves
+ */
+record StopRequest(Client client, Terminal terminal, boolean areNamed) {
 
   /** One task's refusal holds up no other. Returns the exit status. */
   int stop(List<String> asked, Verb verb, boolean wait) {
@@ -26,7 +30,9 @@ record StopRequest(Client client, Terminal terminal) {
               try {
                 client.control(task, verb, UnaryOperator.identity());
               } catch (BadInput e) {
-                refusals.put(task, e.getMessage());
+                if (areNamed || !hasEnded(task)) {
+                  refusals.put(task, e.getMessage());
+                }
               }
             });
     asked.stream().filter(refusals::containsKey).map(refusals::get).forEach(terminal::error);
@@ -45,5 +51,9 @@ record StopRequest(Client client, Terminal terminal) {
                   : "."));
     }
     return refusals.isEmpty() ? Subcommand.DONE : Subcommand.BAD_INPUT;
+  }
+
+  private boolean hasEnded(String task) {
+    return client.tasks.find(task).filter(record -> record.goal().isFinished()).isPresent();
   }
 }
