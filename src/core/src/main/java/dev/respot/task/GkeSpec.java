@@ -50,6 +50,11 @@ public record GkeSpec(
         cluster, Hardware.of(machineType), count, null, image, null, Requests.NONE, null);
   }
 
+  /** Empty for any machines that Pathways does not drive. */
+  public static Optional<Pathways> pathwaysOf(MachineSpec machine) {
+    return machine instanceof GkeSpec gke ? Optional.ofNullable(gke.pathways()) : Optional.empty();
+  }
+
   public Optional<TpuSlice> slice() {
     return Optional.ofNullable(topology).map(it -> new TpuSlice(hardware.machineType(), it));
   }
@@ -92,12 +97,6 @@ public record GkeSpec(
   @Override
   public Devices devices() {
     return topology != null && pathways == null ? Devices.TPU : hardware.devices();
-  }
-
-  /** A node's disks are the cluster's to set up. */
-  @Override
-  public boolean usesLocalSsd() {
-    return false;
   }
 
   @Override

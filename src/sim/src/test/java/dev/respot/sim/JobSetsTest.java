@@ -54,6 +54,15 @@ class JobSetsTest {
     stage.until(() -> times(Change.Kind.UNIT_REPLACED) > before);
   }
 
+  /** Messages are still being lost when it returns. */
+  private void loseSliceWhileNoFunctionLooks() {
+    submit(PATHWAYS, "policy.elastic=true");
+    Pod worker = lastPod(1);
+    world.loses = message -> true;
+    world.disrupt(worker, Trouble.NODE_SHUTDOWN);
+    stage.pass(Duration.ofMinutes(3));
+  }
+
   private long times(Change.Kind kind) {
     return stage.kinds().stream().filter(kind::equals).count();
   }
@@ -181,11 +190,7 @@ class JobSetsTest {
 
   @Test
   void norIsItWhenTheSliceIsBackAndItsEvidenceGoneByTheFirstLook() {
-    submit(PATHWAYS, "policy.elastic=true");
-    Pod worker = lastPod(1);
-    world.loses = message -> true;
-    world.disrupt(worker, Trouble.NODE_SHUTDOWN);
-    stage.pass(Duration.ofMinutes(3));
+    loseSliceWhileNoFunctionLooks();
     world.loses = message -> false;
 
     assertThat(stage.rest()).isEqualTo(TaskState.SUCCEEDED);
@@ -196,12 +201,8 @@ class JobSetsTest {
   @CsvSource({"true, NODE_GONE, UNKNOWN", "true, DRAIN, MAINTENANCE", "false, DRAIN, UNKNOWN"})
   void norWhenTheHeadOrAnotherWorkerIsLostBeforeThatLook(
       boolean ofHead, Trouble trouble, Reason reason) {
-    submit(PATHWAYS, "policy.elastic=true");
-    Pod worker = lastPod(1);
-    world.loses = message -> true;
-    world.disrupt(worker, Trouble.NODE_SHUTDOWN);
-    stage.pass(Duration.ofMinutes(3));
-    Pod head = world.jobSets.podsOf(worker.set().name().name()).get(0);
+    loseSliceWhileNoFunctionLooks();
+    Pod head = world.jobSets.podsOf(stage.running(1).get(0).name()).get(0);
     world.disrupt(ofHead ? head : lastPod(1), trouble);
     world.loses = message -> false;
 

@@ -151,6 +151,7 @@ public final class MachineKeys {
   private static GkeSpec gke(Section task, Section keys, boolean elastic) {
     Hardware base =
         Hardware.of(HardwareKeys.machineType(keys.require("machineType", "a2-highgpu-1g")));
+    // A node's disks are the cluster's to set up.
     return GkeKeys.read(
         task, keys, HardwareKeys.read(keys, base, false).withLocalSsd(false), elastic);
   }

@@ -33,7 +33,7 @@ public final class MachineWarnings {
       MachineSpec machine, @Nullable CheckpointSpec checkpoints) {
     return Optional.of(
             "checkpoints.localDir: Pathways' workers write their own shards, and cannot see the head's folder; have the trainer save to checkpoints.uri, and remove localDir")
-        .filter(any -> machine instanceof GkeSpec gke && gke.pathways() != null)
+        .filter(any -> GkeSpec.pathwaysOf(machine).isPresent())
         .filter(any -> checkpoints != null && checkpoints.localDir() != null);
   }
 
@@ -45,9 +45,9 @@ public final class MachineWarnings {
       return List.of(
           "vm: each %s gets one network card, so the gang has a fraction of its bandwidth; name a vm.template with the cards that Google recommends"
               .formatted(vms.hardware().machineType()));
-    } else if (machine instanceof GkeSpec gke
-        && gke.pathways() != null
-        && gke.pathways().version().equals(GkeSpec.Pathways.LATEST)) {
+    } else if (GkeSpec.pathwaysOf(machine)
+        .filter(it -> it.version().equals(GkeSpec.Pathways.LATEST))
+        .isPresent()) {
       return List.of(
           "gke.pathways.version: the latest images may not suit the task's JAX; name a tag that does, like 20260128-jax_0.9.0");
     } else if (machine instanceof TpuSpec tpu) {

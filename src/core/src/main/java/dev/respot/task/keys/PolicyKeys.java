@@ -84,9 +84,7 @@ public final class PolicyKeys {
     keys.get("keepFailedFor").ifPresent(time -> policy.keepFailedFor(time.duration()));
     if (isElastic(keys)) {
       policy.elastic(elastic(keys.get("elastic").orElseThrow(), machine, checkpoints));
-    } else if (machine instanceof GkeSpec gke
-        && gke.pathways() != null
-        && gke.pathways().elasticSlices() > 0) {
+    } else if (GkeSpec.pathwaysOf(machine).filter(it -> it.elasticSlices() > 0).isPresent()) {
       if (keys.get("elastic").isPresent()) {
         throw keys.require("elastic", "true")
             .error("gke.pathways.elasticSlices asks for the opposite; remove one of them");
@@ -183,7 +181,7 @@ public final class PolicyKeys {
 
   private static Policy.Elastic elastic(
       Field field, MachineSpec machine, @Nullable CheckpointSpec checkpoints) {
-    boolean isPathways = machine instanceof GkeSpec gke && gke.pathways() != null;
+    boolean isPathways = GkeSpec.pathwaysOf(machine).isPresent();
     if (machine instanceof GkeSpec && !isPathways) {
       throw field.error(
           "a JobSet is lost whole unless it has gke.pathways; add that, or remove this");
