@@ -78,7 +78,22 @@ public record PipelineSubmission(
         throw same.get(0).error("workdir", e.getMessage());
       }
     }
-    return Optional.of(new PipelineSubmission(document, pipeline, workdirs, contents));
+    PipelineSubmission submission = new PipelineSubmission(document, pipeline, workdirs, contents);
+    submission.warnOfMissingFiles(file, terminal);
+    return Optional.of(submission);
+  }
+
+  /** The tasks of a matrix share their mistakes, so each is told once. */
+  private void warnOfMissingFiles(Path file, Terminal terminal) {
+    Set<MissingFiles.Warning> told = new HashSet<>();
+    for (Entry entry : pipeline.entries()) {
+      String written = entry.spec().workdir();
+      new MissingFiles(file, entry.spec().program(), written == null ? null : workdirs.get(written))
+          .warnings()
+          .filter(told::add)
+          .map(warning -> entry.error(warning.key(), warning.why()))
+          .forEach(warning -> terminal.note("Warning: " + warning.getMessage()));
+    }
   }
 
   /** One of its tasks, as if it had a file of its own. */

@@ -9,8 +9,6 @@ import dev.respot.decide.Commands;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.Snapshot;
 import dev.respot.lifecycle.TaskRecord;
-import dev.respot.task.InnerPaths;
-import dev.respot.task.Program;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
 import dev.respot.task.TaskId;
@@ -21,9 +19,7 @@ import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,7 +53,11 @@ public record Submission(
     try {
       Workdir workdir =
           spec.workdir() == null ? null : Workdirs.scan(file, List.of(spec), terminal);
-      return new Submission(document, spec, workdir, null).warned(terminal);
+      new MissingFiles(file, spec.program(), workdir)
+          .warnings()
+          .map(warning -> document.error(warning.key(), warning.why()))
+          .forEach(warning -> terminal.note("Warning: " + warning.getMessage()));
+      return new Submission(document, spec, workdir, null);
     } catch (BadInput e) {
       throw document.error("workdir", e.getMessage());
     }
@@ -90,27 +90,6 @@ public record Submission(
     } catch (BadInput e) {
       throw document.error("batch.job", e.getMessage());
     }
-  }
-
-  /** A mistyped key would otherwise show only in the machine's log. Patterns are not checked. */
-  private Submission warned(Terminal terminal) {
-    Program program = spec.program();
-    List<String> places =
-        Stream.of(program.inputs(), program.mounts(), program.taskInputs())
-            .filter(Objects::nonNull)
-            .flatMap(uris -> uris.keySet().stream())
-            .toList();
-    Stream.ofNullable(program.setupCache())
-        .flatMap(cache -> cache.key().stream())
-        .filter(key -> !key.matches(".*[*?\\[].*") && (workdir == null || !workdir.has(key)))
-        .filter(key -> places.stream().noneMatch(at -> InnerPaths.overlap(key, at)))
-        .map(
-            key ->
-                key
-                    + " is not in the workdir, so setup will not be cached; correct its name, or see that .gitignore does not leave it out")
-        .forEach(
-            why -> terminal.note("Warning: " + document.error("setupCache.key", why).getMessage()));
-    return this;
   }
 
   /** Returns once the deployment has accepted the task. */
