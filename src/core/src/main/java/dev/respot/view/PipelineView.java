@@ -101,7 +101,7 @@ public record PipelineView(PipelineRecord record, List<Standing> tasks) {
         .collect(joining(", ", "", missing == 0 ? "" : ", " + missing + " not there"));
   }
 
-  private long count(TaskState state) {
+  public long count(TaskState state) {
     return tasks.stream()
         .filter(task -> task.record() != null && task.record().state() == state)
         .count();

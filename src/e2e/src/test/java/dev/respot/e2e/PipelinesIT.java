@@ -258,19 +258,22 @@ class PipelinesIT {
 
   @Test
   void theCommandsReachEveryTask() {
-    rig.submit(
+    Path file =
         pipeline(
             """
             matrix: {n: [1, 2, 3]}
             maxRunning: 1
             tasks: [{name: "t{n}", command: sleep 600}, {name: last, command: "true", after: "t{n}"}]
-            """));
+            """);
+    rig.submit(file);
     rig.awaitThat(() -> rig.ok("status", "--pipeline", "p").out().contains("1 running"));
     assertThat(rig.status("last").get("waitingFor").toString()).contains("t1");
     assertThat(rig.respot("wait", "--pipeline", "p", "--timeout", "1s").err())
         .contains("still running after 1s");
 
     assertThat(rig.ok("pause", "--pipeline", "p").out()).contains("4 paused");
+    assertThat(rig.ok("submit", file).err())
+        .contains("That leaves 4 tasks paused. Go on with: respot resume --pipeline p");
     rig.ok("resume", "--pipeline", "p");
     rig.awaitThat(() -> rig.ok("status", "--pipeline", "p").out().contains("1 running"));
     assertThat(rig.ok("cancel", "--pipeline", "p").out()).contains("4 cancelled");

@@ -13,9 +13,11 @@ import dev.respot.cloud.Durations;
 import dev.respot.cloud.Json;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.PipelineRecord;
+import dev.respot.lifecycle.Roster;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
 import dev.respot.task.pipeline.Pipeline;
+import dev.respot.view.Formats;
 import dev.respot.view.PipelineView;
 import dev.respot.view.StatusJson;
 import dev.respot.view.TaskView;
@@ -38,16 +40,23 @@ record PipelineCommands(Client client, Terminal terminal, String name) {
   }
 
   int submitted(PipelineRecord accepted, boolean json) {
-    if (!json) {
-      terminal.say("Submitted pipeline " + name + ".");
-      new PipelineText(terminal).printPlan(client.tasks.roster(accepted), false);
-    }
-    PipelineRecord applied = awaitApplied();
     if (json) {
-      printJson(client.tasks.view(applied));
-    } else {
-      terminal.note("Follow it with: respot status --pipeline " + name);
+      printJson(client.tasks.view(awaitApplied()));
+      return Subcommand.DONE;
     }
+    Roster roster = client.tasks.roster(accepted);
+    terminal.say("Submitted pipeline " + name + ".");
+    new PipelineText(terminal).printPlan(roster, false);
+    PipelineRecord applied = awaitApplied();
+    if (roster.members().stream().anyMatch(member -> member.why() == null)) {
+      long paused = client.tasks.view(applied).count(TaskState.PAUSED);
+      if (paused > 0) {
+        terminal.note(
+            "That leaves %s paused. Go on with: respot resume --pipeline %s"
+                .formatted(Formats.count(paused, "task"), name));
+      }
+    }
+    terminal.note("Follow it with: respot status --pipeline " + name);
     return Subcommand.DONE;
   }
 
