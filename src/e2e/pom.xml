@@ -119,7 +119,9 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <!-- Each test has a cloud of its own, and mostly waits for its machines. -->
-          <forkCount>2</forkCount>
+          <forkCount>3</forkCount>
+          <!-- In this order the longest, ManualIT, starts early enough to end with the rest. -->
+          <runOrder>alphabetical</runOrder>
         </configuration>
         <executions>
           <execution>

@@ -21,7 +21,17 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <!-- These run long enough for the optimising compiler to pay. -->
+          <argLine>-XX:+UseSerialGC</argLine>
+        </configuration>
         <executions>
           <execution>
             <goals>

@@ -1,7 +1,7 @@
-"""Runs generated trainers beside the real agent, and cuts each at every write and every upload.
+"""Runs a generated trainer beside the real agent, and cuts it at every write and every upload.
 
 AnyTrainerTest starts this and is its judge: for each bucket printed here as a JSON line, it answers
-with the manifest that a new attempt would get. Usage: cut_trainers FIRST_SEED COUNT
+with the manifest that a new attempt would get. Usage: cut_trainers SEED
 """
 
 import base64
@@ -265,5 +265,4 @@ def play(seed):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    sys.exit(max([status_of(lambda seed=seed: play(seed)) for seed in range(first, first + count)]))
+    play(int(sys.argv[1]))

@@ -2,6 +2,7 @@ package dev.respot.checkpoint;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.cloud.Json;
@@ -13,11 +14,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The judge for the agent's tests/cut_trainers.py, which generates trainers, cuts them at every
@@ -30,35 +30,50 @@ class AnyTrainerTest {
   @TempDir Path scratch;
 
   @Test
-  void theRestoredFolderCanBeResumedFromAndHoldsTheNewestUploadedSave() throws Exception {
-    String seed = System.getProperty("respot.seed", "0");
-    String trainers = System.getProperty("respot.trainers", "2");
-    int cuts = judge("python3", "-B", "-m", "tests.cut_trainers", seed, trainers);
-    assertThat(cuts).isGreaterThan(50 * Integer.parseInt(trainers));
-    System.out.printf("%s trainers, %,d cuts%n", trainers, cuts);
+  void theRestoredFolderCanBeResumedFromAndHoldsTheNewestUploadedSave() {
+    int seed = Integer.getInteger("respot.seed", 0);
+    int trainers = Integer.getInteger("respot.trainers", 2);
+    int cuts = cut(IntStream.range(seed, seed + trainers)).sum();
+    assertThat(cuts).isGreaterThan(50 * trainers);
+    System.out.printf("%d trainers, %,d cuts%n", trainers, cuts);
   }
 
   /** Each deletes its only save before it writes the next, so remnants of saves lie about. */
-  @ParameterizedTest
-  @ValueSource(strings = {"80", "87", "97"})
+  @Test
   @EnabledIfSystemProperty(named = "respot.trainers", matches = ".+")
-  void aTrainerThatMakesRoomFirstResumesToo(String seed) throws Exception {
-    assertThat(judge("python3", "-B", "-m", "tests.cut_trainers", seed, "1")).isGreaterThan(50);
+  void trainersThatMakeRoomFirstResumeToo() {
+    assertThat(cut(IntStream.of(80, 87, 97))).hasSize(3).allMatch(cuts -> cuts > 50);
   }
 
   @Test
-  void foldsSweepsAndStateUnderOtherNamesComeBack() throws Exception {
+  void foldsSweepsAndStateUnderOtherNamesComeBack() {
     assertThat(judge("python3", "-B", "-m", "tests.other_shapes")).isPositive();
   }
 
+  /** How often each seed's trainer was cut. */
+  private IntStream cut(IntStream seeds) {
+    return seeds
+        .parallel()
+        .map(seed -> judge("python3", "-B", "-m", "tests.cut_trainers", String.valueOf(seed)));
+  }
+
   /** Answers the program until it ends, and says how often it asked. */
-  private int judge(String... command) throws Exception {
-    Path errors = scratch.resolve("errors");
-    Process python =
-        new ProcessBuilder(command)
-            .directory(Path.of(System.getProperty("respot.root"), "src", "agent").toFile())
-            .redirectError(errors.toFile())
-            .start();
+  private int judge(String... command) {
+    return assertDoesNotThrow(
+        () -> {
+          Path errors = Files.createTempFile(scratch, "errors", "");
+          Process python =
+              new ProcessBuilder(command)
+                  .directory(Path.of(System.getProperty("respot.root"), "src", "agent").toFile())
+                  .redirectError(errors.toFile())
+                  .start();
+          int cuts = answerAll(python);
+          assertThat(python.waitFor()).as(Files.readString(errors)).isZero();
+          return cuts;
+        });
+  }
+
+  private static int answerAll(Process python) throws IOException {
     int cuts = 0;
     try (BufferedReader questions = python.inputReader(UTF_8);
         Writer answers = python.outputWriter(UTF_8)) {
@@ -66,7 +81,6 @@ class AnyTrainerTest {
         answers.append(answer(Json.MAPPER.readTree(line))).append('\n').flush();
       }
     }
-    assertThat(python.waitFor()).as(Files.readString(errors)).isZero();
     return cuts;
   }
 
