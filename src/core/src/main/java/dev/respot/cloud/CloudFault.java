@@ -19,14 +19,29 @@ public final class CloudFault extends RuntimeException {
   }
 
   private final Kind kind;
+  private final boolean isStaleListing;
 
-  public CloudFault(Kind kind, String message, @Nullable Throwable cause) {
+  private CloudFault(Kind kind, String message, @Nullable Throwable cause, boolean isStaleListing) {
     super(message, cause);
     this.kind = kind;
+    this.isStaleListing = isStaleListing;
+  }
+
+  public CloudFault(Kind kind, String message, @Nullable Throwable cause) {
+    this(kind, message, cause, false);
   }
 
   public CloudFault(Kind kind, String message) {
     this(kind, message, null);
+  }
+
+  /** The object was replaced or deleted between the listing and the read. */
+  public static CloudFault staleListing(ObjectUri uri) {
+    return new CloudFault(Kind.TRANSIENT, uri + " changed since it was listed", null, true);
+  }
+
+  public boolean isStaleListing() {
+    return isStaleListing;
   }
 
   public Kind kind() {

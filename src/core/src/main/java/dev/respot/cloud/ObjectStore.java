@@ -35,7 +35,7 @@ public interface ObjectStore {
 
   /**
    * Up to {@code length} bytes of the listed generation; fewer at the object's end. If that
-   * generation is gone, the fault is transient: the listing is out of date.
+   * generation is gone, the fault is {@link CloudFault#staleListing}.
    */
   byte[] readRange(ObjectInfo object, long offset, int length);
 

@@ -119,7 +119,7 @@ class Bucket implements ObjectStore {
     failIfDue();
     Stored stored = objects.get(object.uri().name());
     if (stored == null || stored.info().generation() != object.generation()) {
-      throw new CloudFault(CloudFault.Kind.TRANSIENT, object.uri() + " has changed");
+      throw CloudFault.staleListing(object.uri());
     }
     bytesRead += length;
     int end = (int) Math.min(object.size(), offset + length);

@@ -92,8 +92,7 @@ public final class BucketStore implements ObjectStore {
               get.getRequestHeaders().setRange("bytes=" + offset + "-" + (offset + length - 1));
               return body(get.executeMedia(), length);
             })
-        .orElseThrow(
-            () -> new CloudFault(CloudFault.Kind.TRANSIENT, uri + " changed since it was listed"));
+        .orElseThrow(() -> CloudFault.staleListing(uri));
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.Inventory;
+import dev.respot.checkpoint.LiveFolder;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.BadInput;
@@ -33,7 +34,10 @@ record UsedFolder(Client client) {
     }
     try {
       ResumePoint point =
-          Survey.resumePoint(client.ports.store(), checkpoints.withStartFrom(null), Choice.NEWEST);
+          LiveFolder.read(
+              () ->
+                  Survey.resumePoint(
+                      client.ports.store(), checkpoints.withStartFrom(null), Choice.NEWEST));
       Optional<TaskRecord> last = client.stores.folders().lastUser(checkpoints.uri());
       List<String> notices = new ArrayList<>();
       String anew = " To start anew, cancel it and submit with --fresh, which deletes nothing.";
@@ -43,7 +47,9 @@ record UsedFolder(Client client) {
                 .formatted(checkpoints.uri(), spec.name(), Words.checkpoint(point), anew));
       } else if (checkpoints.localDir() != null
           && last.isPresent()
-          && !Inventory.of(client.ports.store(), checkpoints, 100).files().isEmpty()) {
+          && !LiveFolder.read(() -> Inventory.of(client.ports.store(), checkpoints, 100))
+              .files()
+              .isEmpty()) {
         notices.add(
             "%s holds files of an earlier run, with no checkpoint; they will be in %s when the command starts.%s"
                 .formatted(checkpoints.uri(), checkpoints.localDir(), anew));

@@ -3,12 +3,14 @@ package dev.respot.cli.command;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.checkpoint.Findings;
 import dev.respot.checkpoint.FolderStore;
+import dev.respot.checkpoint.LiveFolder;
 import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.checkpoint.Survey;
 import dev.respot.cli.render.ResumeText;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Json;
+import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
 import java.io.IOException;
@@ -68,7 +70,8 @@ final class CheckpointsCommand extends Subcommand {
     UnaryOperator<String> shown = UnaryOperator.identity();
     if (root.contains("://")) {
       CheckpointSpec spec = spec(ObjectUri.parse(root));
-      findings = Survey.ofRunOrCheckpoint(connect().ports.store(), spec);
+      ObjectStore store = connect().ports.store();
+      findings = LiveFolder.read(() -> Survey.ofRunOrCheckpoint(store, spec));
     } else {
       Path path = plain(Path.of(root));
       Path parent = Objects.requireNonNullElse(path.getParent(), Path.of(""));

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.respot.checkpoint.Artifact;
 import dev.respot.checkpoint.Inventory;
+import dev.respot.checkpoint.LiveFolder;
 import dev.respot.checkpoint.Manifest;
 import dev.respot.checkpoint.Survey;
 import dev.respot.cli.Terminal;
@@ -130,6 +131,7 @@ record TaskDownload(Client client, Terminal terminal, FileFilter filter, boolean
               + manifest.attempt()
               + " left them.");
     }
-    return Inventory.of(client.ports.store(), checkpoints, Integer.MAX_VALUE).files();
+    return LiveFolder.read(() -> Inventory.of(client.ports.store(), checkpoints, Integer.MAX_VALUE))
+        .files();
   }
 }

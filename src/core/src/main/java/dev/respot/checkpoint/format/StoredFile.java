@@ -43,7 +43,7 @@ public record StoredFile(ObjectStore store, String name, ObjectInfo object) {
     }
     byte[] bytes = length == 0 ? new byte[0] : store.readRange(object, offset, (int) length);
     if (bytes.length != length) {
-      throw new CloudFault(CloudFault.Kind.TRANSIENT, object.uri() + " changed while it was read");
+      throw CloudFault.staleListing(object.uri());
     }
     return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }

@@ -100,7 +100,7 @@ public final class Buckets implements ObjectStore {
   public synchronized byte[] readRange(ObjectInfo object, long offset, int length) {
     return get(object.uri())
         .filter(stored -> stored.info().generation() == object.generation())
-        .orElseThrow(() -> new CloudFault(CloudFault.Kind.TRANSIENT, object.uri() + " changed"))
+        .orElseThrow(() -> CloudFault.staleListing(object.uri()))
         .data()
         .read(offset, length);
   }
