@@ -69,12 +69,12 @@ class Bucket:
     def read_slice(self, source, start, end, sink):
         sink(start, self.data[source.uri][start:end])
 
-    def judged(self, prune):
+    def judged(self, prune, keep=None):
         objects = [
             {**vars(stored), "data": base64.b64encode(self.data[uri]).decode()}
             for uri, stored in self.objects.items()
         ]
-        print(json.dumps({"objects": objects, "prune": prune}), flush=True)
+        print(json.dumps({"objects": objects, "prune": prune, "keep": keep}), flush=True)
         answer = json.loads(read_line())
         for uri in answer["deleted"]:
             del self.objects[uri]

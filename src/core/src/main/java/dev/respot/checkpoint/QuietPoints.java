@@ -174,7 +174,7 @@ final class QuietPoints {
                   .of(entry.path())
                   .filter(c -> c.step() != null && c.number() != save.candidate().number())
                   .isEmpty()
-              && (Names.step(Tree.nameOf(entry.path())) == null
+              && (!isNumbered(entry.path(), save.candidate())
                   || !entry.time().isBefore(save.time()));
       if (isOfThisSave && judge.mirror().find(entry).isEmpty()) {
         return Optional.of(Version.didNotArrive(entry.path()));
@@ -191,6 +191,16 @@ final class QuietPoints {
             save.candidate().step() != null
                 && save.candidate().equals(judge.owners().of(entry.path()).orElse(null));
     return hasPartners ? new Rewrites(state, key).unfinished(isNumberedAsIt) : Optional.empty();
+  }
+
+  /**
+   * By its own name, or by a folder that it does not share with the save. A save that {@code keep}
+   * has deleted is no candidate, and the trainer's states still name its files.
+   */
+  private static boolean isNumbered(String path, Candidate save) {
+    String shared = Tree.folderOf(Names.commonPrefix(path, save.base()));
+    return Stream.of(path.substring(shared.length()).split("/", -1))
+        .anyMatch(name -> Names.step(name) != null);
   }
 
   /** Empty for a file that says nothing of the save, or that is of a later one. */

@@ -89,10 +89,12 @@ class AnyTrainerTest {
     for (JsonNode object : question.get("objects")) {
       bucket.putRecorded(object.get("uri").asText(), object);
     }
+    CheckpointSpec spec =
+        question.hasNonNull("keep") ? SPEC.withKeep(question.get("keep").asInt()) : SPEC;
     if (question.get("prune").asBoolean()) {
-      Survey.prune(bucket, SPEC, Choice.NEWEST);
+      Survey.prune(bucket, spec, Choice.NEWEST);
     }
-    Findings found = Survey.beforeAttempt(bucket, SPEC, Choice.NEWEST);
+    Findings found = Survey.beforeAttempt(bucket, spec, Choice.NEWEST);
 
     List<Artifact> none = List.of();
     return Json.write(

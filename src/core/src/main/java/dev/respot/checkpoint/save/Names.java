@@ -166,7 +166,7 @@ public final class Names {
     return TEMPORARY.matcher(name).replaceAll("");
   }
 
-  static String commonPrefix(String one, String other) {
+  public static String commonPrefix(String one, String other) {
     int end = Arrays.mismatch(one.toCharArray(), other.toCharArray());
     return end < 0 ? one : one.substring(0, end);
   }
