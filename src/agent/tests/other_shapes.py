@@ -27,6 +27,10 @@ def unknown(step, size=1000):
     return bytes([step]) * size
 
 
+def counter(step):
+    return b'{"step": %d}' % step
+
+
 class OtherShapes(unittest.TestCase):
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
@@ -140,6 +144,43 @@ class OtherShapes(unittest.TestCase):
         (self.dir / "ckpt_1.pt").unlink()
         self.assertEqual(self.crash(), ("ckpt_2.pt", {"ckpt_2.pt": torch_save(2)}))
         self.assertIn("gs://b/run/ckpt_1.pt", self.bucket.objects)
+
+    def test_pruning_catches_up_with_a_save_that_was_rewritten_very_often(self):
+        for step in range(1, 201):
+            self.write({"checkpoint.json": counter(step)})
+        self.assertEqual(self.crash(), ("checkpoint.json", {"checkpoint.json": counter(200)}))
+        self.assertLess(len(self.bucket.objects), 30)
+
+    def check_keep(self, keep, save, files):
+        """The trainer leaves its old saves on the disk, so its states name what was pruned."""
+        for step in range(1, 13):
+            path = save.format(step)
+            self.write({path + name: contents(step) for name, contents in files.items()})
+            manifest = self.bucket.judged(prune=True, keep=keep)
+            if step > 1:
+                chosen = (manifest.get("resume") or {}).get("path", "")
+                self.assertTrue(chosen.startswith(path), f"step {step}: {manifest['rejected']}")
+        stored = [uri for uri in self.bucket.objects if "/.respot/" not in uri]
+        self.assertEqual(len(stored), keep * len(files), stored)
+
+    def test_keep_prunes_folders_of_unknown_files(self):
+        self.check_keep(1, "checkpoint-{}", {"/weights.bin": unknown, "/state.json": counter})
+
+    def test_keep_prunes_folders_of_one_small_file(self):
+        self.check_keep(2, "step_{}", {"/state.json": counter})
+
+    def test_keep_prunes_folders_below_a_numbered_one(self):
+        files = {"/model.pkl": unknown, "/optim/state.pkl": unknown}
+        self.check_keep(2, "version_0/saves/epoch_{}", files)
+
+    def test_keep_prunes_folders_of_known_files(self):
+        self.check_keep(1, "checkpoint-{}", {"/model.pt": torch_save, "/state.json": counter})
+
+    def test_keep_prunes_loose_files(self):
+        self.check_keep(2, "run_3/ckpt_{}", {".pkl": unknown})
+
+    def test_keep_prunes_loose_known_files(self):
+        self.check_keep(1, "ckpt_{}", {".pt": torch_save})
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@ package dev.respot.checkpoint.mirror;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -11,26 +12,40 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/**
- * What the files of one save have been through.
- *
- * @param copies all that is stored for them
- * @param entries picks them out of a state of the folder
- */
-public record History(
-    Mirror mirror, List<Copy> copies, Function<FolderState, Stream<Entry>> entries) {
+/** What the files of one save have been through. */
+public final class History {
+  private final Mirror mirror;
+  private final List<Copy> copies;
+  private final Function<FolderState, Stream<Entry>> entries;
+
+  // Judging one version goes through all the others, so each is worked out only once.
+  private final Map<FolderState, Version> versions = new HashMap<>();
+  private final Map<FolderState, Set<String>> keys = new HashMap<>();
+
+  /** {@code entries} picks the save's files out of a state of the folder. */
+  public History(Mirror mirror, List<Copy> copies, Function<FolderState, Stream<Entry>> entries) {
+    this.mirror = mirror;
+    this.copies = copies;
+    this.entries = entries;
+  }
+
+  /** All that is stored for the files. */
+  public List<Copy> copies() {
+    return copies;
+  }
 
   /** Newest first. States are read only as far as the stream is. */
   public Stream<Version> versions() {
     Set<Set<String>> met = new HashSet<>();
     Stream<Version> recorded =
-        states().filter(state -> !key(state).isEmpty() && met.add(key(state))).map(this::in);
-    return Stream.<Supplier<Stream<Version>>>of(() -> recorded, () -> unrecorded(!met.isEmpty()))
-        .flatMap(Supplier::get);
+        states()
+            .filter(state -> !key(state).isEmpty() && met.add(key(state)))
+            .map(state -> versions.computeIfAbsent(state, this::in));
+    // An iterator runs through all that one flatMap gives, so the recorded ones stay outside it.
+    return Stream.concat(recorded, Stream.of(met).flatMap(all -> unrecorded(!all.isEmpty())));
   }
 
   /** The states that had just that version's files, and in which every member had reported. */
@@ -128,7 +143,9 @@ public record History(
   }
 
   private Set<String> key(FolderState state) {
-    return files(state).map(e -> e.path() + "@" + e.version()).collect(Collectors.toSet());
+    return keys.computeIfAbsent(
+        state,
+        any -> files(state).map(e -> e.path() + "@" + e.version()).collect(Collectors.toSet()));
   }
 
   private long lastWritten(FolderState state) {
