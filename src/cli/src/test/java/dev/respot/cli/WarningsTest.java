@@ -58,6 +58,7 @@ class WarningsTest {
     "'[python3, train.py]', env.A=1, true",
     "cd . && ./train.py --fast, env.A=1, true",
     "python3 other.py, env.A=1, false",
+    "python3 other.py, setup=python3 train.py --prepare, true",
     "python3 train.py, workdir=., false",
     "python3 train.py, image=python:3.12, false",
     "python3 ./train.py, 'inputs={train.py: gs://b/train.py}', false"

@@ -19,8 +19,13 @@ public final class LiveFolder {
       try {
         return look.get();
       } catch (CloudFault fault) {
-        if (!fault.isStaleListing() || looks == MAX_LOOKS) {
+        if (!fault.isStaleListing()) {
           throw fault;
+        } else if (looks == MAX_LOOKS) {
+          throw new CloudFault(
+              fault.kind(),
+              fault.getMessage() + "; the folder keeps changing, so try again",
+              fault);
         }
       }
     }

@@ -34,7 +34,7 @@ class LiveFolderTest {
   @Test
   void aFolderThatNeverRestsIsReported() {
     assertThatThrownBy(() -> LiveFolder.read(rewritten(LiveFolder.MAX_LOOKS)::survey))
-        .hasMessageEndingWith("changed since it was listed");
+        .hasMessageEndingWith("the folder keeps changing, so try again");
   }
 
   @Test

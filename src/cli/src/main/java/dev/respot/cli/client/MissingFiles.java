@@ -23,7 +23,7 @@ record MissingFiles(Path file, Program program, @Nullable Workdir workdir) {
   private static final Pattern RELATIVE_PATH = Pattern.compile("(\\./)?\\w[\\w./-]*");
 
   Stream<Warning> warnings() {
-    return Stream.concat(ofCacheKey(), ofCommand());
+    return Stream.concat(ofCacheKey(), ofScripts());
   }
 
   /** Patterns are not checked. */
@@ -41,21 +41,27 @@ record MissingFiles(Path file, Program program, @Nullable Workdir workdir) {
   }
 
   /** An image usually holds its own copy of the code. */
-  private Stream<Warning> ofCommand() {
-    if (workdir != null || program.image() != null) {
-      return Stream.empty();
-    }
-    return program.command().stream()
+  private Stream<Warning> ofScripts() {
+    return workdir != null || program.image() != null
+        ? Stream.empty()
+        : Stream.concat(
+                leftBehind("command", program.command().stream()),
+                leftBehind("setup", Stream.ofNullable(program.setup())))
+            .limit(1);
+  }
+
+  private Stream<Warning> leftBehind(String key, Stream<String> texts) {
+    return texts
         .flatMap(Pattern.compile("[\\s;&|'\"]+")::splitAsStream)
         .filter(RELATIVE_PATH.asMatchPredicate())
         .filter(word -> Files.isRegularFile(file.resolveSibling(word)))
         .filter(word -> !isFetched(Path.of(word).normalize().toString()))
-        .limit(1)
         .map(
             word ->
                 new Warning(
-                    "command",
-                    word + " will not be copied to the machine; if it should be, add workdir: ."));
+                    key,
+                    word
+                        + " will not be copied to the machine; if it should be, add \"workdir: .\""));
   }
 
   private boolean isFetched(String path) {
