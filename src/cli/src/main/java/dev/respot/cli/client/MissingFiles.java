@@ -20,6 +20,7 @@ record MissingFiles(Path file, Program program, @Nullable Workdir workdir) {
   /** What is wrong with the value of a dotted key. */
   record Warning(String key, String why) {}
 
+  private static final Pattern WORD_BREAK = Pattern.compile("[\\s;&|'\"]+");
   private static final Pattern RELATIVE_PATH = Pattern.compile("(\\./)?\\w[\\w./-]*");
 
   Stream<Warning> warnings() {
@@ -52,7 +53,7 @@ record MissingFiles(Path file, Program program, @Nullable Workdir workdir) {
 
   private Stream<Warning> leftBehind(String key, Stream<String> texts) {
     return texts
-        .flatMap(Pattern.compile("[\\s;&|'\"]+")::splitAsStream)
+        .flatMap(WORD_BREAK::splitAsStream)
         .filter(RELATIVE_PATH.asMatchPredicate())
         .filter(word -> Files.isRegularFile(file.resolveSibling(word)))
         .filter(word -> !isFetched(Path.of(word).normalize().toString()))

@@ -32,6 +32,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A pipeline file that has passed every check that needs no cloud.
@@ -87,8 +88,7 @@ public record PipelineSubmission(
   private void warnOfMissingFiles(Path file, Terminal terminal) {
     Set<MissingFiles.Warning> told = new HashSet<>();
     for (Entry entry : pipeline.entries()) {
-      String written = entry.spec().workdir();
-      new MissingFiles(file, entry.spec().program(), written == null ? null : workdirs.get(written))
+      new MissingFiles(file, entry.spec().program(), workdirOf(entry))
           .warnings()
           .filter(told::add)
           .map(warning -> entry.error(warning.key(), warning.why()))
@@ -111,8 +111,13 @@ public record PipelineSubmission(
     return new Submission(
         entry.documentIn(document),
         entry.spec(),
-        written == null ? null : workdirs.get(written),
+        workdirOf(entry),
         written == null ? null : contents.get(written));
+  }
+
+  private @Nullable Workdir workdirOf(Entry entry) {
+    String written = entry.spec().workdir();
+    return written == null ? null : workdirs.get(written);
   }
 
   /** What a submit would do now. With no cloud, every task is new. */
