@@ -1,10 +1,12 @@
 package dev.respot.decide;
 
+import static dev.respot.decide.Digests.CODE;
+import static dev.respot.decide.Digests.MACHINES;
+import static dev.respot.decide.Digests.POLICY;
+import static dev.respot.decide.Digests.SETTINGS;
 import static java.util.Objects.requireNonNull;
 
 import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Hashes;
-import dev.respot.cloud.Json;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.Gate;
 import dev.respot.lifecycle.Gate.Membership;
@@ -16,7 +18,6 @@ import dev.respot.task.TaskState;
 import dev.respot.task.pipeline.Pipeline;
 import dev.respot.task.pipeline.Pipeline.Entry;
 import dev.respot.task.yaml.Field;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,13 +45,7 @@ public record Reruns(
     List<String> from,
     boolean fresh) {
 
-  private static final String SETTINGS = "settings";
-  private static final String CODE = "code";
   private static final String INPUTS = "inputs";
-  private static final String MACHINES = "machines";
-
-  /** Where it runs and when it gives up. These cannot change what it computes. */
-  private static final String POLICY = "policy";
 
   /**
    * What becomes of one task.
@@ -73,26 +68,6 @@ public record Reruns(
 
   private record Cause(Verb verb, String why, boolean fresh) {}
 
-  /** Takes a spec as it was parsed, before it is admitted. */
-  public static Map<String, String> digests(TaskSpec spec, String code) {
-    return Map.of(
-        SETTINGS, digest(spec.program(), spec.checkpoints()),
-        CODE, code,
-        MACHINES, digest(spec.machine(), spec.project(), spec.serviceAccount()),
-        POLICY,
-            digest(
-                spec.zones(),
-                spec.regions(),
-                spec.policy(),
-                spec.labels(),
-                spec.economy(),
-                spec.webhook()));
-  }
-
-  private static String digest(@Nullable Object... parts) {
-    return Hashes.hex(Json.MAPPER.valueToTree(Arrays.asList(parts)).toString(), 16);
-  }
-
   /** {@code newId} names a task that runs anew. */
   public List<Step> steps(Function<String, TaskId> newId) {
     Set<String> forced = forced();
@@ -109,7 +84,7 @@ public record Reruns(
               new Membership(
                   pipeline.name(),
                   entry.cell().order(),
-                  digests(entry.spec(), code.apply(entry.spec())),
+                  Digests.of(entry.spec(), code.apply(entry.spec())),
                   null));
       Cause cause =
           old == null
@@ -186,6 +161,10 @@ public record Reruns(
       return new Cause(Verb.SUBMIT, "it is new" + taken, isForced);
     } else if (isForced) {
       return new Cause(Verb.SUBMIT, "--from names it", true);
+    } else if (!Digests.areComparable(requireNonNull(was.pipeline()).digests())) {
+      throw entry.error(
+          "name",
+          "a later release submitted this task, so this one cannot tell whether it has changed; upgrade respot");
     }
     List<String> changed =
         changes(entry.spec(), requireNonNull(was.pipeline()), requireNonNull(gate.pipeline()));

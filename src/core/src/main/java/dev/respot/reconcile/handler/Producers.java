@@ -1,7 +1,7 @@
 package dev.respot.reconcile.handler;
 
 import dev.respot.checkpoint.Survey;
-import dev.respot.decide.Reruns;
+import dev.respot.decide.Digests;
 import dev.respot.lifecycle.Gate;
 import dev.respot.lifecycle.Snapshot;
 import dev.respot.lifecycle.TaskRecord;
@@ -53,7 +53,7 @@ record Producers(Ports ports, Stores stores) {
     Gate.Membership pipeline =
         old == null || old.pipeline() == null
             ? null
-            : old.pipeline().withDigests(Reruns.digests(spec, Snapshot.contentsOf(snapshot)));
+            : old.pipeline().withDigests(Digests.of(spec, Snapshot.contentsOf(snapshot)));
     return after.isEmpty() && pipeline == null ? null : Gate.closed(after, pipeline);
   }
 

@@ -1,0 +1,52 @@
+package dev.respot.decide;
+
+import dev.respot.cloud.Hashes;
+import dev.respot.cloud.Json;
+import dev.respot.task.TaskSpec;
+import java.util.Arrays;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The digests by which a pipeline's next submit tells what has changed in a task. They are stored,
+ * so a change in how they are made needs a new version, and the old way for the stored ones.
+ */
+public final class Digests {
+  static final String SETTINGS = "settings";
+  static final String CODE = "code";
+  static final String MACHINES = "machines";
+
+  /** Where it runs and when it gives up. These cannot change what it computes. */
+  static final String POLICY = "policy";
+
+  private static final String VERSION_KEY = "version";
+  private static final String VERSION = "1";
+
+  private Digests() {}
+
+  /** Takes a spec as it was parsed, before it is admitted. */
+  public static Map<String, String> of(TaskSpec spec, String code) {
+    return Map.of(
+        VERSION_KEY, VERSION,
+        SETTINGS, digest(spec.program(), spec.checkpoints()),
+        CODE, code,
+        MACHINES, digest(spec.machine(), spec.project(), spec.serviceAccount()),
+        POLICY,
+            digest(
+                spec.zones(),
+                spec.regions(),
+                spec.policy(),
+                spec.labels(),
+                spec.economy(),
+                spec.webhook()));
+  }
+
+  /** Release 0.2 stored version 1 without its number. */
+  static boolean areComparable(Map<String, String> stored) {
+    return stored.getOrDefault(VERSION_KEY, "1").equals(VERSION);
+  }
+
+  private static String digest(@Nullable Object... parts) {
+    return Hashes.hex(Json.MAPPER.valueToTree(Arrays.asList(parts)).toString(), 16);
+  }
+}
