@@ -12,25 +12,21 @@ from . import health, memory, meters, pod
 from .chores import Chore
 from .container import Container
 from .fault import Fault, Interrupted, MachineFault, StepFailed, persist, step
+from .keeping import Keeping
 from .logs import Log
 from .machine import Machine
-from .notes import Notes
 from .orders import Orders
-from .outputs import Outputs
 from .preparation import Preparation
 from .process import Process
 from .recovery import Recovery
 from .reports import Reporter, now
-from .states import Exit, States
-from .upload import Uploader
+from .states import Exit
 from .usage import Sampler
 
 REPORTED_LINES = 20
 # A shutdown signals the command and the agent together; the agent's may land a moment later.
 SIGNAL_RACE_SECONDS = 0.1
 NOT_FOUND, NOT_EXECUTABLE = 127, 126
-# A folder is quiet once it has been still for this long, or for 1.5 polls if that is less.
-QUIET_SECONDS = 2.0
 # How long a Spot VM may have power after its notice, and after the shutdown signal. The local
 # cloud's machines have less, and say so in this variable.
 NOTICE_SECONDS, SHUTDOWN_SECONDS = 150, 30
@@ -59,9 +55,7 @@ class Attempt:
         self._stop_seconds = orders.stop_seconds
         self._outcome_known = False
         self._exited_nanos = 0
-        self._states: States | None = None
-        self._uploader: Uploader | None = None
-        self._uploads: Chore | None = None
+        self._keeping: Keeping | None = None
         self._sampler: Sampler | None = None
 
     def prepare(self) -> None:
@@ -117,17 +111,15 @@ class Attempt:
             first = self._interruption is None and not self._outcome_known
             if first:
                 self._interruption, self._interrupted_at = interruption, time.monotonic()
-                if self._states is not None:
-                    self._states.note_signal(time.time_ns())
                 if self._process is not None:
+                    self._note_signal()
                     self._process.terminate()
         self._preparation.call_off()
         if first:
             why = "the orders were revoked" if interruption == "REVOKED" else "shutting down"
             self._log.say(f"{why}: asking the command to stop")
-        if self._uploader is not None and self._uploads is not None:
-            self._uploader.hurry()
-            self._uploads.run_now()
+        if self._keeping is not None:
+            self._keeping.hurry()
 
     def shut_down(self, seconds: float = SHUTDOWN_SECONDS) -> None:
         if self._machine.seat.pod is not None:
@@ -144,16 +136,24 @@ class Attempt:
             with contextlib.suppress(Fault, OSError):
                 self._report()
 
+    def _note_signal(self) -> None:
+        if self._keeping is not None:
+            self._keeping.note_signal()
+
+    def _is_running(self) -> bool:
+        process = self._process
+        return process is not None and process.has_survivors()
+
     def _lose_power_in(self, seconds: float) -> None:
-        if self._uploader is not None:
-            self._uploader.uplink.lose_power_in(seconds)
+        if self._keeping is not None:
+            self._keeping.lose_power_in(seconds)
 
     def _work(self) -> None:
         poll, say = self._machine.boot.poll_seconds, self._log.say
         chores = [
             Chore("read the orders", self._obey, poll, say),
             Chore("report", self._report, poll, say),
-            Chore("send a heartbeat", self._reporter.beat, self.orders.heartbeat_seconds, say),
+            Chore("send a heartbeat", self._beat, self.orders.heartbeat_seconds, say),
             Chore("ship the log", self._log.ship, poll, say),
             Chore("ship the usage", self._ship_usage, self.orders.heartbeat_seconds, say),
         ]
@@ -173,9 +173,9 @@ class Attempt:
             self._preparation.close()
             for chore in chores:
                 chore.stop()
-            if self._states is not None:
-                self._note_saves()
-                self._states.witness.close()
+            if self._keeping is not None:
+                self._keeping.report_to(self._reporter)
+                self._keeping.close()
 
     def _give_up(self, failure: StepFailed) -> None:
         def hidden(text: str) -> str:
@@ -195,69 +195,36 @@ class Attempt:
             self._reporter.update(step="boot", errorIsTransient=True, lastLines=lines)
 
     def _report(self) -> None:
-        self._note_saves()
+        if self._keeping is not None:
+            self._keeping.report_to(self._reporter)
         self._reporter.send()
 
-    def _note_saves(self) -> None:
-        if self._states is not None and self._states.witness.look() == "CHOSEN":
-            self._reporter.update(readCheckpoint=True)
-        if self._uploader is not None:
-            self._reporter.note(saveSeconds=self._uploader.uplink.save_seconds)
+    def _beat(self) -> None:
+        self._reporter.beat(**(self._keeping.backlog() if self._keeping else {}))
 
     def _set_up(self, script: str) -> bool:
         return self._execute("setup", ["bash", "-e", "-c", script], None) == 0
 
     def _train(self, recovery: Recovery) -> None:
         orders, poll = self.orders, self._machine.boot.poll_seconds
-        checkpoint = self._restore(recovery)
+        keeping = Keeping(self._machine, orders, self._log)
+        checkpoint = None if orders.resume is None else str(orders.resume["uri"])
+        if keeping.folder is not None:
+            restore = partial(recovery.restore, keeping.folder, keeping.is_excluded)
+            keeping.watch(self._preparation.outlast("restore the checkpoint", restore))
+            checkpoint = (
+                None if orders.resume is None else str(keeping.folder / orders.resume["path"])
+            )
+        self._keeping = keeping
         with step("read the orders"):
             persist(self._obey, poll)
         self._log.say("starting" + (f" from {checkpoint}" if checkpoint else ""))
-        if self._uploader is None:
+        with keeping.uploading(self._is_running):
             code = self._execute("command", orders.argv(checkpoint), checkpoint)
-        else:
-            code = self._execute_uploading(self._uploader, checkpoint)
-        if code == 0 and self._interruption is None and orders.outputs_uri and orders.member == 0:
-            self._publish(orders.outputs_uri)
-
-    def _publish(self, uri: str) -> None:
-        machine = self._machine
-        self._reporter.update(phase="UPLOADING")
-        self._log.say("publishing the outputs")
-        with step("publish the outputs"):
-            outputs = Outputs(machine.storage, machine.workdir, self.orders.program["outputs"], uri)
-            persist(outputs.upload, machine.boot.poll_seconds)
-
-    def _execute_uploading(self, uploader: Uploader, checkpoint: str | None) -> int:
-        orders, poll = self.orders, self._machine.boot.poll_seconds
-        self._uploads = Chore("upload", uploader.sync, poll, self._log.say)
-        try:
-            code = self._execute("command", orders.argv(checkpoint), checkpoint)
-        finally:
-            uploader.hurry(has_exited=True)
-            self._uploads.stop()
-        self._reporter.update(phase="UPLOADING")
+        if orders.checkpoints_uri is not None or orders.outputs_uri is not None:
+            self._reporter.update(phase="UPLOADING")
         ended = Exit(code, self._interruption is not None, self._exited_nanos)
-        with step(f"upload {orders.local_dir}"):
-            persist(partial(uploader.sync, ended), poll)
-        return code
-
-    def _restore(self, recovery: Recovery) -> str | None:
-        """Returns what the command is told to resume from."""
-        machine, orders = self._machine, self.orders
-        if orders.local_dir is None or orders.checkpoints_uri is None:
-            return None if orders.resume is None else str(orders.resume["uri"])
-        folder = machine.workdir / orders.local_dir
-        restore = partial(recovery.restore, folder)
-        restored = self._preparation.outlast("restore the checkpoint", restore)
-        place = (machine.boot.uid, orders.attempt, orders.member, orders.members)
-        notes = Notes(machine.storage, orders.checkpoints_uri, *place)
-        quiet_nanos = int(min(QUIET_SECONDS, 1.5 * machine.boot.poll_seconds) * 1e9)
-        with step(f"record {orders.local_dir}"):
-            self._states = States(notes, folder, restored, quiet_nanos, self._log.say)
-            self._uploader = Uploader(machine.storage, folder, notes, self._states, self._log.say)
-            persist(self._uploader.sync, machine.boot.poll_seconds)
-        return None if orders.resume is None else str(folder / orders.resume["path"])
+        keeping.finish(ended, is_losing_power=self._interruption == "SHUTDOWN")
 
     def _execute(self, kind: str, argv: list[str], checkpoint: str | None) -> int:
         """Runs setup or the command. Only a setup that succeeds leaves the outcome open."""
@@ -334,6 +301,7 @@ class Attempt:
     def _obey(self) -> None:
         process = self._process
         if process is not None and self._is_overdue():
+            self._note_signal()
             process.kill()
         orders = self._machine.current_orders()
         if orders is None or orders.revoked or orders.attempt != self.orders.attempt:

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import threading
+import time
 from typing import Callable
 
 from .fault import Fault
+
+# A chore waits longer if it would take more than this share of one core.
+CPU_BUDGET = 0.1
 
 
 class Chore:
@@ -33,12 +37,13 @@ class Chore:
         self._thread.join()
 
     def _repeat(self) -> None:
-        told = ""
+        told, cpu_seconds = "", 0.0
         while True:
-            self._due.wait(self._seconds)
+            self._due.wait(min(max(self._seconds, cpu_seconds / CPU_BUDGET), 12 * self._seconds))
             self._due.clear()
             if self._stopped:
                 return
+            before = time.thread_time()
             try:
                 self._work()
                 told = ""
@@ -46,3 +51,4 @@ class Chore:
                 if str(error) != told:
                     told = str(error)
                     self._say(f"could not {self._name}, and will try again: {error}")
+            cpu_seconds = time.thread_time() - before

@@ -42,6 +42,10 @@ def text(crc: int) -> str:
     return base64.b64encode(crc.to_bytes(4, "big")).decode()
 
 
+def from_text(stored: str) -> int:
+    return int.from_bytes(base64.b64decode(stored), "big")
+
+
 def divide_in_python(crc: int, data: bytes, size: int) -> int:
     """Folds the first half of the bits onto the second, until few are left."""
     value, bits = int.from_bytes(data, "little") ^ crc, 8 * size

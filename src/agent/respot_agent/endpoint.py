@@ -16,6 +16,8 @@ from .fault import Fault
 
 READ_BYTES = 256 << 10  # Less costs CPU time, and more costs memory on every stream.
 RETRY_SECONDS = (0.0, 0.2, 0.5, 1.0, 2.0)
+# A bucket takes minutes to scale, so a throttled upload goes on doubling its wait: a minute in all.
+THROTTLED_DOUBLINGS = 4
 TIMEOUT_SECONDS = 30
 # A firewall or a NAT forgets an idle connection in silence, and using it then costs the timeout.
 MAX_IDLE_SECONDS = 30
@@ -45,12 +47,16 @@ class Endpoint:
             while True:
                 self._idle.pop()[0].close()
 
-    def retry(self, call: Callable[[], T]) -> T:
-        for seconds in self._retry_seconds:
+    def retry(self, call: Callable[[], T], outlasts_throttling: bool = False) -> T:
+        usual = list(self._retry_seconds)
+        longer = [
+            seconds * 2**n for seconds in usual[-1:] for n in range(1, THROTTLED_DOUBLINGS + 1)
+        ]
+        for tries, seconds in enumerate(usual + longer * outlasts_throttling):
             try:
                 return call()
             except Fault as error:
-                if not error.transient:
+                if not error.transient or (tries >= len(usual) and error.status not in (429, 503)):
                     raise
             time.sleep(seconds * random.uniform(0.75, 1.25))
         return call()

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import glob
+import hashlib
 import os
 import re
 import stat
+import tempfile
+import time
 from pathlib import Path
-from typing import Iterable, NamedTuple
+from typing import Callable, NamedTuple
 
 BOOKKEEPING = ".respot"
+# Listed before the path of a file that came with the workdir or from setup, and was deleted.
+ERASED = f"{BOOKKEEPING}/erased/"
 
 # A file must have rested this long. Resting saves wasted uploads; safety does not depend on it,
 # beyond outlasting one tick of the file system's clock.
@@ -21,6 +26,10 @@ _SCRATCH = re.compile(
     r"\.orbax-checkpoint-tmp|(^|/)\.tmp\w{6}$|\.tmp[0-9a-f]*(/|$)|\$\$$|\d_temp(_\w+)?/"
     r"|(^|/)checkpoint-is-incomplete\.txt$|(^|/)\.?tmp[-_][^/]*\d[^/]*/|\.part(ial)?$"
 )
+_UNNAMEABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+MAX_NAME_BYTES = 960  # Cloud Storage allows 1,024, and a kept copy's name is longer.
+
+Excluded = Callable[[str], bool]
 
 
 class Version(NamedTuple):
@@ -31,29 +40,39 @@ class Version(NamedTuple):
     inode: int
     ctime_nanos: int = 0
     link: str | None = None  # Where it leads, if it is kept as a link and not as bytes.
+    executable: bool = False
 
     @staticmethod
     def of(status: os.stat_result) -> Version:
-        return Version(status.st_mtime_ns, status.st_size, status.st_ino, status.st_ctime_ns)
+        executable = bool(status.st_mode & stat.S_IXUSR)
+        return Version(
+            status.st_mtime_ns, status.st_size, status.st_ino, status.st_ctime_ns, None, executable
+        )
 
 
-def scan(root: Path) -> dict[str, Version]:
+def scan(root: Path, is_excluded: Excluded = lambda path: False) -> dict[str, Version]:
     """Every file, link and empty folder by its relative path. A folder's ends in a slash."""
     found = {}
-    for folder, folders, names in os.walk(root):
-        prefix = "" if folder == str(root) else os.path.relpath(folder, root) + "/"
-        if BOOKKEEPING in folders:
-            folders.remove(BOOKKEEPING)
-        if prefix and not folders and not names:
+    folders = [""]
+    for prefix in folders:
+        try:
+            with os.scandir(os.path.join(root, prefix)) as listing:
+                children = [child for child in listing if child.name != BOOKKEEPING]
+        except OSError:  # Deleted just now.
+            continue
+        if prefix and not children:
             found[prefix] = Version(0, 0, 0)
-        for name in folders + names:
-            path = os.path.join(folder, name)
-            with contextlib.suppress(OSError):  # Deleted just now.
-                status = os.lstat(path)
-                if stat.S_ISLNK(status.st_mode):
-                    found[prefix + name] = _link(root, path, status)
-                elif stat.S_ISREG(status.st_mode):
-                    found[prefix + name] = Version.of(status)
+        for child in children:
+            with contextlib.suppress(OSError):
+                path = prefix + child.name + "/" * child.is_dir(follow_symlinks=False)
+                if is_excluded(path):
+                    continue
+                if path.endswith("/"):
+                    folders.append(path)
+                elif child.is_symlink():
+                    found[path] = _link(root, child.path, child.stat(follow_symlinks=False))
+                elif child.is_file():
+                    found[path] = Version.of(child.stat())
     return found
 
 
@@ -70,21 +89,56 @@ def _link(root: Path, path: str, status: os.stat_result) -> Version:
     return Version(status.st_mtime_ns, 0, status.st_ino, link=target)
 
 
+def next_tick(scratch: Path) -> int:
+    """Waits for the coarse clock that dates files. Only later changes have this time or more."""
+    with tempfile.TemporaryFile(dir=scratch) as file:
+        first = now = os.fstat(file.fileno()).st_ctime_ns
+        while now == first:
+            time.sleep(0.001)
+            os.utime(file.fileno())
+            now = os.fstat(file.fileno()).st_ctime_ns
+    return now
+
+
 def has_bytes(path: str, version: Version) -> bool:
     return version.link is None and not path.endswith("/")
 
 
-def open_for_writing(root: Path, paths: Iterable[str]) -> set[str]:
-    """Those of the paths that some process, in a container or not, is writing. None but Linux."""
+def can_name(uri: str) -> bool:
+    return len(uri.encode(errors="replace")) <= MAX_NAME_BYTES and not _UNNAMEABLE.search(uri)
+
+
+def object_name(prefix: str, path: str) -> str:
+    """The path itself if an object can have that name, or else one with %XX for odd bytes."""
+    name = _UNNAMEABLE.sub(lambda odd: "%{:02X}".format(*os.fsencode(odd[0])), path)
+    if can_name(prefix + name):
+        return name
+    digest = hashlib.sha256(os.fsencode(path)).hexdigest()[:12]
+    return f"{name.partition('/')[0][:50]}/{digest}/{name.rpartition('/')[2][-50:]}"
+
+
+def open_for_writing(root: Path) -> dict[str, bool]:
+    """The files that some process is writing, and whether it only appends to each.
+
+    That covers processes in a container too. Only Linux shows any.
+    """
     inside = os.path.realpath(root) + "/"
-    found = set()
+    found: dict[str, bool] = {}
     for descriptor in glob.glob("/proc/[0-9]*/fd/*"):
         with contextlib.suppress(OSError):  # Closed just now, or another user's.
             target = os.readlink(descriptor)
-            # The link's own mode shows how the file was opened.
-            if target.startswith(inside) and os.lstat(descriptor).st_mode & stat.S_IWUSR:
-                found.add(target[len(inside) :])
-    return found.intersection(paths)
+            path = target[len(inside) :]
+            if target.startswith(inside):
+                details = Path(descriptor.replace("/fd/", "/fdinfo/")).read_text().split()
+                flags = int(details[details.index("flags:") + 1], 8)
+                if flags & (os.O_WRONLY | os.O_RDWR):
+                    found[path] = found.get(path, True) and bool(flags & os.O_APPEND)
+    return found
+
+
+def shape(path: str) -> str:
+    """The same for paths that differ only in their numbers."""
+    return re.sub(r"\d+", "0", path)
 
 
 def is_scratch(path: str) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 FORMAT_VERSION = 1
-LATEST_FORMAT_VERSION = 2
+LATEST_FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,9 @@ class Orders:
     program: dict[str, Any]
     checkpoints_uri: str | None
     local_dir: str | None
+    is_automatic: bool  # The task named no folder, so its outputs take the mirror's place.
+    exclude: list[str]
+    rest_uri: str | None
     resume: dict[str, Any] | None
     manifest_uri: str | None
     reports_uri: str
@@ -121,6 +124,9 @@ class Orders:
                     program=raw["program"],
                     checkpoints_uri=raw.get("checkpoints"),
                     local_dir=raw.get("localDir"),
+                    is_automatic=raw.get("automatic", False),
+                    exclude=raw.get("exclude", []),
+                    rest_uri=raw.get("rest"),
                     resume=raw.get("resume"),
                     manifest_uri=raw.get("manifest"),
                     reports_uri=raw["reports"],

@@ -1,74 +1,98 @@
-"""Hands files from one task to another: publishes this task's outputs, and fetches others'."""
+"""Uploads files once their command has ended, and fetches those that other tasks published."""
 
 from __future__ import annotations
 
 import json
 import os
-import stat
 from functools import partial
 from pathlib import Path
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterable, Iterator
 
+from . import folder
 from .download import Wanted, download
 from .fault import Fault
-from .parts import Parts, blocks_of
+from .folder import Version
+from .masking import Masking
+from .notes import EXECUTABLE
+from .parts import Arrived, Parts, blocks_of
 from .storage import Storage
 from .streams import Streams
 
 # A function lists them all in one manifest.
 MAX_FILES = 10_000
-_EXECUTABLE = "respot-executable"
+MAX_TOLD = 20
 
 
-class Outputs:
-    """Raises Fault if one of `paths` is missing. `uri` is this attempt's own folder."""
+class Files:
+    """Files of the working directory, for below `uri`. One that is bad holds up no other."""
 
-    def __init__(self, storage: Storage, workdir: Path, paths: list[str], uri: str) -> None:
+    def __init__(
+        self,
+        storage: Storage,
+        workdir: Path,
+        masking: Masking,
+        log: Callable[[str], None],
+        uri: str,
+        parts_uri: str,
+    ) -> None:
         self._storage = storage
         self._workdir = workdir
+        self._masking = masking
+        self._log = log
         self._uri = uri
-        self._unsent: set[str] = set()
-        for path in paths:
-            found = False
-            for name in _files(workdir, path):
-                found = True
-                self._unsent.add(name)
-                if len(self._unsent) > MAX_FILES:
-                    raise Fault(f"they hold over {MAX_FILES} files; pack them into an archive")
-            if not found:
-                what = "holds no file" if (workdir / path).is_dir() else "is missing"
-                raise Fault(f"'{path}' {what}; have the command write it, or change outputs")
+        self._parts_uri = parts_uri
+        self._arrived: Arrived = {}
+        self._told = 0
+        self.unsent: set[str] = set()
+
+    def add_output(self, path: str) -> bool:
+        """Whether there is any file there. Links are followed, since they go with this machine."""
+        found = False
+        for name in self._below(path, ()):
+            found = True
+            self.unsent.add(name)
+            if len(self.unsent) > MAX_FILES:
+                raise Fault(f"they hold over {MAX_FILES} files; pack them into an archive")
+        return found
 
     def upload(self) -> None:
         """After a fault, a second call sends only what is left."""
         with Streams() as streams, Streams() as files:
-            parts = Parts(self._storage, streams, f"{self._uri}parts/")
-            files.each(partial(self._send, parts), sorted(self._unsent))
+            parts = Parts(self._storage, streams, self._parts_uri, self._arrived)
+            files.each(partial(self._send, parts), sorted(self.unsent))
 
-    def _send(self, parts: Parts, name: str) -> None:
-        with (self._workdir / name).open("rb") as file:
-            status = os.fstat(file.fileno())
-            metadata = {_EXECUTABLE: "true"} if status.st_mode & stat.S_IXUSR else {}
-            blocks = blocks_of(file, lambda: None)
-            parts.upload(f"{self._uri}files/{name}", status.st_size, blocks, metadata, None)
-        self._unsent.discard(name)
+    def _below(self, path: str, above: Iterable[str]) -> Iterator[str]:
+        full = self._workdir / path
+        try:
+            if full.is_dir():
+                real = os.path.realpath(full)
+                for name in os.listdir(full) if real not in above else ():  # Or it is a loop.
+                    yield from self._below(f"{path}/{name}", (*above, real))
+            elif full.is_file():
+                yield path
+            elif full.is_symlink():
+                self._tell(f"leaving out {path!a}, which is a link that leads nowhere")
+        except OSError as error:
+            self._tell(f"leaving out {path!a}: {error.strerror}")
 
+    def _send(self, parts: Parts, path: str) -> None:
+        name = folder.object_name(self._uri, path)
+        if name != path:
+            self._tell(f"{path!a} cannot be an object's name, so it is kept as {name!a}")
+        try:
+            with (self._workdir / path).open("rb") as file:
+                version = Version.of(os.fstat(file.fileno()))
+                metadata = {EXECUTABLE: "true"} if version.executable else {}
+                blocks = self._masking.of_file(path, version.size, blocks_of(file, lambda: None))
+                parts.upload(self._uri + name, version.size, blocks, metadata, None)
+        except (FileNotFoundError, PermissionError) as error:
+            self._tell(f"leaving out {path!a}: {error.strerror}")
+        self.unsent.discard(path)
 
-def _files(workdir: Path, path: str) -> Iterator[str]:
-    """Links are followed, since what they lead to goes with this machine."""
-
-    def fail(error: OSError) -> None:
-        raise error
-
-    if (workdir / path).is_file():
-        yield path
-    elif (workdir / path).is_dir():
-        for folder, _, names in os.walk(workdir / path, onerror=fail, followlinks=True):
-            for file in (Path(folder, name) for name in names):
-                if file.is_file():
-                    yield file.relative_to(workdir).as_posix()
-                elif not file.exists():
-                    raise Fault(f"'{file.relative_to(workdir)}' is a link that leads nowhere")
+    def _tell(self, message: str) -> None:
+        self._told += 1
+        if self._told <= MAX_TOLD:
+            self._log(message)
 
 
 def fetch(
@@ -103,18 +127,18 @@ def fetch(
         wanted = streams.map(described, wanted)
     download(storage, wanted, check)
     for file in wanted:
-        if file.listed is not None and _EXECUTABLE in file.listed.metadata:
+        if file.listed is not None and EXECUTABLE in file.listed.metadata:
             file.path.chmod(0o755)
 
 
 def _among(files: list[dict[str, Any]], source: dict[str, str], target: Path) -> list[Wanted]:
     """A file goes to the target itself, and a folder's files below it."""
     path = source["path"]
-    folder = f"{path}/" if path else ""
+    prefix = f"{path}/" if path else ""
     wanted = [
-        Wanted(file["uri"], target / file["path"][len(folder) :], file["generation"])
+        Wanted(file["uri"], target / file["path"][len(prefix) :], file["generation"])
         for file in files
-        if file["path"] == path or file["path"].startswith(folder)
+        if file["path"] == path or file["path"].startswith(prefix)
         if not {"", ".."} & set(file["path"].split("/"))
     ]
     if not wanted:

@@ -40,17 +40,18 @@ class Recovery:
                 storage = self._machine.storage
                 prefetch(storage, self._manifest, self._staging, self._check, **self._place)
 
-    def restore(self, local_dir: Path) -> Restored:
+    def restore(self, local_dir: Path, is_excluded: folder.Excluded) -> Restored:
         machine = self._machine
         local_dir.mkdir(parents=True, exist_ok=True)
         if machine.marked(_OWN_FILES) is None:
-            machine.mark(_OWN_FILES, json.dumps(list(folder.scan(local_dir))))
+            machine.mark(_OWN_FILES, json.dumps(list(folder.scan(local_dir, is_excluded))))
         return restore(
             machine.storage,
             self._manifest,
             local_dir,
             self._log.say,
             keep=set(json.loads(machine.marked(_OWN_FILES) or "[]")),
+            is_excluded=is_excluded,
             staging=self._staging,
             check=self._check,
             **self._place,

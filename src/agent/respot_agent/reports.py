@@ -68,8 +68,8 @@ class Reporter:
                     self._unsent = True
                     raise
 
-    def beat(self) -> None:
-        self._write(self._heartbeat_uri)
+    def beat(self, **fields: Any) -> None:
+        self._write(self._heartbeat_uri, **fields)
 
     def stored(self) -> dict[str, Any] | None:
         """What this member reported before the agent last started, if it is truly ours."""
@@ -83,9 +83,10 @@ class Reporter:
         # Another unit's report is that of the machine that this one replaces.
         return report if report["unit"] == self._boot.unit else None
 
-    def _write(self, uri: str) -> None:
+    def _write(self, uri: str, **more: Any) -> None:
         with self._fields_lock:
-            report = {"lastLines": [], **self._fields, "formatVersion": FORMAT_VERSION, "at": now()}
+            report = {"lastLines": [], **self._fields, **more}
+        report.update(formatVersion=FORMAT_VERSION, at=now())
         while len(json.dumps(report)) > MAX_REPORT_BYTES and report["lastLines"]:
             report["lastLines"] = report["lastLines"][1:]
         text = json.dumps(report)

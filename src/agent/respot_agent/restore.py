@@ -28,6 +28,8 @@ class Restored:
     rewritten: set[str] = field(default_factory=set)  # The bucket does not hold these bytes yet.
     chosen: list[str] = field(default_factory=list)  # Its large files, the largest first.
     other_saves: list[str] = field(default_factory=list)
+    resumed_from: str | None = None
+    given: set[str] = field(default_factory=set)  # What came with the workdir or from setup.
 
 
 def prefetch(
@@ -60,6 +62,7 @@ def restore(
     log: Callable[[str], None],
     *,
     keep: set[str],
+    is_excluded: folder.Excluded = lambda path: False,
     member: int = 0,
     members: int = 1,
     staging: Path | None = None,
@@ -67,8 +70,8 @@ def restore(
 ) -> Restored:
     """Call it before every attempt, even one that starts fresh.
 
-    The paths in `keep` came with the workdir or from setup, and are never deleted. What earlier
-    attempts added is, as it would be on a new machine.
+    The paths in `keep` came with the workdir or from setup, and go only if the command has deleted
+    them. What earlier attempts added is deleted, as it would be on a new machine.
     """
 
     def is_own(entry: Entry) -> bool:
@@ -76,21 +79,26 @@ def restore(
 
     entries = _entries_for(manifest, member, members)
     local_dir.mkdir(parents=True, exist_ok=True)
-    _clear(storage, manifest, local_dir, log, keep, entries)
+    found = folder.scan(local_dir, is_excluded)
+    left_out = [entry for entry in _listed(manifest) if entry.get("role") == "LEFT_OUT"]
+    notes = {entry["path"] for entry in left_out if entry["path"].startswith(folder.ERASED)}
+    keep = {path for path in keep if folder.ERASED + path not in notes}
+    _clear(storage, manifest, local_dir, log, keep, found, entries)
     for path in entries:
         _check_inside(local_dir, path.rstrip("/"))
     _fetch(storage, local_dir, _stored_files(entries), staging, check)
     _fill(local_dir, entries)
     moved = {path for path in entries if _relocate(local_dir, entries[path])}
     own = {path: entry for path, entry in entries.items() if is_own(entry)}
-    left_out = [entry for entry in _listed(manifest) if entry.get("role") == "LEFT_OUT"]
-    _report(manifest, list(entries.values()), left_out, log)
+    _report(manifest, list(entries.values()), [e for e in left_out if e["path"] not in notes], log)
     return Restored(
         own,
         [{key: value for key, value in e.items() if key != "role"} for e in left_out if is_own(e)],
         {path for path, entry in own.items() if "text" in entry or path in moved},
         _telling_files(entries, "CHOSEN"),
         _telling_files(entries, "SAVE"),
+        (manifest.get("resume") or {}).get("path"),
+        keep,
     )
 
 
@@ -126,28 +134,25 @@ def _clear(
     local_dir: Path,
     log: Callable[[str], None],
     keep: set[str],
+    found: dict[str, folder.Version],
     entries: dict[str, Entry],
 ) -> None:
-    for path, version in sorted(folder.scan(local_dir).items()):
+    for path, version in sorted(found.items()):
         aside = local_dir / folder.BOOKKEEPING / "aside" / path
         if path.endswith("/"):
             continue
         if path not in keep or os.path.lexists(aside):
             if "uri" not in entries.get(path, {}) or (local_dir / path).is_symlink():
                 (local_dir / path).unlink()
-        elif (
-            path in entries
-            or _is_named_like_choice(path, manifest)
-            or _is_refused(storage, path, version, manifest)
-        ):
+        elif path in entries or _is_refused(storage, path, version, manifest):
             aside.parent.mkdir(parents=True, exist_ok=True)
             os.replace(local_dir / path, aside)
-            log(f"moved {path} to {aside}, so that the trainer does not resume from it")
+            log(f"moved {path} to {aside}, since an earlier attempt has written it anew")
     # Frameworks pick by a folder's name, so even an empty checkpoint-900 does harm.
-    for name, _, _ in os.walk(local_dir, topdown=False):
-        path = os.path.relpath(name, local_dir)
-        if path != "." and f"{path}/" not in keep and not os.listdir(name):
-            os.rmdir(name)
+    folders = {path[: slash.end()] for path in found for slash in re.finditer("/", path)}
+    for path in sorted(folders - keep, reverse=True):
+        if not os.listdir(local_dir / path):
+            os.rmdir(local_dir / path)
 
 
 def _fetch(
@@ -166,9 +171,6 @@ def _fetch(
         else:
             missing.append(Wanted(entry["uri"], target, entry["generation"]))
     download(storage, missing, check)
-    for entry in files:
-        if entry.get("written"):  # Some trainers take the newest file for the last save.
-            os.utime(local_dir / entry["path"], ns=(entry["written"], entry["written"]))
 
 
 def _fill(local_dir: Path, entries: dict[str, Entry]) -> None:
@@ -182,6 +184,10 @@ def _fill(local_dir: Path, entries: dict[str, Entry]) -> None:
             target.write_text(entry["text"], encoding="utf-8")
         elif "link" in entry and not os.path.lexists(target):
             target.symlink_to(entry["link"])
+        if entry.get("executable"):
+            target.chmod(0o755)
+        if entry.get("written"):  # Some trainers take the newest file for the last save.
+            os.utime(target, ns=(entry["written"], entry["written"]), follow_symlinks=False)
 
 
 def _relocate(local_dir: Path, entry: Entry) -> bool:
@@ -223,13 +229,15 @@ def _report(
         resume = manifest.get("resume")
         what = f"{resume['path']} and its folder" if resume else "the folder, with no checkpoint"
         log(f"restored {what} ({len(files):,} file{'s' * (len(files) > 1)}, {size(files)})")
-    saves = list(dict.fromkeys(entry["save"] for entry in left_out))
-    if saves:
-        more = f" and {len(saves) - 3:,} more" if len(saves) > 3 else ""
-        log(
-            f"left out {', '.join(saves[:3])}{more} ({size(left_out)}); they stay in the bucket,"
-            " and checkpoints.restore: all would bring them"
-        )
+    for is_unrestored, why in (
+        (False, "they stay in the bucket, and checkpoints.restore: all would bring them"),
+        (True, "this attempt starts from before they were written, and respot download has them"),
+    ):
+        some = [entry for entry in left_out if entry.get("unrestored", False) == is_unrestored]
+        names = list(dict.fromkeys(entry["save"] for entry in some))
+        if names:
+            more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+            log(f"left out {', '.join(names[:3])}{more} ({size(some)}); {why}")
 
 
 def _check_inside(local_dir: Path, path: str) -> None:
@@ -237,12 +245,6 @@ def _check_inside(local_dir: Path, path: str) -> None:
     root = local_dir.resolve()
     if not plain or root not in ((local_dir / path).parent.resolve() / "file").parents:
         raise Fault(f"refusing to restore {path!r}: it would land outside {local_dir}")
-
-
-def _is_named_like_choice(path: str, manifest: dict[str, Any]) -> bool:
-    parts = re.split(r"\d+", (manifest.get("resume") or {}).get("path", ""))
-    shape = r"\d+".join(re.escape(part) for part in parts)
-    return len(parts) > 1 and bool(re.match(shape + r"($|[./])", path))
 
 
 def _is_refused(

@@ -8,10 +8,12 @@ import threading
 from typing import Callable, List
 
 from .batches import Batch
-from .folder import Version
+from .folder import Version, shape
 
 # Up to this, lesser batches share the streams: one after another, they would leave most idle.
 ROUND_BYTES = 128 << 20
+# So many small files, of so many bytes each, can go before a save without delaying it.
+SMALL_FILES, SMALL_BYTES = 64, 256 << 10
 # A save is counted on to arrive only if this many times its size would.
 MARGIN = 1.25
 # Less than this shows the delay of a request, or the room in a socket, and not a rate.
@@ -83,6 +85,40 @@ def rounds(batches: list[Batch], uplink: Uplink) -> list[Round]:
     return planned
 
 
+def with_logs(
+    planned: list[Round], logs: dict[str, Version], growth: dict[str, int]
+) -> list[Round]:
+    """A save may count on what was written before it, so as much of that as is cheap goes first.
+
+    `growth` gives how many bytes of each log would be sent.
+    """
+    room = ROUND_BYTES
+    ahead: Round = []
+    behind: Round = []
+    for path in sorted(logs, key=growth.__getitem__):
+        room -= max(0, growth[path])
+        (ahead if room >= 0 else behind).append(Batch(path, {path: logs[path]}, {}))
+    if planned:
+        began = min(version.mtime_nanos for version in files(planned[0]).values())
+        small = [
+            batch
+            for round_ in planned[1:]
+            for batch in round_
+            if all(v.size <= SMALL_BYTES and v.mtime_nanos < began for v in batch.ready.values())
+            and not _shapes([batch]) & _shapes(planned[0])
+        ]
+        if len(files(small)) <= SMALL_FILES:
+            ahead += small
+            planned = [[batch for batch in each if batch not in small] for each in planned]
+    return [round_ for round_ in (ahead, *planned, behind) if round_]
+
+
+def is_outranked(sending: Round, batches: list[Batch]) -> bool:
+    """Whether a save is waiting for a long upload of files that are named less like one."""
+    rank = max(batch.rank for batch in sending)
+    return size(sending) > ROUND_BYTES and any(batch.rank > rank for batch in batches)
+
+
 def should_drop(sending: Round, batches: list[Batch], uplink: Uplink) -> bool:
     """Whether the most urgent save can arrive, but not after what is under way.
 
@@ -117,7 +153,7 @@ def _saves(batches: list[Batch]) -> list[Round]:
 
 
 def _shapes(save: Round) -> set[str]:
-    return {re.sub(r"\d+", "0", batch.key) for batch in save}
+    return {shape(batch.key) for batch in save}
 
 
 def _can_arrive(save: Round, uplink: Uplink) -> bool:

@@ -178,7 +178,7 @@ class Storage:
             return reached
 
         while stored < size:
-            stored = self._endpoint.retry(send_chunk)
+            stored = self._endpoint.retry(send_chunk, outlasts_throttling=True)
 
     def write_part(self, uri: str, size: int, blocks: Blocks) -> tuple[StoredObject, int]:
         """One request, checked once it has arrived. Returns the object and its checksum."""
@@ -193,7 +193,7 @@ class Storage:
                 raise Fault(f"{uri}: the upload fails its checksum", transient=True)
             return part, source.crc
 
-        return self._endpoint.retry(one_try)
+        return self._endpoint.retry(one_try, outlasts_throttling=True)
 
     def compose(
         self,
@@ -202,13 +202,13 @@ class Storage:
         metadata: dict[str, str],
         if_generation: int | None,
     ) -> StoredObject:
-        """Joins up to 32 parts into one object, and deletes them."""
+        """Joins up to 32 parts into one object. It deletes them, unless that object is one."""
         request = {
             "sourceObjects": [
                 {"name": split(part.uri)[1], "generation": str(part.generation)} for part in parts
             ],
             "destination": {"contentType": "application/octet-stream", "metadata": metadata},
-            "deleteSourceObjects": True,
+            "deleteSourceObjects": all(part.uri != uri for part in parts),
         }
         url = f"{self._url(uri)}/compose{_query(ifGenerationMatch=if_generation)}"
         reply = self._endpoint.call(uri, "POST", url, json.dumps(request).encode(), _JSON)

@@ -2,56 +2,60 @@
 
 from __future__ import annotations
 
-import os
+import contextlib
+import shutil
+import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Callable, Iterator
 
-from . import crc32c, folder, schedule
-from .batches import Batch, plan
+from . import batches, folder, schedule
+from .batches import Batch
 from .fault import Fault
 from .folder import Version
-from .notes import Notes, stamp, version_of
-from .parts import Parts, blocks_of
+from .growth import Due
+from .parts import Arrived, Parts, Postponed
 from .schedule import Round, Uplink
-from .states import Exit, States
-from .storage import ABSENT, SMALL_BYTES, Storage, StoredObject
+from .states import Exit, Listed, States
+from .storage import SMALL_BYTES, Storage
 from .streams import STREAMS, Streams
+from .transfer import Changed, Transfer, Watcher, check_unchanged
 
-MAX_CLASHES_TOLD = 5
+# A pass that has taken this long looks at the folder again before it sends more.
+LOOK_AGAIN_NANOS = 10 * 10**9
 _TRIES = 3
 
 
-class _Interrupted(Exception):
-    """The file changed while it was read, or a newer save is more urgent."""
-
-
 class Uploader:
-    """Whatever `states` lists at the start counts as sent."""
+    """Whatever `states` lists at the start counts as sent. Copies of saves go in `scratch`."""
 
     def __init__(
         self,
         storage: Storage,
-        local_dir: Path,
-        notes: Notes,
+        transfer: Transfer,
         states: States,
+        scratch: Path,
         log: Callable[[str], None],
         clock: Callable[[], int] = time.time_ns,
     ) -> None:
         self.uplink = Uplink(clock)
         self._storage = storage
-        self._dir = local_dir
-        self._notes = notes
+        self._transfer = transfer
         self._states = states
+        self._dir = states.local_dir
+        self._scratch = scratch
         self._log = log
         self._clock = clock
-        self._sent = {path: listed.version for path, listed in states.listed.items()}
-        self._clashes: set[str] = set()
+        self._sent = dict(states.listed)
+        self._due: dict[str, Due] = {}
+        self._parts: Arrived = {}
         self._sending: Round | None = None
         self._overtaken = threading.Event()
-        self._has_exited = False
+        self._has_exited = self._copies_first = False
+        self._looked_nanos = self._caught_up_nanos = clock()
 
     def sync(self, ended: Exit | None = None) -> None:
         """One pass. After the command's end, it waits for nothing and sends all or raises."""
@@ -67,26 +71,51 @@ class Uploader:
         Any thread may call it. Once the command has exited, all else is left to the last pass.
         """
         self._has_exited |= has_exited
+        self._give_way(partial(schedule.should_drop, uplink=self.uplink))
+
+    def make_way(self) -> None:
+        """Puts off a long upload of other files once a save is waiting. Any thread may call it."""
+        if self._clock() - self._looked_nanos >= LOOK_AGAIN_NANOS:
+            self._give_way(lambda *_: False)
+
+    def backlog(self) -> dict[str, int] | None:
+        """What the last look found that has yet to arrive, and how long the bucket has lagged."""
+        unsent = sum(e.version.size for e in self._unsent(self._states.listed).values())
+        seconds = (self._clock() - self._caught_up_nanos) // 10**9
+        return {"bytes": unsent, "seconds": seconds} if unsent else None
+
+    def _give_way(self, is_urgent: Callable[[Round, list[Batch]], bool]) -> None:
         sending = self._sending
         if sending is None:
             return
-        batches = self._plan(self._states.scan(), None if self._has_exited else self._clock())
-        if schedule.should_drop(sending, batches, self.uplink) and self._sending is sending:
+        listed = self._states.listed
+        changed = {
+            path: version
+            for path, version in self._states.scan().items()
+            if folder.has_bytes(path, version)
+            and not (path in listed and listed[path].is_log)
+            and not (path in self._sent and self._sent[path].version == version)
+        }
+        waiting = self._plan(changed, None if self._has_exited else self._clock())
+        should_yield = schedule.is_outranked(sending, waiting) or is_urgent(sending, waiting)
+        if should_yield and self._sending is sending:
             self._overtaken.set()
 
     def _pass(self, ended: Exit | None) -> bool:
         """False if the pass should start again at once."""
         self._overtaken.clear()
-        now = self._clock()
-        self._states.record(now, ended)
-        found = {path: listed.version for path, listed in self._states.listed.items()}
-        self._sent = {path: sent for path, sent in self._sent.items() if path in found}
+        now = self._looked_nanos = self._clock()
+        self._states.record(now, ended, self._unsent)
+        listed = self._states.listed
+        self._sent = {path: sent for path, sent in self._sent.items() if path in listed}
         is_all_sent, failure = True, None
-        for round_ in schedule.rounds(self._plan(found, None if ended else now), self.uplink):
-            if self._has_exited and not ended:
-                break
+        for index, round_ in enumerate(self._rounds(None if ended else now)):
+            if not ended and self._has_exited:
+                return True
+            if not ended and index > 1 and self._clock() - now >= LOOK_AGAIN_NANOS:
+                return False
             try:
-                is_all_sent &= self._send(round_)
+                is_all_sent &= self._send(round_, may_copy=not ended)
             except Fault as error:
                 if error.transient:
                     raise
@@ -95,37 +124,108 @@ class Uploader:
                 return False
         if failure:
             raise failure
-        return is_all_sent or not ended
+        if not self._unsent(listed):
+            self._caught_up_nanos = self._clock()
+        return is_all_sent or not (ended or self._copies_first)
 
-    def _plan(self, found: dict[str, Version], now_nanos: int | None) -> list[Batch]:
-        changed = {
-            path: version
-            for path, version in found.items()
-            if version != self._sent.get(path)
-            and folder.has_bytes(path, version)
-            and (now_nanos is None or not folder.is_scratch(path))
+    def _changed(self, listed: dict[str, Listed]) -> Iterator[tuple[str, Listed]]:
+        for path, each in listed.items():
+            sent = self._sent.get(path)
+            is_sent = sent is each or (sent and (sent.version, sent.id) == (each.version, each.id))
+            if not is_sent and folder.has_bytes(path, each.version):
+                yield path, each
+
+    def _unsent(self, listed: dict[str, Listed]) -> dict[str, Listed]:
+        """The finished files that are on their way."""
+        return {
+            path: each
+            for path, each in self._changed(listed)
+            if not each.is_growing and not folder.is_scratch(path)
         }
-        logs = {path for path, listed in self._states.listed.items() if listed.is_log}
-        return plan(changed, logs, now_nanos)
 
-    def _send(self, round_: Round) -> bool:
+    def _plan(self, changed: dict[str, Version], now_nanos: int | None) -> list[Batch]:
+        listed = self._states.listed
+        ready = {p: v for p, v in changed.items() if now_nanos is None or not folder.is_scratch(p)}
+        return batches.plan(
+            ready, {p for p in ready if p in listed and listed[p].is_open}, now_nanos
+        )
+
+    def _rounds(self, now_nanos: int | None) -> list[Round]:
+        changed = dict(self._changed(self._states.listed))
+        if now_nanos is not None:
+            has_others = not all(each.is_growing for each in changed.values())
+            changed = {p: e for p, e in changed.items() if self._is_due(p, has_others, now_nanos)}
+        files = {path: each.version for path, each in changed.items() if not each.is_log}
+        logs = {path: each.version for path, each in changed.items() if each.is_log}
+        growth = {path: version.size - self._appendable(path) for path, version in logs.items()}
+        rounds = schedule.rounds(self._plan(files, now_nanos), self.uplink)
+        return schedule.with_logs(rounds, logs, growth)
+
+    def _is_due(self, path: str, has_others: bool, now_nanos: int) -> bool:
+        listed, due = self._states.listed[path], self._due.get(path, Due())
+        # In a transaction, a database and its journal are of use only as they stood together.
+        journal = self._states.listed.get(path if path.endswith("-journal") else f"{path}-journal")
+        if listed.is_log and journal and journal.version.size:
+            return False
+        return not listed.is_growing or due.has_come(now_nanos, has_others)
+
+    def _appendable(self, path: str) -> int:
+        """How many of a log's bytes are likely not to be sent again."""
+        sent = self._sent.get(path)
+        return sent.version.size if sent and self._due.get(path, Due()).was_appended else 0
+
+    def _send(self, round_: Round, may_copy: bool) -> bool:
         """Whether all of it arrived."""
-        files = schedule.files(round_)
-        self.uplink.begin(schedule.size(round_))
+        files = {path: self._states.listed[path] for path in schedule.files(round_)}
+        self.uplink.begin(sum(e.version.size for e in files.values() if not e.is_log))
         self._sending = round_
-        outcomes = self._transfer(round_)
+        with self._copies(files if may_copy and self._copies_first else {}) as copies:
+            outcomes = self._send_side_by_side(round_, copies)
         self._sending = None
-        arrived = {path: files[path] for path, error in outcomes.items() if error is None}
+        arrived = [path for path, error in outcomes.items() if error is None]
         self.uplink.end(is_whole=len(arrived) == len(files))
-        self._sent.update(arrived)
+        self._note_dropped([files[p] for p, e in outcomes.items() if isinstance(e, Changed)], files)
         for path, error in outcomes.items():
             if isinstance(error, OSError):
                 raise Fault(f"cannot read {self._dir / path}: {error.strerror}") from error
-            if error and not isinstance(error, _Interrupted):
+            if error and not isinstance(error, (Changed, Postponed)):
                 raise error
         return len(arrived) == len(files)
 
-    def _transfer(self, round_: Round) -> dict[str, Exception | None]:
+    def _note_dropped(self, dropped: list[Listed], files: dict[str, Listed]) -> None:
+        is_large = sum(each.version.size for each in files.values()) > SMALL_BYTES
+        if is_large and not self._copies_first and not all(each.is_growing for each in dropped):
+            self._copies_first = True
+            self._log(
+                "a save was replaced before it had been uploaded, so from now on each is copied"
+                " aside first, and those made in the meantime may be skipped"
+            )
+
+    @contextlib.contextmanager
+    def _copies(self, files: dict[str, Listed]) -> Iterator[dict[str, Path]]:
+        """Copies that the trainer cannot change, as far as the disk has room for them."""
+        copies: dict[str, Path] = {}
+        finished = {path: each for path, each in files.items() if not each.is_growing}
+        if not finished:
+            yield copies
+            return
+        self._scratch.mkdir(parents=True, exist_ok=True)
+        size = sum(each.version.size for each in finished.values())
+        # The trainer needs room for its next saves.
+        has_room = 3 * size <= shutil.disk_usage(self._scratch).free
+        with tempfile.TemporaryDirectory(dir=self._scratch) as aside:
+            for index, (path, listed) in enumerate(finished.items() if has_room else ()):
+                with contextlib.suppress(Changed, OSError), (self._dir / path).open("rb") as file:
+                    copy = Path(aside, str(index))
+                    with copy.open("wb") as target:
+                        shutil.copyfileobj(file, target, SMALL_BYTES)
+                    check_unchanged(file, listed)
+                    copies[path] = copy
+            yield copies
+
+    def _send_side_by_side(
+        self, round_: Round, copies: dict[str, Path]
+    ) -> dict[str, Exception | None]:
         """Starts each batch's files oldest first, and none after one that is gone or has failed."""
         outcomes: dict[str, Exception | None] = {}
         slots = threading.Semaphore(STREAMS)
@@ -135,11 +235,12 @@ class Uploader:
         def send(key: str, path: str, file: BinaryIO) -> None:
             try:
                 with file:
-                    self._send_file(path, file, parts)
+                    self._send_file(path, file, path in copies, parts)
+                self._sent[path] = self._states.listed[path]
                 outcomes[path] = None
             except Exception as error:
                 outcomes[path] = error
-                if not isinstance(error, _Interrupted):
+                if not isinstance(error, (Changed, Postponed)):
                     stopped.add(key)
                 if isinstance(error, Fault) and error.transient:
                     outage.set()
@@ -147,70 +248,37 @@ class Uploader:
                 slots.release()
 
         with Streams() as streams, ThreadPoolExecutor(STREAMS) as pool:
-            parts = Parts(self._storage, streams, self._notes.parts)
+            parts = Parts(self._storage, streams, self._states.notes.parts, self._parts)
             for key, path in ((batch.key, path) for batch in round_ for path in batch.ready):
                 slots.acquire()
                 try:
                     if key in stopped or outage.is_set() or self._overtaken.is_set():
-                        raise _Interrupted
+                        raise Postponed
                     # Once open, a file can be read to its end even if the trainer rotates it out.
-                    pool.submit(send, key, path, (self._dir / path).open("rb"))
-                except (_Interrupted, OSError) as error:
+                    pool.submit(send, key, path, copies.get(path, self._dir / path).open("rb"))
+                except (Postponed, OSError) as error:
                     stopped.add(key)
                     slots.release()
-                    if not isinstance(error, (_Interrupted, FileNotFoundError)):
-                        outcomes[path] = error
+                    outcomes[path] = Changed() if isinstance(error, FileNotFoundError) else error
         return outcomes
 
-    def _send_file(self, path: str, file: BinaryIO, parts: Parts) -> None:
+    def _send_file(self, path: str, file: BinaryIO, is_copy: bool, parts: Parts) -> None:
         listed = self._states.listed[path]
-        version = listed.version
 
         def check() -> None:
-            # Not by ctime, which also changes when the file is deleted.
-            now = Version.of(os.fstat(file.fileno()))._replace(ctime_nanos=version.ctime_nanos)
-            grew = listed.is_log and now.size > version.size
-            if self._overtaken.is_set() or not (now == version or grew):
-                raise _Interrupted
+            if self._overtaken.is_set():
+                raise Postponed
+            if not is_copy:
+                check_unchanged(file, listed)
 
-        blocks = blocks_of(file, check)
-
-        def counted(start: int, end: int) -> Iterator[bytes]:
-            for block in blocks(start, end):
-                yield block
-                self.uplink.note_sent(len(block))
-
-        def checksum() -> str:
-            return crc32c.text(crc32c.of_blocks(blocks(0, version.size)))
-
-        uri = self._notes.root + path
-        metadata = stamp(str(listed.id), version.mtime_nanos)
-        # A small file with a new name is cheaper to send twice than to ask about.
-        is_likely_new = version.size <= SMALL_BYTES and path not in self._sent
-        for tries in range(_TRIES + is_likely_new):
-            old = None if is_likely_new and not tries else self._storage.stat(uri)
-            if old and old.metadata == metadata and old.size == version.size:
-                return  # The last try arrived, and only its reply was lost.
-            try:
-                if old and version_of(old) != listed.id:  # Or else it is a log that has grown.
-                    self._notes.keep(path, old)
-                    if self._is_new_clash(path, old) and old.crc32c != checksum():
-                        self._tell_of_clash(path)
-                generation = old.generation if old else ABSENT
-                parts.upload(uri, version.size, counted, metadata, generation)
-                return
-            except Fault as error:
-                if not (error.status == 412 or (error.status == 404 and old)):  # It has changed.
-                    raise
-        raise Fault(f"{uri}: another machine keeps overwriting it", transient=True)
-
-    def _is_new_clash(self, path: str, old: StoredObject) -> bool:
-        is_untold = path not in self._clashes and len(self._clashes) < MAX_CLASHES_TOLD
-        return is_untold and self._notes.is_peers(old)
-
-    def _tell_of_clash(self, path: str) -> None:
-        self._clashes.add(path)
-        self._log(
-            f"another worker has written a different {path!a}; each gets its own back, and respot"
-            " download fetches all, but the bucket shows one: put $RESPOT_WORKER in the name"
-        )
+        watcher = Watcher(check, self.uplink.note_sent)
+        was_appended = False
+        try:
+            was_appended = self._transfer.send(
+                path, file, listed, self._sent.get(path), parts, watcher
+            )
+        finally:
+            if listed.is_growing:
+                size = listed.version.size
+                is_cheap = was_appended or path not in self._sent or size <= SMALL_BYTES
+                self._due[path] = Due(self._clock(), size, is_cheap)

@@ -9,6 +9,8 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
+from .folder import shape
+
 MAX_WATCHED = 128
 # Linux dates any read of a file that was last read before it was written, even under relatime.
 # That holds for mmap too, and for a process in a container.
@@ -19,6 +21,7 @@ class _Watched(NamedTuple):
     descriptor: int  # Held open, so that a file can still be asked after it has been replaced.
     mtime_nanos: int
     is_chosen: bool
+    is_older: bool  # It is named as a file of the chosen save is, but for its numbers.
 
 
 class Witness:
@@ -29,9 +32,12 @@ class Witness:
         self._lock = threading.Lock()
         self._watched: list[_Watched] = []
         self._read = "NOTHING" if chosen and _dates_reads(local_dir) else None
+        shapes = {shape(path) for path in chosen}
         for paths in (chosen, other_saves) if self._read else ():
             for path in paths[:MAX_WATCHED]:
-                self._watched.append(_watch(local_dir / path, paths is chosen))
+                is_older = paths is not chosen and shape(path) in shapes
+                self._watched.append(_watch(local_dir / path, paths is chosen, is_older))
+        self._spares_older = any(file.is_older for file in self._watched)
         if self._read and len(chosen) > MAX_WATCHED:
             self._read = None  # It may read only those that are not watched.
 
@@ -43,12 +49,17 @@ class Witness:
                 was_read = status.st_atime_ns != LONG_AGO_NANOS
                 if was_read and self._read != "CHOSEN":
                     self._read = "CHOSEN" if file.is_chosen else "ANOTHER"
+                self._spares_older &= not (was_read and file.is_older)
                 # The agent will read a file that has changed, and a deleted one must free its disk.
                 is_stale = status.st_mtime_ns != file.mtime_nanos or status.st_nlink == 0
-                if was_read or is_stale or self._read == "CHOSEN":
+                if was_read or is_stale or (self._read == "CHOSEN" and not file.is_older):
                     self._watched.remove(file)
                     os.close(file.descriptor)
             return self._read
+
+    def has_read_only_the_newest(self) -> bool:
+        """That proves a series to be checkpoints. A job reads all of its results, or none."""
+        return self.look() == "CHOSEN" and self._spares_older
 
     def close(self) -> None:
         with self._lock:
@@ -56,11 +67,11 @@ class Witness:
                 os.close(self._watched.pop().descriptor)
 
 
-def _watch(path: Path, is_chosen: bool) -> _Watched:
+def _watch(path: Path, is_chosen: bool, is_older: bool) -> _Watched:
     descriptor = os.open(path, os.O_RDONLY)
     mtime_nanos = os.fstat(descriptor).st_mtime_ns
     os.utime(descriptor, ns=(LONG_AGO_NANOS, mtime_nanos))
-    return _Watched(descriptor, mtime_nanos, is_chosen)
+    return _Watched(descriptor, mtime_nanos, is_chosen, is_older)
 
 
 def _dates_reads(folder: Path) -> bool:

@@ -1,26 +1,21 @@
 """Folders of shapes that the generated trainers do not have. AnyTrainerTest is their judge."""
 
-import io
 import os
-import pickle
 import tempfile
 import unittest
-import zipfile
 from pathlib import Path
 
+from respot_agent.restore import restore
 from respot_agent.states import Exit
 
+from . import trainers
 from .cut_trainers import Bucket, Clock
 from .trainers import SECOND
-from .watching import watch
+from .watching import ROOT, watch
 
 
 def torch_save(step):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        state = pickle.dumps({"step": step, "optimizer": {}}, 2)
-        archive.writestr(zipfile.ZipInfo("archive/data.pkl"), state)
-    return data.getvalue()
+    return trainers.torch_save({"step": step, "optimizer": {}})
 
 
 def unknown(step, size=1000):
@@ -35,7 +30,7 @@ class OtherShapes(unittest.TestCase):
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
-        self.dir, self.clock = Path(scratch.name), Clock()
+        self.dir, self.clock = Path(scratch.name, "first"), Clock()
         self.bucket = Bucket(self.clock, lambda: None)
         self.agent = watch(self.bucket, self.dir, lambda: self.clock.now)
 
@@ -151,36 +146,90 @@ class OtherShapes(unittest.TestCase):
         self.assertEqual(self.crash(), ("checkpoint.json", {"checkpoint.json": counter(200)}))
         self.assertLess(len(self.bucket.objects), 30)
 
-    def check_keep(self, keep, save, files):
+    def check_keep(self, keep, save, files, first=1):
         """The trainer leaves its old saves on the disk, so its states name what was pruned."""
-        for step in range(1, 13):
+        for step in range(first, 13):
             path = save.format(step)
             self.write({path + name: contents(step) for name, contents in files.items()})
             manifest = self.bucket.judged(prune=True, keep=keep)
             if step > 1:
                 chosen = (manifest.get("resume") or {}).get("path", "")
                 self.assertTrue(chosen.startswith(path), f"step {step}: {manifest['rejected']}")
-        stored = [uri for uri in self.bucket.objects if "/.respot/" not in uri]
-        self.assertEqual(len(stored), keep * len(files), stored)
+        self.assertEqual(len(self.stored()), keep * len(files), self.stored())
 
-    def test_keep_prunes_folders_of_unknown_files(self):
-        self.check_keep(1, "checkpoint-{}", {"/weights.bin": unknown, "/state.json": counter})
-
-    def test_keep_prunes_folders_of_one_small_file(self):
-        self.check_keep(2, "step_{}", {"/state.json": counter})
-
-    def test_keep_prunes_folders_below_a_numbered_one(self):
-        files = {"/model.pkl": unknown, "/optim/state.pkl": unknown}
-        self.check_keep(2, "version_0/saves/epoch_{}", files)
+    def stored(self):
+        return sorted(uri[len(ROOT) :] for uri in self.bucket.objects if "/.respot/" not in uri)
 
     def test_keep_prunes_folders_of_known_files(self):
         self.check_keep(1, "checkpoint-{}", {"/model.pt": torch_save, "/state.json": counter})
 
-    def test_keep_prunes_loose_files(self):
-        self.check_keep(2, "run_3/ckpt_{}", {".pkl": unknown})
-
     def test_keep_prunes_loose_known_files(self):
         self.check_keep(1, "ckpt_{}", {".pt": torch_save})
+
+    def check_keep_once_resumed_from(self, keep, save, files):
+        """Nothing proves such saves to be checkpoints until the trainer has read one."""
+        for step in (1, 2, 3):
+            self.write({save.format(step) + name: data(step) for name, data in files.items()})
+        manifest = self.bucket.judged(prune=True, keep=keep)
+        self.assertEqual(len(self.stored()), 3 * len(files))
+        self.dir = self.dir.with_name("second")
+        restored = restore(self.bucket, manifest, self.dir, lambda line: None, keep=set())
+        self.agent = watch(self.bucket, self.dir, lambda: self.clock.now, (2, 0, 1), restored)
+        self.addCleanup(self.agent.states.witness.close)
+        (self.dir / restored.chosen[0]).read_bytes()
+        if self.agent.states.witness.look() is None:
+            self.skipTest("this disk does not date reads")
+        self.check_keep(keep, save, files, first=4)
+
+    def test_keep_prunes_folders_of_unknown_files(self):
+        files = {"/weights.bin": unknown, "/state.json": counter}
+        self.check_keep_once_resumed_from(1, "checkpoint-{}", files)
+
+    def test_keep_prunes_folders_of_one_small_file(self):
+        self.check_keep_once_resumed_from(2, "step_{}", {"/state.json": counter})
+
+    def test_keep_prunes_folders_below_a_numbered_one(self):
+        files = {"/model.pkl": unknown, "/optim/state.pkl": unknown}
+        self.check_keep_once_resumed_from(2, "version_0/saves/epoch_{}", files)
+
+    def test_keep_prunes_loose_files(self):
+        self.check_keep_once_resumed_from(2, "run_3/ckpt_{}", {".pkl": unknown})
+
+    def test_keep_spares_what_only_lies_beside_the_saves(self):
+        weights = trainers.torch_save({"w": 1})
+        self.write({"resnet_50.pth": weights, "ckpt_0.pt": trainers.torch_save({"w": 0})})
+        for step in (100, 200, 300):
+            self.write({f"ckpt_{step}.pt": torch_save(step), f"export_{step}.pt": weights})
+        self.bucket.judged(prune=True, keep=1)
+        exports = [f"export_{step}.pt" for step in (100, 200, 300)]
+        self.assertEqual(self.stored(), ["ckpt_0.pt", "ckpt_300.pt", *exports, "resnet_50.pth"])
+
+    def test_of_what_the_trainer_deleted_only_its_two_newest_saves_stay(self):
+        for step in range(1, 40):
+            self.write({f"ckpt_{step}.pt": torch_save(step), f"scratch/{step}.txt": unknown(step)})
+            for old in (f"ckpt_{step - 1}.pt", f"scratch/{step - 1}.txt"):
+                (self.dir / old).unlink(missing_ok=True)
+            if step % 13 == 0:
+                self.write({})
+                self.bucket.judged(prune=True)
+        self.assertEqual(
+            self.stored(), ["ckpt_37.pt", "ckpt_38.pt", "ckpt_39.pt", "scratch/39.txt"]
+        )
+
+    def test_a_trainer_that_never_rests_is_resumed_from_its_last_save(self):
+        for step in range(1, 30):
+            (self.dir / "agent.pkl").write_bytes(unknown(step))
+            os.utime(self.dir / "agent.pkl", ns=(self.clock.pass_(SECOND),) * 2)
+            self.clock.pass_(SECOND // 2)
+            self.agent.uploader.sync()
+        manifest = self.bucket.judged(prune=True)
+        self.assertEqual(self.bucket.data[manifest["resume"]["uri"]], unknown(29))
+
+    def test_the_last_of_many_results_is_kept_however_small_it_is(self):
+        sizes = {"part_1.npy": 9000, "part_2.npy": 9000, "part_3.npy": 300}
+        for name, size in sizes.items():
+            self.write({name: unknown(1, size)})
+        self.assertEqual({path: len(data) for path, data in self.crash()[1].items()}, sizes)
 
 
 if __name__ == "__main__":

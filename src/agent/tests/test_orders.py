@@ -60,7 +60,7 @@ class OrdersTest(unittest.TestCase):
         self.assertFalse(new.prepares_like(read(Seat("vm-3", "22"), attempt=4, seats=seats)))
 
     def test_orders_from_a_later_release_are_not_followed(self):
-        self.assertIsNone(read(Seat("vm-2", "22"), formatVersion=3))
+        self.assertIsNone(read(Seat("vm-2", "22"), formatVersion=4))
 
     def test_a_checkpoints_name_is_never_read_as_a_placeholder(self):
         argv = read(Seat("vm-2", "22")).argv(r"out/{step}\1")

@@ -7,6 +7,8 @@ from unittest import mock
 
 from respot_agent import outputs
 from respot_agent.fault import Fault
+from respot_agent.masking import Masking
+from respot_agent.redactor import Redactor
 
 from .fake_storage import FakeStorage
 
@@ -25,11 +27,14 @@ class OutputsTest(unittest.TestCase):
             (self.maker / name).parent.mkdir(parents=True, exist_ok=True)
             (self.maker / name).write_text(name)
 
-    def outputs(self, *paths):
-        return outputs.Outputs(self.fake.client(), self.maker, list(paths), URI)
-
     def publish(self, *paths):
-        self.outputs(*paths).upload()
+        self.logged = []
+        masking = Masking(Redactor(), self.logged.append)
+        place = (URI + "files/", URI + "parts/")
+        sent = outputs.Files(self.fake.client(), self.maker, masking, self.logged.append, *place)
+        for path in paths:
+            sent.add_output(path)
+        sent.upload()
         files = [
             {"uri": uri, "path": uri[len(URI + "files/") :], "generation": stored.generation}
             for uri, stored in self.fake.objects.items()
@@ -57,21 +62,22 @@ class OutputsTest(unittest.TestCase):
         self.publish("best")
         self.assertEqual(self.fetch(""), {"in/best/b": "model/deep/b"})
 
-    def test_what_is_missing_empty_or_dangling_is_named_before_anything_is_sent(self):
-        (self.maker / "empty").mkdir()
+    def test_no_dangling_link_loop_empty_folder_or_odd_name_costs_the_others(self):
+        (self.maker / "model/empty").mkdir()
         (self.maker / "model/link").symlink_to("nowhere")
-        for path, words in {
-            "absent": "'absent' is missing",
-            "empty": "'empty' holds no file",
-            "model": "'model/link' is a link that leads nowhere",
-        }.items():
-            with self.assertRaisesRegex(Fault, words):
-                self.outputs("score", path)
-        self.assertEqual(self.fake.requests, [])
+        (self.maker / "model/deep/up").symlink_to("..")
+        for name in ("two\nlines", os.fsdecode(b"caf\xe9"), "/".join(["n" * 250] * 4)):
+            (self.maker / "model" / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.maker / "model" / name).write_text("odd")
+        self.publish("model")
+        fetched = self.fetch("model")
+        self.assertLessEqual({"in/a", "in/deep/b", "in/two%0Alines", "in/caf%E9"}, set(fetched))
+        self.assertEqual(len(fetched), 5)
+        self.assertIn("leaving out 'model/link', which is a link that leads nowhere", self.logged)
 
     def test_too_many_files_are_refused(self):
         with mock.patch.object(outputs, "MAX_FILES", 2), self.assertRaisesRegex(Fault, "archive"):
-            self.outputs("model", "score")
+            self.publish("model", "score")
 
     def test_a_file_that_was_replaced_after_it_was_published_is_not_taken(self):
         self.publish("score")

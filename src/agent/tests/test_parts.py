@@ -27,14 +27,14 @@ class PartsTest(unittest.TestCase):
     def setUp(self):
         self.fake = FakeStorage()
         self.addCleanup(self.fake.close)
-        self.storage = self.fake.client()
+        self.storage, self.arrived = self.fake.client(), {}
         small = mock.patch.object(streams, "MIN_PIECE_BYTES", 1000)
         small.start()
         self.addCleanup(small.stop)
 
     def upload(self, if_generation=ABSENT, blocks=lambda start, end: iter([DATA[start:end]])):
         with Streams() as shared:
-            parts = Parts(self.storage, shared, "gs://b/run/.respot/parts/w/")
+            parts = Parts(self.storage, shared, "gs://b/run/.respot/parts/w/", self.arrived)
             parts.upload(URI, len(DATA), blocks, {"k": "v"}, if_generation)
 
     def bucket(self):
@@ -90,6 +90,29 @@ class PartsTest(unittest.TestCase):
         with self.assertRaisesRegex(Fault, "403"):
             self.upload()
         self.assertEqual(self.bucket(), {URI: b"theirs"})
+
+    def throttle_one_part(self, times):
+        refusals, first = [429] * times, []
+
+        def before(method, url):
+            if "uploadType=media" in url and self.count("uploadType=media") >= 4:
+                first.append(url)
+                return refusals.pop() if refusals and url == first[0] else None
+            return None
+
+        self.fake.before = before
+
+    def test_a_throttled_part_is_tried_for_longer(self):
+        self.throttle_one_part(7)
+        self.upload()
+        self.assertEqual((self.bucket(), self.count("uploadType=media")), ({URI: DATA}, 4 + 7))
+
+    def test_the_parts_that_arrived_are_not_sent_again_after_a_long_outage(self):
+        self.throttle_one_part(8)
+        with self.assertRaisesRegex(Fault, "429"):
+            self.upload()
+        self.upload()
+        self.assertEqual((self.bucket(), self.count("uploadType=media")), ({URI: DATA}, 4 + 8))
 
     def test_a_bucket_that_would_keep_or_bill_parts_gets_none(self):
         for properties in (

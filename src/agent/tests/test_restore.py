@@ -55,13 +55,18 @@ class RestoreTest(unittest.TestCase):
         self.assertEqual(self.top(), ["made-by-setup", "step-1", "vocab.txt"])
         self.assertEqual([p.read_bytes() for p in (self.dir / "step-1").iterdir()], [b"stored"])
 
-    def test_a_save_that_came_with_the_workdir_is_moved_aside_when_resuming(self):
+    def test_a_file_that_came_with_the_workdir_is_moved_aside_only_for_its_new_version(self):
+        self.write("step-1/model")
         self.write("step-900/model")
-        self.restore(self.manifest(2, "step-1/model"), "step-900/model")
-        self.write("step-900/model", b"saved since")
-        self.restore(self.manifest(3, "step-1/model"), "step-900/model")
-        self.assertEqual(self.top(), [".respot", "step-1"])
-        self.assertEqual((self.dir / ".respot/aside/step-900/model").read_bytes(), b"local")
+        self.restore(self.manifest(2, "step-1/model"), "step-1/model", "step-900/model")
+        self.assertEqual(self.top(), [".respot", "step-1", "step-900"])
+        self.assertEqual((self.dir / ".respot/aside/step-1/model").read_bytes(), b"local")
+
+    def test_what_is_excluded_stays_on_a_reused_machine(self):
+        self.write("cache/a")
+        self.write("result")
+        self.restore({}, is_excluded=lambda path: path == "cache/")
+        self.assertEqual(self.top(), ["cache"])
 
     def test_an_original_is_moved_aside_only_where_a_torn_save_overwrote_it(self):
         self.write("model.npz")
@@ -87,7 +92,7 @@ class RestoreTest(unittest.TestCase):
 
     def test_the_folder_comes_back_with_its_times_links_pointers_and_empty_folders(self):
         entries = [
-            self.stored("step-2/w", role="CHOSEN", written=5 * 10**9),
+            self.stored("step-2/w", role="CHOSEN", written=5 * 10**9, executable=True),
             self.stored("step-2/DONE", b"", role="CHOSEN"),
             {"path": "latest", "role": "POINTER", "link": "step-2"},
             {"path": "last_checkpoint", "role": "POINTER", "text": "/old/machine/out/step-2\n"},
@@ -97,6 +102,7 @@ class RestoreTest(unittest.TestCase):
         restored = self.restore({"resume": {"path": "step-2"}, "folder": entries})
         self.assertEqual(self.top(), ["last_checkpoint", "latest", "samples", "step-2"])
         self.assertEqual((self.dir / "latest/w").stat().st_mtime, 5)
+        self.assertTrue(os.access(self.dir / "latest/w", os.X_OK))
         self.assertEqual((self.dir / "last_checkpoint").read_text(), f"{self.dir}/step-2\n")
         self.assertEqual((restored.chosen, restored.rewritten), (["step-2/w"], {"last_checkpoint"}))
         self.assertRegex(self.logged[-1], r"left out step-1 \(7 bytes\).*restore: all")

@@ -63,7 +63,7 @@ class StatesTest(unittest.TestCase):
     def test_and_for_as_long_as_it_is_open_for_writing(self):
         self.write("state.dat")
         self.write("read.dat")
-        with (self.dir / "state.dat").open("ab"), (self.dir / "read.dat").open("rb"):
+        with (self.dir / "state.dat").open("r+b"), (self.dir / "read.dat").open("rb"):
             self.assertEqual(self.flagged("busy", self.look()), ["state.dat"])
             self.assertEqual(self.flagged("busy", self.look()), ["state.dat"])
         self.assertEqual(self.flagged("busy", self.look()), [])
@@ -84,18 +84,77 @@ class StatesTest(unittest.TestCase):
         self.write("weights", b"saved at the signal")
         self.assertEqual(self.flagged("busy", self.look(ended=Exit(0, True, 0))), ["optimizer"])
 
-    def test_text_that_is_appended_to_is_a_log_and_makes_no_new_states(self):
-        paths = ["model.txt", "progress.txt", "state.csv", "train.log"]
+    def test_a_file_that_is_appended_to_is_a_log_and_makes_no_new_states(self):
         for row in range(3):
-            before = len(self.notes())
-            for path in paths:
-                self.write(path, b"row %d\n" % row, "wb" if path == "state.csv" else "ab")
+            for path in ("model.txt", "events", "state.csv"):
+                self.write(path, b"row %d\0" % row, "wb" if path == "state.csv" else "ab")
             state = self.look()
-        self.assertEqual(self.flagged("log", state), ["progress.txt", "train.log"])
-        self.write("progress.txt", b"more\n", "ab")
+        self.assertEqual(self.flagged("log", state), ["events", "model.txt"])
+        before = len(self.notes())
+        self.write("events", b"more", "ab")
         self.look()
-        self.assertEqual(len(self.notes()), before + 1)
-        self.assertTrue(self.fake.objects["gs://b/run/progress.txt"].data.endswith(b"2\nmore\n"))
+        self.assertEqual(len(self.notes()), before)
+        self.assertTrue(self.fake.objects["gs://b/run/events"].data.endswith(b"2\0more"))
+
+    def hold(self, path, data=b"data", mode="wb"):
+        self.write(path, data)
+        file = (self.dir / path).open("r+b" if mode == "wb" else mode)
+        self.addCleanup(file.close)
+        return file
+
+    @unittest.skipUnless(os.path.isdir("/proc/self"), "only Linux shows who has a file open")
+    def test_how_an_open_file_is_used_makes_it_a_log_and_its_name_does_not(self):
+        self.write("part-0.jsonl")
+        self.hold("part-1.jsonl")
+        self.hold("model-frames")
+        self.hold("archive", b"PK\3\4")
+        self.hold("rows", mode="ab")
+        self.hold("study", b"SQLite format 3\0")
+        self.assertEqual(self.flagged("log", self.look()), ["rows", "study"])
+        self.write("restart", bytes(200))
+        state = self.look()
+        self.assertEqual(self.flagged("log", state), ["model-frames", "rows", "study"])
+        self.assertEqual(self.flagged("open", state), ["archive", "part-1.jsonl"])
+
+    @unittest.skipUnless(os.path.isdir("/proc/self"), "only Linux shows who has a file open")
+    def test_a_held_file_is_an_ordinary_one_once_it_is_closed(self):
+        file = self.hold("rows", mode="ab")
+        self.look()
+        file.close()
+        (entry,) = self.look()["entries"]
+        self.assertEqual((entry.get("log"), entry["size"]), (None, 4))
+        stored = self.fake.objects["gs://b/run/rows"]
+        self.assertEqual(stored.metadata["respot-version"], entry["version"])
+
+    @unittest.skipUnless(os.path.isdir("/proc/self"), "only Linux shows who has a file open")
+    def test_a_file_that_was_open_at_the_signal_stays_unfinished(self):
+        file = self.hold("part-0")
+        self.agent.states.note_signal(self.now)
+        file.close()
+        self.look()
+        self.assertEqual(self.flagged("open", self.look(ended=Exit(143, True, 0))), ["part-0"])
+
+    @unittest.skipUnless(os.path.isdir("/proc/self"), "only Linux shows who has a file open")
+    def test_and_so_does_one_that_only_the_commands_death_has_closed(self):
+        file = self.hold("part-0")
+        self.look()
+        file.close()
+        self.agent.states.is_running = lambda: False
+        self.look()
+        self.assertEqual(self.flagged("open", self.look(ended=Exit(137, False, 0))), ["part-0"])
+
+    @mock.patch("respot_agent.notes.LEAST_FOR_CHANGES", 10)
+    def test_a_long_listing_gives_only_what_has_changed_since_the_last_whole_one(self):
+        for number in range(20):
+            self.write(f"file{number}")
+        self.assertEqual(len(self.look()["entries"]), 20)
+        self.write("new")
+        (self.dir / "file0").unlink()
+        state = self.look()
+        self.assertEqual((self.flagged("path", state), state["removed"]), (["new"], ["file0"]))
+        self.assertIn("respot-base", self.notes()[-1].metadata)
+        self.write("newer")
+        self.assertEqual(len(self.look()["entries"]), 21)
 
     def test_a_state_holds_links_empty_folders_and_the_text_of_pointers(self):
         self.write("step-1/w", b"two words")
@@ -118,7 +177,7 @@ class StatesTest(unittest.TestCase):
         with mock.patch.object(states, "MAX_ENTRIES", 1):
             self.assertIsNone(self.look(ended=SUCCESS)["entries"])
         self.assertIn("gs://b/run/b", self.fake.objects)
-        self.assertRegex(self.logged[0], "holds over 1 files")
+        self.assertRegex(self.logged[0], "written over 1 files")
 
     def restored(self):
         for path in ("chosen", "older"):

@@ -11,7 +11,7 @@ from unittest import mock
 from respot_agent import batches, folder, schedule
 from respot_agent.fault import Fault
 from respot_agent.notes import FOREVER
-from respot_agent.storage import SMALL_BYTES
+from respot_agent.storage import BLOCK_BYTES, SMALL_BYTES
 from respot_agent.streams import STREAMS
 
 from .fake_storage import LOSE_REPLY, FakeStorage
@@ -73,7 +73,7 @@ class UploadTest(unittest.TestCase):
         self.uploader.sync()
         self.assertEqual(self.names(), ["step-1/model"])
         (told,) = self.logged
-        self.assertRegex(told, "not uploading what 'final' leads to, .* write them inside")
+        self.assertRegex(told, "only the link 'final' comes back .* write them inside")
 
     def test_notes_in_a_subfolder_stay_behind_or_it_would_look_like_another_tasks(self):
         self.write("copied/.respot/sent/head")
@@ -99,10 +99,10 @@ class UploadTest(unittest.TestCase):
         self.uploader.sync(SUCCESS)
         self.assertEqual(len(self.names()), 2)
 
-    def test_a_marker_does_not_overtake_a_large_file_that_is_still_settling(self):
-        large = folder.Version(0, batches.LARGE_BYTES, 1)
-        changed = {"step-1/model": large, "step-1/DONE": folder.Version(1, 0, 2)}
-        self.assertEqual(batches.plan(changed, set(), 2 * folder.SETTLE_NANOS)[0].ready, {})
+    def test_a_marker_does_not_overtake_an_open_file_that_is_still_settling(self):
+        changed = {"step-1/model": folder.Version(0, 9, 1), "step-1/DONE": folder.Version(1, 0, 2)}
+        (batch,) = batches.plan(changed, {"step-1/model"}, 2 * folder.SETTLE_NANOS)
+        self.assertEqual(batch.ready, {})
 
     def test_no_save_is_split_between_batches(self):
         for paths in (
@@ -115,22 +115,131 @@ class UploadTest(unittest.TestCase):
             self.assertEqual(batches.batch_key(paths[0]), batches.batch_key(paths[1]))
 
     def test_keeps_a_copy_before_overwriting_but_not_of_a_log_that_grew(self):
-        for data in (b"one", b"one two"):
-            self.write("last.ckpt", data)
+        for data in (b"one\n", b"one\ntwo"):
+            self.write("last.ckpt", data[::-1])
             self.write("train.log", data)
             self.uploader.sync()
         (kept,) = self.names(".respot/kept/")
         self.assertTrue(kept.startswith("last.ckpt@"))
-        self.assertEqual(self.fake.objects[f"{ROOT}.respot/kept/{kept}"].data, b"one")
-        self.assertEqual(self.fake.objects[ROOT + "last.ckpt"].data, b"one two")
+        self.assertEqual(self.fake.objects[f"{ROOT}.respot/kept/{kept}"].data, b"\neno")
+        self.assertEqual(self.fake.objects[ROOT + "last.ckpt"].data, b"owt\neno")
 
-    def test_a_file_that_changes_on_the_way_is_missed_and_goes_next_time(self):
-        self.write("model", bytes(2 * SMALL_BYTES))
-        self.once("POST", "resumable", lambda: self.write("model", b"newer"))
+    def test_a_small_file_that_changes_on_the_way_is_missed_and_goes_next_time(self):
+        self.write("model")
+        self.once("POST", "states", lambda: self.write("model", b"newer"))
         self.uploader.sync()
         self.assertEqual((self.names(), self.unarrived()), ([], ["model"]))
+        self.assertEqual(self.uploader.backlog(), {"bytes": 4, "seconds": 20})
         self.uploader.sync()
         self.assertEqual(self.fake.objects[ROOT + "model"].data, b"newer")
+        self.assertIsNone(self.uploader.backlog())
+
+    def test_a_save_that_is_overwritten_during_every_upload_still_arrives_whole(self):
+        steps = iter(range(1, 99))
+
+        def save(method="PUT", url="resumable"):
+            if "resumable" in url:
+                self.write("model", bytes([next(steps)]) * 2 * SMALL_BYTES)
+
+        save()
+        self.fake.before = save
+        self.uploader.sync()
+        self.assertEqual(self.fake.objects[ROOT + "model"].data, b"\2" * 2 * SMALL_BYTES)
+        self.assertEqual(self.unarrived(), [])
+        self.assertRegex(self.logged[0], "a save was replaced before it had been uploaded")
+
+    def test_so_does_one_of_many_files_that_is_rotated_out_during_every_upload(self):
+        steps = iter(range(1, 99))
+
+        def save(method="POST", url="shard0"):
+            if url.endswith(("shard0", "shard0&ifGenerationMatch=0")):
+                step = next(steps)
+                shutil.rmtree(self.dir / f"step-{step - 1}", ignore_errors=True)
+                for shard in range(4 * STREAMS):
+                    self.write(f"step-{step}/shard{shard}", bytes(16 << 10))
+
+        save()
+        self.fake.before = save
+        self.uploader.sync()
+        self.assertEqual(sum(name.startswith("step-2/") for name in self.names()), 4 * STREAMS)
+
+    def grow(self, file, data, rest_seconds):
+        """Gives how many bytes the next pass sends."""
+        sent = []
+        self.fake.on_the_way = lambda body: sent.append(len(body)) or body
+        file.write(data)
+        os.utime(file.name, ns=(self.now, self.now))
+        self.now += rest_seconds * 10**9
+        self.uploader.sync()
+        return sum(sent)
+
+    def test_a_growing_file_costs_about_what_it_grew_by_however_it_is_opened(self):
+        for mode in ("ab", "wb"):
+            expected = os.urandom(4 * SMALL_BYTES)
+            with (self.dir / mode).open(mode, buffering=0) as file:
+                self.grow(file, expected, 60)
+                for row in (b"one\n", b"two\n"):
+                    self.assertLess(self.grow(file, row, 60), 2000)
+                    expected += row
+                    self.assertEqual(self.fake.objects[ROOT + mode].data, expected)
+        self.uploader.sync(SUCCESS)
+        self.assertEqual(self.names(".respot/parts/") + self.names(".respot/kept/"), [])
+        self.assertEqual(self.unarrived(), [])
+
+    def test_a_large_log_waits_for_longer_but_goes_before_a_save_that_may_count_on_it(self):
+        with (self.dir / "frames").open("ab", buffering=0) as file:
+            self.grow(file, bytes(4 * SMALL_BYTES), 1)
+            self.assertEqual(self.grow(file, b"more", 5), 0)
+            self.write("restart", b"at four more bytes", settled=False)
+            self.grow(file, b"", 1)
+        self.assertEqual(self.names(), ["frames", "restart"])
+        self.assertTrue(self.fake.objects[ROOT + "frames"].data.endswith(b"more"))
+
+    def test_a_growing_file_whose_middle_is_rewritten_is_sent_whole(self):
+        with (self.dir / "frames").open("wb", buffering=0) as file:
+            self.grow(file, bytes(SMALL_BYTES), 60)
+            os.pwrite(file.fileno(), b"count", 5000)
+            self.grow(file, b"more", 60)
+        self.assertEqual(self.fake.objects[ROOT + "frames"].data, Path(file.name).read_bytes())
+
+    @mock.patch.object(schedule, "ROUND_BYTES", SMALL_BYTES)
+    def test_a_save_goes_before_larger_files_and_even_those_that_are_under_way(self):
+        for shard in range(3 * STREAMS):
+            self.write(f"data/shard{shard}.tar", bytes(32 << 10))
+
+        def save():
+            self.write("ckpt_1.pt", bytes(2000))
+            self.uploader.make_way()
+
+        self.once("POST", "shard", save)
+        self.uploader.sync()
+        self.assertLessEqual(self.names().index("ckpt_1.pt"), 2 * STREAMS)
+        self.assertEqual(len(self.names()), 3 * STREAMS + 1)
+
+    def test_small_files_that_a_save_follows_go_before_it(self):
+        for path in ("config.yaml", "step-1/model", "step-2/model", "samples/after.png"):
+            self.write(path, bytes(2000))
+        self.uploader.sync()
+        self.assertEqual(self.names()[:2], ["config.yaml", "step-2/model"])
+
+    def test_a_secret_is_masked_in_text_and_the_log_says_so(self):
+        secret, client = 'hf_"long"_token', self.fake.client()
+        agent = watch(client, self.dir, lambda: self.now, log=self.logged.append, secret=secret)
+        before = b"x" * (BLOCK_BYTES - 5)
+        self.write("train.log", before + secret.encode() + b"\n")
+        self.write("config.json", json.dumps({"token": secret}).encode())
+        self.write("token", secret.encode())
+        self.write("environ", b"A=1\0T=" + secret.encode() + b"\0")
+        (self.dir / "link").symlink_to(secret)
+        self.write("weights", b"\0\0" + secret.encode())
+        agent.uploader.sync()
+        stored = {uri[len(ROOT) :]: each.data for uri, each in self.fake.objects.items()}
+        self.assertEqual(stored["train.log"], before + b"[secret]*******\n")
+        self.assertEqual(json.loads(stored["config.json"]), {"token": "[secret]*********"})
+        self.assertEqual(stored["weights"], b"\0\0" + secret.encode())
+        states = [gzip.decompress(data) for path, data in stored.items() if "/states/" in path]
+        self.assertNotIn(b"hf_", b"".join([stored["token"], stored["environ"], *states]))
+        self.assertIn("'train.log' holds a secret's value", "".join(self.logged))
 
     def test_a_lost_reply_does_not_send_the_file_twice(self):
         self.write("model")

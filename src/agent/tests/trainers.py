@@ -7,9 +7,32 @@ import re
 import shutil
 import zipfile
 from dataclasses import dataclass
+from functools import lru_cache
 
 SECOND = 10**9
+MAX_STEPS = 320
 PARTS = ("weights", "optimizer", "extras")
+
+
+def torch_save(state):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("archive/data.pkl"), pickle.dumps(state, 2))
+    return data.getvalue()
+
+
+def write(path, data, clock, renames):
+    """Yields wherever it could be killed, with the file that is then open."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    written = path.with_name(path.name + ".tmp") if renames else path
+    with written.open("wb", buffering=0) as file:
+        for piece in (data[: len(data) // 2], data[len(data) // 2 :]):
+            file.write(piece)
+            os.utime(written, ns=(clock.pass_(SECOND // 10),) * 2)
+            clock.pass_(SECOND // 10)
+            yield written
+    written.replace(path)
+    yield None
 
 
 @dataclass(frozen=True)
@@ -24,6 +47,7 @@ class Trainer:
     members: int
     ranked: bool  # In a gang, members put their number in their files' names.
     slow: bool  # Once its habits can be known, it rests between the files of a save.
+    may_repeat = 0
 
     @staticmethod
     def generate(chance):
@@ -51,6 +75,7 @@ class Trainer:
         number = f"_{step}" if self.numbered else ""
         return [f"{name}{number}{rank}{suffix}" for name in names]
 
+    @lru_cache(maxsize=None)  # noqa: B019
     def contents(self, step, member):
         """By path."""
         return {
@@ -62,10 +87,12 @@ class Trainer:
         if not self.known:
             return f"\x01save {step} of member {member}, part {index};".encode().ljust(400, b"\x02")
         state = {"step": step, "member": member, "optimizer" if has_optimizer else "w": index}
-        data = io.BytesIO()
-        with zipfile.ZipFile(data, "w") as archive:
-            archive.writestr(zipfile.ZipInfo("archive/data.pkl"), pickle.dumps(state, 2))
-        return data.getvalue()
+        return torch_save(state)
+
+    def may_lack(self, path, step):
+        """Whether it is of a save before that step's, which `keep` or a slow link may take."""
+        number = re.search(r"(?:step|weights|optimizer|extras|ckpt)_(\d+)", path)
+        return bool(number) and int(number[1]) < step
 
     def _target(self, step):
         return self.paths(step, 0)[0].split("/")[0]
@@ -77,13 +104,13 @@ class Trainer:
         for index in range(self.parts):
             for member, folder in enumerate(folders):
                 path, data = list(self.contents(step, member).items())[index]
-                yield from self._write(folder / path, data, clock)
+                yield from write(folder / path, data, clock, self.renames)
                 if self.slow and may_rest:
                     clock.pass_(5 * SECOND)
                     yield
         if self.pointer == "file":
-            yield from self._write(
-                folders[0] / "last_checkpoint", self._target(step).encode(), clock
+            yield from write(
+                folders[0] / "last_checkpoint", self._target(step).encode(), clock, self.renames
             )
         elif self.pointer == "link":
             link = folders[0] / "latest"
@@ -94,18 +121,6 @@ class Trainer:
             yield
         if self.rotation == "after":
             yield from self._delete(step - 2, folders)
-
-    def _write(self, path, data, clock):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        written = path.with_name(path.name + ".tmp") if self.renames else path
-        with written.open("wb", buffering=0) as file:
-            for piece in (data[: len(data) // 2], data[len(data) // 2 :]):
-                file.write(piece)
-                os.utime(written, ns=(clock.pass_(SECOND // 10),) * 2)
-                clock.pass_(SECOND // 10)
-                yield
-        written.replace(path)
-        yield
 
     def _delete(self, step, folders):
         for member, folder in enumerate(folders):
@@ -123,10 +138,12 @@ class Trainer:
         if self.numbered:
             steps = {int(re.search(r"\d+", path)[0]) for path in named}
         else:
-            mine = [self.contents(step, 0) for step in range(1, 20)]
+            mine = [self.contents(step, 0) for step in range(1, MAX_STEPS)]
             steps = {s + 1 for s, files in enumerate(mine) if files.items() & folders[0].items()}
             assert len(steps) == bool(named), f"its files are of the saves {steps}"
-        for step in steps:
+        # A trainer that deletes its old saves leaves part of one when it is killed.
+        remnants = {step for step in steps if step < max(steps) and self.rotation != "none"}
+        for step in steps - remnants:
             for member, files in enumerate(folders):
                 torn = [
                     p for p, data in self.contents(step, member).items() if files.get(p) != data

@@ -2,9 +2,13 @@
 
 from types import SimpleNamespace
 
+from respot_agent.exclusions import Exclusions
+from respot_agent.masking import Masking
 from respot_agent.notes import Notes
+from respot_agent.redactor import Redactor
 from respot_agent.restore import Restored
 from respot_agent.states import Exit, States
+from respot_agent.transfer import Transfer
 from respot_agent.upload import Uploader
 
 ROOT = "gs://b/run/"
@@ -12,11 +16,15 @@ QUIET_NANOS = 2 * 10**9
 SUCCESS = Exit(0, False, 0)
 
 
-def watch(storage, folder, clock, place=(1, 0, 1), restored=None, log=lambda line: None):
+def watch(storage, folder, clock, place=(1, 0, 1), restored=None, log=lambda line: None, secret=""):
     """`place` is the attempt, the member and the number of members."""
     folder.mkdir(parents=True, exist_ok=True)
     notes = Notes(storage, ROOT, "uid", *place)
-    states = States(notes, folder, restored or Restored(), QUIET_NANOS, log)
-    uploader = Uploader(storage, folder, notes, states, log, clock)
+    secrets = Redactor()
+    secrets.add(secret)
+    masking, exclusions = Masking(secrets, log), Exclusions(folder, folder, [])
+    states = States(notes, folder, exclusions, restored or Restored(), masking, QUIET_NANOS, log)
+    transfer = Transfer(storage, notes, masking, log)
+    uploader = Uploader(storage, transfer, states, folder / ".respot", log, clock)
     uploader.sync()
     return SimpleNamespace(folder=folder, states=states, uploader=uploader)
