@@ -19,6 +19,7 @@ locals {
     RESPOT_QUEUE                    = google_cloud_tasks_queue.timers.id
     RESPOT_WATCHED_PROJECTS         = join(",", local.projects)
     RESPOT_ALLOWED_SERVICE_ACCOUNTS = join(",", local.training_accounts)
+    RESPOT_HAS_CHECKPOINT_BUCKET    = tostring(var.create_checkpoint_bucket)
   }
 
   entry_point = "io.quarkus.funqy.gcp.functions.FunqyCloudEventsFunction"

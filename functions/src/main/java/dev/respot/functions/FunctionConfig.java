@@ -18,6 +18,8 @@ public interface FunctionConfig {
 
   Optional<Set<String>> allowedServiceAccounts();
 
+  boolean hasCheckpointBucket();
+
   Optional<Set<String>> gkeClusters();
 
   /** The deployment's own webhook. */

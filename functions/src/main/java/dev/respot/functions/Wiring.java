@@ -26,6 +26,7 @@ class Wiring {
         new Deployment(config.project(), config.deployment()),
         config.watchedProjects().orElse(Set.of()),
         config.allowedServiceAccounts().orElse(Set.of()),
+        config.hasCheckpointBucket(),
         FunctionEnvironment.timings(
             config.localEndpoint().isPresent(), config.localTimings().orElse("")));
   }

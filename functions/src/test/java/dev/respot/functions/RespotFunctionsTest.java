@@ -60,7 +60,7 @@ class RespotFunctionsTest {
 
   @Test
   void aCommandThatOnlyALaterReleaseKnowsIsLeftForRedelivery() {
-    post("{\"formatVersion\":3,\"type\":\"sweep\"}").statusCode(500);
+    post("{\"formatVersion\":4,\"type\":\"sweep\"}").statusCode(500);
     post("{\"formatVersion\":1,\"type\":\"refresh\"}").statusCode(500);
 
     assertThat(rejected()).noneMatch(text -> text.contains("formatVersion"));

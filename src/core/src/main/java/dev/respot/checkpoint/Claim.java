@@ -8,9 +8,9 @@ import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Subfolders;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -27,6 +27,8 @@ record Claim(Layout layout, List<Candidate> candidates, Strength strength) {
     UNKNOWN_SERIES,
     SAVE_IN_PLACE,
     LONE_NUMBER,
+    /** Such as a job's numbered results, which must not hide a series of checkpoints below them. */
+    UNNAMED_SERIES,
     SERIES
   }
 
@@ -155,9 +157,12 @@ record Claim(Layout layout, List<Candidate> candidates, Strength strength) {
           .max(Comparator.naturalOrder())
           .orElse(Strength.NOTHING);
     }
-    return numbered.size() > 1 || Series.isNamedLikeSave(numbered.get(0))
+    if (numbered.size() == 1) {
+      return Series.isNamedLikeSave(numbered.get(0)) ? Strength.SERIES : Strength.LONE_NUMBER;
+    }
+    return numbered.stream().anyMatch(Series::isLikeCheckpoint)
         ? Strength.SERIES
-        : Strength.LONE_NUMBER;
+        : Strength.UNNAMED_SERIES;
   }
 
   private static Strength strengthOf(Candidate one) {
@@ -182,7 +187,8 @@ record Claim(Layout layout, List<Candidate> candidates, Strength strength) {
 
   private static Stream<List<Candidate>> series(List<Candidate> all) {
     return all.stream()
-        .collect(Collectors.groupingBy(Candidate::seriesKey, TreeMap::new, Collectors.toList()))
+        .collect(
+            Collectors.groupingBy(Candidate::seriesKey, LinkedHashMap::new, Collectors.toList()))
         .values()
         .stream();
   }

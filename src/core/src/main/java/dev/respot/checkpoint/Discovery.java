@@ -30,9 +30,15 @@ import org.jspecify.annotations.Nullable;
 record Discovery(
     Layout layout, List<Candidate> candidates, List<Rejection> passed, @Nullable String doubt) {
   static final int MAX_DEPTH = 4;
+
+  /** A tree that has been listed whole costs no requests to search. */
+  static final int MAX_LISTED_DEPTH = 8;
+
+  /** At each depth. */
   static final int MAX_FOLDERS = 200;
 
   static Discovery in(Mirror mirror, CheckpointSpec spec) {
+    mirror.objects();
     if (Layouts.isCustom(spec)) {
       CustomLayout custom = new CustomLayout(spec);
       return new Discovery(custom.layout(), custom.find(mirror), List.of(), null);
@@ -79,10 +85,9 @@ record Discovery(
     List<Candidate> above = new ArrayList<>();
     List<String> folders = List.of("");
     String doubt = null;
-    int budget = MAX_FOLDERS;
-    for (int depth = 0; depth <= MAX_DEPTH && !folders.isEmpty(); depth++) {
-      List<String> searched = folders.subList(0, Math.min(budget, folders.size()));
-      budget -= searched.size();
+    int deepest = mirror.tree().isListed() ? MAX_LISTED_DEPTH : MAX_DEPTH;
+    for (int depth = 0; depth <= deepest && !folders.isEmpty(); depth++) {
+      List<String> searched = folders.subList(0, Math.min(MAX_FOLDERS, folders.size()));
       // A folder with notes of its own is another task's.
       List<String> own =
           searched.stream().filter(f -> f.isEmpty() || !mirror.tree().level(f).hasNotes()).toList();
@@ -96,9 +101,8 @@ record Discovery(
         break;
       } else if (searched.size() < folders.size()) {
         doubt =
-            "only %d folders were searched; point checkpoints.uri at the one with the checkpoints"
+            "only %d folders at each depth were searched; point checkpoints.uri at the one with the checkpoints"
                 .formatted(MAX_FOLDERS);
-        break;
       }
       above.addAll(found);
       folders = children(mirror, own, found, startFrom);
@@ -111,7 +115,7 @@ record Discovery(
     List<String> folders = new ArrayList<>();
     for (String child : mirror.children(folder)) {
       if (wanted.test(child)) {
-        (child.endsWith("/") ? folders : files).add(child.replaceFirst("/$", ""));
+        (child.endsWith("/") ? folders : files).add(child.replace("/", ""));
       }
     }
     return Stream.concat(
@@ -135,7 +139,8 @@ record Discovery(
         .filter(
             child -> startFrom == null || !mirror.tree().uri(child).equals(startFrom.asFolder()))
         .sorted(
-            Comparator.comparing((String child) -> child.contains("checkpoint"))
+            Comparator.comparing(
+                    (String child) -> child.contains("checkpoint") || child.contains("ckpt"))
                 .thenComparing(Names.NATURAL)
                 .reversed())
         .toList();

@@ -21,6 +21,10 @@ import org.jspecify.annotations.Nullable;
  * @param read what the running attempt's command has read, if the survey was for that
  * @param firstSave likewise, once it has made one
  * @param pointer a file that {@code restore} lacks until it is stored
+ * @param results the other work that the next attempt would find, if the survey was for a task
+ * @param files likewise, what {@code download} would give
+ * @param outdated likewise, what may be deleted while the task's settings and choice stay the same
+ * @param storedBytes likewise, what is left in the bucket after that
  */
 @RecordBuilder
 public record Findings(
@@ -32,7 +36,11 @@ public record Findings(
     List<FolderEntry> folder,
     Reading read,
     @Nullable FirstSave firstSave,
-    Pointer.@Nullable Replacement pointer)
+    Pointer.@Nullable Replacement pointer,
+    Results results,
+    Inventory files,
+    Deletions outdated,
+    long storedBytes)
     implements FindingsBuilder.With {
   public static final Findings NONE = new Findings(null, null, List.of(), List.of(), null);
 
@@ -42,7 +50,20 @@ public record Findings(
       List<Rejection> rejected,
       List<Artifact> restore,
       @Nullable String frameworkPick) {
-    this(layout, resume, rejected, restore, frameworkPick, List.of(), Reading.UNKNOWN, null, null);
+    this(
+        layout,
+        resume,
+        rejected,
+        restore,
+        frameworkPick,
+        List.of(),
+        Reading.UNKNOWN,
+        null,
+        null,
+        Results.NONE,
+        Inventory.NONE,
+        Deletions.NONE,
+        0);
   }
 
   /** Stores the pointer, if there is one, and names it among the files to restore. */

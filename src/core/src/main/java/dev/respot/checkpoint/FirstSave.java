@@ -1,5 +1,6 @@
 package dev.respot.checkpoint;
 
+import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.FolderState;
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.save.Candidate;
@@ -7,11 +8,14 @@ import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Position;
 import dev.respot.checkpoint.save.Save;
+import dev.respot.checkpoint.save.SeriesKey;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The first whole save of an attempt that resumed, beside the checkpoint that it was given. */
@@ -37,7 +41,7 @@ public record FirstSave(ResumePoint point, Order order) {
                     .takeWhile(v -> !v.save().arrived().isBefore(since) || !v.isWhole()))
         .filter(Verdict::isWhole)
         .map(Verdict::save)
-        .filter(save -> isNew(save, since))
+        .filter(save -> isNew(save, since) && !wasOnlyAddedTo(judge, save, since))
         .sorted(Comparator.comparing(Save::time))
         .flatMap(
             save ->
@@ -78,10 +82,21 @@ public record FirstSave(ResumePoint point, Order order) {
   private static boolean isOfSeries(Candidate save, ResumePoint resumed) {
     return save.step() != null
         && resumed.step() != null
-        && Names.shape(save.name()).equals(Names.shape(Tree.nameOf(resumed.path())));
+        && save.series().equals(SeriesKey.of(resumed.path()).shape());
   }
 
-  /** Not one that was only added to, nor one that is saved before training or resuming begins. */
+  /** A sweep's models may be named so alike that they pass for the parts of one save. */
+  private static boolean wasOnlyAddedTo(Judge judge, Save save, Instant since) {
+    Set<String> earlier =
+        judge.history(save.candidate()).copies().stream()
+            .filter(copy -> copy.arrived().isBefore(since))
+            .map(Copy::path)
+            .collect(Collectors.toSet());
+    List<Copy> kept = save.written().filter(copy -> earlier.contains(copy.path())).toList();
+    return !kept.isEmpty() && kept.stream().allMatch(copy -> copy.arrived().isBefore(since));
+  }
+
+  /** Not one with a mere small file changed, nor one that is saved before training begins. */
   private static boolean isNew(Save save, Instant since) {
     return !Objects.equals(save.position().step(), 0L)
         && save.written()
@@ -116,8 +131,10 @@ public record FirstSave(ResumePoint point, Order order) {
     boolean isState = Names.isNamedLikeSave(Tree.nameOf(path)) || save.hasOptimizer();
     boolean isRepeat =
         isSeries ? isState || wasSavedBefore : isState && path.equals(resumed.path());
+    // The runs of a sweep end at one and the same step, each under a name of its own.
+    boolean isSameRun = inside < 0 || SeriesKey.runOf(path).equals(SeriesKey.runOf(resumed.path()));
     return Optional.of(inside < 0 ? Order.BEHIND : Order.NOT_AHEAD)
-        .filter(order -> isSameTraining && (isKnown || isRepeat));
+        .filter(order -> isSameTraining && (isKnown ? isSameRun || wasSavedBefore : isRepeat));
   }
 
   private static String counters(String path) {

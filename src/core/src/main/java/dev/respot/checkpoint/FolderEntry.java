@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param uri with {@code generation}, the object that holds its bytes
  * @param text its contents, for a pointer
  * @param save for what is left out: the save that it is part of
+ * @param unrestored it is left out because the attempt starts from before it was written
  */
 @RecordBuilder
 @JsonInclude(JsonInclude.Include.NON_DEFAULT)
@@ -32,7 +33,9 @@ public record FolderEntry(
     long generation,
     @Nullable String link,
     @Nullable String text,
-    @Nullable String save)
+    @Nullable String save,
+    boolean unrestored,
+    boolean executable)
     implements FolderEntryBuilder.With {
 
   /** What it is to the trainer. */
@@ -61,21 +64,64 @@ public record FolderEntry(
         0,
         entry.link(),
         null,
-        null);
+        null,
+        false,
+        false);
+  }
+
+  static FolderEntry of(Moment.Item item, Role role) {
+    Entry entry = item.entry();
+    return item.copy() == null
+        ? of(entry, role).withText(entry.text())
+        : of(item.copy(), role, entry.log());
   }
 
   static FolderEntry of(Copy copy, Role role) {
-    return of(Entry.of(copy), role)
-        .withUri(copy.object().uri())
-        .withGeneration(copy.object().generation());
+    return of(copy, role, false);
+  }
+
+  private static FolderEntry of(Copy copy, Role role, boolean isLog) {
+    Entry stored = Entry.of(copy);
+    return new FolderEntry(
+        copy.path(),
+        role,
+        copy.member(),
+        copy.version(),
+        stored.written(),
+        stored.size(),
+        isLog,
+        copy.object().uri(),
+        copy.object().generation(),
+        null,
+        null,
+        null,
+        false,
+        copy.isExecutable());
   }
 
   static FolderEntry ofText(String path, String text) {
     return new FolderEntry(
-        path, Role.POINTER, 0, null, 0, text.length(), false, null, 0, null, text, null);
+        path,
+        Role.POINTER,
+        0,
+        null,
+        0,
+        text.length(),
+        false,
+        null,
+        0,
+        null,
+        text,
+        null,
+        false,
+        false);
   }
 
   FolderEntry leftOutWith(String group) {
     return withRole(Role.LEFT_OUT).withUri(null).withGeneration(0).withSave(group);
+  }
+
+  FolderEntry asUnrestored() {
+    return leftOutWith(path).withUnrestored(true);
   }
 }

@@ -1,237 +1,209 @@
 package dev.respot.checkpoint;
 
 import dev.respot.checkpoint.FolderEntry.Role;
+import dev.respot.checkpoint.Moment.Item;
 import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.Entry;
-import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.FileKind;
-import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Save;
-import dev.respot.cloud.ObjectInfo;
+import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
+import dev.respot.task.CheckpointSpec.Restore;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The folder that the next attempt finds: as a crash would have left it, less the torn saves and
- * those newer than the choice.
+ * What the agent restores: a {@link Moment}, with older proven checkpoints only within a budget.
  */
 final class FolderPlan {
   /** Older saves may add this much to a restore, or as much again as the chosen one. */
   static final long OLDER_SAVES_BYTES = 1L << 30;
 
-  /** This many older saves are probed. The rest need only have arrived. */
-  private static final int PROBED_SAVES = 20;
+  /** So many of the largest files outside any save are asked whether they may be a trainer's. */
+  private static final int WATCHED_FILES = 128;
 
   private final Selection selection;
   private final Judge judge;
-  private final @Nullable Save chosen;
-  private final OtherFiles others;
+  private final Moment moment;
   private final Map<MemberPath, FolderEntry> entries = new LinkedHashMap<>();
-  private final Set<Candidate> needed = new HashSet<>();
-  private final Set<String> restoredSaves = new HashSet<>();
-  private long budget;
-  private int probed;
+  private final Map<Candidate, List<Item>> ofSaves = new HashMap<>();
 
-  private FolderPlan(Selection selection) {
+  /** The saves that the chosen one, or a pointer, refers to. */
+  private final Set<Candidate> needed = new HashSet<>();
+
+  private FolderPlan(Selection selection, Moment moment) {
     this.selection = selection;
     this.judge = selection.judge();
-    this.chosen = selection.save();
-    this.others = new OtherFiles(selection);
+    this.moment = moment;
   }
 
+  /** {@code going} are objects that another handler may be deleting at this moment. */
   static List<FolderEntry> of(
-      Selection selection, CheckpointSpec.Restore mode, Choice choice, List<ObjectInfo> going) {
-    FolderPlan plan = new FolderPlan(selection);
+      Selection selection, Moment moment, CheckpointSpec spec, Set<ObjectUri> going) {
+    FolderPlan plan = new FolderPlan(selection, moment);
     Save chosen = selection.save();
-    plan.budget =
-        mode == CheckpointSpec.Restore.ALL
-            ? Long.MAX_VALUE
-            : Math.max(OLDER_SAVES_BYTES, chosen == null ? 0 : chosen.bytes());
-    plan.addChosen(mode);
-    Set<String> essential = new HashSet<>(selection.files().keySet());
+    List<Item> others = plan.sortOut(going);
     if (chosen != null) {
-      PointerPlan pointers = new PointerPlan(selection, chosen.candidate(), plan.others);
+      plan.addChosen(chosen);
+      PointerPlan pointers =
+          new PointerPlan(plan.judge, chosen.candidate(), moment, plan.ofSaves.keySet());
       pointers.entries().forEach(plan::add);
       plan.needed.addAll(pointers.named());
-      plan.judge
-          .layout()
-          .pointer()
-          .ifPresent(own -> essential.add(chosen.candidate().parent() + own.file()));
     }
-    Set<String> doomed = going.stream().map(plan.judge.tree()::path).collect(Collectors.toSet());
-    selection.present().stream()
-        .filter(
-            candidate ->
-                doomed.isEmpty()
-                    || plan.judge.history(candidate).copies().stream()
-                        .noneMatch(copy -> doomed.contains(copy.path())))
-        .forEach(candidate -> plan.addSave(candidate, choice));
-    plan.addOthers();
+    plan.addSaves(spec.restore() == Restore.ALL);
+    plan.addOthers(others);
+    moment.later().forEach(entry -> plan.add(FolderEntry.of(entry, Role.OTHER).asUnrestored()));
+    // A command that nobody has said to be resumable may count on its inputs being there.
+    if (moment.state() != null && !spec.isAutomatic() && spec.restore() != Restore.CHOSEN) {
+      moment
+          .state()
+          .erased()
+          .forEach(it -> plan.add(FolderEntry.of(it, Role.OTHER).asUnrestored()));
+    }
     return plan.entries.values().stream()
-        .map(
-            entry ->
-                mode != CheckpointSpec.Restore.CHOSEN
-                        || entry.role() == Role.LEFT_OUT
-                        || essential.contains(entry.path())
-                    ? entry
-                    : entry.leftOutWith(
-                        plan.judge
-                            .owners()
-                            .of(entry.path())
-                            .map(Candidate::path)
-                            .orElse(entry.path())))
+        .map(entry -> plan.narrowed(entry, spec))
         .filter(entry -> entry.role() != Role.LEFT_OUT || entry.version() != null)
         .toList();
   }
 
-  private void addChosen(CheckpointSpec.Restore mode) {
-    if (chosen == null) {
-      return;
-    }
-    add(chosen, Role.CHOSEN);
-    Map<String, Copy> files = selection.files();
-    selection.twins().forEach(twin -> add(twin, Role.CHOSEN));
-    files.forEach(
-        (path, copy) -> {
-          if (!path.equals(copy.path()) && !others.isLink(path)) {
-            add(FolderEntry.of(copy, Role.CHOSEN).withPath(path).withVersion(null));
-          } else if (path.equals(copy.path()) && mode == CheckpointSpec.Restore.CHOSEN) {
-            add(FolderEntry.of(copy, Role.SAVE));
-          }
-          judge.owners().of(copy.path()).ifPresent(needed::add);
-        });
-  }
-
-  private void addSave(Candidate candidate, Choice choice) {
-    if ((chosen != null && candidate.equals(chosen.candidate()))
-        || restoredSaves.contains(candidate.path())
-        || !others.has(candidate)) {
-      return;
-    } else if (candidate.step() == null) {
-      inPlace(candidate, choice).ifPresent(save -> add(save, Role.SAVE));
-      return;
-    } else if (selection.newer().contains(candidate) && candidate.kind() != FileKind.OTHER) {
-      return;
-    }
-    List<Entry> files = others.entriesOf(candidate);
-    boolean isOwed =
-        needed.contains(candidate)
-            || candidate.isBest()
-            || candidate.kind() == FileKind.OTHER
-            || (chosen != null && candidate.number() == chosen.candidate().number());
-    if (!isOwed && !spend(files.stream().mapToLong(Entry::size).sum())) {
-      files.forEach(file -> add(FolderEntry.of(file, Role.SAVE).leftOutWith(candidate.path())));
-    } else if ((isOwed && candidate.kind() != FileKind.OTHER) || probed++ < PROBED_SAVES) {
-      judge
-          .verdicts(candidate)
-          .findFirst()
-          .filter(Verdict::isIntact)
-          .ifPresent(verdict -> add(verdict.save(), Role.SAVE));
-    } else {
-      judge
-          .history(candidate)
-          .versions()
-          .findFirst()
-          .filter(version -> version.flaw() == null && version.missing().isEmpty())
-          .ifPresent(version -> add(new Save(judge.tree().store(), candidate, version), Role.SAVE));
-    }
-  }
-
-  /** As it stood with the chosen save, or else as it last was whole and not ahead of that. */
-  private Optional<Save> inPlace(Candidate candidate, Choice choice) {
-    Supplier<Stream<Save>> usable =
-        () ->
-            judge
-                .verdicts(candidate)
-                .filter(Verdict::isIntact)
-                .map(Verdict::save)
-                .filter(save -> !choice.setAside().contains(save.id()))
-                .filter(
-                    save ->
-                        chosen == null
-                            ? choice.objectionTo(save, judge.mirror()) == null
-                            : !isNewer(save, chosen));
-    return usable
-        .get()
-        .filter(others::stoodWithChosen)
-        .findFirst()
-        .or(() -> usable.get().findFirst());
-  }
-
-  /** A higher step that was saved earlier is of another training, such as the last fold. */
-  private boolean isNewer(Save save, Save chosen) {
-    return save.position().compare(chosen.position()).orElse(0) > 0
-        && (save.time().isAfter(chosen.time()) || selection.newer().contains(save.candidate()));
-  }
-
-  private void addOthers() {
-    Map<String, List<FolderEntry>> numbered = new TreeMap<>(Names.NATURAL.reversed());
-    for (FolderEntry entry : others.list(restoredSaves)) {
-      Optional<String> export = exportOf(entry);
-      if (export.isPresent()) {
-        numbered.computeIfAbsent(export.get(), key -> new ArrayList<>()).add(entry);
-      } else {
-        add(entry);
+  /** Groups the files of saves, less any save that is going or incomplete, and gives the rest. */
+  private List<Item> sortOut(Set<ObjectUri> going) {
+    List<Item> others = new ArrayList<>();
+    for (Item item : moment.items()) {
+      if (item.copy() == null || !going.contains(item.copy().object().uri())) {
+        judge
+            .owners()
+            .of(item.entry().path())
+            .map(owner -> ofSaves.computeIfAbsent(owner, key -> new ArrayList<>()))
+            .orElse(others)
+            .add(item);
       }
     }
-    numbered.forEach(
-        (export, files) -> {
-          long bytes = files.stream().mapToLong(FolderEntry::size).sum();
-          boolean fits = spend(bytes);
-          files.forEach(file -> add(fits ? file : file.leftOutWith(export)));
-        });
+    // Part of an older checkpoint is something that the trainer never had.
+    selection
+        .proven()
+        .ifPresent(
+            proven ->
+                ofSaves.entrySet().removeIf(save -> proven.covers(save.getKey()) && isPart(save)));
+    return others;
   }
 
-  /** Weights of some earlier step that are no save of the run's, and weigh as much as one. */
-  private Optional<String> exportOf(FolderEntry entry) {
-    if (chosen == null
-        || entry.uri() == null
-        || FileKind.of(entry.path()) != FileKind.TENSORS
-        || Names.isBest(entry.path())) {
-      return Optional.empty();
-    }
-    Long own = chosen.step();
-    return Stream.concat(
-            Tree.foldersOf(entry.path()).map(folder -> folder.replaceFirst("/$", "")),
-            Stream.of(entry.path()))
-        .filter(path -> Names.isNumberedLikeSave(Tree.nameOf(path)))
-        .findFirst()
-        .filter(path -> !Objects.equals(Names.step(Tree.nameOf(path)), own));
+  private boolean isPart(Map.Entry<Candidate, List<Item>> save) {
+    return moment.state() != null
+        && save.getValue().size()
+            < save.getKey().in(moment.state()).filter(it -> !it.open()).count()
+        && !selection.isChosen(save.getKey());
   }
 
-  private boolean spend(long bytes) {
-    boolean fits = bytes <= budget;
-    budget -= fits ? bytes : 0;
-    return fits;
-  }
-
-  private void add(Save save, Role role) {
-    restoredSaves.add(save.candidate().path());
-    Set<String> logs =
-        Stream.ofNullable(save.version().seenIn())
-            .flatMap(save.candidate()::in)
-            .filter(Entry::log)
-            .map(Entry::path)
-            .collect(Collectors.toSet());
-    save.copies()
+  private void addChosen(Save chosen) {
+    add(chosen);
+    selection.twins().forEach(this::add);
+    selection
+        .files()
         .forEach(
-            copy ->
-                add(
-                    FolderEntry.of(copy, logs.contains(copy.path()) ? Role.OTHER : role)
-                        .withLog(logs.contains(copy.path()))));
+            (path, copy) -> {
+              boolean isLink = moment.at(path).filter(it -> it.entry().link() != null).isPresent();
+              if (!path.equals(copy.path()) && !isLink) {
+                add(FolderEntry.of(copy, Role.CHOSEN).withPath(path).withVersion(null));
+              }
+              judge.owners().of(copy.path()).ifPresent(needed::add);
+            });
+  }
+
+  private void add(Save save) {
+    for (Copy copy : save.copies()) {
+      boolean isLog = moment.at(copy.path()).filter(item -> item.entry().log()).isPresent();
+      if (!isLog) {
+        add(FolderEntry.of(copy, Role.CHOSEN));
+      }
+    }
+  }
+
+  /** Newest first, so that the budget runs out on the oldest. */
+  private void addSaves(boolean isUnlimited) {
+    Proven proven = isUnlimited ? null : selection.proven().orElse(null);
+    long budget = proven == null ? 0 : Math.max(OLDER_SAVES_BYTES, proven.save().bytes());
+    long lastRotated = proven == null ? 0 : lastRotated(proven);
+    for (Candidate save : ofSaves.keySet().stream().sorted(Candidate.BY_STEP.reversed()).toList()) {
+      List<Item> files = ofSaves.getOrDefault(save, List.of());
+      long bytes = files.stream().mapToLong(item -> item.entry().size()).sum();
+      boolean isOlder =
+          proven != null
+              && proven.covers(save)
+              && save.number() < proven.save().candidate().number()
+              && !needed.contains(save)
+              && !save.isBest();
+      boolean fits = !isOlder || save.number() > lastRotated || bytes <= budget;
+      budget -= isOlder && fits ? bytes : 0;
+      for (Item item : files) {
+        FolderEntry entry = FolderEntry.of(item, item.entry().log() ? Role.OTHER : Role.SAVE);
+        boolean stays = fits || (proven != null && !proven.owns(save, item.entry().path()));
+        add(stays ? entry : entry.leftOutWith(save.path()));
+      }
+    }
+  }
+
+  /**
+   * A trainer that rotates its saves has yet to delete those after the last that it did delete. If
+   * they stayed away it never would, and each preemption would leave more in the bucket.
+   */
+  private long lastRotated(Proven proven) {
+    long chosen = proven.save().candidate().number();
+    return judge.candidates().stream()
+        .filter(save -> proven.covers(save) && save.number() < chosen && !judge.isPresent(save))
+        .mapToLong(Candidate::number)
+        .max()
+        .orElse(chosen);
+  }
+
+  /** A trainer that reads any file that may be a save has not started over. */
+  private void addOthers(List<Item> others) {
+    Set<Entry> watched =
+        others.stream()
+            .map(Item::entry)
+            .filter(entry -> !entry.log())
+            .sorted(Comparator.comparingLong(Entry::size).reversed())
+            .limit(WATCHED_FILES)
+            .filter(entry -> FileKind.of(entry.path()).isAtLeast(FileKind.STATE))
+            .collect(Collectors.toSet());
+    others.forEach(
+        item -> add(FolderEntry.of(item, watched.contains(item.entry()) ? Role.SAVE : Role.OTHER)));
+  }
+
+  /** With {@code restore: chosen}, and for a command that starts on a clean folder. */
+  private FolderEntry narrowed(FolderEntry entry, CheckpointSpec spec) {
+    if (entry.role() == Role.LEFT_OUT) {
+      return entry;
+    } else if (spec.isAutomatic() && selection.save() == null) {
+      return entry.asUnrestored();
+    }
+    boolean isWanted =
+        spec.restore() != Restore.CHOSEN
+            || selection.files().containsKey(entry.path())
+            || judge
+                .layout()
+                .pointer()
+                .filter(own -> entry.role() == Role.POINTER && entry.path().endsWith(own.file()))
+                .isPresent();
+    return isWanted ? entry : entry.leftOutWith(groupOf(entry.path()));
+  }
+
+  /** A checkpoint's files are made anew together, and any other file by itself. */
+  private String groupOf(String path) {
+    return judge
+        .owners()
+        .of(path)
+        .filter(Series::isLikeCheckpoint)
+        .map(Candidate::path)
+        .orElse(path);
   }
 
   private void add(FolderEntry entry) {

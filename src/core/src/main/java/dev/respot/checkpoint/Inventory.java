@@ -6,14 +6,18 @@ import dev.respot.checkpoint.mirror.FolderState;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.Owners;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
+import dev.respot.task.TaskId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 
 /**
  * What survives below a task's root: the folder as the trainer left it, and whatever others have
@@ -22,33 +26,50 @@ import java.util.TreeMap;
  * @param isComplete false if there is more than was asked for
  */
 public record Inventory(List<Artifact> files, boolean isComplete) {
+  public static final Inventory NONE = new Inventory(List.of(), true);
+
   /** Where a member's file goes when another member has one of the same name. */
   private static final String MEMBERS = "respot-workers/";
 
   private static final int MAX_LISTED_CHECKPOINTS = 20;
 
   /** Past the limit: the files at the top, and then the newest checkpoints. */
-  public static Inventory of(ObjectStore store, CheckpointSpec spec, int limit) {
-    return of(store, spec, Choice.NEWEST, limit);
+  public static Inventory of(ObjectStore store, CheckpointSpec spec, Choice choice, int limit) {
+    return LiveFolder.read(
+        () -> {
+          Judge judge = new Judge(store, spec, choice);
+          return of(judge.mirror(), limit, () -> Selection.of(judge, choice, false).present());
+        });
+  }
+
+  /** Where a task's agents put what its command wrote outside the mirrored folder. */
+  public static ObjectUri rest(CheckpointSpec spec, TaskId task) {
+    return spec.uri().resolve(Tree.BOOKKEEPING + "rest/" + task.uid() + "/");
   }
 
   /** Without the saves that the task has given up, whether or not the folder says so yet. */
-  public static Inventory of(ObjectStore store, CheckpointSpec spec, Choice choice, int limit) {
-    Mirror mirror = new Mirror(store, spec.uri(), choice.abandonedPeriods());
-    List<ObjectInfo> first = mirror.tree().first("", (int) Math.min(Integer.MAX_VALUE, limit + 1L));
-    if (first.size() <= limit) {
-      List<Artifact> all = asLeft(mirror, first);
-      return new Inventory(all.stream().limit(limit).toList(), all.size() <= limit);
+  static Inventory of(Mirror mirror, int limit, Supplier<List<Candidate>> newestFirst) {
+    List<ObjectInfo> listed = mirror.objects();
+    boolean wantsMore = !mirror.tree().isListed() && limit >= listed.size();
+    List<ObjectInfo> objects = wantsMore ? mirror.tree().below("") : listed;
+    List<ObjectInfo> own = mirror.tree().ownFiles(objects);
+    if (own.size() <= limit) {
+      List<Artifact> all = asLeft(mirror, own);
+      return new Inventory(
+          all.stream().limit(limit).toList(), all.size() <= limit && mirror.tree().isListed());
     }
-    Judge judge = new Judge(store, spec, choice);
+    return newest(mirror, newestFirst.get(), own, limit);
+  }
+
+  private static Inventory newest(
+      Mirror mirror, List<Candidate> saves, List<ObjectInfo> first, int limit) {
+    Owners owners = new Owners(saves);
     List<ObjectInfo> some =
-        new ArrayList<>(judge.tree().level("").files().values().stream().limit(limit / 2).toList());
-    for (Candidate candidate :
-        Selection.of(judge, Choice.NEWEST).present().stream()
-            .limit(MAX_LISTED_CHECKPOINTS)
-            .toList()) {
+        new ArrayList<>(
+            mirror.tree().level("").files().values().stream().limit(limit / 2).toList());
+    for (Candidate candidate : saves.stream().limit(MAX_LISTED_CHECKPOINTS).toList()) {
       List<ObjectInfo> objects =
-          judge.history(candidate).copies().stream()
+          candidate.history(mirror).copies().stream()
               .filter(copy -> copy.kind() == Copy.Kind.CURRENT)
               .map(Copy::object)
               .toList();
@@ -60,11 +81,10 @@ public record Inventory(List<Artifact> files, boolean isComplete) {
     // Part of an old checkpoint is of no use to anyone.
     first.stream()
         .filter(
-            object ->
-                judge.owners().of(judge.tree().path(object)).filter(Candidate::isFolder).isEmpty())
+            object -> owners.of(mirror.tree().path(object)).filter(Candidate::isFolder).isEmpty())
         .limit(limit - some.size())
         .forEach(some::add);
-    return new Inventory(asLeft(judge.mirror(), some).stream().limit(limit).toList(), false);
+    return new Inventory(asLeft(mirror, some).stream().limit(limit).toList(), false);
   }
 
   static List<Artifact> asLeft(Mirror mirror, List<ObjectInfo> objects) {
@@ -75,7 +95,9 @@ public record Inventory(List<Artifact> files, boolean isComplete) {
       String path = tree.path(object);
       Copy current = Copy.current(path, object);
       List<Entry> entries =
-          latest == null ? List.of() : latest.at(path).filter(Entry::hasBytes).toList();
+          latest == null
+              ? List.of()
+              : latest.withUnrestoredAt(path).filter(Entry::hasBytes).toList();
       for (Entry entry : entries) {
         Copy copy =
             entry.version().equals(current.version())

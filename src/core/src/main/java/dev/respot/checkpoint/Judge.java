@@ -9,7 +9,9 @@ import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.mirror.Version;
 import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.Doubt;
 import dev.respot.checkpoint.save.FileKind;
+import dev.respot.checkpoint.save.FileSets;
 import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Owners;
 import dev.respot.checkpoint.save.Save;
@@ -24,11 +26,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Gives verdicts on the candidates below one root, reading only those that it is asked about. The
- * evidence, strongest first: a file's own structure, a framework's marker, the files of the save
- * before, and a quiet point.
+ * Gives verdicts on the candidates below one root, reading only those that it is asked about. A
+ * save's own files and its framework's layout can prove it torn. Its name, the save before it and
+ * the lack of a quiet point can only raise a doubt.
  */
 final class Judge implements Layout.Neighbours {
   private final Mirror mirror;
@@ -40,6 +43,7 @@ final class Judge implements Layout.Neighbours {
   private final Map<Candidate, History> histories = new HashMap<>();
   private final Map<List<Object>, Verdict> ownVerdicts = new HashMap<>();
   private final IdentityHashMap<Save, Verdict> verdicts = new IdentityHashMap<>();
+  private @Nullable List<Entry> onTheirWay;
 
   Judge(ObjectStore store, CheckpointSpec spec, Choice choice) {
     this(
@@ -114,6 +118,20 @@ final class Judge implements Layout.Neighbours {
     return mirror.latest().map(state -> candidate.in(state).anyMatch(Entry::hasBytes)).orElse(true);
   }
 
+  /** The finished files of the latest state that have yet to arrive. */
+  List<Entry> onTheirWay() {
+    if (onTheirWay == null) {
+      onTheirWay =
+          mirror.latest().stream()
+              .flatMap(FolderState::entries)
+              .filter(entry -> entry.isFinished() && mirror.isOnItsWay(entry))
+              .filter(
+                  entry -> !Names.isInTemporary(entry.path()) && !Names.isSentinel(entry.path()))
+              .toList();
+    }
+    return onTheirWay;
+  }
+
   History history(Candidate candidate) {
     return histories.computeIfAbsent(candidate, key -> key.history(mirror));
   }
@@ -143,19 +161,54 @@ final class Judge implements Layout.Neighbours {
     Save save = new Save(tree().store(), candidate, version);
     try {
       requireUploaded(save);
-      requireFinalNames(save);
+      if (layout().namesProveSteps()) {
+        ofFramework(() -> requireFinalNames(save));
+      }
       if (layout().listsFiles() && !layout().vouchesFor(save)) {
         layout().check().accept(save); // It will miss its marker, before any file is opened.
       }
       Structure.check(save);
+      requireClosed(save);
       layout().check().accept(save);
+      if (layout().namesProveSteps()) {
+        ofFramework(() -> FileSets.requireCountedShards(save));
+      } else {
+        requireFinalNames(save);
+        FileSets.requireCountedShards(save);
+      }
       if (layout().namesProveSteps() && candidate.step() != null) {
         save.noteStep(candidate.step(), candidate.name());
       }
       return Verdict.whole(save);
     } catch (Torn torn) {
       return Verdict.torn(save, torn);
+    } catch (Doubt doubt) {
+      return Verdict.doubted(save, doubt);
     }
+  }
+
+  /** What is a guess about anybody's names is proof about those that a framework gives. */
+  private static void ofFramework(Runnable check) {
+    try {
+      check.run();
+    } catch (Doubt doubt) {
+      throw new Torn(doubt.why());
+    }
+  }
+
+  /** A file that its own structure shows to be whole may be one that was just never closed. */
+  private static void requireClosed(Save save) {
+    Stream.ofNullable(save.version().seenIn())
+        .flatMap(save.candidate()::in)
+        .filter(Entry::open)
+        .map(entry -> save.nameOf(entry.path()))
+        .filter(name -> !save.isVerified(name) && FileKind.of(name) != FileKind.REPORT)
+        .filter(name -> !Names.isInTemporary(name))
+        .findFirst()
+        .ifPresent(
+            name -> {
+              throw new Torn("the trainer was still writing " + name);
+            });
   }
 
   private Verdict inContext(Save save) {
@@ -164,8 +217,10 @@ final class Judge implements Layout.Neighbours {
       quietPoints.check(save, isFirst);
       return siblings
           .whyOnlyWeights(save, isFirst)
-          .map(why -> new Verdict(save, why, true))
+          .map(why -> new Verdict(save, Verdict.Grade.NO_CHECKPOINT, why))
           .orElseGet(() -> Verdict.whole(save));
+    } catch (Doubt doubt) {
+      return Verdict.doubted(save, doubt);
     } catch (Torn torn) {
       return Verdict.torn(save, torn);
     }
@@ -188,7 +243,7 @@ final class Judge implements Layout.Neighbours {
   private void requireFinalNames(Save save) {
     Candidate candidate = save.candidate();
     boolean isCustom = layout().name().equals(CheckpointSpec.CUSTOM);
-    Torn.unless(
+    Doubt.unless(
         isCustom || !Names.isTemporary(candidate.name()), "it still has its temporary name");
     boolean isMarked = isCustom || layout().vouchesFor(save);
     for (String name :
@@ -196,7 +251,7 @@ final class Judge implements Layout.Neighbours {
             .toList()) {
       boolean isUnderWay =
           Names.isInTemporary(name) && !isMarked && !save.has(Names.finalName(name));
-      Torn.unless(!isUnderWay && (isCustom || !Names.isSentinel(name)), name + " is still there");
+      Doubt.unless(!isUnderWay && (isCustom || !Names.isSentinel(name)), name + " is still there");
     }
     String beside = candidate.path().replaceFirst("\\.ckpt$", "") + "-unfinished";
     FolderState state = save.version().seenIn();
@@ -205,6 +260,6 @@ final class Judge implements Layout.Neighbours {
         state != null
             ? state.has(beside)
             : mirror.current(beside).filter(flag -> !flag.isUploaded()).isPresent();
-    Torn.unless(!isFlagged, Tree.nameOf(beside) + " is still there");
+    Doubt.unless(!isFlagged, Tree.nameOf(beside) + " is still there");
   }
 }

@@ -4,17 +4,14 @@ import dev.respot.cloud.CloudFault;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads a folder that an agent or the pruning may change meanwhile. A handler has no need of this,
- * since it looks again at its next wake.
- */
-public final class LiveFolder {
+/** Reads a folder that a trainer or the pruning may change meanwhile. */
+final class LiveFolder {
   static final int MAX_LOOKS = 5;
 
   private LiveFolder() {}
 
   /** {@code look} must make its own listing each time. */
-  public static <T extends @Nullable Object> T read(Supplier<T> look) {
+  static <T extends @Nullable Object> T read(Supplier<T> look) {
     for (int looks = 1; ; looks++) {
       try {
         return look.get();

@@ -1,29 +1,36 @@
 package dev.respot.checkpoint;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.respot.checkpoint.mirror.Copy;
+import dev.respot.checkpoint.mirror.Entry;
 import dev.respot.checkpoint.mirror.FolderState;
 import dev.respot.checkpoint.mirror.Mirror;
-import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.save.Candidate;
-import dev.respot.checkpoint.save.FileKind;
-import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Save;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectUri;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the agent has left in the bucket that nothing needs any more: earlier copies, files that the
- * trainer deleted and that are of no whole save, and old states.
+ * trainer deleted, but for its last saves, and old states.
  */
 final class Outdated {
   /** Of a save that is overwritten in place: the newest, and one to fall back to. */
   private static final int WHOLE_VERSIONS = 2;
+
+  /** So many of the saves that the trainer has deleted stay, unless {@code keep} says otherwise. */
+  private static final int DELETED_SAVES = 2;
 
   /** The last states stay, to show which files the trainer writes together. */
   private static final int STATES_KEPT = 12;
@@ -36,45 +43,64 @@ final class Outdated {
   private final Set<ObjectUri> needed = new HashSet<>();
   private final Map<Candidate, List<Save>> keptVersions = new HashMap<>();
 
-  Outdated(Selection chosen, Choice choice) {
+  private final Map<String, List<FolderState>> evidence = new HashMap<>();
+  private final List<Copy> outdated = new ArrayList<>();
+
+  Outdated(Selection chosen, Moment moment, Choice choice, @Nullable Integer keep) {
     this.chosen = chosen;
     this.choice = choice;
     judge = chosen.judge();
     mirror = judge.mirror();
-  }
-
-  /** In an order in which they may be deleted, and stopped after any. */
-  Stream<ObjectInfo> objects() {
     if (mirror.overwritten().isEmpty() && mirror.lastStates().isEmpty()) {
-      return Stream.empty();
+      return;
     }
-    keepWhatMayBeRestored();
+    keepWhatMayBeRestored(moment);
+    List<Copy> deleted = deletedByTrainer();
+    keepLastSavesAmong(deleted, requireNonNullElse(keep, DELETED_SAVES));
     mirror.overwritten().forEach(path -> judge.owners().of(path).ifPresent(this::keptVersionsOf));
-    List<Copy> outdated =
-        Stream.concat(
-                mirror.overwritten().stream().flatMap(this::earlierCopies), deletedByTrainer())
-            .toList();
-    return Stream.concat(
-        outdated.stream()
-            .filter(
-                copy ->
-                    !needed.contains(copy.object().uri()) && !mirror.isAbandoned(copy.arrived()))
-            .map(Copy::object),
-        mirror.notesOutside(states).stream());
+    mirror.overwritten().stream().flatMap(this::earlierCopies).forEach(outdated::add);
+    outdated.addAll(deleted);
+    // What shows a file to be deleted must last as long as the file does.
+    deleted.stream()
+        .filter(copy -> needed.contains(copy.object().uri()))
+        .forEach(copy -> states.addAll(requireNonNull(evidence.get(copy.path()))));
+    mirror.lastStates().stream()
+        .filter(last -> last.andEarlier().anyMatch(states::contains))
+        .forEach(states::add);
   }
 
-  private void keepWhatMayBeRestored() {
-    for (FolderState last : mirror.lastStates()) {
+  List<ObjectInfo> files() {
+    return outdated.stream()
+        .filter(
+            copy -> !needed.contains(copy.object().uri()) && !mirror.isAbandoned(copy.arrived()))
+        .map(Copy::object)
+        .toList();
+  }
+
+  List<ObjectInfo> notes() {
+    return mirror.notesOutside(states);
+  }
+
+  private void keepWhatMayBeRestored(Moment moment) {
+    List<FolderState> lasts = mirror.lastStates();
+    for (FolderState last : lasts) {
       boolean isInUse =
-          last.equals(mirror.lastStates().get(0))
-              || mirror.latest().filter(last::equals).isPresent();
+          last.equals(lasts.get(0)) || mirror.latest().filter(last::equals).isPresent();
+      // The attempt before stands in if this one turns out to have started over.
+      boolean isSpare = lasts.indexOf(last) == 1 || mirror.latest().isEmpty();
       last.andEarlier()
           .limit(
               mirror.isAbandoned(last.arrived())
                   ? Long.MAX_VALUE
-                  : isInUse ? (long) STATES_KEPT * last.size() : 1)
+                  : isInUse ? (long) STATES_KEPT * last.size() : isSpare ? 1 : 0)
           .forEach(states::add);
     }
+    Stream.ofNullable(moment.state())
+        .flatMap(state -> state.andEarlier().limit(2))
+        .forEach(states::add);
+    moment.items().stream()
+        .flatMap(item -> Stream.ofNullable(item.copy()))
+        .forEach(copy -> needed.add(copy.object().uri()));
     Save save = chosen.save();
     // Later states may be of a save that is still on its way.
     mirror.latest().stream()
@@ -82,13 +108,31 @@ final class Outdated {
         .takeWhile(state -> save == null || !state.equals(save.version().seenIn()))
         .forEach(this::keepFilesOf);
     mirror.latest().ifPresent(this::keepFilesOf);
+    lasts.stream().skip(1).limit(1).forEach(this::keepFilesOf);
     if (save != null) {
       keep(save);
       chosen.present().stream()
-          .filter(other -> !other.equals(save.candidate()) && !chosen.newer().contains(other))
+          .filter(other -> !chosen.isChosen(other) && !chosen.passed().containsKey(other))
           .findFirst()
           .ifPresent(this::keptVersionsOf);
     }
+  }
+
+  private void keepLastSavesAmong(List<Copy> deleted, int count) {
+    Save resume = chosen.save();
+    deleted.stream()
+        .sorted(Comparator.comparing(Copy::time).reversed())
+        .flatMap(copy -> judge.owners().of(copy.path()).stream())
+        .distinct()
+        .filter(Series::isLikeCheckpoint)
+        .filter(
+            save ->
+                resume == null
+                    || resume.candidate().step() == null
+                    || save.isOf(resume.candidate().seriesKey()))
+        .flatMap(save -> judge.newestWhole(save).stream())
+        .limit(count)
+        .forEach(this::keep);
   }
 
   private List<Save> keptVersionsOf(Candidate candidate) {
@@ -114,13 +158,28 @@ final class Outdated {
   private void keep(Save save) {
     save.copies().forEach(copy -> needed.add(copy.object().uri()));
     Stream.ofNullable(save.version().seenIn()).forEach(states::add);
-    judge.quietPoints().stateFor(save, chosen.newer()).ifPresent(this::keepFilesOf);
+    // Were respot to fall back on it, this would be the moment.
+    judge
+        .history(save.candidate())
+        .statesOf(save.version())
+        .filter(
+            state ->
+                judge.quietPoints().lastWritten(state).stream()
+                    .noneMatch(entry -> isOfLaterSave(entry, save)))
+        .findFirst()
+        .ifPresent(this::keepFilesOf);
+  }
+
+  private boolean isOfLaterSave(Entry entry, Save save) {
+    return entry.written() > 0
+        && entry.time().isAfter(save.time())
+        && judge.owners().of(entry.path()).filter(other -> other.step() != null).isPresent();
   }
 
   private void keepFilesOf(FolderState state) {
     states.add(state);
     mirror.overwritten().stream()
-        .flatMap(state::at)
+        .flatMap(state::withUnrestoredAt)
         .flatMap(entry -> mirror.find(entry).stream())
         .filter(copy -> copy.kind() == Copy.Kind.KEPT)
         .forEach(copy -> needed.add(copy.object().uri()));
@@ -147,47 +206,57 @@ final class Outdated {
                         && mirror.isAccountedFor(copy)));
   }
 
-  private Stream<Copy> deletedByTrainer() {
+  /** A state lists each, the next of the same attempt does not, and nor does the folder now. */
+  private List<Copy> deletedByTrainer() {
     FolderState latest = mirror.latest().orElse(null);
-    if (latest == null) {
-      return Stream.empty();
+    List<Copy> deleted = new ArrayList<>();
+    for (FolderState last : latest == null ? List.<FolderState>of() : mirror.lastStates()) {
+      if (!mirror.isAbandoned(last.arrived())) {
+        last.andEarlier()
+            .forEach(
+                state ->
+                    state
+                        .deleted()
+                        .forEach(
+                            entry ->
+                                noteGone(
+                                    entry,
+                                    List.of(state, state.previous().orElseThrow()),
+                                    deleted)));
+      }
     }
-    return latest
-        .andEarlier()
-        .flatMap(FolderState::entries)
-        .filter(entry -> entry.hasBytes() && !latest.has(entry.path()))
-        .distinct()
-        .flatMap(
-            entry ->
-                mirror
-                    .current(entry.path())
-                    .filter(copy -> copy.isRecorded() && copy.version().equals(entry.version()))
-                    .stream())
-        .filter(copy -> !isOfWholeSave(copy))
-        .distinct();
+    tornAndWithheld().forEach(entry -> noteGone(entry, List.of(), deleted));
+    return deleted;
   }
 
-  /** The trainer's saves outlive their deletion, for as long as {@code keep} says. */
-  private boolean isOfWholeSave(Copy copy) {
-    if (Names.isInTemporary(copy.path())) {
-      return false;
+  private void noteGone(Entry entry, List<FolderState> shownBy, List<Copy> deleted) {
+    boolean isBack =
+        mirror.latest().stream()
+            .flatMap(now -> now.withUnrestoredAt(entry.path()))
+            .findAny()
+            .isPresent();
+    mirror
+        .current(entry.path())
+        // Its last version may not have arrived, so an earlier one is what the bucket has.
+        .filter(copy -> !isBack && copy.isRecorded() && mirror.isAccountedFor(copy))
+        .filter(
+            copy -> copy.version().equals(entry.version()) || copy.time().isBefore(entry.time()))
+        .filter(copy -> evidence.putIfAbsent(copy.path(), shownBy) == null)
+        .ifPresent(deleted::add);
+  }
+
+  /** What the attempt before the last left of a torn checkpoint, and the last was not given. */
+  private Stream<Entry> tornAndWithheld() {
+    List<FolderState> lasts = mirror.lastStates();
+    if (lasts.size() < 2 || mirror.latest().filter(lasts.get(0)::equals).isEmpty()) {
+      return Stream.empty();
     }
-    return judge
-        .owners()
-        .of(copy.path())
-        .map(
-            owner ->
-                owner.kind() != FileKind.OTHER
-                    && judge
-                        .verdicts(owner)
-                        .filter(Verdict::isIntact)
-                        .anyMatch(
-                            verdict -> verdict.save().has(verdict.save().nameOf(copy.path()))))
-        // Weights that are of no save of the run's may still be worth keeping, and a pointer may
-        // be about to be written anew.
-        .orElseGet(
-            () ->
-                FileKind.of(copy.path()) == FileKind.TENSORS
-                    || Names.isLatest(Tree.nameOf(copy.path())));
+    return judge.quietPoints().lastWritten(lasts.get(1)).stream()
+        .flatMap(entry -> judge.owners().of(entry.path()).stream())
+        .distinct()
+        .filter(save -> !judge.isPresent(save) && Series.isLikeCheckpoint(save))
+        .filter(save -> judge.verdicts(save).limit(1).anyMatch(Verdict::mayBeWithheld))
+        .filter(save -> judge.verdicts(save).noneMatch(Verdict::isIntact))
+        .flatMap(save -> save.in(lasts.get(1)));
   }
 }

@@ -12,56 +12,54 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The pointers of a restored folder. One that stands for the newest save is made to name the
- * choice, and any other brings its save with it.
+ * The pointers of a restored folder. Each stays as the trainer wrote it and brings its save along,
+ * unless that save is not restored: then it is made to name the choice.
  */
 final class PointerPlan {
+  private static final int MAX_EXAMINED = 1000;
   private static final int MAX_POINTERS = 32;
 
   /** A pointer is missing for a moment while it is replaced. */
   private static final int STATES_TO_LOOK_BACK = 3;
 
-  private final Selection selection;
   private final Judge judge;
   private final Pointers pointers;
   private final Candidate chosen;
+  private final Set<Candidate> restored;
   private final Map<String, FolderEntry> entries = new LinkedHashMap<>();
   private final Set<Candidate> named = new HashSet<>();
 
-  PointerPlan(Selection selection, Candidate chosen, OtherFiles others) {
-    this.selection = selection;
+  PointerPlan(Judge judge, Candidate chosen, Moment moment, Set<Candidate> restored) {
+    this.judge = judge;
     this.chosen = chosen;
-    judge = selection.judge();
+    this.restored = restored;
     pointers = judge.pointers();
-    judge.layout().pointer().ifPresent(pointer -> addFrameworks(pointer, others));
+    judge.layout().pointer().ifPresent(pointer -> addFrameworks(pointer, moment));
     Stream<Entry> replaced =
-        others
-            .states()
+        Stream.ofNullable(moment.state())
+            .flatMap(FolderState::andEarlier)
             .limit(STATES_TO_LOOK_BACK)
-            .flatMap(FolderState::entries)
+            .flatMap(state -> judge.quietPoints().lastWritten(state).stream())
+            .filter(entry -> !entry.open() && (entry.link() != null || entry.text() != null))
             .filter(entry -> Pointers.isLatest(entry.path()));
-    List<Entry> found =
-        Stream.concat(others.wanted(), replaced)
-            .filter(pointers::mayBeOne)
-            .sorted(Comparator.comparing(entry -> FileKind.of(entry.path()) != FileKind.STATE))
-            .limit(MAX_POINTERS)
-            .toList();
-    for (Entry entry : found) {
-      // If it was cut off, an earlier version still shows how the trainer writes it.
-      Stream<Entry> versions =
-          pointers.isPointer(entry)
-              ? Stream.concat(
-                  Stream.of(entry), others.states().flatMap(state -> state.at(entry.path())))
-              : Stream.of(entry);
-      versions.takeWhile(version -> !entries.containsKey(entry.path())).forEachOrdered(this::add);
-    }
+    Stream<Entry> present =
+        moment.items().stream()
+            .map(Moment.Item::entry)
+            .filter(entry -> entry.link() != null || entry.text() != null || moment.state() == null)
+            .filter(entry -> entry.size() <= Candidate.MAX_POINTER_BYTES)
+            .sorted(Comparator.comparingLong(Entry::written).reversed())
+            .limit(MAX_EXAMINED);
+    Stream.concat(present, replaced)
+        .filter(pointers::mayBeOne)
+        .sorted(Comparator.comparing(entry -> FileKind.of(entry.path()) != FileKind.STATE))
+        .limit(MAX_POINTERS)
+        .forEachOrdered(entry -> add(entry, moment.at(entry.path()).isEmpty()));
   }
 
   Collection<FolderEntry> entries() {
@@ -73,14 +71,14 @@ final class PointerPlan {
     return named;
   }
 
-  private void addFrameworks(Pointer pointer, OtherFiles others) {
+  private void addFrameworks(Pointer pointer, Moment moment) {
     String path = chosen.parent() + pointer.file();
     FolderEntry made = FolderEntry.ofText(path, pointer.text().apply(chosen));
     // The trainer's own may list its older saves too, which it needs in order to rotate them.
     Optional<FolderEntry> own =
-        others
-            .wanted()
-            .filter(entry -> entry.path().equals(path) && pointers.mayBeOne(entry))
+        moment.at(path).stream()
+            .map(Moment.Item::entry)
+            .filter(pointers::mayBeOne)
             .filter(
                 entry ->
                     pointers
@@ -95,27 +93,31 @@ final class PointerPlan {
     entries.put(path, own.orElse(made));
   }
 
-  private void add(Entry entry) {
+  /** One that the moment lacks was about to name the choice. */
+  private void add(Entry entry, boolean isBeingReplaced) {
     String path = entry.path();
     String text = pointers.text(entry).orElse("");
     Optional<Candidate> target = pointers.saveNamedBy(path, text);
     boolean isRestored =
         target
-            .filter(save -> judge.isPresent(save) && !selection.newer().contains(save))
+            .filter(save -> save.equals(chosen) || (!isBeingReplaced && restored.contains(save)))
             .isPresent();
-    boolean standsForChosen =
-        Pointers.isLike(path, text, chosen)
+    // A number that names no save may be a job's count of its results.
+    boolean hasLostItsSave =
+        !isRestored
+            && (target.isPresent() || !text.strip().matches("\\d+"))
+            && Series.isLikeCheckpoint(chosen)
+            && Pointers.isLike(path, text, chosen)
             && chosen.path().startsWith(Tree.folderOf(path))
-            && !Names.isBest(Tree.nameOf(path))
-            && (!isRestored || Pointers.isLatest(path));
-    if (standsForChosen || (isRestored && !entry.busy())) {
-      String mended = standsForChosen ? Pointers.pointedAt(text, chosen) : text;
-      entries.putIfAbsent(
+            && !Names.isBest(Tree.nameOf(path));
+    if ((isRestored || hasLostItsSave) && !entries.containsKey(path)) {
+      String mended = isRestored ? text : Pointers.pointedAt(text, chosen);
+      entries.put(
           path,
           entry.link() != null
               ? FolderEntry.of(entry, Role.POINTER).withLink(mended)
               : FolderEntry.ofText(path, mended).withMember(entry.member()));
-      target.filter(save -> !standsForChosen).ifPresent(named::add);
+      target.filter(save -> isRestored).ifPresent(named::add);
     }
   }
 }

@@ -6,6 +6,7 @@ import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.Names;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
@@ -19,6 +20,7 @@ final class Pointers {
 
   private final Judge judge;
   private final Map<String, Boolean> known = new HashMap<>();
+  private final Map<String, Candidate> series = new HashMap<>();
 
   Pointers(Judge judge) {
     this.judge = judge;
@@ -100,8 +102,18 @@ final class Pointers {
   private boolean namesASave(Entry entry) {
     String text = text(entry).orElse("");
     return target(text).matches(".*\\d.*")
-        && (judge.candidates().stream().anyMatch(candidate -> isLike(entry.path(), text, candidate))
+        && (series().stream().anyMatch(candidate -> isLike(entry.path(), text, candidate))
             || (isLatest(entry.path()) && Names.isNumberedLikeSave(target(text))));
+  }
+
+  /** One save of each shape of name. */
+  private Collection<Candidate> series() {
+    if (series.isEmpty()) {
+      judge.candidates().stream()
+          .filter(c -> c.step() != null)
+          .forEach(c -> series.putIfAbsent(c.series(), c));
+    }
+    return series.values();
   }
 
   private static String target(String text) {

@@ -5,7 +5,9 @@ import dev.respot.checkpoint.layout.Pointer;
 import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.Doubt;
 import dev.respot.checkpoint.save.FileKind;
+import dev.respot.checkpoint.save.Position;
 import dev.respot.checkpoint.save.Save;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectUri;
@@ -21,7 +23,7 @@ import java.util.stream.Collectors;
 
 /** Chooses one bounded round of deletions. Whatever it leaves, the next round takes. */
 final class Pruning {
-  static final int MAX_DELETES = 500;
+  static final int MAX_DELETES = 5000;
 
   private static final int MAX_EXAMINED = 2000;
   private static final int POINTERS_KEPT = 20;
@@ -30,47 +32,46 @@ final class Pruning {
   private final CheckpointSpec spec;
   private final Choice choice;
   private final Selection chosen;
+  private final Moment moment;
   private final Set<ObjectUri> needed;
-  private final Map<ObjectUri, ObjectInfo> deleted = new LinkedHashMap<>();
+  private final Map<ObjectUri, ObjectInfo> markers = new LinkedHashMap<>();
+  private final Map<ObjectUri, ObjectInfo> files = new LinkedHashMap<>();
 
-  Pruning(Judge judge, CheckpointSpec spec, Choice choice) {
-    this.judge = judge;
+  Pruning(Selection chosen, Moment moment, CheckpointSpec spec, Choice choice) {
+    this.judge = chosen.judge();
     this.spec = spec;
     this.choice = choice;
-    chosen = Selection.of(judge, choice);
+    this.chosen = chosen;
+    this.moment = moment;
     needed =
         chosen.files().values().stream()
             .map(copy -> copy.object().uri())
             .collect(Collectors.toSet());
   }
 
-  List<ObjectInfo> choose() {
-    if (spec.keep() != null) {
-      beyondKeep(Math.max(1, spec.keep()));
+  Deletions choose() {
+    Integer keep = spec.keep();
+    if (keep != null) {
+      chosen.proven().ifPresent(proven -> beyondKeep(proven, Math.max(1, keep)));
     }
-    new Outdated(chosen, choice)
-        .objects()
-        .filter(object -> !needed.contains(object.uri()))
-        .limit(MAX_DELETES)
-        .toList()
-        .forEach(this::delete);
+    Outdated outdated = new Outdated(chosen, moment, choice, keep);
+    outdated.files().stream().filter(object -> !isProtected(object.uri())).forEach(this::delete);
     judge.layout().pointer().ifPresent(this::oldPointers);
-    return List.copyOf(deleted.values());
+    // The states show what the trainer deleted, so they stay until all of that has gone.
+    List<ObjectInfo> notes =
+        isFull() ? List.of() : outdated.notes().stream().limit(MAX_DELETES).toList();
+    return new Deletions(List.copyOf(markers.values()), List.copyOf(files.values()), notes);
   }
 
-  private void beyondKeep(int keep) {
-    Save resume = chosen.save();
-    if (resume == null) {
-      return;
-    }
+  private void beyondKeep(Proven resume, int keep) {
+    Proven model = resume;
     Save last = null;
     int whole = 0;
-    for (Candidate candidate :
-        series(resume.candidate()).stream().limit(keep + MAX_EXAMINED).toList()) {
-      if (deleted.size() >= MAX_DELETES) {
+    for (Candidate candidate : series(resume).stream().limit(keep + MAX_EXAMINED).toList()) {
+      if (isFull()) {
         return;
       } else if (whole < keep) {
-        Optional<Save> save =
+        Optional<Proven> save =
             judge
                 .verdicts(candidate)
                 .filter(
@@ -79,30 +80,60 @@ final class Pruning {
                             && choice.objectionTo(verdict.save(), judge.mirror()) == null)
                 .map(Verdict::save)
                 .filter(this::standsAlone)
-                .findFirst();
+                .findFirst()
+                .flatMap(found -> Proven.of(judge, found));
         if (save.isPresent()) {
-          last = save.get();
+          model = last == null ? save.get() : model;
+          last = save.get().save();
           whole++;
         }
-      } else if (last != null && isSuperseded(candidate, last)) {
-        delete(candidate);
+      } else if (last != null
+          && isSuperseded(candidate, last)
+          && isCheckpointOrTorn(candidate, last)) {
+        delete(candidate, model);
       }
     }
   }
 
-  /** What keep counts and deletes. A last.ckpt has no step; another folder may be another run's. */
-  private List<Candidate> series(Candidate resume) {
-    List<Candidate> numbered =
-        judge.candidates().stream()
-            .filter(
-                c ->
-                    c.step() != null
-                        && c.parent().equals(resume.parent())
-                        && c.kind() != FileKind.OTHER)
-            .toList();
-    // A save that is kept for its score stays, unless the trainer makes no other kind.
-    List<Candidate> periodic = numbered.stream().filter(c -> !c.isBest()).toList();
-    return new Ranking(judge, save -> true).newestFirst(periodic.isEmpty() ? numbered : periodic);
+  /**
+   * What keep counts and deletes: the resumed save's series, or that which a last.pt stands for.
+   */
+  private List<Candidate> series(Proven resume) {
+    Candidate own = resume.save().candidate();
+    Optional<Proven> numbered =
+        own.step() != null
+            ? Optional.of(resume)
+            : chosen.present().stream()
+                .filter(other -> other.step() != null && other.parent().equals(own.parent()))
+                .sorted(Comparator.comparing(Candidate::isBest))
+                .limit(Ranking.MAX_UNNUMBERED)
+                .flatMap(
+                    other -> judge.newestWhole(other).flatMap(it -> Proven.of(judge, it)).stream())
+                .findFirst();
+    return new Ranking(judge, save -> true)
+        .newestFirst(
+            numbered.stream()
+                .flatMap(one -> judge.candidates().stream().filter(one::covers))
+                .toList());
+  }
+
+  /** Weights alone may be named like the checkpoints beside them, and so may other runs' ends. */
+  private boolean isCheckpointOrTorn(Candidate older, Save kept) {
+    return judge.layout().listsFiles()
+        || judge
+            .ownVerdicts(older)
+            .limit(1)
+            .allMatch(
+                it ->
+                    it.mayBeWithheld()
+                        || (Proven.of(judge, it.save()).isPresent()
+                            && !isLevelWith(it.save(), kept)
+                            && !(kept.hasOptimizer() && it.save().lacksOptimizer())));
+  }
+
+  private static boolean isLevelWith(Save older, Save kept) {
+    Position position = older.position();
+    return position.step() != null && position.compare(kept.position()).orElse(-1) == 0;
   }
 
   /** A save counts towards keep only if it will still be whole when its siblings are gone. */
@@ -111,7 +142,7 @@ final class Pruning {
       judge.siblings().checkFirst(save);
       judge.quietPoints().check(save, true);
       return judge.siblings().whyOnlyWeights(save, true).isEmpty();
-    } catch (Torn torn) {
+    } catch (Torn | Doubt e) {
       return false;
     }
   }
@@ -119,14 +150,17 @@ final class Pruning {
   /** After a step back, the trainer writes low numbers that are newer than the high ones. */
   private boolean isSuperseded(Candidate candidate, Save oldestKept) {
     Mirror mirror = judge.mirror();
-    return judge.history(candidate).copies().stream()
-        .noneMatch(
-            copy ->
-                (copy.time().isAfter(oldestKept.time())
-                        && FileKind.of(copy.path()) != FileKind.REPORT)
-                    || !mirror.isAccountedFor(copy)
-                    || mirror.isAbandoned(copy.arrived())
-                    || isProtected(copy.object().uri()));
+    // Another version_K whose steps are no lower holds a fold, and not an earlier attempt.
+    Candidate kept = oldestKept.candidate();
+    return (candidate.parent().equals(kept.parent()) || candidate.number() < kept.number())
+        && judge.history(candidate).copies().stream()
+            .noneMatch(
+                copy ->
+                    (copy.time().isAfter(oldestKept.time())
+                            && FileKind.of(copy.path()) != FileKind.REPORT)
+                        || !mirror.isAccountedFor(copy)
+                        || mirror.isAbandoned(copy.arrived())
+                        || isProtected(copy.object().uri()));
   }
 
   private boolean isProtected(ObjectUri uri) {
@@ -144,14 +178,15 @@ final class Pruning {
     return !aboveRoot && (uri.name() + "/").matches("(?s)" + below + ".*");
   }
 
-  private void delete(Candidate candidate) {
+  private void delete(Candidate candidate, Proven model) {
     int start = candidate.base().length();
-    judge.history(candidate).copies().stream()
-        .sorted(
-            Comparator.comparing(
-                    (Copy copy) -> !judge.layout().isMarker(copy.path().substring(start)))
-                .thenComparing(Copy::arrived))
-        .forEach(copy -> delete(copy.object()));
+    for (Copy copy : judge.history(candidate).copies()) {
+      if (judge.layout().isMarker(copy.path().substring(start))) {
+        markers.put(copy.object().uri(), copy.object());
+      } else if (model.owns(candidate, copy.path())) {
+        files.put(copy.object().uri(), copy.object());
+      }
+    }
   }
 
   /** Each attempt may get one. A machine that is booting needs one of the latest. */
@@ -167,8 +202,12 @@ final class Pruning {
   }
 
   private void delete(ObjectInfo object) {
-    if (deleted.size() < MAX_DELETES) {
-      deleted.putIfAbsent(object.uri(), object);
+    if (!isFull() && !markers.containsKey(object.uri())) {
+      files.putIfAbsent(object.uri(), object);
     }
+  }
+
+  private boolean isFull() {
+    return markers.size() + files.size() >= MAX_DELETES;
   }
 }

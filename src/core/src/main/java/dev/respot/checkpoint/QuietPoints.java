@@ -2,36 +2,50 @@ package dev.respot.checkpoint;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.checkpoint.format.Torn;
 import dev.respot.checkpoint.layout.Layout;
 import dev.respot.checkpoint.mirror.Entry;
 import dev.respot.checkpoint.mirror.FolderState;
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.mirror.Version;
 import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.Doubt;
 import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.FileSets;
 import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Rewrites;
 import dev.respot.checkpoint.save.Save;
+import dev.respot.checkpoint.save.SeriesKey;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Asks the folder's states whether the trainer had finished a save whose files cannot say. */
 final class QuietPoints {
+  /** A program that has finished other files in this many snapshots since is past a save. */
+  private static final int STATES_TO_MOVE_ON = 3;
+
+  /** Of a large folder, only so many of the last files can say anything of its last saves. */
+  private static final int MAX_CONSIDERED = 300;
+
+  private static final int MAX_STATES = 24;
+
   private final Judge judge;
+  private final Map<FolderState, List<Entry>> newestFirst = new HashMap<>();
+  private final Map<FolderState, List<Entry>> lastWritten = new HashMap<>();
 
   QuietPoints(Judge judge) {
     this.judge = judge;
   }
 
-  /** Throws {@link Torn} unless the save needs no quiet point, or has one that finished it. */
+  /** Throws {@link Doubt} unless the save needs no quiet point, or has one that finished it. */
   void check(Save save, boolean isFirst) {
     if (judge.layout().vouchesFor(save)) {
       return;
@@ -41,49 +55,99 @@ final class QuietPoints {
       }
       return;
     }
+    requireEarlierFiles(save);
+    long written = ChronoUnit.NANOS.between(Instant.EPOCH, save.time());
+    SeriesKey series = save.candidate().seriesKey();
+    if (hasMovedOn(save.version().seenIn(), written, other -> other.isOf(series))) {
+      return;
+    }
+    // A trainer that was seen to rest at neither of its last two saves is not waited for.
+    boolean neverRests =
+        !isFirst && judge.siblings().before(save).filter(this::wasAlwaysBusy).isPresent();
     String firstWhy = null;
     for (Iterator<FolderState> states = statesOf(save).iterator(); states.hasNext(); ) {
-      Optional<String> why = objection(save, states.next(), isFirst);
+      Optional<String> why = objection(save, states.next(), isFirst, neverRests);
       if (why.isEmpty()) {
         return;
       }
       firstWhy = requireNonNullElse(firstWhy, why.get());
     }
-    throw new Torn(requireNonNullElse(firstWhy, "no state of the folder shows all of it"));
+    throw new Doubt(requireNonNullElse(firstWhy, "no state of the folder shows all of it"));
   }
 
-  /**
-   * The state whose other files go with the save: the last one before a newer save was begun.
-   *
-   * @param newer the candidates that were passed over for it
-   */
-  Optional<FolderState> stateFor(Save save, Set<Candidate> newer) {
-    Predicate<Entry> isNewer =
-        entry ->
-            entry.written() > 0
-                && entry.time().isAfter(save.time())
-                && (Names.isInTemporary(entry.path())
-                    || judge
-                        .owners()
-                        .of(entry.path())
-                        .filter(c -> c.step() != null && newer.contains(c))
-                        .isPresent());
-    Predicate<FolderState> isBeforeNewer = state -> state.entries().noneMatch(isNewer);
-    Predicate<FolderState> isFinished = state -> unfinished(save, state, false).isEmpty();
-    return Stream.of(
-            isBeforeNewer.and(isFinished),
-            isFinished,
-            isBeforeNewer,
-            (Predicate<FolderState>) state -> true)
-        .flatMap(test -> statesOf(save).filter(test).findFirst().stream())
-        .findFirst();
+  /** Whether no state file that is overwritten in place has gone on to the next save. */
+  boolean isFinished(Save save, FolderState state) {
+    return unfinished(save, state, true, true, false).isEmpty();
+  }
+
+  /** Whether the program has gone on to other work since that write, other than those saves. */
+  boolean hasMovedOn(FolderState state, long written, Predicate<Candidate> isSave) {
+    return newestFirst(state).stream()
+            .takeWhile(entry -> entry.written() > written)
+            .filter(Entry::isFinished)
+            .filter(entry -> judge.owners().of(entry.path()).filter(isSave).isEmpty())
+            .filter(entry -> entry.member() == 0)
+            .map(Entry::version)
+            .distinct()
+            .limit(STATES_TO_MOVE_ON)
+            .count()
+        == STATES_TO_MOVE_ON;
+  }
+
+  /** The files that were written last. */
+  List<Entry> lastWritten(FolderState state) {
+    return lastWritten.computeIfAbsent(
+        state,
+        any ->
+            newestFirst(state).stream()
+                .limit((long) MAX_CONSIDERED * state.size())
+                .sorted(Comparator.comparing(Entry::path))
+                .toList());
+  }
+
+  private List<Entry> newestFirst(FolderState state) {
+    return newestFirst.computeIfAbsent(
+        state,
+        any ->
+            state.entries().sorted(Comparator.comparingLong(Entry::written).reversed()).toList());
+  }
+
+  /** A restart file is of no use without the frames before it. A proven checkpoint stands alone. */
+  private void requireEarlierFiles(Save save) {
+    Candidate own = save.candidate();
+    if (Proven.of(judge, save).isPresent()) {
+      return;
+    }
+    judge.onTheirWay().stream()
+        .filter(entry -> !entry.time().isAfter(save.time()))
+        .filter(entry -> !Series.isLikeCheckpoint(own) || !isNumberedLike(entry.path(), save))
+        .findFirst()
+        .ifPresent(
+            entry -> {
+              throw new Doubt(entry.path() + ", which was written before it, did not arrive");
+            });
+  }
+
+  /** Whether the file is of another save of the series, of which nothing may have arrived. */
+  private static boolean isNumberedLike(String path, Save save) {
+    String shape = Names.shape(path);
+    Candidate own = save.candidate();
+    return own.isFolder()
+        ? shape.startsWith(Names.shape(own.base()))
+        : save.copies().stream().anyMatch(copy -> Names.shape(copy.path()).equals(shape));
+  }
+
+  private boolean wasAlwaysBusy(Save save) {
+    return save.version().seenIn() != null
+        && statesOf(save).allMatch(state -> save.candidate().in(state).anyMatch(Entry::busy));
   }
 
   private Stream<FolderState> statesOf(Save save) {
     return judge.history(save.candidate()).statesOf(save.version());
   }
 
-  private Optional<String> objection(Save save, FolderState state, boolean isFirst) {
+  private Optional<String> objection(
+      Save save, FolderState state, boolean isFirst, boolean neverRests) {
     Layout layout = judge.layout();
     boolean isSeveral = save.written().count() > 1;
     boolean mayGoOn =
@@ -96,6 +160,8 @@ final class QuietPoints {
             .in(state)
             .filter(
                 entry -> entry.busy() && FileKind.of(save.nameOf(entry.path())) != FileKind.REPORT)
+            // A first save has no temporary file but one that begins to replace it.
+            .filter(entry -> !neverRests && !(isFirst && Names.isInTemporary(entry.path())))
             .filter(entry -> mayGoOn || !save.isVerified(save.nameOf(entry.path())))
             .findFirst()
             .map(QuietPoints::stillWriting);
@@ -107,7 +173,7 @@ final class QuietPoints {
     Optional<String> why =
         standsAlone && save.candidate().step() != null
             ? Optional.empty()
-            : unfinished(save, state, standsAlone);
+            : unfinished(save, state, standsAlone, neverRests, isFirst);
     return isFirst ? why.or(() -> lateMember(save, state)).or(() -> pointerUnderWay(state)) : why;
   }
 
@@ -121,8 +187,7 @@ final class QuietPoints {
 
   /** A trainer that follows a pointer would start over without its first one. */
   private Optional<String> pointerUnderWay(FolderState state) {
-    return state
-        .entries()
+    return lastWritten(state).stream()
         .filter(
             entry ->
                 entry.busy() && Pointers.isLatest(entry.path()) && judge.pointers().mayBeOne(entry))
@@ -142,7 +207,8 @@ final class QuietPoints {
    *
    * @param standsAlone it has weights and optimizer, so it waits only for other state in place
    */
-  private Optional<String> unfinished(Save save, FolderState state, boolean standsAlone) {
+  private Optional<String> unfinished(
+      Save save, FolderState state, boolean standsAlone, boolean neverRests, boolean isFirst) {
     Predicate<String> isStateInPlace =
         path ->
             save.candidate().equals(judge.owners().of(path).orElse(null))
@@ -166,7 +232,7 @@ final class QuietPoints {
                             any ->
                                 !isLog.test(it.path())
                                     && (!standsAlone || isStateInPlace.test(it.path()))));
-    for (Entry entry : state.entries().toList()) {
+    for (Entry entry : lastWritten(state)) {
       boolean isOfThisSave =
           key.apply(entry).isPresent()
               && judge
@@ -176,21 +242,32 @@ final class QuietPoints {
                   .isEmpty()
               && (!isNumbered(entry.path(), save.candidate())
                   || !entry.time().isBefore(save.time()));
-      if (isOfThisSave && judge.mirror().find(entry).isEmpty()) {
+      if (isOfThisSave && entry.needsUpload() && judge.mirror().find(entry).isEmpty()) {
         return Optional.of(Version.didNotArrive(entry.path()));
       } else if (isOfThisSave
           && entry.busy()
+          && !neverRests
           && !save.copies().stream().anyMatch(copy -> copy.path().equals(entry.path()))) {
         return Optional.of(stillWriting(entry));
       }
     }
     boolean hasPartners =
-        state.entries().flatMap(entry -> key.apply(entry).stream()).distinct().count() > 1;
+        lastWritten(state).stream().flatMap(entry -> key.apply(entry).stream()).distinct().count()
+            > 1;
     Predicate<Entry> isNumberedAsIt =
         entry ->
             save.candidate().step() != null
                 && save.candidate().equals(judge.owners().of(entry.path()).orElse(null));
-    return hasPartners ? new Rewrites(state, key).unfinished(isNumberedAsIt) : Optional.empty();
+    return hasPartners && !isFirst
+        ? new Rewrites(
+                state
+                    .andEarlier()
+                    .limit((long) MAX_STATES * state.size())
+                    .map(this::lastWritten)
+                    .toList(),
+                key)
+            .unfinished(isNumberedAsIt)
+        : Optional.empty();
   }
 
   /**
@@ -218,6 +295,7 @@ final class QuietPoints {
             && !Names.isInTemporary(path)
             && !Names.isSentinel(path)
             && (save.equals(owner) || !Names.isBest(path))
+            && !(save.step() == null && Names.takeTurns(save.path(), path))
             && (owner == null
                 ? !judge.pointers().isPointer(entry)
                 : save.step() == null || owner.number() <= save.number());

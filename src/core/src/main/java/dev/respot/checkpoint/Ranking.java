@@ -6,9 +6,11 @@ import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.Entry;
 import dev.respot.checkpoint.mirror.FolderState;
 import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Position;
 import dev.respot.checkpoint.save.Save;
+import dev.respot.checkpoint.save.SeriesKey;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -64,7 +66,7 @@ final class Ranking {
   private final Map<Candidate, Standing> standings = new HashMap<>();
 
   /** The series whose numbers began again, so that their times count in any order. */
-  private final Set<String> restarted = new HashSet<>();
+  private final Set<SeriesKey> restarted = new HashSet<>();
 
   Ranking(Judge judge, Predicate<Save> usable) {
     this.judge = judge;
@@ -121,12 +123,26 @@ final class Ranking {
         .filter(candidate -> candidate.step() != null)
         .collect(
             Collectors.groupingBy(
-                c -> isProven ? "" : c.seriesKey(), LinkedHashMap::new, Collectors.toList()))
+                c -> isProven ? Optional.<SeriesKey>empty() : Optional.of(c.seriesKey()),
+                LinkedHashMap::new,
+                Collectors.toList()))
         .values()
         .stream()
+        .sorted(Comparator.comparing(this::lastWritten).reversed())
         .limit(MAX_SERIES)
         .map(series -> isProven ? series : Candidate.lastFirst(series))
         .toList();
+  }
+
+  /** Of many folds, the last may have the lowest numbers. */
+  private Instant lastWritten(List<Candidate> series) {
+    Candidate top = series.get(0);
+    return judge.mirror().latest().stream()
+        .flatMap(top::in)
+        .map(Entry::time)
+        .max(Comparator.naturalOrder())
+        .or(() -> judge.mirror().current(top.path()).map(Copy::time))
+        .orElse(Instant.EPOCH);
   }
 
   private List<Candidate> unnumbered(List<Candidate> byStep) {
@@ -191,9 +207,7 @@ final class Ranking {
           .thenComparing(Standing::candidate, Candidate.BY_STEP)
           .compare(a, b);
     }
-    return (bothNumbered && one.series().equals(other.series())
-            ? Candidate.BY_COUNTERS
-            : Candidate.BY_STEP)
+    return (bothNumbered && one.isOf(other.seriesKey()) ? Candidate.BY_COUNTERS : Candidate.BY_STEP)
         .compare(one, other);
   }
 
@@ -202,7 +216,7 @@ final class Ranking {
     Candidate own = one.candidate();
     boolean mayBeCopied =
         !one.slack().isZero()
-            && own.series().equals(other.candidate().series())
+            && own.isOf(other.candidate().seriesKey())
             && own.path().compareTo(other.candidate().path()) > 0
             && !restarted.contains(own.seriesKey());
     return !mayBeCopied && one.isClearlyAfter(other);
@@ -213,9 +227,10 @@ final class Ranking {
   }
 
   private Standing open(Candidate candidate) {
+    // Of restart files that take turns, only a quiet point shows which versions are whole.
+    boolean isUnchecked = candidate.step() == null && candidate.kind() != FileKind.TENSORS;
     Optional<Save> whole =
-        judge
-            .ownVerdicts(candidate)
+        (isUnchecked ? judge.verdicts(candidate) : judge.ownVerdicts(candidate))
             .limit(candidate.step() == null ? Long.MAX_VALUE : 1)
             .filter(verdict -> verdict.isWhole() && usable.test(verdict.save()))
             .map(Verdict::save)

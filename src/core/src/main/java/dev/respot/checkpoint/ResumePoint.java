@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param id names this very save, so it differs once a step is saved again or overwritten
  * @param position null in what release 0.1 stored
  * @param unchecked no format or marker could show it whole, so the trainer's stillness had to
+ * @param guessed nothing proves that it is a checkpoint, so the task is never paused over it
  */
 @RecordBuilder
 public record ResumePoint(
@@ -24,10 +25,11 @@ public record ResumePoint(
     String path,
     String id,
     @Nullable Position position,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean unchecked)
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean unchecked,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean guessed)
     implements ResumePointBuilder.With {
   public ResumePoint(@Nullable Long step, String uri, String path, String id) {
-    this(step, uri, path, id, null, false);
+    this(step, uri, path, id, null, false, false);
   }
 
   /** Saving the same step or epoch again is no progress. */

@@ -5,6 +5,7 @@ import dev.respot.checkpoint.mirror.FolderState;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.SeriesKey;
 import dev.respot.cloud.ObjectInfo;
 import java.util.Collection;
 import java.util.Comparator;
@@ -20,7 +21,6 @@ import java.util.stream.Collectors;
 /** Tells the runs apart when checkpoints lie in several folders below one root. */
 final class Runs {
   private static final int NAMED_RUNS = 5;
-  private static final Pattern VERSION = Pattern.compile("(?<![^/])version_\\d+/");
   private static final Pattern LATEST = Pattern.compile("(?i)(.*/)?(last|latest|final)/");
   private static final Pattern COPIES =
       Pattern.compile("(?i)(?<![a-z])(best|backups?|bak|old|archive|exports?)(?![a-z])");
@@ -30,14 +30,18 @@ final class Runs {
   /** The task's own run. Where nothing shows which that is, no candidates and a doubt. */
   static Discovery own(Mirror mirror, Discovery found) {
     Tree tree = mirror.tree();
+    Set<String> aboveOthers =
+        found.candidates().stream()
+            .map(Candidate::parent)
+            .distinct()
+            .flatMap(parent -> Tree.foldersOf(parent).filter(above -> !above.equals(parent)))
+            .collect(Collectors.toSet());
     Map<String, List<Candidate>> all =
         found.candidates().stream()
-            .filter(c -> c.step() != null || !isAboveOthers(c, found.candidates()))
+            .filter(c -> c.step() != null || !aboveOthers.contains(c.parent()))
             .collect(
                 Collectors.groupingBy(
-                    c -> VERSION.matcher(c.parent()).replaceAll("version_K/"),
-                    TreeMap::new,
-                    Collectors.toList()));
+                    c -> SeriesKey.runOf(c.parent()), TreeMap::new, Collectors.toList()));
     if (all.size() < 2) {
       return found;
     }
@@ -83,13 +87,6 @@ final class Runs {
             .orElse(0L);
     writes.values().removeIf(times -> times.getMax() >= began);
     return writes.keySet();
-  }
-
-  private static boolean isAboveOthers(Candidate one, List<Candidate> all) {
-    return all.stream()
-        .anyMatch(
-            other ->
-                other.parent().startsWith(one.parent()) && !other.parent().equals(one.parent()));
   }
 
   private static boolean isUploaded(Mirror mirror, List<Candidate> run) {

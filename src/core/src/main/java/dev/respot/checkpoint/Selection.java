@@ -7,16 +7,15 @@ import dev.respot.checkpoint.layout.Layouts;
 import dev.respot.checkpoint.layout.Pointer;
 import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.FolderState;
-import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.Save;
+import dev.respot.checkpoint.save.SeriesKey;
 import dev.respot.cloud.ObjectUri;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.Iterator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,56 +25,110 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The save to resume from below one root, if any, and those that were passed over for it.
- *
- * @param present the candidates that the trainer still had, newest first
- * @param newer those of them that were passed over
- */
-record Selection(
-    Judge judge,
-    @Nullable Save save,
-    List<Rejection> rejected,
-    List<Candidate> present,
-    Set<Candidate> newer) {
+/** The save to resume from below one root, if any, and those that were passed over for it. */
+final class Selection {
   /** After this many refusals in a row, older checkpoints are not read. */
   static final int MAX_REFUSALS = 200;
 
   /** Of the saves that the trainer has deleted, this many are tried when its newest is torn. */
   private static final int MAX_DELETED = 16;
 
-  static Selection of(Judge judge, Choice choice) {
+  /** So many of the saves behind the chosen one are checked for being torn. */
+  private static final int MAX_BEHIND = 20;
+
+  /** Where only a proven checkpoint will do, a series is given up after so many that are not. */
+  private static final int MAX_UNPROVEN = 3;
+
+  private final Judge judge;
+  private final Choice choice;
+  private final boolean needsProof;
+  private final List<Candidate> present;
+  private final List<Rejection> rejected = new ArrayList<>();
+  private final Map<Candidate, List<Verdict>> passed = new LinkedHashMap<>();
+  private @Nullable Save save;
+  private @Nullable Map<String, Copy> files;
+
+  private Selection(Judge judge, Choice choice, boolean needsProof, List<Candidate> present) {
+    this.judge = judge;
+    this.choice = choice;
+    this.needsProof = needsProof;
+    this.present = present;
+  }
+
+  static Selection of(Judge judge, Choice choice, boolean needsProof) {
     Ranking ranking = new Ranking(judge, save -> choice.objectionTo(save, judge.mirror()) == null);
     Set<Candidate> added = addedByOwner(judge);
     Map<Boolean, List<Candidate>> byPresence =
         judge.candidates().stream()
             .collect(Collectors.partitioningBy(c -> judge.isPresent(c) || added.contains(c)));
     List<Candidate> present = ranking.newestFirst(requireNonNull(byPresence.get(true)));
-    Selection first = walk(judge, present, present, choice);
+    Selection first = new Selection(judge, choice, needsProof, present).walk(present);
     List<Candidate> deleted = requireNonNull(byPresence.get(false));
-    if (deleted.isEmpty() || !first.mayFallBack(choice)) {
-      return first.explained(choice);
+    if (!deleted.isEmpty() && first.mayFallBack()) {
+      Save fallback =
+          new Selection(judge, choice, needsProof, present)
+              .walk(
+                  ranking.newestFirst(choice.fromStep() != null ? deleted : recent(judge, deleted)))
+              .save;
+      Save kept = first.save;
+      if (fallback != null
+          && (kept == null
+              || (ranking.isNewer(fallback.candidate(), kept.candidate())
+                  && fallback.time().isAfter(kept.time())))) {
+        first.save = fallback;
+      }
     }
-    Selection second =
-        walk(
-            judge,
-            ranking.newestFirst(choice.fromStep() != null ? deleted : recent(judge, deleted)),
-            present,
-            choice);
-    Save kept = first.save();
-    boolean isBetter =
-        second.save() != null
-            && (kept == null
-                || (ranking.isNewer(second.save().candidate(), kept.candidate())
-                    && second.save().time().isAfter(kept.time())));
-    return (isBetter
-            ? new Selection(judge, second.save(), first.rejected(), present, first.newer())
-            : first)
-        .explained(choice);
+    first.explain();
+    return first;
+  }
+
+  Judge judge() {
+    return judge;
+  }
+
+  @Nullable Save save() {
+    return save;
+  }
+
+  boolean isChosen(Candidate candidate) {
+    return save != null && save.candidate().equals(candidate);
+  }
+
+  Optional<Proven> proven() {
+    return Optional.ofNullable(save).flatMap(chosen -> Proven.of(judge, chosen));
+  }
+
+  List<Rejection> rejected() {
+    return rejected;
+  }
+
+  /** The candidates that the trainer still had, newest first. */
+  List<Candidate> present() {
+    return present;
+  }
+
+  /**
+   * Those of them that were passed over, newest first, with the verdicts on their versions. One
+   * that was given up unread has none.
+   */
+  Map<Candidate, List<Verdict>> passed() {
+    return passed;
+  }
+
+  /** The first few of the others that are like checkpoints. */
+  Stream<Candidate> behind() {
+    List<Candidate> others =
+        present.stream().filter(c -> !passed.containsKey(c) && !isChosen(c)).toList();
+    return Stream.concat(
+        others.stream().filter(c -> c.step() == null).limit(Ranking.MAX_UNNUMBERED),
+        others.stream()
+            .filter(c -> c.step() != null)
+            .limit(MAX_BEHIND)
+            .filter(Series::isLikeCheckpoint));
   }
 
   /** A trainer may delete its last save to make room for one that it never finishes. */
-  private boolean mayFallBack(Choice choice) {
+  private boolean mayFallBack() {
     boolean succeeded = judge.mirror().latest().filter(FolderState::succeeded).isPresent();
     return choice.fromStep() != null
         ? save == null
@@ -85,7 +138,12 @@ record Selection(
   private static List<Candidate> recent(Judge judge, List<Candidate> deleted) {
     List<FolderState> states =
         judge.mirror().latest().stream().flatMap(FolderState::andEarlier).toList();
-    List<Candidate> byStep = deleted.stream().sorted(Candidate.BY_STEP.reversed()).toList();
+    // A result that the program has deleted is not something to go back to.
+    List<Candidate> byStep =
+        deleted.stream()
+            .filter(Series::isLikeCheckpoint)
+            .sorted(Candidate.BY_STEP.reversed())
+            .toList();
     return Stream.concat(
             byStep.stream()
                 .filter(c -> states.stream().anyMatch(state -> c.in(state).findAny().isPresent()))
@@ -109,81 +167,98 @@ record Selection(
         .collect(Collectors.toSet());
   }
 
-  private static Selection walk(
-      Judge judge, List<Candidate> order, List<Candidate> present, Choice choice) {
-    List<Rejection> rejected = new ArrayList<>();
-    Set<Candidate> newer = new HashSet<>();
+  private Selection walk(List<Candidate> order) {
     Long wanted = choice.fromStep();
+    Map<SeriesKey, Integer> unproven = new HashMap<>();
     int read = 0;
     for (Candidate candidate : order) {
-      String uri = judge.tree().uri(candidate.path()).toString();
-      if (wanted != null && candidate.step() != null && !wanted.equals(candidate.step())) {
-        if (candidate.step() > wanted && newer.add(candidate)) {
-          rejected.add(new Rejection(uri, "step " + wanted + " was asked for"));
-        }
+      if (!unproven.isEmpty() && unproven.getOrDefault(candidate.seriesKey(), 0) >= MAX_UNPROVEN) {
         continue;
       }
-      newer.add(candidate);
-      List<Copy> copies = judge.history(candidate).copies();
-      if (wanted == null
-          && choice.rewind() == null
-          && !copies.isEmpty()
-          && copies.stream().allMatch(copy -> judge.mirror().isAbandoned(copy.arrived()))) {
+      String uri = judge.tree().uri(candidate.path()).toString();
+      if (wanted != null && candidate.step() != null && !wanted.equals(candidate.step())) {
+        if (candidate.step() > wanted) {
+          passed.put(candidate, List.of());
+          rejected.add(new Rejection(uri, "step " + wanted + " was asked for"));
+        }
+      } else if (wanted == null && choice.rewind() == null && isAbandoned(candidate)) {
+        passed.put(candidate, List.of());
         if (rejected.size() < MAX_REFUSALS) {
           rejected.add(new Rejection(uri, Choice.ABANDONED));
         }
-        continue;
       } else if (read++ == MAX_REFUSALS) {
         String why = "neither it nor older ones were read, after " + MAX_REFUSALS + " refusals";
         rejected.add(new Rejection(uri, why + "; name a step with respot resume --from-step"));
         break;
-      }
-      int before = rejected.size();
-      for (Iterator<Verdict> versions = judge.verdicts(candidate).iterator();
-          versions.hasNext(); ) {
-        Verdict verdict = versions.next();
-        String why = refusal(verdict, choice, judge.mirror());
-        if (why == null) {
-          newer.remove(candidate);
-          rejected.addAll(
-              tornInPlace(
-                  judge,
-                  order.subList(order.indexOf(candidate) + 1, order.size()),
-                  verdict.save()));
-          return new Selection(judge, verdict.save(), rejected, present, newer);
-        } else if (rejected.size() == before
-            || (verdict.isWhole() && !rejected.contains(new Rejection(uri, why)))) {
-          rejected.add(new Rejection(uri, why));
-        }
+      } else if (take(candidate, uri)) {
+        rejected.addAll(
+            tornInPlace(
+                judge,
+                order.subList(order.indexOf(candidate) + 1, order.size()),
+                requireNonNull(save)));
+        break;
+      } else if (needsProof
+          && requireNonNull(passed.get(candidate)).stream().noneMatch(Verdict::mayBeWithheld)) {
+        unproven.merge(candidate.seriesKey(), 1, Integer::sum);
       }
     }
-    return new Selection(judge, null, rejected, present, newer);
+    return this;
   }
 
-  private Selection explained(Choice choice) {
-    List<Rejection> all = new ArrayList<>(rejected);
+  private boolean isAbandoned(Candidate candidate) {
+    List<Copy> copies = judge.history(candidate).copies();
+    return !copies.isEmpty()
+        && copies.stream().allMatch(copy -> judge.mirror().isAbandoned(copy.arrived()));
+  }
+
+  /** Chooses its newest version that can be used, if there is one. */
+  private boolean take(Candidate candidate, String uri) {
+    List<Verdict> refused = new ArrayList<>();
+    for (Verdict judged : (Iterable<Verdict>) judge.verdicts(candidate)::iterator) {
+      Verdict verdict = judged.isWhole() ? objection(judged.save()) : judged;
+      if (verdict.isWhole()) {
+        save = verdict.save();
+        return true;
+      }
+      Rejection rejection = new Rejection(uri, String.valueOf(verdict.why()));
+      // A command that nobody has said to save checkpoints is not told that it saved none.
+      boolean isTold =
+          !needsProof || (verdict.mayBeWithheld() && Series.isLikeCheckpoint(candidate));
+      if (isTold && (refused.isEmpty() || (judged.isWhole() && !rejected.contains(rejection)))) {
+        rejected.add(rejection);
+      }
+      refused.add(verdict);
+    }
+    passed.put(candidate, refused);
+    return false;
+  }
+
+  private Verdict objection(Save whole) {
+    Long wanted = choice.fromStep();
+    String why =
+        wanted == null
+            ? choice.objectionTo(whole, judge.mirror())
+            : wanted.equals(whole.step()) ? null : "step " + wanted + " was asked for";
+    if (why != null) {
+      return new Verdict(whole, Verdict.Grade.GIVEN_UP, why);
+    }
+    return needsProof && Proven.of(judge, whole).isEmpty()
+        ? new Verdict(whole, Verdict.Grade.NO_CHECKPOINT, "nothing proves that it is a checkpoint")
+        : Verdict.whole(whole);
+  }
+
+  private void explain() {
     String root = judge.tree().uri("").toString();
     Long wanted = choice.fromStep();
     if (save != null) {
-      all.addAll(judge.found().passed().stream().limit(MAX_REFUSALS).toList());
+      rejected.addAll(judge.found().passed().stream().limit(MAX_REFUSALS).toList());
     } else if (wanted != null && present.stream().noneMatch(c -> wanted.equals(c.step()))) {
-      all.add(new Rejection(root, "it holds no whole checkpoint of step " + wanted));
+      rejected.add(new Rejection(root, "it holds no whole checkpoint of step " + wanted));
     }
     String doubt = judge.found().doubt();
-    if (save == null && doubt != null) {
-      all.add(new Rejection(root, doubt));
+    if (save == null && doubt != null && !needsProof) {
+      rejected.add(new Rejection(root, doubt));
     }
-    return new Selection(judge, save, all, present, newer);
-  }
-
-  private static @Nullable String refusal(Verdict verdict, Choice choice, Mirror mirror) {
-    Long wanted = choice.fromStep();
-    if (!verdict.isWhole()) {
-      return verdict.why();
-    } else if (wanted != null) {
-      return wanted.equals(verdict.save().step()) ? null : "step " + wanted + " was asked for";
-    }
-    return choice.objectionTo(verdict.save(), mirror);
   }
 
   /** A torn last.ckpt shows no step and so is ranked low, but its time shows that it is newer. */
@@ -230,11 +305,19 @@ record Selection(
         judge.layout().restoredPath().apply(path),
         save.id(),
         save.position(),
-        !isChecked);
+        !isChecked,
+        Proven.of(judge, save).isEmpty());
   }
 
   /** The save's files and those that its framework needs with it, by where they belong. */
   Map<String, Copy> files() {
+    if (files == null) {
+      files = listFiles();
+    }
+    return files;
+  }
+
+  private Map<String, Copy> listFiles() {
     Map<String, Copy> files = new LinkedHashMap<>();
     if (save != null) {
       Layout layout = judge.layout();

@@ -76,6 +76,14 @@ final class Series {
         .orElse(Set.of());
   }
 
+  /** Whether its names suggest a trainer's state, as against a job's results. */
+  static boolean isLikeCheckpoint(Candidate candidate) {
+    return candidate.kind().isAtLeast(FileKind.STATE)
+        && (isNamedLikeSave(candidate)
+            || FileKind.namesState(candidate.name())
+            || candidate.names().stream().anyMatch(FileKind::isPart));
+  }
+
   static boolean isNamedLikeSave(Candidate candidate) {
     String name = Names.finalName(candidate.name());
     return !candidate.isBest()

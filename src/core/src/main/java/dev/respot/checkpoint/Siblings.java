@@ -1,19 +1,21 @@
 package dev.respot.checkpoint;
 
-import dev.respot.checkpoint.format.Torn;
 import dev.respot.checkpoint.layout.Layout;
+import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.Entry;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.mirror.Version;
 import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.Doubt;
 import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.FileSets;
 import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Save;
-import java.util.Comparator;
+import dev.respot.checkpoint.save.SeriesKey;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -29,12 +31,13 @@ final class Siblings {
 
   private final Judge judge;
   private @Nullable List<Candidate> byStep;
+  private @Nullable Map<SeriesKey, List<Candidate>> bySeries;
 
   Siblings(Judge judge) {
     this.judge = judge;
   }
 
-  /** Throws {@link Torn} if the save falls short. False if there is none to compare it with. */
+  /** Throws {@link Doubt} if the save falls short. False if there is none to compare it with. */
   boolean compare(Save save) {
     Iterator<Save> earlier = earlier(save).iterator();
     if (!earlier.hasNext()) {
@@ -55,7 +58,15 @@ final class Siblings {
     return true;
   }
 
-  /** For a save that has no earlier one, or soon will not. Throws {@link Torn} on a doubt. */
+  boolean hasEarlier(Save save) {
+    return before(save).isPresent();
+  }
+
+  Optional<Save> before(Save save) {
+    return Optional.of(earlier(save).iterator()).filter(Iterator::hasNext).map(Iterator::next);
+  }
+
+  /** For a save that has no earlier one, or soon will not. Throws {@link Doubt} on a doubt. */
   void checkFirst(Save save) {
     Layout layout = judge.layout();
     layout.checkFirst().accept(save);
@@ -138,12 +149,12 @@ final class Siblings {
                   !versions(save).containsAll(versions(other))
                       && !versions(other).containsAll(versions(save)));
     }
+    if (bySeries == null) {
+      bySeries = byStep().stream().collect(Collectors.groupingBy(Candidate::seriesKey));
+    }
     List<Candidate> series =
-        byStep().stream()
-            .filter(
-                other ->
-                    other.series().equals(candidate.series())
-                        && other.isFolder() == candidate.isFolder())
+        bySeries.getOrDefault(candidate.seriesKey(), List.of()).stream()
+            .filter(other -> other.isFolder() == candidate.isFolder())
             .filter(other -> other.step() != null && other.number() != candidate.number())
             .toList();
     List<Candidate> lower =
@@ -162,23 +173,38 @@ final class Siblings {
   /** Each as it was at its fullest, before the trainer began to delete it. */
   private Stream<Save> wholeAmong(Stream<Candidate> others, Save beside) {
     return others
-        .map(
-            other -> {
-              Stream<Save> whole =
-                  judge
-                      .ownVerdicts(other)
-                      .filter(Verdict::isWhole)
-                      .map(Verdict::save)
-                      .filter(save -> isComparable(save, beside));
-              boolean isAsLeft =
-                  judge.isPresent(other)
-                      && judge.ownVerdicts(other).limit(1).allMatch(Verdict::isWhole);
-              return isAsLeft
-                  ? whole.findFirst()
-                  : whole.max(Comparator.comparingInt(save -> save.names().size()));
-            })
+        .map(other -> fullest(other, beside))
         .filter(Optional::isPresent)
         .map(Optional::get);
+  }
+
+  /** Empty if only an early stage of it has arrived, which shows nothing. */
+  private Optional<Save> fullest(Candidate other, Save beside) {
+    long stored = judge.history(other).copies().stream().map(Copy::path).distinct().count();
+    boolean isAsLeft =
+        judge.isPresent(other)
+            && judge
+                .ownVerdicts(other)
+                .limit(1)
+                .allMatch(it -> it.isWhole() && it.save().names().size() >= stored);
+    List<Verdict> versions =
+        judge
+            .ownVerdicts(other)
+            .filter(it -> isComparable(it.save(), beside))
+            .limit(isAsLeft ? 1 : Long.MAX_VALUE)
+            .toList();
+    long most = versions.stream().mapToLong(it -> fileCount(it.save())).max().orElse(0);
+    return versions.stream()
+        .filter(it -> it.isWhole() && fileCount(it.save()) == most)
+        .map(Verdict::save)
+        .findFirst();
+  }
+
+  private static long fileCount(Save save) {
+    return Stream.concat(save.names().stream(), save.version().missing().stream().map(save::nameOf))
+        .filter(name -> FileKind.of(name) != FileKind.REPORT)
+        .filter(name -> !Names.isInTemporary(name) && !Names.isSentinel(name))
+        .count();
   }
 
   /** A run that was given up may have had other settings. */
@@ -217,7 +243,7 @@ final class Siblings {
         .findFirst()
         .ifPresent(
             name -> {
-              throw new Torn("it lacks " + name + ", which the trainer also wrote in it");
+              throw new Doubt("it lacks " + name + ", which the trainer also wrote in it");
             });
   }
 
@@ -232,21 +258,18 @@ final class Siblings {
         .history(candidate)
         .statesOf(save.version())
         .filter(state -> !candidate.isFolder())
-        .flatMap(state -> state.startingWith(candidate.parent()))
+        .flatMap(state -> judge.quietPoints().lastWritten(state).stream())
         .filter(entry -> entry.hasBytes() && Tree.folderOf(entry.path()).equals(candidate.parent()))
         .map(Entry::path)
+        .distinct()
         .filter(
-            path ->
-                judge.owners().of(path).isEmpty() && FileKind.of(path).isAtLeast(FileKind.STATE))
-        .filter(
-            path ->
-                belongs.test(Tree.nameOf(path))
-                    && !Names.isInTemporary(path)
-                    && judge.mirror().copiesOf(path).isEmpty())
+            path -> judge.owners().of(path).isEmpty() && judge.mirror().copiesOf(path).isEmpty())
+        .filter(path -> FileKind.of(path).isAtLeast(FileKind.STATE) && !Names.isInTemporary(path))
+        .filter(path -> belongs.test(Tree.nameOf(path)))
         .findFirst()
         .ifPresent(
             path -> {
-              throw new Torn(Version.didNotArrive(path));
+              throw new Doubt(Version.didNotArrive(path));
             });
   }
 

@@ -1,7 +1,5 @@
 package dev.respot.checkpoint;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.respot.checkpoint.FolderEntry.Role;
 import dev.respot.checkpoint.layout.Layout;
 import dev.respot.checkpoint.layout.Layouts;
@@ -11,6 +9,7 @@ import dev.respot.checkpoint.mirror.Entry;
 import dev.respot.checkpoint.mirror.FolderState;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Reading;
+import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.Save;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
@@ -24,12 +23,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Judges the checkpoints below a task's root by listings and small ranged reads. */
+/**
+ * One scan of a task's folder, by one listing and small ranged reads. It chooses the checkpoint,
+ * and for a task also the moment to restore, what to delete and what survives. It writes nothing.
+ */
 public final class Survey {
-  /** The most files that {@link #artifacts} returns. */
+  /** The most files that a manifest lists. */
   public static final int MAX_ARTIFACTS = 5000;
 
   private static final int NAMED_FILES = 3;
@@ -44,7 +48,7 @@ public final class Survey {
   private Survey(Judge judge, CheckpointSpec spec, Choice choice) {
     this.spec = spec;
     this.choice = choice;
-    own = Selection.of(judge, choice);
+    own = Selection.of(judge, choice, spec.isAutomatic());
     chosen = own.save() == null ? origin(choice.withAbandoned(null)).orElse(own) : own;
   }
 
@@ -53,82 +57,108 @@ public final class Survey {
     return Layouts.names();
   }
 
-  /**
-   * Chooses the checkpoint to resume from. It only reads, but for one case: with {@code localDir},
-   * a framework that follows a pointer file gets one written below {@code .respot/} to restore.
-   */
-  public static Findings take(ObjectStore store, CheckpointSpec spec, Choice choice) {
-    return read(store, spec, choice).withPointerIn(store);
-  }
-
-  /** As {@link #take}, and writes nothing. */
+  /** The checkpoint to resume from, and those that were refused. */
   public static Findings read(ObjectStore store, CheckpointSpec spec, Choice choice) {
-    return of(store, spec, choice).findings();
+    return scan(store, spec, choice, Survey::findings);
   }
 
   /** Only the choice. */
   public static @Nullable ResumePoint resumePoint(
       ObjectStore store, CheckpointSpec spec, Choice choice) {
-    return of(store, spec, choice).chosen.resumePoint();
+    return scan(store, spec, choice, survey -> Optional.ofNullable(survey.chosen.resumePoint()))
+        .orElse(null);
   }
 
-  /** As {@link #read}, with all that goes into the next attempt's {@code localDir}. */
+  /** For a task between attempts, with all that goes into the next one's {@code localDir}. */
   public static Findings beforeAttempt(ObjectStore store, CheckpointSpec spec, Choice choice) {
-    Survey survey = of(store, spec, choice);
-    return survey.findings().withFolder(spec.localDir() == null ? List.of() : survey.folder());
+    return scan(store, spec, choice, survey -> survey.forTask(true));
   }
 
-  /** As {@link #read}, with what an attempt that began then has made of its checkpoint. */
+  /** For a task whose attempt is running, or has just ended. */
+  public static Findings ofAttempt(ObjectStore store, CheckpointSpec spec, Choice choice) {
+    return scan(store, spec, choice, survey -> survey.forTask(false));
+  }
+
+  /** The same, with what an attempt that began then has made of its checkpoint. */
   public static Findings afterResuming(
       ObjectStore store, CheckpointSpec spec, Choice choice, ResumePoint resumed, Instant since) {
-    Survey survey = of(store, spec, choice);
-    Judge judge = survey.own.judge();
-    Reading read =
-        judge
-            .mirror()
-            .latest()
-            .filter(state -> !state.arrived().isBefore(since))
-            .map(FolderState::read)
-            .orElse(Reading.UNKNOWN);
-    return survey
-        .findings()
-        .withRead(read)
-        .withFirstSave(FirstSave.since(judge, resumed, since).orElse(null));
+    return scan(
+        store,
+        spec,
+        choice,
+        survey -> {
+          Judge judge = survey.own.judge();
+          Reading read =
+              judge
+                  .mirror()
+                  .latest()
+                  .filter(state -> !state.arrived().isBefore(since))
+                  .map(FolderState::read)
+                  .orElse(Reading.UNKNOWN);
+          return survey
+              .forTask(false)
+              .withRead(read)
+              .withFirstSave(FirstSave.since(judge, resumed, since).orElse(null));
+        });
   }
 
   /** As {@code startFrom} is read: the spec's uri may name a run's folder or one checkpoint. */
   public static Findings ofRunOrCheckpoint(ObjectStore store, CheckpointSpec spec) {
-    return new Survey(Judge.ofRunOrCheckpoint(store, spec.uri(), spec), spec, Choice.NEWEST)
-        .findings();
+    return LiveFolder.read(
+        () ->
+            new Survey(Judge.ofRunOrCheckpoint(store, spec.uri(), spec), spec, Choice.NEWEST)
+                .findings());
   }
 
-  /**
-   * The surviving files, by path, at most {@value #MAX_ARTIFACTS}. A larger tree gives the files at
-   * its top and then its newest checkpoints, for one more listing each.
-   */
-  public static List<Artifact> artifacts(ObjectStore store, CheckpointSpec spec) {
-    return Inventory.of(store, spec, MAX_ARTIFACTS).files();
+  private static <T> T scan(
+      ObjectStore store, CheckpointSpec spec, Choice choice, Function<Survey, T> ask) {
+    return LiveFolder.read(
+        () -> ask.apply(new Survey(new Judge(store, spec, choice), spec, choice)));
   }
 
-  /**
-   * Deletes checkpoints beyond {@code keep}, and what the agent left that no save needs any more.
-   * It first notes in the folder which saves were given up, so that later tasks leave them too.
-   */
-  public static void prune(ObjectStore store, CheckpointSpec spec, Choice choice) {
-    Mirror.noteAbandoned(store, spec.uri(), choice.abandonedPeriods());
-    outdated(store, spec, choice)
-        .forEach(object -> store.delete(object.uri(), object.generation()));
+  private Findings forTask(boolean plansFolder) {
+    Mirror mirror = own.judge().mirror();
+    Moment moment = new Moment(own);
+    Deletions outdated =
+        spec.keep() == null && spec.localDir() == null
+            ? Deletions.NONE
+            : new Pruning(own, moment, spec, choice).choose();
+    Set<ObjectUri> going = outdated.all().map(ObjectInfo::uri).collect(Collectors.toSet());
+    return findings()
+        .withFolder(plansFolder && spec.localDir() != null ? folder(moment, going) : List.of())
+        .withResults(results(moment))
+        .withFiles(Inventory.of(mirror, MAX_ARTIFACTS, own::present))
+        .withOutdated(outdated)
+        .withStoredBytes(
+            mirror.objects().stream()
+                .filter(object -> !going.contains(object.uri()))
+                .mapToLong(ObjectInfo::size)
+                .sum());
   }
 
-  /** What {@link #prune} would delete, in the order in which it is safe to. */
-  public static List<ObjectInfo> outdated(ObjectStore store, CheckpointSpec spec, Choice choice) {
-    return spec.keep() == null && spec.localDir() == null
-        ? List.of()
-        : new Pruning(new Judge(store, spec, choice), spec, choice).choose();
-  }
-
-  private static Survey of(ObjectStore store, CheckpointSpec spec, Choice choice) {
-    return new Survey(new Judge(store, spec, choice), spec, choice);
+  /** None where the next attempt would start on a clean folder, and so do them all again. */
+  private Results results(Moment moment) {
+    Judge judge = own.judge();
+    Save save = own.save();
+    if (save == null && spec.isAutomatic()) {
+      return Results.NONE;
+    }
+    Stream<Entry> entries =
+        spec.localDir() == null
+            ? judge.tree().ownFiles(judge.mirror().objects()).stream()
+                .filter(object -> !judge.mirror().isAbandoned(object.created()))
+                .map(object -> Entry.of(Copy.current(judge.tree().path(object), object)))
+            : moment.items().stream()
+                .map(
+                    it ->
+                        it.entry().log() && it.copy() != null
+                            ? it.entry().asStored(it.copy())
+                            : it.entry());
+    Set<Candidate> saves =
+        judge.candidates().stream().filter(Series::isLikeCheckpoint).collect(Collectors.toSet());
+    return Results.of(
+        entries.filter(entry -> judge.owners().of(entry.path()).filter(saves::contains).isEmpty()),
+        save != null && Series.isLikeCheckpoint(save.candidate()));
   }
 
   private Optional<Selection> origin(Choice among) {
@@ -136,7 +166,7 @@ public final class Survey {
         .map(
             uri ->
                 Selection.of(
-                    Judge.ofRunOrCheckpoint(own.judge().tree().store(), uri, spec), among));
+                    Judge.ofRunOrCheckpoint(own.judge().tree().store(), uri, spec), among, false));
   }
 
   private Findings findings() {
@@ -147,10 +177,10 @@ public final class Survey {
       if (chosen.layout() == null && chosen.judge().found().doubt() == null) {
         rejected.add(new Rejection(startFrom.toString(), "startFrom holds no checkpoint"));
       }
-    } else if (own.save() == null && rejected.isEmpty()) {
+    } else if (own.save() == null && rejected.isEmpty() && !spec.isAutomatic()) {
       unrecognised().ifPresent(rejected::add);
     }
-    Map<String, Copy> restore = chosen.files();
+    Map<String, Copy> restore = new LinkedHashMap<>(chosen.files());
     Save save = chosen.save();
     Pointer.Replacement pointer = null;
     if (spec.localDir() != null && save != null) {
@@ -200,17 +230,17 @@ public final class Survey {
     String why =
         Layouts.isCustom(spec)
             ? "none of its files (%s) is named as checkpoints.pattern says"
-            : "none of its files (%s) looks like a save";
+            : "none of its files (%s) looks like a save"
+                + (spec.localDir() == null ? "" : ", so they come back with no {checkpoint}");
     return Optional.of(new Rejection(mirror.tree().uri("").toString(), why.formatted(names)))
         .filter(any -> !files.isEmpty());
   }
 
-  private List<FolderEntry> folder() {
-    CheckpointSpec.Restore mode = requireNonNullElse(spec.restore(), CheckpointSpec.Restore.AUTO);
+  private List<FolderEntry> folder(Moment moment, Set<ObjectUri> going) {
     Map<String, FolderEntry> borrowed = new LinkedHashMap<>();
     if (own.save() == null && chosen.save() != null) {
       Set<String> wanted = chosen.files().keySet();
-      FolderPlan.of(chosen, mode, choice, List.of()).stream()
+      FolderPlan.of(chosen, new Moment(chosen), spec, Set.of()).stream()
           .filter(
               entry ->
                   entry.role() == Role.CHOSEN
@@ -219,21 +249,14 @@ public final class Survey {
           .forEach(entry -> borrowed.putIfAbsent(entry.path(), entry.withVersion(null)));
     }
     List<FolderEntry> folder = new ArrayList<>(borrowed.values());
-    // Another handler may be deleting these at this moment.
-    List<ObjectInfo> going =
-        spec.keep() == null ? List.of() : new Pruning(own.judge(), spec, choice).choose();
-    FolderPlan.of(own, mode, choice, going).stream()
+    FolderPlan.of(own, moment, spec, going).stream()
         .filter(entry -> !borrowed.containsKey(entry.path()))
         .forEach(folder::add);
-    Set<String> paths =
-        folder.stream()
-            .filter(entry -> entry.role() != Role.LEFT_OUT)
-            .map(FolderEntry::path)
-            .collect(Collectors.toSet());
     inherited()
         .forEach(
             (path, copy) -> {
-              if (!paths.contains(path)) {
+              if (folder.stream()
+                  .noneMatch(it -> it.path().equals(path) && it.role() != Role.LEFT_OUT)) {
                 folder.add(FolderEntry.of(copy, Role.OTHER).withVersion(null));
               }
             });

@@ -18,6 +18,7 @@ import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The one JSON dialect of everything that respot stores and sends, and its format version. */
@@ -25,11 +26,11 @@ public final class Json {
   /** The version of every document that holds nothing marked {@link Since}. */
   public static final int FORMAT_VERSION = 1;
 
-  public static final int LATEST_FORMAT_VERSION = 2;
+  public static final int LATEST_FORMAT_VERSION = 3;
 
   static final String VERSION_KEY = "formatVersion";
-  private static final byte[] STAMP =
-      ("{\"" + VERSION_KEY + "\":" + FORMAT_VERSION + ",").getBytes(UTF_8);
+  private static final Pattern STAMP =
+      Pattern.compile("\\{\"%s\":[1-%d],".formatted(VERSION_KEY, LATEST_FORMAT_VERSION));
 
   public static final ObjectMapper MAPPER =
       JsonMapper.builder()
@@ -96,7 +97,7 @@ public final class Json {
   public static <T> T read(byte[] bytes, Class<T> type, Object source) {
     try {
       // What this release wrote starts with its stamp, and needs no second pass.
-      if (!Arrays.equals(bytes, 0, Math.min(bytes.length, STAMP.length), STAMP, 0, STAMP.length)) {
+      if (!STAMP.matcher(new String(bytes, 0, Math.min(bytes.length, 32), UTF_8)).lookingAt()) {
         checkVersion(MAPPER.readTree(bytes).path(VERSION_KEY), source);
       }
       T document = MAPPER.readValue(bytes, type);

@@ -50,7 +50,7 @@ public final class Commands {
       record = record.withProgress(freshStart(spec, now));
     }
     return accepted(
-        record.withFolderUnchecked(spec.checkpoints() != null),
+        record.withFolderUnchecked(spec.namesFolder()),
         request,
         Kind.SUBMITTED,
         "The task was submitted.",
@@ -160,7 +160,7 @@ public final class Commands {
         Cleanup.unkeep(record, now)
             .comingTo(TaskState.RUNNING, "")
             .withUnreadSince(null)
-            .withFolderUnchecked(wanted.checkpoints() != null)
+            .withFolderUnchecked(wanted.namesFolder())
             .withBudgets(Budgets.FULL)
             .withSearch(record.search().found())
             .withProgress(progress)

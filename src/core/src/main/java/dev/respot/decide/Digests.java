@@ -2,6 +2,7 @@ package dev.respot.decide;
 
 import dev.respot.cloud.Hashes;
 import dev.respot.cloud.Json;
+import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskSpec;
 import java.util.Arrays;
 import java.util.Map;
@@ -26,9 +27,12 @@ public final class Digests {
 
   /** Takes a spec as it was parsed, before it is admitted. */
   public static Map<String, String> of(TaskSpec spec, String code) {
+    // Version 1 knew no default folder, and keeping one changes nothing that a task computes.
+    CheckpointSpec checkpoints =
+        CheckpointSpec.DEFAULT.equals(spec.checkpoints()) ? null : spec.checkpoints();
     return Map.of(
         VERSION_KEY, VERSION,
-        SETTINGS, digest(spec.program(), spec.checkpoints()),
+        SETTINGS, digest(spec.program(), checkpoints),
         CODE, code,
         MACHINES, digest(spec.machine(), spec.project(), spec.serviceAccount()),
         POLICY,

@@ -117,7 +117,7 @@ public record Reruns(
         cause.why()
             + (old != null && old.state() == TaskState.PAUSED ? "; it is no longer paused" : "")
             + (old != null && old.attempt() != null ? "; its running attempt is stopped" : "")
-            + (hasRun && entry.spec().checkpoints() != null
+            + (hasRun && entry.spec().canResume()
                 ? anew ? "; it starts from the beginning" : "; it goes on from its checkpoints"
                 : "");
     return new Step(entry, id, gate, cause.verb(), why, anew, old);

@@ -4,6 +4,7 @@ import dev.respot.backend.Unit;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.cloud.Since;
+import dev.respot.termination.Backlog;
 import dev.respot.termination.Milestones;
 import dev.respot.termination.Termination;
 import dev.respot.termination.Utilisation;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param milestones null until an agent has reported some
  * @param usage stored only once it has an end, since it changes with every heartbeat
  * @param outage why a part of its unit is away, while it waits for that
+ * @param backlog never stored, since it changes with every heartbeat
  */
 @RecordBuilder
 public record Attempt(
@@ -48,7 +50,8 @@ public record Attempt(
     @Nullable ResumeCheck resumeCheck,
     @Nullable Milestones milestones,
     @Nullable Utilisation usage,
-    @Since(2) @Nullable Termination outage)
+    @Since(2) @Nullable Termination outage,
+    @Nullable Backlog backlog)
     implements AttemptBuilder.With {
 
   public Attempt(
@@ -81,6 +84,7 @@ public record Attempt(
         pauses,
         revision,
         changedRegion,
+        null,
         null,
         null,
         null,

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * @param refused the first few newer ones that were not whole; the manifest has them all
  * @param resumeCheck null without evidence; see {@link #resumed}
  * @param usdPerHour on its own capacity, if that alone is known, so that {@code price} is null
+ * @param lastResultAt when it finished its last result, if it made some and no checkpoints
  */
 @RecordBuilder
 public record AttemptSummary(
@@ -55,7 +56,8 @@ public record AttemptSummary(
     @Nullable ResumeCheck resumeCheck,
     @Nullable Milestones milestones,
     @Nullable Double usdPerHour,
-    @Nullable Utilisation usage)
+    @Nullable Utilisation usage,
+    @Nullable Instant lastResultAt)
     implements AttemptSummaryBuilder.With {
   /** Bounds the summary of a large gang, whose lost units come first. */
   private static final int MAX_UNITS = 4;
@@ -97,6 +99,7 @@ public record AttemptSummary(
         null,
         null,
         null,
+        null,
         null);
   }
 
@@ -128,7 +131,8 @@ public record AttemptSummary(
         attempt.resumeCheck(),
         attempt.milestones(),
         price == null ? offer.quote().usdPerHour(offer.capacity()) : null,
-        attempt.usage());
+        attempt.usage(),
+        null);
   }
 
   /** Empty for an attempt that was given no checkpoint. */

@@ -59,11 +59,11 @@ public record Budgets(
       return Optional.of("policy.maxFailures is " + policy.maxFailures());
     } else if (faults > policy.maxFaults()) {
       return Optional.of(
-          "that makes %d faults with no new checkpoint, and policy.maxFaults is %d"
+          "that makes %d faults with no new checkpoint or result, and policy.maxFaults is %d"
               .formatted(faults, policy.maxFaults()));
     } else if (fruitless >= policy.maxPreemptionsWithoutProgress()) {
       return Optional.of(
-          "%d attempts in a row brought no new checkpoint (policy.maxPreemptionsWithoutProgress)"
+          "%d attempts in a row brought no new checkpoint or result (policy.maxPreemptionsWithoutProgress)"
               .formatted(fruitless));
     }
     return Optional.empty();

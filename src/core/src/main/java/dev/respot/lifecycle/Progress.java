@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.checkpoint.Artifact;
 import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.Findings;
+import dev.respot.checkpoint.Results;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.checkpoint.save.Position;
 import io.soabase.recordbuilder.core.RecordBuilder;
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * @param advancedAt when a new one was last seen
  * @param crashedFrom the id of a checkpoint from which the task has crashed early once
  * @param savedBytes the size of {@code latest}
+ * @param results the most that any survey has found; null for none
+ * @param resultsAt when more were last seen while a command ran
+ * @param storedBytes in its folder at the last survey, and in its outputs
  */
 @RecordBuilder
 public record Progress(
@@ -31,7 +35,10 @@ public record Progress(
     @Nullable String crashedFrom,
     Choice choice,
     Effort effort,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) long savedBytes)
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) long savedBytes,
+    @Nullable Results results,
+    @Nullable Instant resultsAt,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) long storedBytes)
     implements ProgressBuilder.With {
   public static final Progress NONE =
       new Progress(null, null, null, null, Choice.NEWEST, Effort.NONE);
@@ -43,11 +50,14 @@ public record Progress(
       @Nullable String crashedFrom,
       Choice choice,
       Effort effort) {
-    this(latest, advancedAt, surveyedAt, crashedFrom, choice, effort, 0);
+    this(latest, advancedAt, surveyedAt, crashedFrom, choice, effort, 0, null, null, 0);
   }
 
   public Progress surveyed(Findings findings, Instant now) {
-    Progress seen = withSurveyedAt(now);
+    Progress seen =
+        withSurveyedAt(now)
+            .withStoredBytes(findings.storedBytes())
+            .withResults(hasMoreResults(findings) ? findings.results() : results);
     if (findings.resume() == null) {
       return seen;
     }
@@ -61,13 +71,18 @@ public record Progress(
     Progress seen = surveyed(findings, now);
     ResumePoint found = findings.resume();
     Instant startedAt = attempt.startedAt();
-    if (found == null || startedAt == null || !isAhead(found, latest)) {
+    if (startedAt == null) {
+      return seen;
+    }
+    // Results stand in for checkpoints only where the command makes none.
+    boolean hasWorked = hasMoreResults(findings) && findings.results().lastAt() != null;
+    seen = seen.withResultsAt(hasMoreResults(findings) ? now : resultsAt);
+    if (!hasWorked && !isAhead(found, latest)) {
       return seen;
     }
     Instant until = attempt.end() == null ? now : attempt.end().at();
-    long gained =
-        requireNonNullElse(found.step(), 0L)
-            - (latest == null ? 0 : requireNonNullElse(latest.step(), 0L));
+    long gained = isAhead(found, latest) ? stepOf(found) - stepOf(latest) : 0;
+    seen = hasWorked ? seen.withAdvancedAt(now) : seen;
     Instant lookedBefore =
         Collections.min(List.of(requireNonNullElse(surveyedAt, startedAt), until));
     return seen.withEffort(effort.saved(startedAt, lookedBefore, until, gained));
@@ -92,6 +107,21 @@ public record Progress(
 
   public static boolean isAhead(@Nullable ResumePoint point, @Nullable ResumePoint of) {
     return point != null && (of == null || point.isAheadOf(of));
+  }
+
+  /** Whether the attempt has finished more results than any before it, by this last survey. */
+  public boolean hasResultsOf(Attempt attempt, @Nullable Findings last) {
+    return attempt.startedAt() != null
+        && ((last != null && hasMoreResults(last))
+            || (resultsAt != null && resultsAt.isAfter(attempt.beganAt())));
+  }
+
+  private boolean hasMoreResults(Findings findings) {
+    return findings.results().isAheadOf(requireNonNullElse(results, Results.NONE));
+  }
+
+  private static long stepOf(@Nullable ResumePoint point) {
+    return point == null ? 0 : requireNonNullElse(point.step(), 0L);
   }
 
   /** A save that counts only epochs may be one of several in the same epoch, and no stall. */

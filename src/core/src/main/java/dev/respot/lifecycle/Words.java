@@ -5,6 +5,10 @@ import dev.respot.checkpoint.ResumePoint;
 
 /** Phrases that several messages share. */
 public final class Words {
+  /** Follows the news that a command starts again on a clean folder. */
+  public static final String RESTORE_ANYTHING =
+      "To get back whatever it wrote, set checkpoints.localDir to . (a dot).";
+
   private Words() {}
 
   public static String checkpoint(ResumePoint point) {

@@ -2,8 +2,10 @@ package dev.respot.reconcile;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.backend.Backends;
 import dev.respot.backend.Unit;
+import dev.respot.checkpoint.Inventory;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.cloud.Since;
@@ -34,6 +36,8 @@ import org.jspecify.annotations.Nullable;
  * @param next in revoked orders: those of the attempt that follows, less its checkpoint. Its
  *     machines may prepare by them, and must wait for their own to restore or train
  * @param usage the folder for each member's series of samples
+ * @param automatic the task named no folder, so its outputs take the mirror's place
+ * @param rest where the files go that the command wrote outside {@code localDir}
  */
 @RecordBuilder
 public record Orders(
@@ -59,7 +63,10 @@ public record Orders(
     @Nullable Orders next,
     @Nullable ObjectUri outputs,
     @Nullable Map<String, ObjectUri> producers,
-    @Nullable ObjectUri usage)
+    @Nullable ObjectUri usage,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean automatic,
+    @Nullable List<String> exclude,
+    @Nullable ObjectUri rest)
     implements OrdersBuilder.With {
 
   public Orders(
@@ -103,6 +110,9 @@ public record Orders(
         null,
         null,
         null,
+        null,
+        null,
+        false,
         null,
         null);
   }
@@ -167,7 +177,10 @@ public record Orders(
             ? null
             : paths.outputs(record.id(), attempt.number()),
         producers(record, paths),
-        paths.usage(record.id(), attempt.number()));
+        paths.usage(record.id(), attempt.number()),
+        checkpoints != null && checkpoints.isAutomatic(),
+        checkpoints == null ? null : checkpoints.exclude(),
+        checkpoints == null ? null : Inventory.rest(checkpoints, record.id()));
   }
 
   private static @Nullable Map<String, ObjectUri> producers(TaskRecord record, Paths paths) {

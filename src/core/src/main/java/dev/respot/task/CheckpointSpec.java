@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  * @param keep how many whole checkpoints to keep; null keeps them all
  * @param startFrom another run's output, used until this task has a checkpoint of its own
  * @param restore null for {@code AUTO}
+ * @param exclude patterns of the files that are not kept
+ * @param implied what the task's file left to respot, if anything
  */
 @RecordBuilder
 public record CheckpointSpec(
@@ -29,10 +31,22 @@ public record CheckpointSpec(
     @Nullable String marker,
     @Nullable Integer keep,
     @Nullable ObjectUri startFrom,
-    @Since(2) @Nullable Restore restore)
+    @Since(2) @Nullable Restore restore,
+    @Since(3) @Nullable List<String> exclude,
+    @Since(3) @Nullable Implied implied)
     implements CheckpointSpecBuilder.With {
   public static final String AUTO = "auto";
   public static final String CUSTOM = "custom";
+
+  /** As {@code localDir}: the whole working directory. */
+  public static final String WORKDIR = ".";
+
+  /** Stands for an implied {@code uri} until the deployment admits the task. */
+  public static final ObjectUri UNPLACED = new ObjectUri("deployment", "");
+
+  /** That of a task whose file has no {@code checkpoints}. */
+  public static final CheckpointSpec DEFAULT =
+      at(UNPLACED).withLocalDir(WORKDIR).withImplied(Implied.URI_AND_LOCAL_DIR);
 
   /** How much of {@code localDir} comes back. */
   public enum Restore {
@@ -43,19 +57,21 @@ public record CheckpointSpec(
     CHOSEN
   }
 
-  public CheckpointSpec(
-      ObjectUri uri,
-      String layout,
-      @Nullable String localDir,
-      @Nullable String pattern,
-      List<String> required,
-      @Nullable String marker,
-      @Nullable Integer keep,
-      @Nullable ObjectUri startFrom) {
-    this(uri, layout, localDir, pattern, required, marker, keep, startFrom, null);
+  /** What respot chose. */
+  public enum Implied {
+    /** A folder of the task's own in the deployment's bucket. */
+    URI,
+    /** That, and the working directory, which comes back only with a proven checkpoint. */
+    URI_AND_LOCAL_DIR
   }
 
   public static CheckpointSpec at(ObjectUri uri) {
-    return new CheckpointSpec(uri.asFolder(), AUTO, null, null, List.of(), null, null, null);
+    return new CheckpointSpec(
+        uri.asFolder(), AUTO, null, null, List.of(), null, null, null, null, null, null);
+  }
+
+  /** Whether the task named no folder, so that nothing says that it can resume. */
+  public boolean isAutomatic() {
+    return implied == Implied.URI_AND_LOCAL_DIR;
   }
 }

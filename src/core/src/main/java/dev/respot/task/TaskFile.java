@@ -56,9 +56,9 @@ public final class TaskFile {
     Regions regions = regions(task, machine);
     MachineWarnings.of(machine).forEach(warnings);
     CheckpointSpec checkpoints =
-        task.get("checkpoints")
-            .map(field -> CheckpointKeys.read(field, name, layouts))
-            .orElse(null);
+        task.get("checkpoints").isPresent()
+            ? CheckpointKeys.read(task.require("checkpoints", ""), name, layouts)
+            : machine instanceof AdoptedSpec ? null : CheckpointSpec.DEFAULT;
     MachineWarnings.ofCheckpoints(machine, checkpoints).ifPresent(warnings);
     if (machine instanceof AdoptedSpec adopted) {
       checkAdopted(task, policy, adopted, checkpoints);
@@ -88,8 +88,7 @@ public final class TaskFile {
             task.get("workdir").map(Field::text).orElse(null),
             machine instanceof AdoptedSpec
                 ? Program.NONE
-                : ProgramKeys.read(
-                    task, job, checkpoints == null ? null : checkpoints.localDir(), warnings),
+                : ProgramKeys.read(task, job, checkpoints, warnings),
             machine,
             zones,
             task.get("project").map(TaskFile::project).orElse(null),
@@ -191,7 +190,8 @@ public final class TaskFile {
           TaskName.forMachine(vm.name()));
     } else if (checkpoints != null && checkpoints.localDir() != null) {
       throw task.require("checkpoints", "")
-          .error("an existing VM has no agent to upload localDir; remove it");
+          .error(
+              "an existing VM has no agent to upload a folder; give only the uri that it saves to");
     }
   }
 

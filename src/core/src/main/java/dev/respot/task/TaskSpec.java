@@ -99,4 +99,14 @@ public record TaskSpec(
   private static boolean isOpen(MachineSpec machine, @Nullable Regions regions) {
     return regions != null || machine.requirements().isPresent();
   }
+
+  /** Whether its file gives {@code checkpoints.uri}, which another task might give too. */
+  public boolean namesFolder() {
+    return checkpoints != null && checkpoints.implied() == null;
+  }
+
+  /** Whether its file says where its command saves. */
+  public boolean canResume() {
+    return checkpoints != null && !checkpoints.isAutomatic();
+  }
 }

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param error why the agent could not do its own work, such as the final upload
  * @param readCheckpoint the command has read the checkpoint that was restored for it
  * @param usage null until the command has been sampled
+ * @param backlog in a heartbeat, while files are on their way to the bucket
  */
 @RecordBuilder
 public record Report(
@@ -42,7 +43,8 @@ public record Report(
     List<String> lastLines,
     boolean readCheckpoint,
     @Nullable Milestones milestones,
-    @Nullable Utilisation usage)
+    @Nullable Utilisation usage,
+    @Nullable Backlog backlog)
     implements ReportBuilder.With {
 
   /** {@code ENDED} is a promise that this member writes nothing more in this attempt. */
@@ -91,6 +93,7 @@ public record Report(
         errorIsTransient,
         lastLines,
         false,
+        null,
         null,
         null);
   }

@@ -79,8 +79,12 @@ final class GoodputAdvice {
   }
 
   private static String onLostWork(TaskSpec spec, List<AttemptSummary> attempts, Duration running) {
-    if (spec.checkpoints() == null) {
-      return "Add checkpoints, so that an attempt goes on from the last save.";
+    if (!spec.canResume() && attempts.stream().allMatch(it -> it.checkpoint() == null)) {
+      return "Have the command save its state, and set checkpoints.localDir to where it does.";
+    }
+    if (attempts.stream().allMatch(it -> it.checkpoint() == null)
+        && attempts.stream().anyMatch(it -> it.lastResultAt() != null)) {
+      return "Only finished files come back, so write the results in smaller pieces.";
     }
     return attempts.size() > 1 && attempts.stream().allMatch(it -> it.resumedFrom() == null)
         ? "No attempt had a checkpoint; see that the trainer saves early, and where checkpoints says."

@@ -69,6 +69,12 @@ final class NextStepText {
       return "It has no checkpoints, so if its machine is lost it starts over.";
     }
     ResumePoint latest = record.progress().latest();
+    if (latest == null && !record.spec().canResume()) {
+      return "No proven checkpoint has been seen, so if its machine is lost it starts again on a clean folder. "
+          + Words.RESTORE_ANYTHING;
+    } else if (latest == null && record.progress().results() != null) {
+      return "If its machine is lost, it gets its folder back.";
+    }
     return "If its machine is lost, it goes on from "
         + (latest == null
             ? "its newest whole checkpoint; none has been seen yet."

@@ -11,6 +11,7 @@ import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.ResumeCheck;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.termination.Backlog;
 import dev.respot.termination.Termination;
 import dev.respot.termination.Utilisation;
 import java.time.Duration;
@@ -51,6 +52,9 @@ public final class StatusJson {
         "waitingFor",
         Json.MAPPER.valueToTree(task.blockers().stream().map(Blocker::name).toList()));
     status.put("step", record.progress().latestStep().orElse(null));
+    status.put("storedBytes", record.progress().storedBytes());
+    status.put("unsentBytes", task.backlog().map(Backlog::bytes).orElse(0L));
+    status.put("behindSeconds", task.backlog().map(Backlog::seconds).orElse(0L));
     status.put("lastError", task.history().lastError().orElse(null));
     ObjectNode settings = status.putObject("settings");
     TaskSettings.of(record.spec()).forEach(settings::put);

@@ -23,6 +23,7 @@ import dev.respot.reconcile.store.Stores;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskName;
 import dev.respot.task.TaskState;
+import dev.respot.termination.Backlog;
 import dev.respot.termination.Report;
 import dev.respot.termination.Utilisation;
 import java.time.Instant;
@@ -36,6 +37,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The one way in which commands and pages read a deployment's tasks. It changes nothing. */
 public record TaskQueries(Ports ports, Settings settings, Stores stores) {
@@ -68,7 +70,13 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
             .reports()
             .read(settings.paths().heartbeats(record.id(), attempt.number()), record.reportKey());
     return record.withAttempt(
-        attempt.withUsage(Utilisation.ofAll(Report.usageByMember(beats.values()).values())));
+        attempt
+            .withUsage(Utilisation.ofAll(Report.usageByMember(beats.values()).values()))
+            .withBacklog(
+                beats.values().stream()
+                    .flatMap(beat -> Stream.ofNullable(beat.backlog()))
+                    .reduce(Backlog::and)
+                    .orElse(null)));
   }
 
   /** Any machine can write there, so what is no such series is passed over. */

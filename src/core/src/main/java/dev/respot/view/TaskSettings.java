@@ -3,6 +3,7 @@ package dev.respot.view;
 import static java.util.stream.Collectors.joining;
 
 import dev.respot.cloud.Durations;
+import dev.respot.task.CheckpointSpec;
 import dev.respot.task.Policy;
 import dev.respot.task.Program;
 import dev.respot.task.TaskSpec;
@@ -11,6 +12,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The settings that a task runs with, in words and by their keys. */
@@ -44,7 +46,12 @@ public final class TaskSettings {
     settings.put("machines", spec.machine().describe());
     settings.put("zones", spec.zones());
     settings.put("regions", spec.regions() == null ? null : spec.regions().prefixes());
-    settings.put("checkpoints", spec.checkpoints() == null ? null : spec.checkpoints().uri());
+    settings.put(
+        "checkpoints",
+        Optional.ofNullable(spec.checkpoints())
+            .map(CheckpointSpec::uri)
+            .filter(uri -> !uri.equals(CheckpointSpec.UNPLACED))
+            .orElse(null));
     settings.put("resume.args", Formats.words(program.resumeArgs()));
     settings.put("policy", policy(spec.policy()));
     settings.put("deadline", spec.economy().deadline());

@@ -3,12 +3,14 @@ package dev.respot.view;
 import static java.util.Comparator.comparing;
 
 import dev.respot.cloud.ObjectUri;
+import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.Effort;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.TaskHistory;
+import dev.respot.termination.Backlog;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -43,6 +45,11 @@ public record TaskView(
         .min(comparing(blocker -> blocker.state() != null && !blocker.state().isAtRest()))
         .map(Blocker::next)
         .orElseGet(() -> NextStepText.of(record(), now));
+  }
+
+  /** While finished files are on their way to the bucket. */
+  public Optional<Backlog> backlog() {
+    return Optional.ofNullable(record().attempt()).map(Attempt::backlog);
   }
 
   /** With no manifest read, which only checkpoints of release 0.1.0 need for their time. */

@@ -132,11 +132,14 @@ public final class TimeBreakdown {
     return spans;
   }
 
-  /** When the attempt's newest checkpoint was saved, if it made one and the time is known. */
+  /** When the attempt saved its last checkpoint or result, if it did and the time is known. */
   public Optional<Instant> savedAt(AttemptSummary attempt) {
-    return Optional.ofNullable(attempt.checkpoint())
-        .map(ResumePoint::position)
-        .map(Position::savedAt)
+    return Optional.ofNullable(attempt.lastResultAt())
+        .or(
+            () ->
+                Optional.ofNullable(attempt.checkpoint())
+                    .map(ResumePoint::position)
+                    .map(Position::savedAt))
         .or(
             () ->
                 Optional.ofNullable(manifests.get(attempt.number())).map(ManifestSummary::savedAt))
@@ -172,8 +175,9 @@ public final class TimeBreakdown {
 
   private static boolean progressed(AttemptSummary attempt) {
     ResumePoint from = attempt.resumedFrom();
-    return attempt.checkpoint() != null
-        && (from == null || !from.id().equals(attempt.checkpoint().id()));
+    return attempt.lastResultAt() != null
+        || (attempt.checkpoint() != null
+            && (from == null || !from.id().equals(attempt.checkpoint().id())));
   }
 
   private static Duration total(List<Span> spans) {

@@ -2,13 +2,16 @@ package dev.respot.checkpoint;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -19,7 +22,9 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
 
 /**
  * A bucket in memory that counts requests. Paths are below {@link #ROOT}; each put takes a second.
@@ -89,6 +94,28 @@ class Bucket implements ObjectStore {
     objects.put(object.uri().name(), new Stored(object, ByteBuffer.wrap(bytes)));
   }
 
+  /** Makes it as if an agent had uploaded every object, and had last seen those files. */
+  void recordState(Predicate<String> isOnDisk) throws IOException {
+    long nanos = now.getEpochSecond() * 1_000_000_000;
+    String version = "uid.1.0.1@" + nanos;
+    List<Map<String, Object>> entries = new ArrayList<>();
+    for (String path : paths()) {
+      Stored stored = objects.get(ROOT.name() + path);
+      ObjectInfo it = stored.info();
+      Map<String, String> stamp = Map.of("respot-version", version, "respot-mtime", "" + nanos);
+      ObjectInfo stamped = new ObjectInfo(it.uri(), it.size(), it.generation(), now, null, stamp);
+      objects.put(it.uri().name(), new Stored(stamped, stored.bytes()));
+      if (isOnDisk.test(path)) {
+        entries.add(Map.of("path", path, "version", version, "written", nanos, "size", it.size()));
+      }
+    }
+    ByteArrayOutputStream zipped = new ByteArrayOutputStream();
+    try (OutputStream out = new GZIPOutputStream(zipped)) {
+      out.write(Json.bytes(Map.of("formatVersion", Json.FORMAT_VERSION, "entries", entries)));
+    }
+    put(".respot/states/" + version + "-0-0", zipped.toByteArray());
+  }
+
   Bucket remove(String path) {
     Objects.requireNonNull(objects.remove(ROOT.name() + path), path);
     return this;
@@ -102,8 +129,21 @@ class Bucket implements ObjectStore {
     return objects.keySet().stream().map(name -> name.replaceFirst("^run/", "")).toList();
   }
 
+  /** As a handler does, with the pointer that a manifest would name. */
+  Findings survey(CheckpointSpec spec, Choice choice) {
+    return Survey.read(this, spec, choice).withPointerIn(this);
+  }
+
+  void prune(CheckpointSpec spec, Choice choice) {
+    Mirror.noteAbandoned(this, spec.uri(), choice.abandonedPeriods());
+    Survey.ofAttempt(this, spec, choice)
+        .outdated()
+        .all()
+        .forEach(object -> delete(object.uri(), object.generation()));
+  }
+
   Findings survey() {
-    return Survey.take(this, AUTO, Choice.NEWEST);
+    return survey(AUTO, Choice.NEWEST);
   }
 
   @Override

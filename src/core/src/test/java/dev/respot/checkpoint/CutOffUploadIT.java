@@ -60,7 +60,7 @@ class CutOffUploadIT {
       apply(event, bucket);
       ResumePoint unpruned = pruning ? Survey.resumePoint(bucket, spec, Choice.NEWEST) : null;
       if (pruning) {
-        Survey.prune(bucket, spec, Choice.NEWEST);
+        bucket.prune(spec, Choice.NEWEST);
       }
       Findings found = Survey.beforeAttempt(bucket, spec, Choice.NEWEST);
       if (pruning) {

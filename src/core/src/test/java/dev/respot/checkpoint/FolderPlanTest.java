@@ -4,10 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.checkpoint.FolderEntry.Role;
 import dev.respot.cloud.ObjectInfo;
+import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.CheckpointSpec.Restore;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -20,20 +23,15 @@ class FolderPlanTest {
   @BeforeEach
   void saveFourTimesAndTearTheFifth() {
     bucket.put("run_id.txt", "abc").putWhole("", "best.pt");
-    for (int step = 1; step <= 5; step++) {
-      bucket.putWhole("step_" + step + "/", "model.pt", "optimizer.pt");
-      // A film is never probed, so it needs a size and no bytes.
-      bucket.put(
-          new ObjectInfo(
-              Bucket.ROOT.resolve("step_" + step + "/film.mp4"),
-              LARGE,
-              1,
-              bucket.now,
-              null,
-              Map.of()),
-          new byte[0]);
-    }
+    IntStream.rangeClosed(1, 5).forEach(this::save);
     bucket.put("step_5/optimizer.pt", "").put("latest", "step_5");
+  }
+
+  private void save(int step) {
+    bucket.putWhole("step_" + step + "/", "model.pt", "optimizer.pt");
+    // A film is never probed, so it needs a size and no bytes.
+    ObjectUri film = Bucket.ROOT.resolve("step_" + step + "/film.mp4");
+    bucket.put(new ObjectInfo(film, LARGE, 1, bucket.now, null, Map.of()), new byte[0]);
   }
 
   private List<FolderEntry> folder(Restore mode, Choice choice) {
@@ -53,6 +51,17 @@ class FolderPlanTest {
   void olderSavesComeBackNewestFirstWithinTheBudget() {
     assertThat(restored(Restore.AUTO, Choice.NEWEST))
         .containsExactlyInAnyOrder("step_4", "step_3", "step_2", "best.pt", "run_id.txt", "latest");
+  }
+
+  @Test
+  void thoseThatTheTrainerHasYetToRotateOutComeBackBeyondIt() throws IOException {
+    bucket.remove("latest");
+    IntStream.rangeClosed(5, 7).forEach(this::save);
+    bucket.recordState(path -> !path.startsWith("step_2/"));
+
+    assertThat(restored(Restore.AUTO, Choice.NEWEST))
+        .contains("step_7", "step_6", "step_5", "step_4", "step_3")
+        .doesNotContain("step_2", "step_1");
   }
 
   @Test

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.respot.cloud.ObjectInfo;
+import dev.respot.cloud.ObjectStore;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class LiveFolderTest {
@@ -27,14 +29,33 @@ class LiveFolderTest {
 
   @Test
   void aSaveThatChangesUnderTheLookIsListedAgain() {
-    assertThat(LiveFolder.read(rewritten(LiveFolder.MAX_LOOKS - 1)::survey).resume().step())
-        .isEqualTo(7);
+    assertThat(rewritten(LiveFolder.MAX_LOOKS - 1).survey().resume().step()).isEqualTo(7);
   }
 
   @Test
   void aFolderThatNeverRestsIsReported() {
-    assertThatThrownBy(() -> LiveFolder.read(rewritten(LiveFolder.MAX_LOOKS)::survey))
+    assertThatThrownBy(rewritten(LiveFolder.MAX_LOOKS)::survey)
         .hasMessageEndingWith("the folder keeps changing, so try again");
+  }
+
+  @Test
+  void whatTheAgentOverwritesUnderTheLookIsReadFromTheCopyThatItKept() {
+    Map<String, String> uploaded = Map.of("respot-version", "uid.1.0.1@1", "respot-mtime", "1");
+    byte[] save = Samples.whole("last.ckpt");
+    Bucket bucket =
+        new Bucket() {
+          @Override
+          public byte[] readRange(ObjectInfo object, long offset, int length) {
+            if (object.uri().equals(ROOT.resolve("last.ckpt"))) {
+              put(".respot/kept/last.ckpt@" + object.generation(), save);
+              write(object.uri(), save, uploaded, ANY);
+            }
+            return super.readRange(object, offset, length);
+          }
+        };
+    bucket.write(Bucket.ROOT.resolve("last.ckpt"), save, uploaded, ObjectStore.ANY);
+
+    assertThat(bucket.survey().resume().path()).isEqualTo("last.ckpt");
   }
 
   @Test
@@ -42,6 +63,6 @@ class LiveFolderTest {
     Bucket bucket = rewritten(0);
     bucket.failAt = 1;
 
-    assertThatThrownBy(() -> LiveFolder.read(bucket::survey)).hasMessage("injected");
+    assertThatThrownBy(bucket::survey).hasMessage("injected");
   }
 }

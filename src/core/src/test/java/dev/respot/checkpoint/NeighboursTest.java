@@ -25,7 +25,7 @@ class NeighboursTest {
   private final Bucket bucket = new Bucket();
 
   private void prune() {
-    Survey.prune(bucket, Bucket.AUTO.withKeep(1), Choice.NEWEST);
+    bucket.prune(Bucket.AUTO.withKeep(1), Choice.NEWEST);
   }
 
   private Findings named(String path) {
@@ -37,7 +37,8 @@ class NeighboursTest {
     bucket.putWhole("a1/", ".respot/sent/x", "ckpt_1.pt", "ckpt_2.pt", "optimizer.pt");
     bucket.putWhole("b/", ".respot/sent/x", "deeper/ckpt_1.pt", "deeper/ckpt_2.pt");
     assertThat(bucket.survey()).isEqualTo(Findings.NONE);
-    assertThat(Survey.artifacts(bucket, Bucket.AUTO)).isEmpty();
+    assertThat(Inventory.of(bucket, Bucket.AUTO, Choice.NEWEST, Survey.MAX_ARTIFACTS).files())
+        .isEmpty();
     bucket.putWhole("a2/", "model.pt", "optimizer.pt").putWhole("a3/", "model.pt", "optimizer.pt");
     prune();
     assertThat(bucket.deleted).containsExactlyInAnyOrder("a2/model.pt", "a2/optimizer.pt");
@@ -72,12 +73,48 @@ class NeighboursTest {
   }
 
   @Test
-  void lightningsVersionsAreOneRunAndOnlyTheChosenOneIsPruned() {
+  void ofStagesAndFoldsInOneFolderTheLastIsResumed() {
+    Bucket folds = new Bucket();
+    for (String name :
+        List.of("fold0_epoch2.pt", "fold0_epoch3.pt", "fold1_epoch1.pt", "fold1_epoch2.pt")) {
+      folds.now = folds.now.plusSeconds(3600);
+      folds.putWhole("", name);
+    }
+    for (String name :
+        List.of(
+            "stage1_step_100.pt", "stage1_step_200.pt", "stage2_step_10.pt", "stage2_step_20.pt")) {
+      bucket.now = bucket.now.plusSeconds(3600);
+      bucket.putWhole("", name);
+    }
+    assertThat(folds.survey().resume().path()).isEqualTo("fold1_epoch2.pt");
+    assertThat(bucket.survey().resume().path()).isEqualTo("stage2_step_20.pt");
+  }
+
+  @Test
+  void aJobsNumberedResultsDoNotHideTheCheckpointsBelowThem() {
+    bucket.putWhole("", "frame_1.pt", "frame_2.pt").putWhole("out/", "ckpt_1.pt", "ckpt_2.pt");
+    assertThat(bucket.survey().resume().path()).isEqualTo("out/ckpt_2.pt");
+  }
+
+  @Test
+  void lightningsVersionsAreOneRunForKeepToo() {
     bucket.putWhole("version_0/checkpoints/", "step=1.ckpt", "step=2.ckpt");
     bucket.putWhole("version_1/checkpoints/", "step=3.ckpt", "step=4.ckpt");
     prune();
     assertThat(bucket.survey().resume().step()).isEqualTo(4);
-    assertThat(bucket.deleted).containsExactly("version_1/checkpoints/step=3.ckpt");
+    assertThat(bucket.deleted)
+        .containsExactly(
+            "version_1/checkpoints/step=3.ckpt",
+            "version_0/checkpoints/step=2.ckpt",
+            "version_0/checkpoints/step=1.ckpt");
+  }
+
+  @Test
+  void butAVersionThatReachedTheSameStepIsAnotherFold() {
+    bucket.putWhole("version_0/checkpoints/", "step=9.ckpt");
+    bucket.putWhole("version_1/checkpoints/", "step=9.ckpt");
+    prune();
+    assertThat(bucket.deleted).isEmpty();
   }
 
   @Test

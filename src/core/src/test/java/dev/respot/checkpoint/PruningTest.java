@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class PruningTest {
@@ -15,7 +15,7 @@ class PruningTest {
   @Test
   void withoutKeepNothingOfTheUsersGoes() {
     bucket.save("", 1, 2, 3);
-    Survey.prune(bucket, CUSTOM.withLocalDir("out"), Choice.NEWEST);
+    bucket.prune(CUSTOM.withLocalDir("out"), Choice.NEWEST);
     assertThat(bucket.deleted).isEmpty();
   }
 
@@ -23,22 +23,42 @@ class PruningTest {
   void onlyWholeSavesCountAndTheMarkerGoesFirst() {
     bucket.save("", 1, 2, 3);
     bucket.put("step-4/A", "still being written").put("notes.txt", "mine");
-    Survey.prune(bucket, CUSTOM.withKeep(2), Choice.NEWEST);
+    bucket.prune(CUSTOM.withKeep(2), Choice.NEWEST);
     assertThat(bucket.deleted).containsExactly("step-1/DONE", "step-1/A");
+  }
+
+  @Test
+  void modelsThatEndAtTheSameStepAreNotOneRunsCheckpoints() {
+    for (int width : List.of(16, 32, 64)) {
+      bucket.put(
+          "ckpt_width_" + width + ".pt", Samples.torch(1, 1, Map.of("optimizer", 1, "step", 9)));
+    }
+    assertThat(bucket.survey().resume().guessed()).isFalse();
+    bucket.prune(Bucket.AUTO.withKeep(1), Choice.NEWEST);
+    assertThat(bucket.deleted).isEmpty();
+  }
+
+  @Test
+  void aNameAloneProvesNoCheckpoint() {
+    for (int number : List.of(1, 2, 3)) {
+      bucket.put("checkpoint_" + number + ".pt", Samples.torch(1, 1, Map.of("layer", 1)));
+    }
+    bucket.prune(Bucket.AUTO.withKeep(1), Choice.NEWEST);
+    assertThat(bucket.deleted).isEmpty();
   }
 
   @Test
   void aSaveThatIsSetAsideDoesNotCount() {
     bucket.save("", 1, 2, 3);
-    String id = Survey.take(bucket, CUSTOM, Choice.NEWEST).resume().id();
-    Survey.prune(bucket, CUSTOM.withKeep(1), new Choice(List.of(id), null));
+    String id = bucket.survey(CUSTOM, Choice.NEWEST).resume().id();
+    bucket.prune(CUSTOM.withKeep(1), new Choice(List.of(id), null));
     assertThat(bucket.deleted).containsExactly("step-1/DONE", "step-1/A");
   }
 
   @Test
   void aStepBackKeepsTheChosenSaveAndThoseMadeSince() {
     bucket.save("", 1, 8, 9, 2);
-    Survey.prune(bucket, CUSTOM.withKeep(1), new Choice(List.of(), 1L));
+    bucket.prune(CUSTOM.withKeep(1), new Choice(List.of(), 1L));
     assertThat(bucket.deleted).containsExactly("step-8/DONE", "step-8/A");
   }
 
@@ -46,9 +66,9 @@ class PruningTest {
   void startFromIsNeverDeletedEvenBelowTheTasksOwnRoot() {
     bucket.save("", 1, 10, 11);
     CheckpointSpec spec = CUSTOM.withKeep(1);
-    Survey.prune(bucket, spec.withStartFrom(Bucket.ROOT), Choice.NEWEST);
+    bucket.prune(spec.withStartFrom(Bucket.ROOT), Choice.NEWEST);
     assertThat(bucket.deleted).isEmpty();
-    Survey.prune(bucket, spec.withStartFrom(Bucket.ROOT.resolve("step-1/")), Choice.NEWEST);
+    bucket.prune(spec.withStartFrom(Bucket.ROOT.resolve("step-1/")), Choice.NEWEST);
     assertThat(bucket.deleted).containsExactly("step-10/DONE", "step-10/A");
   }
 
@@ -57,10 +77,10 @@ class PruningTest {
     bucket.save("", 1, 2);
     ObjectUri top = new ObjectUri(Bucket.ROOT.bucket(), "");
     CheckpointSpec spec = CUSTOM.withUri(top).withPattern("run/step-{step}").withKeep(1);
-    Survey.prune(bucket, spec.withStartFrom(top), Choice.NEWEST);
+    bucket.prune(spec.withStartFrom(top), Choice.NEWEST);
     assertThat(bucket.deleted).isEmpty();
 
-    Survey.prune(bucket, spec, Choice.NEWEST);
+    bucket.prune(spec, Choice.NEWEST);
     assertThat(bucket.deleted).containsExactly("step-1/DONE", "step-1/A");
   }
 
@@ -69,7 +89,7 @@ class PruningTest {
     for (int step = 1; step <= 3; step++) {
       bucket.saveHuggingFace(step, ", \"best_model_checkpoint\": \"out/checkpoint-1\"");
     }
-    Survey.prune(bucket, Bucket.AUTO.withKeep(1), Choice.NEWEST);
+    bucket.prune(Bucket.AUTO.withKeep(1), Choice.NEWEST);
     assertThat(bucket.deleted).hasSize(5).allMatch(path -> path.startsWith("checkpoint-2/"));
     assertThat(bucket.survey().restore()).hasSize(10);
   }
@@ -77,11 +97,11 @@ class PruningTest {
   @Test
   void aSaveThatIsNamedBestStaysUnlessThereIsNoOtherKind() {
     bucket.putWhole("", "best-step=1.ckpt", "step=2.ckpt", "step=3.ckpt");
-    Survey.prune(bucket, Bucket.AUTO.withKeep(1), Choice.NEWEST);
+    bucket.prune(Bucket.AUTO.withKeep(1), Choice.NEWEST);
     assertThat(bucket.deleted).containsExactly("step=2.ckpt");
 
     Bucket onlyBest = new Bucket().putWhole("", "best-step=1.ckpt", "best-step=2.ckpt");
-    Survey.prune(onlyBest, Bucket.AUTO.withKeep(1), Choice.NEWEST);
+    onlyBest.prune(Bucket.AUTO.withKeep(1), Choice.NEWEST);
     assertThat(onlyBest.deleted).containsExactly("best-step=1.ckpt");
   }
 
@@ -89,16 +109,19 @@ class PruningTest {
   void theSiblingThatVouchesForASaveStays() {
     bucket.putWhole("global_step1/", "mp_rank_00_model_states.pt").put("latest", "global_step1");
     bucket.putWhole("global_step2/", "mp_rank_00_model_states.pt");
-    Survey.prune(bucket, Bucket.AUTO.withKeep(1), Choice.NEWEST);
+    bucket.prune(Bucket.AUTO.withKeep(1), Choice.NEWEST);
     assertThat(bucket.survey().resume().step()).isEqualTo(2);
   }
 
   @Test
   void oneCallDeletesABoundedNumberAndTheNextGoesOn() {
-    bucket.save("", IntStream.range(0, Pruning.MAX_DELETES).toArray());
-    Survey.prune(bucket, CUSTOM.withKeep(1), Choice.NEWEST);
+    int saves = Pruning.MAX_DELETES / 4 + 10;
+    for (int step = 1; step <= saves; step++) {
+      bucket.put("step-" + step + "/B", "b").put("step-" + step + "/C", "c").save("", step);
+    }
+    bucket.prune(CUSTOM.withKeep(1), Choice.NEWEST);
     assertThat(bucket.deleted).hasSize(Pruning.MAX_DELETES);
-    Survey.prune(bucket, CUSTOM.withKeep(1), Choice.NEWEST);
-    assertThat(bucket.paths()).containsExactly("step-499/A", "step-499/DONE");
+    bucket.prune(CUSTOM.withKeep(1), Choice.NEWEST);
+    assertThat(bucket.paths()).hasSize(4).allMatch(it -> it.startsWith("step-" + saves + "/"));
   }
 }

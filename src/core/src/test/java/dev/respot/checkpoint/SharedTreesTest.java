@@ -41,7 +41,7 @@ class SharedTreesTest {
     FolderStore store = new FolderStore(SHARED.resolve("real").resolve(name));
     for (String asked : List.of(CheckpointSpec.AUTO, layout)) {
       Findings found =
-          Survey.take(store, CheckpointSpec.at(store.root()).withLayout(asked), Choice.NEWEST);
+          Survey.read(store, CheckpointSpec.at(store.root()).withLayout(asked), Choice.NEWEST);
       ResumePoint resume = found.resume();
       assertThat(found.layout()).as(name).isEqualTo(layout);
       assertThat(resume == null ? "-" : resume.step().toString())

@@ -28,7 +28,7 @@ class SurveyTest {
   private final Bucket bucket = new Bucket();
 
   private Findings take(CheckpointSpec spec, Choice choice) {
-    return Survey.take(bucket, spec, choice);
+    return bucket.survey(spec, choice);
   }
 
   @Test
@@ -157,10 +157,10 @@ class SurveyTest {
   }
 
   @Test
-  void aCustomSurveyListsOnlyTheNotesTheRootAndTheNewestTwo() {
+  void aSurveyListsOnlyTheNotesAndTheTree() {
     bucket.save("", IntStream.range(0, 100).toArray());
     take(CUSTOM, Choice.NEWEST);
-    assertThat(List.of(bucket.listPages, bucket.reads)).containsExactly(4, 2);
+    assertThat(List.of(bucket.listPages, bucket.reads)).containsExactly(2, 2);
   }
 
   @Test
@@ -168,7 +168,7 @@ class SurveyTest {
     bucket.write(
         Bucket.ROOT.resolve(".respot/sent/x"),
         new byte[0],
-        Map.of("formatVersion", "2"),
+        Map.of("formatVersion", "4"),
         ObjectStore.ANY);
     assertThatThrownBy(bucket::survey)
         .isInstanceOf(CloudFault.class)
@@ -192,7 +192,9 @@ class SurveyTest {
   void aLargeTreeListsItsFinalModelAndNewestCheckpoints() {
     bucket.save("", IntStream.range(0, Survey.MAX_ARTIFACTS).toArray());
     bucket.put("weights.final", "w").put(".respot/note", "");
-    assertThat(Survey.artifacts(bucket, CUSTOM).stream().map(Artifact::path))
+    assertThat(
+            Inventory.of(bucket, CUSTOM, Choice.NEWEST, Survey.MAX_ARTIFACTS).files().stream()
+                .map(Artifact::path))
         .hasSize(41)
         .contains("weights.final", "step-4999/A");
   }
@@ -204,9 +206,10 @@ class SurveyTest {
     Files.createSymbolicLink(file.resolveSibling("last.ckpt"), Path.of("gone"));
     Files.createSymbolicLink(folder.resolve("loop"), folder);
     FolderStore store = new FolderStore(folder);
-    Findings found = Survey.take(store, CheckpointSpec.at(store.root()), Choice.NEWEST);
+    Findings found = Survey.read(store, CheckpointSpec.at(store.root()), Choice.NEWEST);
     assertThat(store.localPath(found.resume().uri())).isEqualTo(file.toString());
-    assertThat(Survey.artifacts(store, CheckpointSpec.at(store.root()))).hasSize(1);
+    assertThat(Inventory.of(store, CheckpointSpec.at(store.root()), Choice.NEWEST, 10).files())
+        .hasSize(1);
   }
 
   @Test
@@ -214,7 +217,8 @@ class SurveyTest {
     bucket.save("", 1);
     bucket.put("step-2/A", "weights");
     Findings found = take(CUSTOM, Choice.NEWEST);
-    List<Artifact> files = Survey.artifacts(bucket, CUSTOM);
+    List<Artifact> files =
+        Inventory.of(bucket, CUSTOM, Choice.NEWEST, Survey.MAX_ARTIFACTS).files();
     JsonNode schema =
         Json.MAPPER.readTree(
             Path.of(System.getProperty("respot.root"), "docs", "manifest.schema.json").toFile());

@@ -61,7 +61,12 @@ class DigestsTest {
   }
 
   @Test
-  void soDoesOneThatSetsEveryKindOfKey() {
+  void keepingNothingIsWhatThatTaskDidThen() {
+    assertThat(digests(PLAIN + "checkpoints: false")).isEqualTo(digests(PLAIN));
+  }
+
+  @Test
+  void aTaskThatSetsEveryKindOfKeyKeepsThemToo() {
     assertThat(digests(FULL))
         .containsAllEntriesOf(pinned("7c964d8f364cf09a", "d3d65e4e6f89a17e", "7a8731029ed9d00a"));
   }

@@ -40,6 +40,18 @@ class TaskFileTest {
   }
 
   @Test
+  void checkpointsNeedNoKeyAndCanBeTurnedOff() {
+    assertThat(parse(MINIMAL).checkpoints()).isEqualTo(CheckpointSpec.DEFAULT);
+    assertThat(parse(MINIMAL, "checkpoints=False").checkpoints()).isNull();
+    assertThat(parse(MINIMAL, "checkpoints.exclude=[data]").checkpoints())
+        .isEqualTo(CheckpointSpec.DEFAULT.withExclude(List.of("data")));
+    assertThat(parse(MINIMAL, "checkpoints.localDir=./").checkpoints())
+        .isEqualTo(CheckpointSpec.DEFAULT.withImplied(CheckpointSpec.Implied.URI));
+    assertThatThrownBy(() -> parse(MINIMAL, "checkpoints=false", "resume.args=[--from]"))
+        .hasMessageContaining("remove checkpoints: false");
+  }
+
+  @Test
   void aQueueThatHoldsUpTheFallbackIsWarnedOf() {
     List<String> warnings = new ArrayList<>();
     for (String capacity : List.of("spot", "spot-first")) {
@@ -79,7 +91,8 @@ class TaskFileTest {
           checkpoints: {uri: /tmp/x}                | task.yaml:6: checkpoints.uri:                  | like gs://
           checkpoints: {uri: 'gs://b', localDir: ../x} | task.yaml:6: checkpoints.localDir:          | inside the working directory
           checkpoints: {uri: 'gs://b', marker: DONE} | task.yaml:6: checkpoints: 'pattern' is missing | step-{step}
-          resume: {args: [--from]}                  | task.yaml:6: resume.args:                      | add checkpoints
+          checkpoints: {exclude: ['!data']}         | task.yaml:6: checkpoints.exclude               | cannot take files back
+          checkpoints: {exclude: [../data]}         | task.yaml:6: checkpoints.exclude               | inside the working directory
           setupCache: {paths: .venv}                | task.yaml:6: setupCache: there is no setup     | add one
           mounts: {/data: 'gs://b/d'}               | task.yaml:6: mounts./data:                     | inside the working directory
           mounts: {a: 'gs://b/a', a/b: 'gs://b/b'}  | task.yaml:6: mounts.a/b: 'a/b' overlaps 'a'    | a folder of its own

@@ -19,10 +19,11 @@ public record FunctionEnvironment(
   private static final String QUEUE = "RESPOT_QUEUE";
   private static final String WATCHED_PROJECTS = "RESPOT_WATCHED_PROJECTS";
   private static final String SERVICE_ACCOUNTS = "RESPOT_ALLOWED_SERVICE_ACCOUNTS";
+  private static final String HAS_BUCKET = "RESPOT_HAS_CHECKPOINT_BUCKET";
 
   /** What Terraform must set. */
   public static final Set<String> REQUIRED =
-      Set.of(PROJECT, DEPLOYMENT, QUEUE, WATCHED_PROJECTS, SERVICE_ACCOUNTS);
+      Set.of(PROJECT, DEPLOYMENT, QUEUE, WATCHED_PROJECTS, SERVICE_ACCOUNTS, HAS_BUCKET);
 
   /** The deployment's own webhook, and its events. Either may be empty or missing. */
   public static final String NOTIFY_SECRET = "RESPOT_NOTIFY_SECRET";
@@ -68,6 +69,7 @@ public record FunctionEnvironment(
             new Deployment(required.apply(PROJECT), required.apply(DEPLOYMENT)),
             list(required.apply(WATCHED_PROJECTS)),
             list(required.apply(SERVICE_ACCOUNTS)),
+            Boolean.parseBoolean(required.apply(HAS_BUCKET)),
             timings(endpoint != null, variables.getOrDefault(LOCAL_TIMINGS, "")));
     return new FunctionEnvironment(
         settings,

@@ -196,13 +196,22 @@ public final class LocalCloud implements AutoCloseable {
   /** What Terraform would set on the functions, and where this cloud is. */
   public Map<String, String> functionEnvironment() {
     return Map.of(
-        "RESPOT_PROJECT", DEPLOYMENT.project(),
-        "RESPOT_DEPLOYMENT", DEPLOYMENT.name(),
-        "RESPOT_QUEUE", QUEUE,
-        "RESPOT_WATCHED_PROJECTS", "",
-        "RESPOT_ALLOWED_SERVICE_ACCOUNTS", "",
-        "RESPOT_LOCAL_ENDPOINT", endpoint(),
-        "RESPOT_LOCAL_TOKEN", access.token(Access.Caller.FUNCTION));
+        "RESPOT_PROJECT",
+        DEPLOYMENT.project(),
+        "RESPOT_DEPLOYMENT",
+        DEPLOYMENT.name(),
+        "RESPOT_QUEUE",
+        QUEUE,
+        "RESPOT_WATCHED_PROJECTS",
+        "",
+        "RESPOT_ALLOWED_SERVICE_ACCOUNTS",
+        "",
+        "RESPOT_HAS_CHECKPOINT_BUCKET",
+        "true",
+        "RESPOT_LOCAL_ENDPOINT",
+        endpoint(),
+        "RESPOT_LOCAL_TOKEN",
+        access.token(Access.Caller.FUNCTION));
   }
 
   public String endpoint() {

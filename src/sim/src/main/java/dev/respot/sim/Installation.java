@@ -61,7 +61,7 @@ final class Installation {
     this.world = world;
     messages = new ModelMessages(world, this::handle);
     Deployment deployment = new Deployment(World.PROJECT, name);
-    settings = new Settings(deployment, Set.of(), Set.of(), TIMINGS);
+    settings = new Settings(deployment, Set.of(), Set.of(), true, TIMINGS);
     records = new Records(world.buckets, settings.paths());
     List<Backend<?>> backends =
         List.of(

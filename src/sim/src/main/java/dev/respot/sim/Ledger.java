@@ -60,7 +60,7 @@ final class Ledger {
 
     private Run(String label, Orders orders) {
       this.label = label;
-      this.checkpoints = orders.checkpoints();
+      this.checkpoints = Training.savesIn(orders);
       this.units = orders.seats().stream().map(Orders.Seat::unit).toList();
       this.members = orders.members();
       this.fromStep = orders.resume() == null ? 0 : requireNonNull(orders.resume().step());
@@ -161,7 +161,8 @@ final class Ledger {
   Run started(Boot boot, Orders orders, int member, ModelAgent agent) {
     // Two tasks in one folder are two trainers as well.
     String task =
-        requireNonNullElse(orders.checkpoints(), boot.orders().bucket() + "/" + boot.task().name())
+        requireNonNullElse(
+                Training.savesIn(orders), boot.orders().bucket() + "/" + boot.task().name())
             .toString();
     String label = boot.orders() + "#" + orders.attempt();
     Run last = latestRun.get(task);

@@ -108,7 +108,7 @@ final class Scenario {
     record.ifPresent(found -> storeTrouble.strike(installation, found));
     boolean canResume =
         record
-            .filter(found -> found.spec().checkpoints() != null)
+            .filter(found -> found.spec().canResume())
             .filter(found -> found.state() == TaskState.PAUSED || found.state() == TaskState.FAILED)
             .isPresent();
     if (canResume && dice.fires(Fault.RESUME_WITH_FILE_OR_STEP)) {

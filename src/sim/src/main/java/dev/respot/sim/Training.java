@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt's command, across its members. It advances only while all of them run, and saves each
@@ -91,8 +92,13 @@ final class Training {
     }
   }
 
+  /** The model's trainer writes straight to the bucket, so it saves only where the task says. */
+  static @Nullable ObjectUri savesIn(Orders orders) {
+    return orders.automatic() ? null : orders.checkpoints();
+  }
+
   private void beginSave() {
-    ObjectUri root = orders.checkpoints();
+    ObjectUri root = savesIn(orders);
     if (root == null) {
       step++;
       later(SAVE_TIME, this::takeStep);

@@ -60,7 +60,11 @@ public final class Client {
     this.connection = connection;
     settings =
         new Settings(
-            deployment, Set.of(), Set.of(), isLocal() ? Timings.LOCAL_CLOUD : Timings.GOOGLE_CLOUD);
+            deployment,
+            Set.of(),
+            Set.of(),
+            true,
+            isLocal() ? Timings.LOCAL_CLOUD : Timings.GOOGLE_CLOUD);
     // The CLI sets no timers and writes no log.
     ports = GoogleCloud.ports(connection, deployment, "", (severity, event, message, fields) -> {});
     paths = settings.paths();

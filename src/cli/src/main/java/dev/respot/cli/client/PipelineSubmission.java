@@ -9,12 +9,16 @@ import dev.respot.cli.Terminal;
 import dev.respot.cli.transfer.LocalFiles;
 import dev.respot.cli.transfer.Workdir;
 import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectUri;
 import dev.respot.decide.Reruns;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.PipelineRecord;
 import dev.respot.lifecycle.Roster;
 import dev.respot.lifecycle.Snapshot;
 import dev.respot.reconcile.store.Pipelines;
+import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
@@ -141,6 +145,7 @@ public record PipelineSubmission(
   public PipelineRecord send(Client client, Terminal terminal, List<String> from, boolean fresh)
       throws IOException {
     checkMachines(client, terminal);
+    checkBucket(client, terminal);
     Map<String, Snapshot> snapshots = new TreeMap<>();
     for (Map.Entry<String, Workdir> each : workdirs.entrySet()) {
       snapshots.put(
@@ -158,6 +163,23 @@ public record PipelineSubmission(
                     .withSnapshots(snapshots)
                     .withFrom(from)
                     .withFresh(fresh));
+  }
+
+  /** Its tasks are made only after the answer, so their records cannot tell. */
+  private void checkBucket(Client client, Terminal terminal) {
+    if (pipeline.entries().stream()
+        .noneMatch(it -> CheckpointSpec.DEFAULT.equals(it.spec().checkpoints()))) {
+      return;
+    }
+    try {
+      ObjectUri bucket = client.settings.deployment().checkpointBucket();
+      client.ports.store().list(new ObjectStore.Query(bucket, true, "", 1));
+    } catch (CloudFault fault) {
+      if (fault.kind() == CloudFault.Kind.DENIED) {
+        terminal.note(
+            "Warning: this deployment seems to have no bucket of its own, so nothing will be kept of a task without checkpoints.uri, but its outputs.");
+      }
+    }
   }
 
   private void checkMachines(Client client, Terminal terminal) {

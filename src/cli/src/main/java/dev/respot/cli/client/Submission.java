@@ -9,6 +9,7 @@ import dev.respot.decide.Commands;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.Snapshot;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.lifecycle.Words;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
 import dev.respot.task.TaskId;
@@ -111,9 +112,27 @@ public record Submission(
                 .withSnapshot(snapshot)
                 .withFresh(fresh));
     notices.forEach(terminal::note);
+    keeping(spec, client).ifPresent(terminal::note);
     if (fresh) {
       client.requireFreshStart(name);
     }
+  }
+
+  /** What becomes of the files of a task that has just been accepted, if its file does not say. */
+  static Optional<String> keeping(TaskSpec written, Client client) {
+    if (written.checkpoints() == null || written.canResume()) {
+      return Optional.empty();
+    }
+    return client
+        .tasks
+        .find(written.name())
+        .map(
+            task ->
+                task.spec().checkpoints() == null
+                    ? "Warning: this deployment has no bucket of its own, so nothing will be kept of what the command writes%s. Name one with checkpoints.uri and checkpoints.localDir."
+                        .formatted(written.program().outputs() == null ? "" : ", but its outputs")
+                    : "What the command writes is kept for respot download. After a preemption it starts again on a clean folder, unless it has saved a proven checkpoint. "
+                        + Words.RESTORE_ANYTHING);
   }
 
   public void checkExistence(Client client, Terminal terminal) {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.Inventory;
-import dev.respot.checkpoint.LiveFolder;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.BadInput;
@@ -29,15 +28,12 @@ record UsedFolder(Client client) {
   /** Call it before the submit, which replaces the record of a task with the same name. */
   List<String> notices(TaskSpec spec, @Nullable Snapshot snapshot) {
     CheckpointSpec checkpoints = spec.checkpoints();
-    if (checkpoints == null) {
+    if (checkpoints == null || !spec.namesFolder()) {
       return List.of();
     }
     try {
       ResumePoint point =
-          LiveFolder.read(
-              () ->
-                  Survey.resumePoint(
-                      client.ports.store(), checkpoints.withStartFrom(null), Choice.NEWEST));
+          Survey.resumePoint(client.ports.store(), checkpoints.withStartFrom(null), Choice.NEWEST);
       Optional<TaskRecord> last = client.stores.folders().lastUser(checkpoints.uri());
       List<String> notices = new ArrayList<>();
       String anew = " To start anew, cancel it and submit with --fresh, which deletes nothing.";
@@ -47,7 +43,7 @@ record UsedFolder(Client client) {
                 .formatted(checkpoints.uri(), spec.name(), Words.checkpoint(point), anew));
       } else if (checkpoints.localDir() != null
           && last.isPresent()
-          && !LiveFolder.read(() -> Inventory.of(client.ports.store(), checkpoints, 100))
+          && !Inventory.of(client.ports.store(), checkpoints, Choice.NEWEST, 100)
               .files()
               .isEmpty()) {
         notices.add(

@@ -10,6 +10,7 @@ import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.gcp.BucketStore;
 import dev.respot.lifecycle.Snapshot;
+import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskSpec;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -43,6 +44,7 @@ final class Workdirs {
       String localDir = spec.checkpoints() == null ? null : spec.checkpoints().localDir();
       // A framework would resume from the saves of a trial run on this computer.
       if (localDir != null
+          && !localDir.equals(CheckpointSpec.WORKDIR)
           && Files.exists(root.resolve(localDir))
           && leftOut.add(root.resolve(localDir))) {
         terminal.note(

@@ -3,7 +3,6 @@ package dev.respot.cli.command;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.checkpoint.Findings;
 import dev.respot.checkpoint.FolderStore;
-import dev.respot.checkpoint.LiveFolder;
 import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.checkpoint.Survey;
@@ -71,7 +70,7 @@ final class CheckpointsCommand extends Subcommand {
     if (root.contains("://")) {
       CheckpointSpec spec = spec(ObjectUri.parse(root));
       ObjectStore store = connect().ports.store();
-      findings = LiveFolder.read(() -> Survey.ofRunOrCheckpoint(store, spec));
+      findings = Survey.ofRunOrCheckpoint(store, spec);
     } else {
       Path path = plain(Path.of(root));
       Path parent = Objects.requireNonNullElse(path.getParent(), Path.of(""));

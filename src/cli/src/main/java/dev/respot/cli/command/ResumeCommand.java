@@ -88,7 +88,11 @@ final class ResumeCommand extends Subcommand {
     String name = task != null ? task : requireNonNull(changed).spec().name();
     Client client = connect();
     TaskRecord record = client.require(name);
-    CheckpointSpec checkpoints = (changed == null ? record.spec() : changed.spec()).checkpoints();
+    CheckpointSpec checkpoints =
+        (changed == null
+                ? record.spec()
+                : client.settings.withFolder(changed.spec(), record.id(), record.spec()))
+            .checkpoints();
     if (fromStep != null && checkpoints != null && record.state().isAtRest()) {
       checkStep(client.ports.store(), checkpoints, fromStep);
     }

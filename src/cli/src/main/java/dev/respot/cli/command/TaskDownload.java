@@ -1,16 +1,15 @@
 package dev.respot.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.toSet;
 
 import dev.respot.checkpoint.Artifact;
 import dev.respot.checkpoint.Inventory;
-import dev.respot.checkpoint.LiveFolder;
 import dev.respot.checkpoint.Manifest;
 import dev.respot.checkpoint.Survey;
 import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.transfer.Download;
+import dev.respot.cli.transfer.DownloadPlan;
 import dev.respot.cli.transfer.FileFilter;
 import dev.respot.cli.transfer.TransferProgress;
 import dev.respot.cloud.ObjectUri;
@@ -23,45 +22,43 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 
 /** Fetches what one task has left. */
 record TaskDownload(Client client, Terminal terminal, FileFilter filter, boolean checkpointOnly) {
+  private static final String REST = "respot-workdir/";
 
   /** Returns the exit status. */
   int run(TaskRecord task, ManifestChoice choice, Path folder) {
     Manifest manifest = choice.read(client, task);
     Path root = folder.toAbsolutePath().normalize();
     BucketStore store = new BucketStore(client.connection);
-    List<Download> downloads = new ArrayList<>();
-    List<String> problems = new ArrayList<>();
-    BiConsumer<String, Artifact> plan =
-        (prefix, artifact) -> {
-          // Object names are the trainer's text, and may try to climb out of the folder.
-          Path below = root.resolve(prefix);
-          Path target = below.resolve(artifact.path().replace('\0', '?')).normalize();
-          if (!target.startsWith(below) || target.equals(below)) {
-            problems.add(
-                artifact.uri() + " has a name that leads outside the folder, and was left");
-          } else if (filter.takes(prefix + artifact.path())) {
-            downloads.add(new Download(store, client.ports.fanout(), artifact, target));
-          }
-        };
+    DownloadPlan plan = new DownloadPlan(root, filter);
     (checkpointOnly ? manifest.restore() : everything(task, manifest))
-        .forEach(artifact -> plan.accept("", artifact));
+        .forEach(artifact -> plan.add(artifact, ""));
     if (!checkpointOnly) {
-      Set<Path> taken = downloads.stream().map(Download::target).collect(toSet());
-      for (Artifact output : requireNonNullElse(manifest.outputs(), List.<Artifact>of())) {
-        plan.accept(taken.contains(root.resolve(output.path())) ? "respot-outputs/" : "", output);
+      requireNonNullElse(manifest.outputs(), List.<Artifact>of())
+          .forEach(output -> plan.add(output, "", "respot-outputs/"));
+      if (choice.attempt == null || choice.attempt == task.attempts()) {
+        // The folder's own files are at the top, so the others need a place apart from them.
+        boolean isTopFree =
+            manifest.artifacts().isEmpty()
+                || Optional.ofNullable(task.spec().checkpoints())
+                    .map(CheckpointSpec::localDir)
+                    .equals(Optional.of(CheckpointSpec.WORKDIR));
+        rest(task).forEach(file -> plan.add(file, isTopFree ? "" : REST, REST));
       }
-      manifest.logs().forEach(log -> plan.accept(Download.LOGS, log));
+      manifest.logs().forEach(log -> plan.add(log, Download.LOGS));
       if (choice.attempt == null) {
-        earlierLogs(task, manifest.attempt()).forEach(log -> plan.accept(Download.LOGS, log));
+        earlierLogs(task, manifest.attempt()).forEach(log -> plan.add(log, Download.LOGS));
       }
     }
+    List<Download> downloads =
+        plan.files().entrySet().stream()
+            .map(it -> new Download(store, client.ports.fanout(), it.getValue(), it.getKey()))
+            .toList();
+    List<String> problems = new ArrayList<>(plan.problems());
     if (downloads.isEmpty() && filter.isGiven()) {
       terminal.note(
           "No file of %s matches; see its files with: respot manifest %s"
@@ -89,6 +86,18 @@ record TaskDownload(Client client, Terminal terminal, FileFilter filter, boolean
                 Sizes.format(done.get()),
                 root));
     return problems.isEmpty() ? Subcommand.DONE : Subcommand.FAILED;
+  }
+
+  /** What the command wrote outside its folder and its outputs. */
+  private List<Artifact> rest(TaskRecord task) {
+    CheckpointSpec checkpoints = task.spec().checkpoints();
+    if (checkpoints == null) {
+      return List.of();
+    }
+    ObjectUri folder = Inventory.rest(checkpoints, task.id());
+    return client.ports.store().listAll(folder).stream()
+        .map(file -> Artifact.of(file.uri().name().substring(folder.name().length()), file))
+        .toList();
   }
 
   /** Each attempt's go into a folder such as {@code attempt-1}. */
@@ -131,7 +140,8 @@ record TaskDownload(Client client, Terminal terminal, FileFilter filter, boolean
               + manifest.attempt()
               + " left them.");
     }
-    return LiveFolder.read(() -> Inventory.of(client.ports.store(), checkpoints, Integer.MAX_VALUE))
+    return Inventory.of(
+            client.ports.store(), checkpoints, task.progress().choice(), Integer.MAX_VALUE)
         .files();
   }
 }

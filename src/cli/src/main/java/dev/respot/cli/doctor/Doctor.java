@@ -95,7 +95,7 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
                     Client.request(Verb.CHECK, TaskId.fresh(spec.name(), new SecureRandom()), null)
                         .withDocument(task.document()));
             return "its project and account are allowed"
-                + (spec.checkpoints() == null ? "" : ", and the function can read its checkpoints");
+                + (!spec.namesFolder() ? "" : ", and the function can read its checkpoints");
           });
     }
     Preview preview = Preview.of(client, spec);

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.Choice;
-import dev.respot.checkpoint.LiveFolder;
 import dev.respot.checkpoint.Survey;
 import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
@@ -207,8 +206,7 @@ public final class Drill implements AutoCloseable {
 
   private Optional<String> saved(long step) {
     return Optional.ofNullable(
-            LiveFolder.read(
-                () -> Survey.resumePoint(client.ports.store(), checkpoints(), Choice.NEWEST)))
+            Survey.resumePoint(client.ports.store(), checkpoints(), Choice.NEWEST))
         .filter(point -> requireNonNullElse(point.step(), 0L) >= step)
         .map(point -> Words.checkpoint(point) + " is whole in the bucket");
   }

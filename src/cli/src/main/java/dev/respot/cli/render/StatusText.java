@@ -5,14 +5,18 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
+import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cli.Terminal;
 import dev.respot.cloud.Durations;
+import dev.respot.cloud.Sizes;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.Progress;
 import dev.respot.lifecycle.ResumeCheck;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Words;
 import dev.respot.reconcile.TaskHistory;
+import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskSpec;
 import dev.respot.termination.Termination;
 import dev.respot.view.Activity;
@@ -74,6 +78,7 @@ public record StatusText(Terminal terminal) {
     if (history.record().attempts() > 0) {
       printMachines(task);
       terminal.say("Used: " + cost.inWords() + ".");
+      printStorage(task);
     }
     Goodput.of(task.time())
         .ifPresent(
@@ -110,6 +115,21 @@ public record StatusText(Terminal terminal) {
         .filter(point -> point != null && point.unchecked())
         .reduce((earlier, later) -> later)
         .ifPresent(point -> terminal.say("Note: " + Words.unchecked(point)));
+  }
+
+  private void printStorage(TaskView task) {
+    Progress progress = task.record().progress();
+    CheckpointSpec checkpoints = task.record().spec().checkpoints();
+    if (progress.storedBytes() > 0) {
+      terminal.say("Stored: " + Sizes.format(progress.storedBytes()) + ".");
+    }
+    task.backlog().ifPresent(backlog -> terminal.say(backlog.inWords()));
+    ResumePoint latest = progress.latest();
+    if (checkpoints != null && checkpoints.keep() != null && latest != null && latest.guessed()) {
+      terminal.say(
+          "Note: checkpoints.keep deletes nothing yet, since nothing proves that %s is a checkpoint. Describe the saves with checkpoints.pattern."
+              .formatted(latest.path()));
+    }
   }
 
   /** Only where the task's file does not tell. */

@@ -69,7 +69,7 @@ class GoodputTest {
     "1, 1, 90, 1, setup=make, SETUP, Add setupCache",
     "1, 1, 90, 1, inputs.data=gs://b/data, SETUP, mounts",
     "1, 1, 1, 90, checkpoints.localDir=out, RESTORE, checkpoints.restore: chosen",
-    "1, 1, 1, 1, checkpoints=, LOST, Add checkpoints"
+    "1, 1, 1, 1, checkpoints=, LOST, checkpoints.localDir"
   })
   void theAdviceNamesASettingThatTheTaskLacks(
       int creating,

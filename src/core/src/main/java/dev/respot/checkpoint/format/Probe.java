@@ -95,7 +95,7 @@ public final class Probe {
       document = file.smallJson();
     } catch (Torn torn) {
       // A document to a line is not one document, and may end after any line.
-      if (!file.endsWithJsonLine()) {
+      if (!file.endsWithJsonLine() && !file.isOtherThanJson()) {
         throw torn;
       }
       return Contents.of(Format.UNKNOWN);

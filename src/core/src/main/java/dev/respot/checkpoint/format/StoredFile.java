@@ -3,6 +3,7 @@ package dev.respot.checkpoint.format;
 import static com.fasterxml.jackson.core.json.JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
@@ -30,7 +31,7 @@ public record StoredFile(ObjectStore store, String name, ObjectInfo object) {
   }
 
   public Torn torn(String why) {
-    return new Torn(name + " " + why);
+    return new Torn(name + " " + why, name);
   }
 
   /** Exactly that range, little-endian. A file that lacks it is cut short. */
@@ -80,6 +81,17 @@ public record StoredFile(ObjectStore store, String name, ObjectInfo object) {
   boolean endsWithJsonLine() {
     return new String(head(SMALL_JSON_BYTES).array(), UTF_8).matches("(?s)\\{[^\n]*}\r?\n\\{.*")
         && new String(tail(64).array(), UTF_8).stripTrailing().endsWith("}");
+  }
+
+  /** Whether it goes wrong before its end, as Python's print of a dict does, and is closed. */
+  boolean isOtherThanJson() {
+    String text = size() <= SMALL_JSON_BYTES ? text().strip() : "";
+    try {
+      Json.MAPPER.reader().with(ALLOW_NON_NUMERIC_NUMBERS).readTree(text);
+      return false;
+    } catch (JsonProcessingException e) {
+      return e.getLocation().getCharOffset() < text.length() - 1 && text.matches("(?s).*[}\\]]");
+    }
   }
 
   private JsonNode jsonUpTo(int maxBytes) {

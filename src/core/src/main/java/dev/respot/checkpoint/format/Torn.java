@@ -1,11 +1,25 @@
 package dev.respot.checkpoint.format;
 
-/** A save is not whole. The message is the reason that a manifest gives. */
+import org.jspecify.annotations.Nullable;
+
+/** A save is proven not to be whole. The message is the reason that a manifest gives. */
 public final class Torn extends RuntimeException {
   private static final long serialVersionUID = 1;
 
+  private final @Nullable String file;
+
   public Torn(String why) {
+    this(why, null);
+  }
+
+  Torn(String why, @Nullable String file) {
     super(why, null, false, false);
+    this.file = file;
+  }
+
+  /** The name in the save of the file whose own structure gives the proof, if one does. */
+  public @Nullable String file() {
+    return file;
   }
 
   public static void unless(boolean holds, String why) {

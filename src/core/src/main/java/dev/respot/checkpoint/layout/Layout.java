@@ -109,6 +109,11 @@ public record Layout(
     return marker.matcher(file).matches();
   }
 
+  /** Whether a save that has passed its checks is thereby known to be a framework's checkpoint. */
+  public boolean proves(Save save) {
+    return listsFiles || pointer.isPresent() || vouchesFor(save);
+  }
+
   /** Whether the save has the file that the framework writes last. */
   public boolean vouchesFor(Save save) {
     return save.names().stream().anyMatch(this::isMarker);

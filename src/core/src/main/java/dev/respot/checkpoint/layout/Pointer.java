@@ -3,10 +3,10 @@ package dev.respot.checkpoint.layout;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.respot.checkpoint.format.StoredFile;
-import dev.respot.checkpoint.format.Torn;
 import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.save.Candidate;
+import dev.respot.checkpoint.save.Doubt;
 import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Save;
 import dev.respot.cloud.CloudFault;
@@ -72,7 +72,7 @@ public record Pointer(String file, Pattern target, Function<Candidate, String> t
   /** Refuses a save that the pointer has not reached: some rank may still have been writing. */
   public void requireReached(Save save, Tree tree) {
     Long reached = read(tree, save.candidate()).map(Names::lastNumber).orElse(-1L);
-    Torn.unless(
+    Doubt.unless(
         save.candidate().number() <= reached,
         "no older save shows how many files it should have, and " + file + " does not name it");
   }

@@ -38,8 +38,12 @@ public record Copy(String path, ObjectInfo object, Kind kind, long generation, i
 
   static Copy of(String path, ObjectInfo object, Kind kind, long generation) {
     UploadMetadata stamp = UploadMetadata.of(object);
+    // Most tasks have one member, and a large folder is spared the parsing.
+    boolean isAlone = object.metadata().getOrDefault(Origin.KEY, "").contains(".0.1@");
     int member =
-        stamp != null ? stamp.writer().member() : Origin.of(object).map(Origin::member).orElse(0);
+        stamp != null
+            ? stamp.writer().member()
+            : isAlone ? 0 : Origin.of(object).map(Origin::member).orElse(0);
     return new Copy(path, object, kind, generation, member);
   }
 
@@ -49,7 +53,8 @@ public record Copy(String path, ObjectInfo object, Kind kind, long generation, i
 
   /** How the folder's states name these bytes. */
   public String version() {
-    return object.metadata().getOrDefault(Origin.KEY, "g" + generation);
+    String recorded = object.metadata().get(Origin.KEY);
+    return recorded != null ? recorded : "g" + generation;
   }
 
   /** Whether an agent put it there, and not the trainer or a person. */
@@ -60,6 +65,10 @@ public record Copy(String path, ObjectInfo object, Kind kind, long generation, i
   /** Whether an agent that records the folder's states put it there. */
   public boolean isRecorded() {
     return origin().isPresent();
+  }
+
+  public boolean isExecutable() {
+    return object.metadata().containsKey("respot-executable");
   }
 
   public boolean isFromGang() {

@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
  * @param written nanoseconds since 1970; zero for a log
  * @param link where it leads, if it is a link
  * @param text its contents, if they are one short word
+ * @param log it stays open or is appended to, and so is of use as it was last seen
  * @param busy it was open for writing, or had just been written
+ * @param open it had not been closed since these bytes were written
+ * @param unrestored an earlier attempt finished it, and this one started from before that
  */
 public record Entry(
     String path,
@@ -22,7 +25,9 @@ public record Entry(
     @Nullable String link,
     @Nullable String text,
     boolean log,
-    boolean busy) {
+    boolean busy,
+    boolean open,
+    boolean unrestored) {
 
   public static Entry of(Copy copy) {
     long written = ChronoUnit.NANOS.between(Instant.EPOCH, copy.time());
@@ -35,6 +40,8 @@ public record Entry(
         null,
         null,
         false,
+        false,
+        false,
         false);
   }
 
@@ -42,11 +49,39 @@ public record Entry(
     return link == null && !path.endsWith("/");
   }
 
+  public boolean isFinished() {
+    return hasBytes() && !log && !open;
+  }
+
+  /** Whether only the bucket can give its contents. */
+  public boolean needsUpload() {
+    return hasBytes() && text == null;
+  }
+
+  /** A log's entry gives neither its size nor its time. */
+  public Entry asStored(Copy copy) {
+    Entry stored = of(copy);
+    return new Entry(
+        path,
+        version,
+        member,
+        stored.written,
+        stored.size,
+        link,
+        text,
+        log,
+        busy,
+        open,
+        unrestored);
+  }
+
   public Instant time() {
     return Instant.ofEpochSecond(0, written);
   }
 
   Entry of(int owner) {
-    return new Entry(path, version, owner, written, size, link, text, log, busy);
+    return owner == member
+        ? this
+        : new Entry(path, version, owner, written, size, link, text, log, busy, open, unrestored);
   }
 }

@@ -1,11 +1,14 @@
 package dev.respot.checkpoint.mirror;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.respot.cloud.ObjectInfo;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -26,20 +29,57 @@ public final class FolderState {
     return Stream.iterate(this, Objects::nonNull, state -> state.previous);
   }
 
+  public Optional<FolderState> previous() {
+    return Optional.ofNullable(previous);
+  }
+
   /** Several share a path where members wrote files of one name. */
   public Stream<Entry> entries() {
     return startingWith("");
   }
 
   public Stream<Entry> startingWith(String prefix) {
-    return members.values().stream()
-        .flatMap(listing -> Tree.startingWith(listing.entries(), prefix).values().stream());
+    return listed(prefix).filter(entry -> !entry.unrestored());
+  }
+
+  /** Earlier attempts' finished files, which are in the bucket and were not on the disk. */
+  public Stream<Entry> unrestored() {
+    return listed("").filter(Entry::unrestored);
+  }
+
+  /** Notes of the files that came with the workdir or from setup, and that the command deleted. */
+  public Stream<Entry> erased() {
+    return listed(Tree.BOOKKEEPING + "erased/");
   }
 
   public Stream<Entry> at(String path) {
+    return withUnrestoredAt(path).filter(entry -> !entry.unrestored());
+  }
+
+  public Stream<Entry> withUnrestoredAt(String path) {
     return members.values().stream()
-        .map(listing -> listing.entries().get(path))
+        .map(listing -> listing.entries().at(path))
         .filter(Objects::nonNull);
+  }
+
+  /** What the trainer has deleted between the state before and this one. */
+  public Stream<Entry> deleted() {
+    return members.values().stream()
+        .filter(MemberState::isComplete)
+        .flatMap(
+            listing ->
+                Stream.ofNullable(previous)
+                    .map(before -> before.members.get(listing.origin.member()))
+                    .filter(before -> before != null && !before.equals(listing))
+                    .flatMap(before -> before.entries().goneFrom(listing.entries()).stream()))
+        .filter(entry -> !entry.unrestored());
+  }
+
+  private Stream<Entry> listed(String prefix) {
+    return members.size() == 1
+        ? members.firstEntry().getValue().entries().startingWith(prefix).stream()
+        : members.values().stream()
+            .flatMap(listing -> listing.entries().startingWith(prefix).stream());
   }
 
   public boolean has(String path) {
@@ -53,13 +93,31 @@ public final class FolderState {
   /** The most that any member had read. */
   public Reading read() {
     return members.values().stream()
-        .map(MemberState::read)
+        .map(listing -> requireNonNullElse(listing.document().read(), Reading.UNKNOWN))
         .max(Comparator.naturalOrder())
         .orElseThrow();
   }
 
   public boolean succeeded() {
-    return members.values().stream().allMatch(MemberState::succeeded);
+    return members.values().stream().allMatch(listing -> listing.document().succeeded());
+  }
+
+  /** Whether the command has ended in a way that may have cut a write short. */
+  public boolean crashed() {
+    return members.values().stream().anyMatch(listing -> listing.document().crashed());
+  }
+
+  /** The save that the command was given, if it has read that and not the older ones beside it. */
+  Stream<String> resumedFrom() {
+    return members.values().stream()
+        .map(MemberState::document)
+        .flatMap(document -> Stream.ofNullable(document.resumedFrom()));
+  }
+
+  /** Whether the entry's upload may have been cut off, as against its object having gone since. */
+  boolean mayBeSending(Entry entry) {
+    MemberState listing = members.get(entry.member());
+    return listing != null && Origin.of(entry.version()).filter(listing::mayBeSending).isPresent();
   }
 
   /** When the last of its listings reached the bucket. */
@@ -71,7 +129,7 @@ public final class FolderState {
    * A member that has not seen a quiet time pass since that write, and so may be late with its own.
    */
   public OptionalInt memberNotQuietSince(long writtenNanos) {
-    return memberBehind(writtenNanos + members.firstEntry().getValue().quietNanos());
+    return memberBehind(writtenNanos + members.firstEntry().getValue().document().quietNanos());
   }
 
   /** A member whose listing is from before that write, and so may lack files that go with it. */
@@ -83,6 +141,12 @@ public final class FolderState {
               return listing == null || listing.untilNanos < writtenNanos;
             })
         .findFirst();
+  }
+
+  /** Some members have not yet listed what they restored, and the others have changed nothing. */
+  boolean isOnlyPartlyRestored() {
+    return members.size() < size()
+        && members.values().stream().allMatch(listing -> listing.isFirst);
   }
 
   boolean isComplete() {

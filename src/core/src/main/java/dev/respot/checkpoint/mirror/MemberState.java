@@ -9,11 +9,10 @@ import dev.respot.cloud.ObjectStore;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,18 +21,26 @@ final class MemberState {
   /**
    * The stored form.
    *
-   * @param entries null when there were too many
+   * @param entries null when there were too many; with a base, only those that differ from it
+   * @param removed the paths of the base that are gone
+   * @param resumedFrom the save that the command has read, if it left the older ones unread
    * @param succeeded the command had exited with 0, and unasked
+   * @param crashed it had ended in a way that may have cut a write short
    * @param quietNanos how long a file must rest before it is no longer busy
    */
   record Document(
-      @Nullable List<Entry> entries, @Nullable Reading read, boolean succeeded, long quietNanos) {}
-
-  private record Contents(
-      @Nullable NavigableMap<String, Entry> entries,
-      Reading read,
+      @Nullable List<Entry> entries,
+      @Nullable Set<String> removed,
+      @Nullable Reading read,
+      @Nullable String resumedFrom,
       boolean succeeded,
+      boolean crashed,
       long quietNanos) {}
+
+  private record Contents(Document document, @Nullable Entries entries) {}
+
+  private static final String BASE_KEY = "respot-base";
+  private static final String UNSENT_KEY = "respot-unsent";
 
   final Origin origin;
   final ObjectInfo object;
@@ -41,7 +48,11 @@ final class MemberState {
   /** Up to when the folder is known to have stayed so. */
   final long untilNanos;
 
+  /** It lists what the member restored. */
+  final boolean isFirst;
+
   private final ObjectStore store;
+  private final Map<Origin, MemberState> others;
   private final Map<Entry, Entry> shared;
   private @Nullable Contents contents;
 
@@ -51,11 +62,15 @@ final class MemberState {
       ObjectInfo object,
       Origin origin,
       long untilNanos,
+      boolean isFirst,
+      Map<Origin, MemberState> others,
       Map<Entry, Entry> shared) {
     this.store = store;
     this.object = object;
     this.origin = origin;
     this.untilNanos = untilNanos;
+    this.isFirst = isFirst;
+    this.others = others;
     this.shared = shared;
   }
 
@@ -63,38 +78,57 @@ final class MemberState {
     return contents().entries() != null;
   }
 
-  NavigableMap<String, Entry> entries() {
-    return requireNonNullElse(contents().entries(), Collections.emptyNavigableMap());
+  Entries entries() {
+    return requireNonNullElse(contents().entries(), Entries.NONE);
   }
 
-  Reading read() {
-    return contents().read();
+  Document document() {
+    return contents().document();
   }
 
-  boolean succeeded() {
-    return contents().succeeded();
+  /** The whole listing of which this one gives only the changes. */
+  @Nullable MemberState base() {
+    OptionalLong at = nanos(BASE_KEY);
+    return at.isEmpty() || at.getAsLong() >= origin.atNanos()
+        ? null
+        : others.get(origin.at(at.getAsLong()));
   }
 
-  long quietNanos() {
-    return contents().quietNanos();
+  /** Whether a file that first appeared in that listing may still have been on its way. */
+  boolean mayBeSending(Origin first) {
+    return first.at(origin.atNanos()).equals(origin)
+        && first.atNanos() >= nanos(UNSENT_KEY).orElse(origin.atNanos());
+  }
+
+  private OptionalLong nanos(String key) {
+    String value = object.metadata().getOrDefault(key, "");
+    return value.matches(Origin.NANOS)
+        ? OptionalLong.of(Long.parseUnsignedLong(value))
+        : OptionalLong.empty();
   }
 
   private Contents contents() {
     if (contents == null) {
       Document document = Json.read(unzipped(), Document.class, object.uri());
-      NavigableMap<String, Entry> byPath = new TreeMap<>();
-      for (Entry entry : requireNonNullElse(document.entries(), List.<Entry>of())) {
-        Entry own = shared.computeIfAbsent(entry.of(origin.member()), first -> first);
-        byPath.put(own.path(), own);
-      }
-      contents =
-          new Contents(
-              document.entries() == null ? null : byPath,
-              requireNonNullElse(document.read(), Reading.UNKNOWN),
-              document.succeeded(),
-              document.quietNanos());
+      MemberState base = base();
+      boolean lacksBase = nanos(BASE_KEY).isPresent() && (base == null || !base.isComplete());
+      Entries entries =
+          document.entries() == null || lacksBase
+              ? null
+              : (base == null ? Entries.NONE : base.entries())
+                  .changed(
+                      document.entries().stream()
+                          .map(entry -> shared.computeIfAbsent(entry.of(origin.member()), it -> it))
+                          .toList(),
+                      requireNonNullElse(document.removed(), Set.of()));
+      contents = new Contents(withoutEntries(document), entries);
     }
     return contents;
+  }
+
+  private static Document withoutEntries(Document it) {
+    return new Document(
+        null, null, it.read(), it.resumedFrom(), it.succeeded(), it.crashed(), it.quietNanos());
   }
 
   private byte[] unzipped() {

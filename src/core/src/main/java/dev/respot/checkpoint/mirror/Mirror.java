@@ -7,6 +7,7 @@ import dev.respot.cloud.ObjectUri;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -24,11 +25,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A task's folder in the bucket, read together with the agents' notes on it. */
 public final class Mirror {
-  private static final String KEPT = Tree.BOOKKEEPING + "kept/";
+  static final String KEPT = Tree.BOOKKEEPING + "kept/";
   private static final Pattern KEPT_NAME = Pattern.compile("(?s)(.+)@(hole-\\d+|\\d{1,18})");
 
   /** Of a folder's children, this many of the last written count even if none of them arrived. */
   private static final int RECENT_CHILDREN = 8;
+
+  /** With more objects than this, folders are listed one by one. Without states, that is sooner. */
+  static final int MAX_LISTED = 150_000;
+
+  static final int MAX_LISTED_WITHOUT_STATES = 10_000;
 
   private final Tree tree;
   private final Tree.Level notes;
@@ -36,11 +42,13 @@ public final class Mirror {
   private final States states;
   private final List<Period> abandoned;
   private final @Nullable FolderState latest;
+  private final Map<String, Set<String>> children = new HashMap<>();
   private @Nullable NavigableMap<String, List<Copy>> kept;
+  private @Nullable List<ObjectInfo> objects;
 
   /** The notes are listed first, so that the tree has every file that had arrived by then. */
   public Mirror(ObjectStore store, ObjectUri root, List<Period> abandoned) {
-    tree = new Tree(store, root);
+    tree = new Tree(new KeptReads(store, root.asFolder()), root);
     notes = tree.level(Tree.BOOKKEEPING);
     List<ObjectInfo> heads = notesIn(Rounds.FOLDER);
     rounds = new Rounds(tree, heads);
@@ -52,7 +60,7 @@ public final class Mirror {
             .toList();
     latest =
         states.lastOfEach().stream()
-            .filter(state -> !isAbandoned(state.arrived()))
+            .filter(state -> !isAbandoned(state.arrived()) && !state.isOnlyPartlyRestored())
             .findFirst()
             .filter(state -> heads.stream().noneMatch(h -> h.created().isAfter(state.arrived())))
             .filter(FolderState::isComplete)
@@ -73,6 +81,31 @@ public final class Mirror {
     return tree;
   }
 
+  /** All below the root, or the first so many. It is one listing, which later look-ups use. */
+  public List<ObjectInfo> objects() {
+    if (objects == null) {
+      boolean isMirrored = notes.folders().stream().anyMatch(List.of("states", "sent")::contains);
+      objects = tree.first("", isMirrored ? MAX_LISTED : MAX_LISTED_WITHOUT_STATES);
+    }
+    return objects;
+  }
+
+  /** The saves that the last attempts were given, and read. */
+  public Stream<String> resumedFrom() {
+    return states.lastOfEach().stream()
+        .filter(state -> !isAbandoned(state.arrived()))
+        .limit(2)
+        .flatMap(FolderState::resumedFrom);
+  }
+
+  /** Whether the latest state lists the file, and its upload has not been seen to end. */
+  public boolean isOnItsWay(Entry entry) {
+    return latest != null
+        && entry.needsUpload()
+        && find(entry).isEmpty()
+        && latest.mayBeSending(entry);
+  }
+
   /** The folder as the last attempt left it, or has it now, if its agent has said. */
   public Optional<FolderState> latest() {
     return Optional.ofNullable(latest);
@@ -89,6 +122,10 @@ public final class Mirror {
 
   /** The names in a folder, with a slash after each folder's. */
   public Set<String> children(String folder) {
+    return children.computeIfAbsent(folder, this::listChildren);
+  }
+
+  private Set<String> listChildren(String folder) {
     Tree.Level level = tree.level(folder);
     Set<String> names = new TreeSet<>(level.files().keySet());
     level.folders().forEach(name -> names.add(name + "/"));
@@ -103,7 +140,7 @@ public final class Mirror {
         .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
         .limit(RECENT_CHILDREN)
         .forEach(child -> names.add(child.getKey()));
-    return names;
+    return Collections.unmodifiableSet(names);
   }
 
   /** Some paths below a folder, relative to it. None if it is another task's. */
@@ -147,6 +184,10 @@ public final class Mirror {
 
   /** The bytes that an entry names, or else what the bucket's owner has since put there. */
   public Optional<Copy> find(Entry entry) {
+    Optional<Copy> current = current(entry.path());
+    if (current.isPresent() && current.get().version().equals(entry.version())) {
+      return current.map(copy -> copy.as(copy.kind(), entry.member()));
+    }
     List<Copy> copies = copiesOf(entry.path());
     return copies.stream()
         .filter(copy -> copy.kind() != Copy.Kind.HOLE && copy.version().equals(entry.version()))
@@ -162,7 +203,8 @@ public final class Mirror {
 
   /** Whether the notes cover the copy. If not, its upload may still be going on. */
   public boolean isAccountedFor(Copy copy) {
-    return rounds.isFinished(copy) && copy.origin().filter(states::isAhead).isEmpty();
+    return rounds.isFinished(copy)
+        && copy.origin().filter(origin -> states.isAhead(origin, copy.arrived())).isEmpty();
   }
 
   /** The notes of the states that are not among these, oldest first. */
@@ -225,7 +267,10 @@ public final class Mirror {
   }
 
   private List<ObjectInfo> notesIn(String folder) {
-    boolean exists = notes.folders().stream().anyMatch(name -> folder.endsWith("/" + name + "/"));
+    // The agent may have kept its first copy since the notes were listed.
+    boolean exists =
+        notes.folders().stream().anyMatch(name -> folder.endsWith("/" + name + "/"))
+            || (folder.equals(KEPT) && latest != null);
     return exists ? tree.store().listAll(tree.uri(folder)) : List.of();
   }
 }

@@ -4,6 +4,7 @@ import dev.respot.cloud.ObjectInfo;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One member's listing of its folder, as the names of notes and the versions of files give it.
@@ -18,10 +19,19 @@ record Origin(String attempt, int member, int members, long atNanos) {
   private static final Pattern VERSION = Pattern.compile(WRITER + NANOS);
 
   static Optional<Origin> of(ObjectInfo object) {
-    return Optional.ofNullable(object.metadata().get(KEY))
+    return of(object.metadata().get(KEY));
+  }
+
+  static Optional<Origin> of(@Nullable String version) {
+    return Optional.ofNullable(version)
         .map(VERSION::matcher)
         .filter(Matcher::matches)
         .map(match -> of(match, match.group(4)));
+  }
+
+  /** The same writer's listing at that time. */
+  Origin at(long nanos) {
+    return new Origin(attempt, member, members, nanos);
   }
 
   /** Takes a match that starts with {@link #WRITER}. */

@@ -5,6 +5,7 @@ import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectStore.Listing;
 import dev.respot.cloud.ObjectStore.Query;
 import dev.respot.cloud.ObjectUri;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The objects below a root, by relative path. Only {@link #first} repeats a listing. */
+/** The objects below a root, by relative path. What has been listed once is not listed again. */
 public final class Tree {
   public static final String BOOKKEEPING = ".respot/";
   static final int SAMPLE_OBJECTS = 1000;
@@ -67,6 +68,10 @@ public final class Tree {
 
   /** Lists up to that many objects at any depth. If that is all, later look-ups use them. */
   public List<ObjectInfo> first(String folder, int limit) {
+    Optional<NavigableMap<String, ObjectInfo>> listed = subtreeOf(folder);
+    if (listed.isPresent()) {
+      return startingWith(listed.get(), folder).values().stream().limit(limit).toList();
+    }
     List<ObjectInfo> objects = store.list(new Query(uri(folder), false, "", limit)).objects();
     if (objects.size() < limit) {
       NavigableMap<String, ObjectInfo> byPath = new TreeMap<>();
@@ -85,7 +90,7 @@ public final class Tree {
 
   public Optional<ObjectInfo> object(String path) {
     Optional<NavigableMap<String, ObjectInfo>> listed =
-        levels.containsKey(folderOf(path)) ? Optional.empty() : subtreeOf(path);
+        !isListed() && levels.containsKey(folderOf(path)) ? Optional.empty() : subtreeOf(path);
     return listed.isPresent()
         ? listed.map(objects -> objects.get(path))
         : Optional.ofNullable(level(folderOf(path)).files().get(nameOf(path)));
@@ -105,7 +110,7 @@ public final class Tree {
     Set<String> others = otherRoots(objects);
     return objects.stream()
         .filter(object -> isFile(object) && !path(object).startsWith(BOOKKEEPING))
-        .filter(object -> foldersOf(path(object)).noneMatch(others::contains))
+        .filter(object -> others.isEmpty() || foldersOf(path(object)).noneMatch(others::contains))
         .toList();
   }
 
@@ -134,10 +139,46 @@ public final class Tree {
   }
 
   private Optional<NavigableMap<String, ObjectInfo>> subtreeOf(String path) {
-    return foldersOf(path).map(subtrees::get).filter(Objects::nonNull).findFirst();
+    return Optional.ofNullable(subtrees.get(""))
+        .or(() -> foldersOf(path).map(subtrees::get).filter(Objects::nonNull).findFirst());
+  }
+
+  /** Whether every object below the root has been listed, so that no look costs a request. */
+  public boolean isListed() {
+    return subtrees.containsKey("");
+  }
+
+  private static Level levelIn(NavigableMap<String, ObjectInfo> objects, String folder) {
+    Map<String, ObjectInfo> files = new LinkedHashMap<>();
+    List<String> folders = new ArrayList<>();
+    Map.Entry<String, ObjectInfo> next = objects.ceilingEntry(folder);
+    while (next != null && next.getKey().startsWith(folder)) {
+      String path = next.getKey();
+      int slash = path.indexOf('/', folder.length());
+      if (slash < 0) {
+        files.put(path.substring(folder.length()), next.getValue());
+        next = objects.higherEntry(path);
+      } else {
+        folders.add(path.substring(folder.length(), slash));
+        next = objects.ceilingEntry(path.substring(0, slash) + (char) ('/' + 1));
+      }
+    }
+    return level(files, folders);
+  }
+
+  private static Level level(Map<String, ObjectInfo> files, List<String> folders) {
+    String notes = BOOKKEEPING.replace("/", "");
+    return new Level(
+        files,
+        folders.stream().filter(name -> !name.isEmpty() && !name.equals(notes)).toList(),
+        folders.contains(notes));
   }
 
   private Level listLevel(String folder) {
+    Optional<NavigableMap<String, ObjectInfo>> listed = subtreeOf(folder);
+    if (listed.isPresent()) {
+      return levelIn(listed.get(), folder);
+    }
     Listing listing = store.listFolder(uri(folder));
     int start = uri(folder).name().length();
     Map<String, ObjectInfo> files = new LinkedHashMap<>();
@@ -146,11 +187,10 @@ public final class Tree {
         files.put(object.uri().name().substring(start), object);
       }
     }
-    List<String> folders =
+    return level(
+        files,
         listing.folders().stream()
             .map(child -> child.name().substring(start, child.name().length() - 1))
-            .filter(name -> !name.isEmpty() && !BOOKKEEPING.equals(name + "/"))
-            .toList();
-    return new Level(files, folders, listing.folders().contains(uri(folder + BOOKKEEPING)));
+            .toList());
   }
 }

@@ -46,11 +46,11 @@ record UploadMetadata(Writer writer, long round, long upToNanos, long writtenNan
 
   static void checkFormat(ObjectInfo object) {
     String version = object.metadata().getOrDefault("formatVersion", "");
-    if (version.matches("\\d{1,9}") && Integer.parseInt(version) > Json.FORMAT_VERSION) {
+    if (version.matches("\\d{1,9}") && Integer.parseInt(version) > Json.LATEST_FORMAT_VERSION) {
       throw new CloudFault(
           CloudFault.Kind.TRANSIENT,
           "%s has formatVersion %s, and this release reads up to %d; upgrade respot"
-              .formatted(object.uri(), version, Json.FORMAT_VERSION));
+              .formatted(object.uri(), version, Json.LATEST_FORMAT_VERSION));
     }
   }
 }

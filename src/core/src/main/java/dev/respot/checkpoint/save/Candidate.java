@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,10 +28,13 @@ public record Candidate(
   /** No file that names a save is longer. */
   public static final int MAX_POINTER_BYTES = 1024;
 
+  private static final Pattern SUFFIX = Pattern.compile("\\.[a-z]+$");
+  private static final Pattern LAST_OR_RETRY = Pattern.compile("(?<=#)[-_](last|final)\\b|-v#");
+
   /** By step; then the later run, and the later -vN of one name. */
   public static final Comparator<Candidate> BY_STEP =
       Comparator.comparingLong(Candidate::number)
-          .thenComparing(c -> c.path().replaceFirst("\\.[a-z]+$", ""), Names.NATURAL);
+          .thenComparing(c -> Candidate.SUFFIX.matcher(c.path()).replaceFirst(""), Names.NATURAL);
 
   /** Within one series, where an epoch may stand before a step that starts anew in each. */
   public static final Comparator<Candidate> BY_COUNTERS =
@@ -42,7 +46,7 @@ public record Candidate(
 
   /** A save that was the last or the final one is still of its series. */
   public static String seriesOf(String name) {
-    return Names.shape(Names.finalName(name)).replaceAll("(?<=#)[-_](last|final)\\b|-v#", "");
+    return LAST_OR_RETRY.matcher(Names.shape(Names.finalName(name))).replaceAll("");
   }
 
   /** One series by {@link #BY_COUNTERS}, reading each name once. */
@@ -75,9 +79,12 @@ public record Candidate(
     return Tree.folderOf(path);
   }
 
-  /** The same for saves that are named alike and lie in one folder. */
-  public String seriesKey() {
-    return parent() + series;
+  public SeriesKey seriesKey() {
+    return SeriesKey.of(path, series);
+  }
+
+  public boolean isOf(SeriesKey key) {
+    return series.equals(key.shape()) && seriesKey().equals(key);
   }
 
   /** The folder that its files are named from. */

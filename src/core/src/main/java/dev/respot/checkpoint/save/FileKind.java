@@ -78,14 +78,14 @@ public enum FileKind {
     return TENSOR_FILE.matcher(path).find();
   }
 
-  /** Logs, media and databases are of use as a crash leaves them. */
-  public static boolean survivesACut(String path) {
-    return REPORT_FILE.matcher(Tree.nameOf(path)).find();
-  }
-
   /** A serialised object, which may hold anything. */
   static boolean isBinary(String name) {
     return BINARY_FILE.matcher(name).find();
+  }
+
+  /** Named for what a trainer saves, and not just of a format that may hold it. */
+  public static boolean namesState(String name) {
+    return STATE_NAME.matcher(name).find() || isPart(name);
   }
 
   public static boolean isPart(String name) {

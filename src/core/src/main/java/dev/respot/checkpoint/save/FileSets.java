@@ -1,14 +1,15 @@
 package dev.respot.checkpoint.save;
 
 import dev.respot.checkpoint.format.StoredFile;
-import dev.respot.checkpoint.format.Torn;
 import dev.respot.checkpoint.mirror.Copy;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,10 @@ public final class FileSets {
   private static final Duration ARRIVAL_SLACK = Duration.ofMinutes(1);
   private static final Pattern RANK =
       Pattern.compile("(?i)(rank[-_=]?|random_states?_|rng_state_)(\\d{1,9})");
+  private static final Pattern OF_COUNT =
+      Pattern.compile("(?<index>\\d{1,9})-of-(?<count>\\d{1,9})");
+  private static final Pattern OF_WORLD =
+      Pattern.compile("world_size_(?<count>\\d{1,9})_rank_(?<index>\\d{1,9})");
 
   /** Smaller files, such as a number in text, vary too much for their size to tell. */
   private static final long TELLING_BYTES = 256;
@@ -27,10 +32,10 @@ public final class FileSets {
   /** What holds for every layout: the parts that its checks named, and the marker's place. */
   public static void compareParts(Save save, Save before) {
     for (String part : before.parts()) {
-      Torn.unless(save.parts().contains(part), lacks(part, before));
+      Doubt.unless(save.parts().contains(part), lacks(part, before));
     }
     // Times of arrival count only where the older save shows that files arrive in order.
-    Torn.unless(
+    Doubt.unless(
         !before.markerLead().isZero() || save.markerLead().compareTo(ARRIVAL_SLACK) <= 0,
         save.afterMarker());
   }
@@ -47,14 +52,14 @@ public final class FileSets {
     boolean namesVary = !last.keySet().containsAll(usual.keySet());
     last.forEach(
         (shape, names) -> {
-          boolean isCore = isCore(before, names.get(0)) && (!namesVary || usual.containsKey(shape));
+          boolean isCore = before.isCore(names.get(0)) && (!namesVary || usual.containsKey(shape));
           int owed =
               isCore
                   ? names.size()
                   : Math.min(names.size(), usual.getOrDefault(shape, List.of()).size());
           List<String> found = own.getOrDefault(shape, List.of());
           if (found.size() < owed) {
-            throw new Torn(
+            throw new Doubt(
                 lacks(
                     names.stream()
                         .filter(name -> !found.contains(name))
@@ -64,6 +69,25 @@ public final class FileSets {
           } else if (!found.isEmpty()) {
             compareContents(save, found, before, names);
           }
+        });
+  }
+
+  /** Refuses a gap among files that are numbered as so many of a count. */
+  public static void requireCountedShards(Save save) {
+    Map<List<String>, Set<String>> sets = new HashMap<>();
+    for (String name : save.names()) {
+      Matcher shard = (OF_COUNT.matcher(name).find() ? OF_COUNT : OF_WORLD).matcher(name);
+      if (shard.find()) {
+        List<String> set = List.of(Names.shape(name), shard.group("count"));
+        sets.computeIfAbsent(set, key -> new HashSet<>()).add(shard.group("index"));
+      }
+    }
+    sets.forEach(
+        (set, found) -> {
+          int count = Integer.parseInt(set.get(1));
+          Doubt.unless(
+              found.size() >= count,
+              "it has %d of the %d files like %s".formatted(found.size(), count, set.get(0)));
         });
   }
 
@@ -80,7 +104,7 @@ public final class FileSets {
       for (long rank = 0;
           rank < ranks.size() && !Names.hasRank(save.candidate().parent());
           rank++) {
-        Torn.unless(
+        Doubt.unless(
             ranks.contains(rank), "it lacks rank " + rank + " of the files like " + alike.get(0));
       }
     }
@@ -89,7 +113,7 @@ public final class FileSets {
   /** The trainer wrote straight to the bucket, or this is a folder on a disk. */
   public static void checkWithoutStates(Save save, boolean isFirst) {
     boolean isInPlace = save.candidate().step() == null;
-    Torn.unless(
+    Doubt.unless(
         save.isChecked() || !(isFirst || isInPlace),
         "its format is not one that respot can check, and no earlier save or quiet point shows it whole;"
             + " let respot watch the folder with checkpoints.localDir, or describe it with checkpoints.layout: custom");
@@ -102,7 +126,7 @@ public final class FileSets {
             !FileKind.isPart(save.nameOf(weights.path()))
                 && save.nameOf(optimizer.path()).contains("optim")
                 && weights.time().isAfter(optimizer.time().plus(weights.timeSlack()));
-        Torn.unless(
+        Doubt.unless(
             !isMixed,
             "%s is newer than %s, and both are overwritten in place, so they may be of different saves"
                 .formatted(save.nameOf(weights.path()), save.nameOf(optimizer.path())));
@@ -121,25 +145,14 @@ public final class FileSets {
       if (!save.isVerified(name)
           && save.copy(name).kind() != Copy.Kind.EDITED
           && FileKind.of(name) != FileKind.INPUT) {
-        Torn.unless(
+        Doubt.unless(
             !hasShrunk,
             "%s has %d bytes, and had %d in the save before".formatted(name, file.size(), least));
-        Torn.unless(
+        Doubt.unless(
             !before.isVerified(names.get(0)),
             name + " is not of the format that it had in the save before");
       }
     }
-  }
-
-  /** Side by side, two files of one number may be a save and an export. */
-  private static boolean isCore(Save save, String name) {
-    Candidate candidate = save.candidate();
-    return FileKind.namesTensors(name)
-        ? candidate.isFolder()
-            || FileKind.isPart(name)
-            || Names.hasRank(name)
-            || name.startsWith(candidate.name())
-        : FileKind.isPart(name) || Names.hasRank(name);
   }
 
   private static Map<String, List<String>> byShape(Save save) {

@@ -26,6 +26,11 @@ import org.jspecify.annotations.Nullable;
 /** Groups the files that lie side by side in one folder into saves. */
 public final class LooseFiles {
   private static final int MAX_SNIFFED = 8;
+
+  /** So many files of one folder may be candidates, and so many alike that promise nothing. */
+  private static final int MAX_FILES = 5000;
+
+  private static final int MAX_OTHERS = 200;
   private static final Pattern TEXT = Pattern.compile("(?i)\\.(json|ya?ml|txt|toml|py)$");
   private static final Pattern BUNDLE = Pattern.compile("\\.(index|data-\\d{5}-of-\\d{5})$");
   private static final Pattern WEIGHTS = Pattern.compile("(?i)model|weights|params");
@@ -73,18 +78,19 @@ public final class LooseFiles {
   private void classify(List<String> names) {
     Set<String> all = Set.copyOf(names);
     Map<String, List<String>> byShape = new TreeMap<>();
-    for (String name : names) {
+    for (String name : likeliest(names)) {
       boolean isReplacement = Names.isTemporary(name) && all.contains(Names.finalName(name));
-      if (!isReplacement && kindByName(name).isAtLeast(FileKind.OTHER)) {
+      if (!isReplacement && !isLog(name)) {
         byShape.computeIfAbsent(Names.shape(name), shape -> new ArrayList<>()).add(name);
       }
     }
     int sniffs = 0;
     for (List<String> alike :
         byShape.values().stream()
-            .sorted(Comparator.comparing(some -> kindByName(some.get(0)) != FileKind.STATE))
+            .sorted(
+                Comparator.comparing(some -> FileKind.of(folder + some.get(0)) != FileKind.STATE))
             .toList()) {
-      FileKind byName = kindByName(alike.get(0));
+      FileKind byName = FileKind.of(folder + alike.get(0));
       boolean opens =
           byName != FileKind.TENSORS
               && !TEXT.matcher(alike.get(0)).find()
@@ -94,10 +100,43 @@ public final class LooseFiles {
     }
   }
 
-  private FileKind kindByName(String name) {
-    boolean isLog =
-        mirror.latest().filter(state -> state.at(folder + name).anyMatch(Entry::log)).isPresent();
-    return isLog ? FileKind.REPORT : FileKind.of(folder + name);
+  /** Of a great many files that are named alike, only the last can matter as saves. */
+  private List<String> likeliest(List<String> names) {
+    Map<FileKind, List<String>> byKind = new TreeMap<>(Comparator.reverseOrder());
+    for (List<String> alike :
+        names.stream().collect(Collectors.groupingBy(Names::withoutNumbers)).values()) {
+      FileKind kind = FileKind.of(folder + alike.get(0));
+      if (kind.isAtLeast(FileKind.OTHER)) {
+        byKind.computeIfAbsent(kind, key -> new ArrayList<>()).addAll(alike);
+      }
+    }
+    return byKind.entrySet().stream()
+        .flatMap(
+            some ->
+                some.getValue().stream()
+                    .sorted(Names.NATURAL.reversed())
+                    .collect(Collectors.groupingBy(LooseFiles::stem))
+                    .values()
+                    .stream()
+                    .flatMap(
+                        alike ->
+                            alike.stream()
+                                .limit(
+                                    some.getKey() == FileKind.OTHER ? MAX_OTHERS : MAX_FILES / 2)))
+        .limit(MAX_FILES)
+        .sorted()
+        .toList();
+  }
+
+  private static String stem(String name) {
+    return Names.withoutNumbers(name).replace("0", "");
+  }
+
+  private boolean isLog(String name) {
+    return mirror
+        .latest()
+        .filter(state -> state.at(folder + name).anyMatch(Entry::log))
+        .isPresent();
   }
 
   /** Each file's counters, less a last one that only numbers the shards of one save. */
@@ -124,7 +163,10 @@ public final class LooseFiles {
     }
     List<Copy> copies =
         alike.stream().flatMap(name -> mirror.copiesOf(folder + name).stream()).toList();
-    boolean isRewritten = copies.size() > alike.size() && !Names.isLabelled(alike.get(0));
+    boolean isRewritten =
+        copies.size() > alike.size()
+            && !Names.isLabelled(alike.get(0))
+            && !Names.takeTurns(alike.get(0), alike.get(1));
     return isRewritten || copies.stream().map(Copy::member).distinct().count() > 1;
   }
 
@@ -138,7 +180,11 @@ public final class LooseFiles {
               : REVISION.matcher(name).results().map(MatchResult::group).toList();
       groups
           .computeIfAbsent(
-              List.of(requireNonNull(counters.get(name)), alone, Names.isBest(name)),
+              List.of(
+                  requireNonNull(counters.get(name)),
+                  alone,
+                  Names.isBest(name),
+                  Names.stages(name)),
               key -> new ArrayList<>())
           .add(name);
     }
@@ -177,7 +223,9 @@ public final class LooseFiles {
             .toList();
     Map<String, List<String>> groups = new TreeMap<>();
     for (String name : names) {
-      if (kinds.get(name) == FileKind.TENSORS && !FileKind.isPart(name)) {
+      if (Names.isNamedLikeSave(name) && names.stream().anyMatch(it -> Names.takeTurns(name, it))) {
+        groups.put(name, new ArrayList<>(List.of(name)));
+      } else if (kinds.get(name) == FileKind.TENSORS && !FileKind.isPart(name)) {
         groups
             .computeIfAbsent(saveOf(name) + Names.stages(name), key -> new ArrayList<>())
             .add(name);
@@ -187,8 +235,9 @@ public final class LooseFiles {
     List<List<String>> periodic =
         saves.stream().filter(group -> !Names.isBest(group.get(0))).toList();
     List<String> rest = new ArrayList<>();
+    Set<String> grouped = saves.stream().flatMap(List::stream).collect(Collectors.toSet());
     for (String name : names) {
-      if (saves.stream().noneMatch(group -> group.contains(name))) {
+      if (!grouped.contains(name)) {
         ownerOf(name, saves, periodic, numbered.isEmpty())
             .orElse(Names.isBest(name) ? new ArrayList<>() : rest)
             .add(name);

@@ -49,18 +49,15 @@ public final class Names {
   private static final Pattern BEST = word("best");
   private static final Pattern LATEST = word("last|latest|current|newest|resume");
   private static final Pattern SAVE =
-      Pattern.compile("(?i)checkpoint|ckpt|snapshot|interrupt|preempt");
+      Pattern.compile("(?i)checkpoint|ckpt|snapshot|interrupt|preempt|restart|\\.(cpt|chk|rst)$");
 
+  private static final Pattern TURN =
+      Pattern.compile("(?i)(?<!\\d)\\d(?!\\d)|(?<![a-z])[ab](?![a-z])");
   private static final Pattern STAGE =
       Pattern.compile("(?i)(fold|seed|stage|phase|trial|split)[-_=]?\\d+");
 
   /** Orders version_9 before version_10. */
-  public static final Comparator<String> NATURAL =
-      Comparator.comparing(
-          name ->
-              NUMBER
-                  .matcher(name)
-                  .replaceAll(number -> "0".repeat(18 - number.group().length()) + number.group()));
+  public static final Comparator<String> NATURAL = Names::compareNaturally;
 
   private Names() {}
 
@@ -124,13 +121,36 @@ public final class Names {
     return STAGE.matcher(path).results().map(MatchResult::group).toList();
   }
 
-  static boolean hasRank(String name) {
+  public static boolean hasRank(String name) {
     return RANK.matcher(name).find();
   }
 
   /** The same for names that differ only in their numbers and random ids. */
   public static String shape(String name) {
     return VARYING.matcher(name).replaceAll("#");
+  }
+
+  /**
+   * A quick stand-in for {@link #shape} in large folders: each digit becomes 0, but for a lone one
+   * after a letter, as in .h5. Whatever is asked of a name's form has the same answer for this.
+   */
+  public static String withoutNumbers(String path) {
+    char[] plain = path.toCharArray();
+    for (int i = 0; i < plain.length; i++) {
+      if (isDigit(path, i)
+          && !(i > 0 && Character.isLetter(plain[i - 1]) && !isDigit(path, i + 1))) {
+        plain[i] = '0';
+      }
+    }
+    return new String(plain);
+  }
+
+  /** Whether they are restart files that a program writes in turn, as a.restart1 and 2 are. */
+  public static boolean takeTurns(String one, String other) {
+    return !one.equals(other)
+        && isNamedLikeSave(one)
+        && !hasRank(one)
+        && TURN.matcher(one).replaceAll("#").equals(TURN.matcher(other).replaceAll("#"));
   }
 
   /** A copy that is kept for its score, whatever its step. */
@@ -171,8 +191,42 @@ public final class Names {
     return end < 0 ? one : one.substring(0, end);
   }
 
-  private static String withoutIds(String name) {
+  public static String withoutIds(String name) {
     return RANDOM_ID.matcher(name).replaceAll("_");
+  }
+
+  private static int compareNaturally(String one, String other) {
+    int i = 0;
+    int j = 0;
+    while (i < one.length() && j < other.length()) {
+      int endOne = endOfNumber(one, i);
+      int endOther = endOfNumber(other, j);
+      boolean areNumbers = endOne > i && endOther > j;
+      int order =
+          areNumbers
+              ? Long.compare(
+                  Long.parseLong(one, i, endOne, 10), Long.parseLong(other, j, endOther, 10))
+              : Character.compare(one.charAt(i), other.charAt(j));
+      if (order != 0) {
+        return order;
+      }
+      i = areNumbers ? endOne : i + 1;
+      j = areNumbers ? endOther : j + 1;
+    }
+    return Integer.compare(one.length() - i, other.length() - j);
+  }
+
+  /** A longer run of digits than fits a long is read as several numbers. */
+  private static int endOfNumber(String name, int start) {
+    int end = start;
+    while (end < start + 18 && isDigit(name, end)) {
+      end++;
+    }
+    return end;
+  }
+
+  private static boolean isDigit(String name, int index) {
+    return index < name.length() && name.charAt(index) >= '0' && name.charAt(index) <= '9';
   }
 
   private static Pattern labelled(String words) {

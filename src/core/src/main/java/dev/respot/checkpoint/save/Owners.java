@@ -1,12 +1,9 @@
 package dev.respot.checkpoint.save;
 
-import dev.respot.checkpoint.mirror.Tree;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Finds the candidate that a path belongs to. */
 public final class Owners {
@@ -22,9 +19,12 @@ public final class Owners {
   }
 
   public Optional<Candidate> of(String path) {
-    return Stream.concat(Stream.of(path), Tree.foldersOf(path))
-        .map(byPath::get)
-        .filter(Objects::nonNull)
-        .findFirst();
+    Candidate owner = byPath.get(path);
+    for (int slash = path.indexOf('/');
+        owner == null && slash >= 0;
+        slash = path.indexOf('/', slash + 1)) {
+      owner = byPath.get(path.substring(0, slash + 1));
+    }
+    return Optional.ofNullable(owner);
   }
 }

@@ -1,7 +1,6 @@
 package dev.respot.checkpoint.save;
 
 import dev.respot.checkpoint.mirror.Entry;
-import dev.respot.checkpoint.mirror.FolderState;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -38,6 +37,13 @@ public final class Rewrites {
 
   /** The writes of two files in one save. */
   private record Pair(Write first, Write second) {
+    /**
+     * So close a write shows that the states began inside a save, and the pairs are out of step.
+     */
+    boolean isEndedBy(Write next) {
+      return 4 * (next.at() - second.at()) < second.at() - first.at();
+    }
+
     /** Whether the next two, out of order and far apart, end one save and begin another. */
     boolean isBrokenBy(Write one, Write other) {
       long excess = other.at() - one.at() - 2 * (second.at() - first.at());
@@ -53,20 +59,20 @@ public final class Rewrites {
   private long lastWritten;
 
   /**
-   * Reads the states up to this one.
+   * Reads the entries of each state, the newest state first.
    *
    * @param key the same for each save's version of a file, and ending in its path if it is
    *     overwritten in place; empty for files that do not count
    */
-  public Rewrites(FolderState last, Function<Entry, Optional<String>> key) {
-    List<FolderState> states = new ArrayList<>(last.andEarlier().toList());
+  public Rewrites(List<List<Entry>> newestFirst, Function<Entry, Optional<String>> key) {
+    List<List<Entry>> states = new ArrayList<>(newestFirst);
     Collections.reverse(states);
     Set<List<Object>> met = new HashSet<>();
     for (int i = 0; i < states.size(); i++) {
       // One look shows no more than the last write of each.
       Map<String, Write> shown = new HashMap<>();
       for (Entry entry :
-          states.get(i).entries().sorted(Comparator.comparingLong(Entry::written)).toList()) {
+          states.get(i).stream().sorted(Comparator.comparingLong(Entry::written)).toList()) {
         if (met.add(List.of(entry.path(), entry.member(), entry.written()))) {
           int state = i;
           key.apply(entry).ifPresent(own -> shown.put(own, new Write(own, entry, state)));
@@ -169,6 +175,7 @@ public final class Rewrites {
     return waiting != null
         && waiting.key().equals(key)
         && !paired.isEmpty()
+        && (last == null || !last.isEndedBy(waiting))
         && !paired.subList(Math.max(0, paired.size() - WITNESSES), paired.size()).contains(false);
   }
 

@@ -31,6 +31,8 @@ public final class Save {
   /** Of one set of shards, this many are opened; the others need only be there. */
   static final int MAX_PROBES = 64;
 
+  private static final Pattern WEIGHTS_KEY =
+      Pattern.compile("(?i)model|state_?dict|weights|params|^net");
   private static final Duration CLOCK_SKEW = Duration.ofSeconds(1);
 
   private final ObjectStore store;
@@ -41,6 +43,8 @@ public final class Save {
   private final Set<String> verified = new HashSet<>();
   private final Set<String> indexed = new HashSet<>();
   private final Set<String> parts = new TreeSet<>();
+  private final List<Copy> written;
+  private final Instant time;
   private @Nullable Long step;
   private @Nullable Long stepInside;
   private @Nullable Long epoch;
@@ -64,6 +68,13 @@ public final class Save {
         parts.add("files from member " + copy.member());
       }
     }
+    written =
+        files.entrySet().stream()
+            .filter(file -> file.getValue().kind() != Copy.Kind.EDITED)
+            .filter(file -> FileKind.of(file.getKey()) != FileKind.REPORT)
+            .map(Map.Entry::getValue)
+            .toList();
+    time = written().map(Copy::time).max(Comparator.naturalOrder()).orElse(Instant.EPOCH);
   }
 
   public Candidate candidate() {
@@ -100,7 +111,7 @@ public final class Save {
 
   /** When the trainer finished it. */
   public Instant time() {
-    return written().map(Copy::time).max(Comparator.naturalOrder()).orElse(Instant.EPOCH);
+    return time;
   }
 
   public Instant arrived() {
@@ -109,10 +120,7 @@ public final class Save {
 
   /** Its files, less what may have been added or changed long after the save. */
   public Stream<Copy> written() {
-    return files.entrySet().stream()
-        .filter(file -> file.getValue().kind() != Copy.Kind.EDITED)
-        .filter(file -> FileKind.of(file.getKey()) != FileKind.REPORT)
-        .map(Map.Entry::getValue);
+    return written.stream();
   }
 
   public long bytes() {
@@ -257,6 +265,35 @@ public final class Save {
 
   public boolean hasOptimizer() {
     return hasOptimizer;
+  }
+
+  /** Whether its own structure shows tensors to go on training from, and not just some arrays. */
+  public boolean holdsTrainingState() {
+    boolean hasTensors =
+        verified.stream().anyMatch(FileKind::namesTensors)
+            || probed.values().stream()
+                .anyMatch(c -> c.format() == Format.TENSORS || c.format() == Format.ARCHIVE);
+    boolean hasWeightsAndStep =
+        probed.values().stream()
+            .filter(file -> file.step() != null || file.epoch() != null)
+            .anyMatch(file -> file.keys().stream().anyMatch(WEIGHTS_KEY.asPredicate()));
+    return hasTensors && (hasOptimizer || hasWeightsAndStep);
+  }
+
+  /** Side by side, two files of one number may be a save and an export. */
+  public boolean isCore(String name) {
+    boolean isPart = FileKind.isPart(name) || Names.hasRank(name);
+    return FileKind.namesTensors(name)
+        ? isPart || candidate.isFolder() || name.startsWith(candidate.name())
+        : isPart;
+  }
+
+  /** Whether the trainer wrote the file as part of this save, as far as anything shows. */
+  public boolean owns(String name) {
+    String stem = candidate.name().replaceFirst("(?<=\\d)\\.[^.\\d][^.]*$", ".");
+    return isCore(name)
+        || name.startsWith(stem)
+        || (probed.containsKey(name) && probed.get(name).hasOptimizer());
   }
 
   /** Whether it is seen to have no optimizer state, as against its formats not showing. */

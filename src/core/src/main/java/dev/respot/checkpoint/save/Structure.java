@@ -9,14 +9,10 @@ import dev.respot.checkpoint.format.TensorBundle;
 import dev.respot.checkpoint.format.Torn;
 import dev.respot.checkpoint.mirror.Tree;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -26,10 +22,6 @@ public final class Structure {
       Pattern.compile("(.*/)?(\\.metadata(\\.tmp)?|__\\d+\\.metadata|__\\d+_\\d+\\.distcp)");
 
   private static final int MAX_SHAPES = 64;
-  private static final Pattern OF_COUNT =
-      Pattern.compile("(?<index>\\d{1,9})-of-(?<count>\\d{1,9})");
-  private static final Pattern OF_WORLD =
-      Pattern.compile("world_size_(?<count>\\d{1,9})_rank_(?<index>\\d{1,9})");
   private static final Pattern OPTIMIZER =
       Pattern.compile("(?i)optim|opt_state|(^|/)opt[._-]|\\.pdopt$");
 
@@ -49,7 +41,6 @@ public final class Structure {
         .map(name -> name.substring(0, name.lastIndexOf('.')))
         .distinct()
         .forEach(prefix -> bundle(save, prefix));
-    countedShards(save);
     probeEach(save);
     for (String index : save.matching(".*\\.(safetensors|bin)\\.index\\.json")) {
       save.file(index)
@@ -91,24 +82,6 @@ public final class Structure {
         .filter(file -> !file.getKey().matches("(?i).*(rng|random|sched|scaler|load|sampler).*"))
         .sorted(Comparator.comparing(file -> FileKind.isPart(file.getKey())))
         .forEach(file -> save.noteInside(file.getValue().step(), file.getValue().epoch()));
-  }
-
-  private static void countedShards(Save save) {
-    Map<List<String>, Set<String>> sets = new HashMap<>();
-    for (String name : save.names()) {
-      Matcher shard = (OF_COUNT.matcher(name).find() ? OF_COUNT : OF_WORLD).matcher(name);
-      if (shard.find()) {
-        List<String> set = List.of(Names.shape(name), shard.group("count"));
-        sets.computeIfAbsent(set, key -> new HashSet<>()).add(shard.group("index"));
-      }
-    }
-    sets.forEach(
-        (set, found) -> {
-          int count = Integer.parseInt(set.get(1));
-          Torn.unless(
-              found.size() >= count,
-              "it has %d of the %d files like %s".formatted(found.size(), count, set.get(0)));
-        });
   }
 
   /** A PyTorch distributed checkpoint in that folder of the save. */

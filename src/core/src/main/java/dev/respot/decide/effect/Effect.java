@@ -74,7 +74,7 @@ public sealed interface Effect {
   record NoteAbandoned(ObjectUri folder, List<Period> periods) implements Effect {}
 
   /** Deletes just those generations. */
-  record DeleteObjects(List<ObjectInfo> objects) implements Effect {}
+  record DeleteObjects(List<List<ObjectInfo>> stages) implements Effect {}
 
   /** Deletes the parts of unfinished uploads that an attempt's machines left under this prefix. */
   record DeleteParts(ObjectUri prefix) implements Effect {}

@@ -3,9 +3,9 @@ package dev.respot.decide.effect;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.backend.Unit;
+import dev.respot.checkpoint.Deletions;
 import dev.respot.checkpoint.mirror.Period;
 import dev.respot.cloud.Capacity;
-import dev.respot.cloud.ObjectInfo;
 import dev.respot.decide.effect.Effect.ClaimFolder;
 import dev.respot.decide.effect.Effect.DeleteObjects;
 import dev.respot.decide.effect.Effect.EnsureUnit;
@@ -37,7 +37,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Says what the world owes a saved record. After a crash, the same record owes the same again. */
@@ -63,7 +62,7 @@ public final class Effects {
    * @param outdated checkpoints that were chosen for deletion before this record was saved
    */
   public static List<List<Effect>> owed(
-      TaskRecord record, Observation seen, List<ObjectInfo> outdated, Timings timings) {
+      TaskRecord record, Observation seen, Deletions outdated, Timings timings) {
     List<Effect> machines = new ArrayList<>();
     Launch next = record.next();
     if (next != null) {
@@ -173,17 +172,19 @@ public final class Effects {
         record.progress().latest());
   }
 
-  private static List<Effect> tidying(
-      TaskRecord record, Observation seen, List<ObjectInfo> outdated) {
+  private static List<Effect> tidying(TaskRecord record, Observation seen, Deletions outdated) {
     List<Effect> effects = new ArrayList<>();
     CheckpointSpec checkpoints = record.spec().checkpoints();
     List<Period> abandoned = record.progress().choice().abandoned();
     if (checkpoints != null && abandoned != null && seen.findings() != null) {
       effects.add(new NoteAbandoned(checkpoints.uri(), abandoned));
     }
-    Stream.of(outdated, seen.folder() == null ? List.<ObjectInfo>of() : seen.folder().stale())
-        .filter(objects -> !objects.isEmpty())
-        .forEach(objects -> effects.add(new DeleteObjects(objects)));
+    if (outdated.all().findAny().isPresent()) {
+      effects.add(new DeleteObjects(outdated.stages()));
+    }
+    if (seen.folder() != null && !seen.folder().stale().isEmpty()) {
+      effects.add(new DeleteObjects(List.of(seen.folder().stale())));
+    }
     return effects;
   }
 }

@@ -7,6 +7,8 @@ import dev.respot.backend.Sighting;
 import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.Findings;
+import dev.respot.checkpoint.FolderEntry.Role;
+import dev.respot.checkpoint.Results;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.Zone;
 import dev.respot.decide.policy.Cleanup;
@@ -90,21 +92,27 @@ public final class Arrival {
     boolean isFreshStart =
         record.progress().choice().isFresh() && record.budgets().usage().total().isZero();
     // A trainer may keep its state in files that respot does not take for a save.
+    boolean hasFolder = findings.folder().stream().anyMatch(entry -> entry.role() != Role.LEFT_OUT);
     String unresumed =
-        findings.folder().isEmpty()
-            ? "starts from the beginning"
-            : "gets its folder back without a checkpoint";
-    if (resume == null && !findings.rejected().isEmpty() && !isFreshStart) {
+        hasFolder ? "gets its folder back without a checkpoint" : "starts from the beginning";
+    boolean hasRun = record.budgets().usage().total().compareTo(Duration.ZERO) > 0;
+    // A job that finds its results again loses nothing for want of a checkpoint.
+    boolean losesWork =
+        resume == null && !(hasFolder && findings.results().isAheadOf(Results.NONE));
+    if (losesWork && checkpoints != null && checkpoints.isAutomatic()) {
+      String warning =
+          "Attempt %d starts again on a clean folder, since no proven checkpoint was saved. %s"
+              .formatted(attempt.number(), Words.RESTORE_ANYTHING);
+      record = hasRun ? record.tell(Kind.STARTING_OVER, now, warning) : record;
+    } else if (losesWork && !findings.rejected().isEmpty() && !isFreshStart) {
       String warning =
           "No checkpoint is whole, so attempt %d %s. Refused %s."
               .formatted(attempt.number(), unresumed, Words.refusal(findings.rejected().get(0)));
       record = record.tell(Kind.STARTING_OVER, now, warning);
-    } else if (resume == null
-        && checkpoints != null
-        && record.budgets().usage().total().compareTo(Duration.ZERO) > 0) {
+    } else if (losesWork && checkpoints != null && hasRun) {
       String warning =
-          "No checkpoint was recognised under %s, so attempt %d starts from the beginning."
-              .formatted(checkpoints.uri(), attempt.number());
+          "No checkpoint was recognised under %s, so attempt %d %s."
+              .formatted(checkpoints.uri(), attempt.number(), unresumed);
       record = record.tell(Kind.STARTING_OVER, now, warning);
     }
     String from = resume == null ? unresumed : "is given " + Words.checkpoint(resume);

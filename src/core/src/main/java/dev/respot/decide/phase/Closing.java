@@ -22,6 +22,7 @@ import dev.respot.lifecycle.Progress;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Usage;
 import dev.respot.lifecycle.Words;
+import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskState;
 import dev.respot.task.Timings;
 import dev.respot.termination.Reason;
@@ -46,7 +47,9 @@ final class Closing {
     Attempt ended = attempt.withEnd(end);
     ResumePoint newest =
         seen.findings() == null ? record.progress().latest() : seen.findings().resume();
-    boolean progressed = progressed(record, ended, newest, timings);
+    boolean progressed =
+        progressed(record, ended, newest, timings)
+            || (record.progress().hasResultsOf(ended, seen.findings()) && !isRepeat(ended, newest));
     Budgets budgets =
         record
             .budgets()
@@ -70,6 +73,12 @@ final class Closing {
     return record.spec().checkpoints() == null
         ? requireNonNull(attempt.end()).at().isAfter(attempt.beganAt().plus(timings.earlyCrash()))
         : Progress.isAhead(newest, attempt.resume());
+  }
+
+  /** A trainer that saves the same step again gets nowhere, whatever else it writes. */
+  private static boolean isRepeat(Attempt attempt, @Nullable ResumePoint newest) {
+    ResumePoint from = attempt.resume();
+    return from != null && newest != null && !newest.guessed() && !newest.id().equals(from.id());
   }
 
   private static TaskRecord disposeOfUnits(TaskRecord record, Attempt attempt, Pass pass) {
@@ -108,22 +117,24 @@ final class Closing {
     AttemptSummary summary =
         AttemptSummary.of(attempt, record.spec())
             .withCheckpoint(findings.resume())
+            .withLastResultAt(
+                record.progress().hasResultsOf(attempt, findings)
+                    ? findings.results().lastAt()
+                    : null)
             .withRefused(findings.rejected().stream().limit(MAX_REFUSALS_KEPT).toList());
     StringBuilder message =
         new StringBuilder("Attempt %d ended: %s.".formatted(attempt.number(), end.reason()));
     if (!summary.refused().isEmpty()) {
       message.append(" Refused ").append(Words.refusal(summary.refused().get(0))).append('.');
     }
+    CheckpointSpec checkpoints = record.spec().checkpoints();
     if (findings.resume() != null) {
       message.append(" The newest whole checkpoint is ");
       message.append(Words.checkpoint(findings.resume())).append('.');
     } else if (seen.findings() == null) {
       message.append(" Its checkpoints cannot be read.");
-    } else if (record.spec().checkpoints() != null && summary.refused().isEmpty()) {
-      message
-          .append(" No checkpoint was recognised under ")
-          .append(record.spec().checkpoints().uri())
-          .append('.');
+    } else if (checkpoints != null && !checkpoints.isAutomatic() && summary.refused().isEmpty()) {
+      message.append(" No checkpoint was recognised under ").append(checkpoints.uri()).append('.');
     }
     return LateEvidence.await(record, summary)
         .withAttempt(null)

@@ -35,7 +35,7 @@ public final class ResumeObjection {
     Program program = record.spec().program();
     if (resume == null && wanted != null) {
       return pause("there is no whole checkpoint at step " + wanted + "." + refused);
-    } else if (resume == null && known != null) {
+    } else if (resume == null && known != null && !known.guessed()) {
       return pause(
           "it had reached %s, and now no checkpoint can be used.%s Resuming starts it over."
               .formatted(Words.checkpoint(known), refused));

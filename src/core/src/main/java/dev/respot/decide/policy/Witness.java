@@ -41,7 +41,8 @@ public final class Witness {
     if (wasRead || (first != null && first.order() == Order.AHEAD)) {
       return record.withAttempt(attempt.withResumeCheck(ResumeCheck.CONFIRMED));
     }
-    return first != null && startedOver(record, resume, first, findings.read())
+    // What is only guessed to be a checkpoint may be a result, which no program reads again.
+    return first != null && !resume.guessed() && startedOver(record, resume, first, findings.read())
         ? ignored(record, attempt, first, seen)
         : record;
   }

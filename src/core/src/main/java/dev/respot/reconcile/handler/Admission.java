@@ -25,6 +25,7 @@ import dev.respot.task.Economy;
 import dev.respot.task.Footprint;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
+import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.Webhook;
 import java.util.Arrays;
@@ -57,20 +58,32 @@ final class Admission {
     this.stores = stores;
   }
 
-  /** The task with its project and service account filled in. */
-  TaskSpec admit(Command.Request request, TaskDocument document) {
+  /** The task with its project, service account and folder filled in. */
+  TaskSpec admit(Command.Request request, TaskDocument document, @Nullable TaskSpec before) {
     TaskSpec written = TaskFile.parse(document, Survey.layoutNames());
     if (!written.name().equals(request.task().name())) {
       throw document.error("name", "must be '" + request.task().name() + "', the task's own name");
     }
-    TaskSpec spec = admit(written, request.snapshot(), document::error);
+    TaskSpec spec = admit(written, request.task(), before, request.snapshot(), document::error);
     checkFolder(request, spec, document::error);
     return request.verb() == Command.Verb.CHECK ? spec : stores.documents().attach(document, spec);
   }
 
   /** As above, but for whether another task has its checkpoint folder. */
-  TaskSpec admit(TaskSpec written, @Nullable Snapshot snapshot, Complaint complaint) {
-    TaskSpec spec = settings.withDefaults(written);
+  TaskSpec admit(
+      TaskSpec written,
+      TaskId task,
+      @Nullable TaskSpec before,
+      @Nullable Snapshot snapshot,
+      Complaint complaint) {
+    TaskSpec spec = settings.withFolder(settings.withDefaults(written), task, before);
+    if (spec.checkpoints() == null
+        && written.checkpoints() != null
+        && !written.checkpoints().equals(CheckpointSpec.DEFAULT)) {
+      throw complaint.apply(
+          "checkpoints",
+          "this deployment has no bucket of its own; add uri: gs://my-bucket/{name}, or set Terraform's create_checkpoint_bucket");
+    }
     String project = requireNonNull(spec.project());
     checkAllowed(spec, complaint);
     once(() -> checkWebhook(spec.webhook(), complaint), "webhook", spec.webhook());
@@ -190,7 +203,7 @@ final class Admission {
    * applies.
    */
   private void checkFolder(Command.Request request, TaskSpec spec, Complaint complaint) {
-    if (spec.checkpoints() == null) {
+    if (spec.checkpoints() == null || !spec.namesFolder()) {
       return;
     }
     Receipt own =

@@ -92,7 +92,7 @@ public final class OnCommand {
     String task = request.task().name();
     try {
       if (request.verb() == Verb.CHECK && request.document() != null) {
-        admission().admit(request, request.document());
+        admission().admit(request, request.document(), null);
         stores.receipts().accept(request.id(), "allowed");
         return Optional.empty();
       }
@@ -126,7 +126,8 @@ public final class OnCommand {
   private TaskRecord applied(Request request, @Nullable TaskRecord record) {
     Instant now = ports.clock().instant();
     TaskDocument document = request.document();
-    TaskSpec spec = document == null ? null : admission().admit(request, document);
+    TaskSpec before = record == null || request.verb() == Verb.SUBMIT ? null : record.spec();
+    TaskSpec spec = document == null ? null : admission().admit(request, document, before);
     if (request.verb() == Verb.SUBMIT) {
       if (spec == null) {
         throw new BadInput("the command carries no task file");

@@ -28,6 +28,7 @@ import dev.respot.task.pipeline.PipelineDocument;
 import dev.respot.task.pipeline.PipelineFile;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -122,9 +123,20 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
             plan.steps().stream().filter(step -> step.verb() == Verb.SUBMIT).toList(),
             step -> {
               Pipeline.Entry entry = step.entry();
-              TaskSpec spec = admission.admit(entry.spec(), snapshot(entry.spec()), entry::error);
+              TaskRecord old = step.old();
+              boolean goesOn =
+                  old != null
+                      && !step.fresh()
+                      && old.pipelineName().equals(Optional.of(pipeline.name()));
+              TaskSpec spec =
+                  admission.admit(
+                      entry.spec(),
+                      step.id(),
+                      old != null && goesOn ? old.spec() : null,
+                      snapshot(entry.spec()),
+                      entry::error);
               String conflict =
-                  spec.checkpoints() == null
+                  spec.checkpoints() == null || !spec.namesFolder()
                       ? null
                       : stores
                           .folders()

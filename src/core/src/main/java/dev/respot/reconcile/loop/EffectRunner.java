@@ -84,9 +84,7 @@ final class EffectRunner {
     on(AppendHistory.class, it -> stores.changes().append(it.change()));
     on(PublishChanges.class, it -> stores.changes().publish(it.changes(), it.atHand()));
     on(NoteAbandoned.class, it -> Mirror.noteAbandoned(store, it.folder(), it.periods()));
-    on(
-        DeleteObjects.class,
-        it -> it.objects().forEach(object -> store.delete(object.uri(), object.generation())));
+    on(DeleteObjects.class, it -> it.stages().forEach(this::delete));
     on(DeleteParts.class, this::deleteParts);
     Gates gates = stores.gates();
     on(
@@ -212,17 +210,18 @@ final class EffectRunner {
 
   /** The history waits for this, so a refusal that only a person can lift must not be repeated. */
   private void deleteParts(DeleteParts parts) {
-    ObjectStore store = ports.store();
     try {
-      ports
-          .fanout()
-          .each(store.listAll(parts.prefix()), it -> store.delete(it.uri(), it.generation()));
+      delete(ports.store().listAll(parts.prefix()));
     } catch (CloudFault fault) {
       if (fault.kind() != CloudFault.Kind.DENIED) {
         throw fault;
       }
       ports.log().write(Log.Severity.WARNING, "action_failed", fault.getMessage(), logFields);
     }
+  }
+
+  private void delete(List<ObjectInfo> objects) {
+    ports.fanout().each(objects, it -> ports.store().delete(it.uri(), it.generation()));
   }
 
   private void unlist(Unlist settled) {

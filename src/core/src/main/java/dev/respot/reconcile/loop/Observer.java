@@ -10,7 +10,6 @@ import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Log;
-import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.decide.phase.Need;
 import dev.respot.decide.phase.Phase;
@@ -86,24 +85,6 @@ record Observer(Ports ports, Settings settings, Stores stores) {
     // With its orders not known to be revoked, it does not count as stopped.
     Observation seen = isUnheard.get() ? builder.ordersSequence(0).build() : builder.build();
     return phase.needsSurvey(seen, settings.timings()) ? withSurvey(seen, record) : seen;
-  }
-
-  /**
-   * The checkpoints that this record no longer keeps. They are chosen before it is saved, so a
-   * handler that stalls can delete only what its own settings allowed.
-   */
-  List<ObjectInfo> outdated(TaskRecord record, Observation seen) {
-    CheckpointSpec checkpoints = record.spec().checkpoints();
-    // An attempt that has yet to start is still restoring what the survey chose.
-    boolean restoring = record.attempt() != null && record.attempt().startedAt() == null;
-    try {
-      return checkpoints == null || seen.findings() == null || restoring
-          ? List.of()
-          : Survey.outdated(ports.store(), checkpoints, record.progress().choice());
-    } catch (CloudFault fault) {
-      logFailure(record, fault);
-      return List.of();
-    }
   }
 
   private void read(Need need, TaskRecord record, ObservationBuilder builder) {
@@ -197,6 +178,6 @@ record Observer(Ports ports, Settings settings, Stores stores) {
     return attempt.awaitsResumeCheck()
         ? Survey.afterResuming(
             ports.store(), checkpoints, choice, requireNonNull(attempt.resume()), attempt.beganAt())
-        : Survey.read(ports.store(), checkpoints, choice);
+        : Survey.ofAttempt(ports.store(), checkpoints, choice);
   }
 }

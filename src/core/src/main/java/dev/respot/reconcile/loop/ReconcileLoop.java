@@ -1,9 +1,10 @@
 package dev.respot.reconcile.loop;
 
 import dev.respot.backend.Shape;
+import dev.respot.checkpoint.Deletions;
+import dev.respot.checkpoint.Findings;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
-import dev.respot.cloud.ObjectInfo;
 import dev.respot.decide.Decider;
 import dev.respot.decide.effect.Effect;
 import dev.respot.decide.effect.Effects;
@@ -34,7 +35,7 @@ public final class ReconcileLoop {
   private static final int MAX_PASSES = 8;
 
   /** A record that is ready to be saved, and the checkpoints that it no longer keeps. */
-  private record Staged(TaskRecord record, List<ObjectInfo> outdated) {}
+  private record Staged(TaskRecord record, Deletions outdated) {}
 
   private final Ports ports;
   private final Settings settings;
@@ -127,7 +128,7 @@ public final class ReconcileLoop {
   /** A manifest that cannot be made counts as a survey that failed, which has its time limit. */
   private Staged stage(TaskRecord before, Observation seen) {
     TaskRecord after = decide(before, seen);
-    List<ObjectInfo> outdated = after.equals(before) ? List.of() : observer.outdated(after, seen);
+    Deletions outdated = outdated(before, after, seen.findings());
     try {
       return new Staged(
           stores.manifests().stage(before, after, seen.findings(), outdated), outdated);
@@ -136,8 +137,21 @@ public final class ReconcileLoop {
         throw fault;
       }
       Observation failed = observer.unsurveyed(seen, before, fault);
-      return seen.findings() == null ? new Staged(after, List.of()) : stage(before, failed);
+      return seen.findings() == null ? new Staged(after, Deletions.NONE) : stage(before, failed);
     }
+  }
+
+  /**
+   * What the survey found outdated, if the decision leaves that true. It goes only once the record
+   * is saved, so a handler that stalls can delete only what its own settings allowed.
+   */
+  private static Deletions outdated(TaskRecord before, TaskRecord after, @Nullable Findings found) {
+    // An attempt that has yet to start is still restoring what the survey chose.
+    boolean isRestoring = after.attempt() != null && after.attempt().startedAt() == null;
+    boolean isAsSurveyed = after.progress().choice().equals(before.progress().choice());
+    return found == null || after.equals(before) || isRestoring || !isAsSurveyed
+        ? Deletions.NONE
+        : found.outdated();
   }
 
   private TaskRecord decide(TaskRecord record, Observation seen) {

@@ -3,6 +3,8 @@ package dev.respot.reconcile.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.respot.checkpoint.Artifact;
+import dev.respot.checkpoint.Choice;
+import dev.respot.checkpoint.Deletions;
 import dev.respot.checkpoint.Findings;
 import dev.respot.checkpoint.Inventory;
 import dev.respot.checkpoint.Manifest;
@@ -17,11 +19,14 @@ import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
+import dev.respot.lifecycle.Progress;
+import dev.respot.lifecycle.ResumeCheck;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Journal;
 import dev.respot.reconcile.Paths;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskId;
+import dev.respot.task.TaskSpec;
 import dev.respot.termination.Reason;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,28 +47,31 @@ public record Manifests(ObjectStore store, Paths paths) {
   /** Below an attempt's outputs. The parts of large files lie beside it. */
   private static final String FILES = "files/";
 
-  private static final Inventory NO_FILES = new Inventory(List.of(), true);
-
   /**
    * Writes what this decision calls for, and returns the record that points to it.
    *
    * @param outdated what is about to be deleted, and so must not be listed
    */
   public TaskRecord stage(
-      TaskRecord before, TaskRecord after, @Nullable Findings findings, List<ObjectInfo> outdated) {
-    List<Change> outbox =
-        after.outbox().stream()
-            .map(
-                change ->
-                    change.kind() == Change.Kind.ATTEMPT_ENDED && !before.outbox().contains(change)
-                        ? change
-                            .withManifest(
-                                stageEnd(
-                                    after, requireNonNull(change.attempt()), findings, outdated))
-                            .withStrandedParts(
-                                stranded(after, requireNonNull(change.attempt()), findings != null))
-                        : change)
-            .toList();
+      TaskRecord before, TaskRecord after, @Nullable Findings findings, Deletions outdated) {
+    List<Change> outbox = new ArrayList<>();
+    for (Change change : after.outbox()) {
+      if (change.kind() == Change.Kind.ATTEMPT_ENDED && !before.outbox().contains(change)) {
+        AttemptSummary ended = requireNonNull(change.attempt());
+        List<Artifact> outputs =
+            hasOutputs(after) && hasSucceeded(ended) ? outputs(after.id(), ended.number()) : null;
+        CheckpointSpec checkpoints = after.spec().checkpoints();
+        boolean hasAll = outputs != null && areAllThere(outputs, after.spec());
+        boolean dropsFolder = hasAll && checkpoints != null && checkpoints.isAutomatic();
+        Findings left = dropsFolder ? Findings.NONE : asLeft(findings, ended, after);
+        change =
+            change
+                .withManifest(stageEnd(after, ended, left, outdated, outputs))
+                .withStrandedParts(stranded(after, ended, findings != null, hasAll));
+        after = outputs == null ? after : withStored(after, outputs, dropsFolder);
+      }
+      outbox.add(change);
+    }
     Attempt attempt = after.attempt();
     if (attempt != null
         && attempt.ordered()
@@ -77,7 +85,7 @@ public record Manifests(ObjectStore store, Paths paths) {
                   attempt.number(),
                   null,
                   findings.withPointerIn(store),
-                  NO_FILES,
+                  Inventory.NONE,
                   List.of(),
                   null));
       ObjectUri uri = paths.startManifest(after.id(), attempt.number(), Hashes.hex(bytes, 12));
@@ -124,13 +132,11 @@ public record Manifests(ObjectStore store, Paths paths) {
       TaskRecord record,
       AttemptSummary attempt,
       @Nullable Findings findings,
-      List<ObjectInfo> outdated) {
+      Deletions outdated,
+      @Nullable List<Artifact> outputs) {
     CheckpointSpec checkpoints = record.spec().checkpoints();
-    Inventory all =
-        checkpoints == null || findings == null
-            ? NO_FILES
-            : Inventory.of(store, checkpoints, record.progress().choice(), Survey.MAX_ARTIFACTS);
-    Set<ObjectUri> going = outdated.stream().map(ObjectInfo::uri).collect(Collectors.toSet());
+    Inventory all = findings == null ? Inventory.NONE : findings.files();
+    Set<ObjectUri> going = outdated.all().map(ObjectInfo::uri).collect(Collectors.toSet());
     ObjectUri logs = paths.logs(record.id(), attempt.number());
     byte[] bytes =
         Json.bytes(
@@ -145,20 +151,48 @@ public record Manifests(ObjectStore store, Paths paths) {
                     all.files().stream().filter(file -> !going.contains(file.uri())).toList(),
                     all.isComplete()),
                 artifacts(logs),
-                hasOutputs(record) && hasSucceeded(attempt)
-                    ? outputs(record.id(), attempt.number())
-                    : null));
+                outputs));
     ObjectUri uri = paths.endManifest(record.id(), attempt.number(), Hashes.hex(bytes, 12));
     store.writeOnce(uri, bytes, Map.of());
     return uri;
   }
 
+  /** The scan passes over an attempt that started over, but its manifest lists what it left. */
+  private @Nullable Findings asLeft(
+      @Nullable Findings findings, AttemptSummary attempt, TaskRecord record) {
+    Choice choice = record.progress().choice().notAbandoning(attempt.beganAt());
+    CheckpointSpec checkpoints = record.spec().checkpoints();
+    return findings == null || checkpoints == null || attempt.resumeCheck() != ResumeCheck.IGNORED
+        ? findings
+        : findings.withFiles(Inventory.of(store, checkpoints, choice, Survey.MAX_ARTIFACTS));
+  }
+
+  /** If an output is empty, the results may have gone elsewhere, and so nothing is dropped. */
+  private static boolean areAllThere(List<Artifact> outputs, TaskSpec spec) {
+    return requireNonNull(spec.program().outputs()).stream()
+        .allMatch(
+            named ->
+                outputs.stream().anyMatch(file -> (file.path() + "/").startsWith(named + "/")));
+  }
+
+  private static TaskRecord withStored(TaskRecord record, List<Artifact> outputs, boolean alone) {
+    Progress progress = record.progress();
+    long bytes = outputs.stream().mapToLong(Artifact::size).sum();
+    return record.withProgress(
+        progress.withStoredBytes(bytes + (alone ? 0 : progress.storedBytes())));
+  }
+
   /** Between attempts nothing uploads, and the save that follows proves that it was between. */
   private @Nullable List<ObjectUri> stranded(
-      TaskRecord record, AttemptSummary attempt, boolean isFolderRead) {
+      TaskRecord record, AttemptSummary attempt, boolean isFolderRead, boolean hasAllOutputs) {
     CheckpointSpec checkpoints = record.spec().checkpoints();
     List<ObjectUri> prefixes = new ArrayList<>();
-    if (isFolderRead && checkpoints != null && checkpoints.localDir() != null) {
+    if (hasAllOutputs && checkpoints != null) {
+      // The outputs take the place of all that no localDir holds.
+      prefixes.add(
+          checkpoints.isAutomatic() ? checkpoints.uri() : Inventory.rest(checkpoints, record.id()));
+    }
+    if (isFolderRead && checkpoints != null) {
       prefixes.addAll(UploadParts.prefixes(store, checkpoints.uri()));
     }
     if (hasOutputs(record) && !hasSucceeded(attempt)) {

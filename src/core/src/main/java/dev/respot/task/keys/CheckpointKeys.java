@@ -2,18 +2,27 @@ package dev.respot.task.keys;
 
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
+import dev.respot.task.CheckpointSpec.Implied;
 import dev.respot.task.Program;
 import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Field.Section;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads {@code checkpoints}. */
 public final class CheckpointKeys {
+  private static final int MAX_PATTERNS = 100;
+
   private CheckpointKeys() {}
 
-  public static CheckpointSpec read(Field field, String task, List<String> layouts) {
+  /** Null for a task that keeps nothing. */
+  public static @Nullable CheckpointSpec read(Field field, String task, List<String> layouts) {
+    if (field.isScalar() && field.text().strip().matches("(?i)true|yes|on|false|no|off")) {
+      return field.bool() ? CheckpointSpec.DEFAULT : null;
+    }
     Section keys =
         field.section(
             "uri",
@@ -24,7 +33,8 @@ public final class CheckpointKeys {
             "marker",
             "keep",
             "startFrom",
-            "restore");
+            "restore",
+            "exclude");
     boolean described = Stream.of("pattern", "required", "marker").anyMatch(key -> has(keys, key));
     String layout = keys.get("layout").map(name -> name.oneOf(layouts)).orElse(CheckpointSpec.AUTO);
     if (described && layout.equals(CheckpointSpec.AUTO)) {
@@ -35,12 +45,21 @@ public final class CheckpointKeys {
     } else if (described) {
       throw field.error("pattern, required and marker describe a custom layout; remove layout");
     }
+    Optional<ObjectUri> uri =
+        keys.get("uri")
+            .map(
+                it ->
+                    it.as(
+                        text ->
+                            ObjectUri.parse(
+                                text.replace("{name}", task).replaceFirst("/+$", "/"))));
+    Optional<String> localDir = keys.get("localDir").map(CheckpointKeys::localDir);
+    Implied implied =
+        uri.isPresent() ? null : localDir.isPresent() ? Implied.URI : Implied.URI_AND_LOCAL_DIR;
     return new CheckpointSpec(
-        keys.require("uri", "gs://my-bucket/run-1")
-            .as(uri -> ObjectUri.parse(uri.replace("{name}", task).replaceFirst("/+$", "/")))
-            .asFolder(),
+        uri.map(ObjectUri::asFolder).orElse(CheckpointSpec.UNPLACED),
         layout,
-        keys.get("localDir").map(CheckpointKeys::localDir).orElse(null),
+        localDir.orElse(uri.isPresent() ? null : CheckpointSpec.WORKDIR),
         keys.get("pattern").map(Field::text).orElse(null),
         keys.get("required")
             .map(names -> names.items(100).stream().map(Field::text).toList())
@@ -48,7 +67,23 @@ public final class CheckpointKeys {
         keys.get("marker").map(Field::text).orElse(null),
         keys.get("keep").map(keep -> keep.number(1, 10_000)).orElse(null),
         keys.get("startFrom").map(CheckpointKeys::folder).orElse(null),
-        keys.get("restore").map(mode -> restore(mode, keys)).orElse(null));
+        keys.get("restore").map(mode -> restore(mode, keys)).orElse(null),
+        keys.get("exclude").map(CheckpointKeys::patterns).filter(it -> !it.isEmpty()).orElse(null),
+        implied);
+  }
+
+  private static List<String> patterns(Field field) {
+    return field.items(MAX_PATTERNS).stream()
+        .map(
+            item -> {
+              String pattern = item.text().strip();
+              if (pattern.startsWith("!")) {
+                throw item.error("a pattern cannot take files back; name only those to leave out");
+              }
+              item.innerPath(pattern.replaceFirst("^/", ""), "data or \"*.tmp\"");
+              return pattern;
+            })
+        .toList();
   }
 
   private static CheckpointSpec.Restore restore(Field field, Section keys) {
@@ -83,6 +118,8 @@ public final class CheckpointKeys {
 
   /** The agent clears stale saves out of this folder, so it must be the task's own. */
   private static String localDir(Field field) {
-    return field.innerPath(field.text(), "out");
+    return field.text().strip().matches("\\.(/\\.?)*")
+        ? CheckpointSpec.WORKDIR
+        : field.innerPath(field.text(), "out, or . for all of it");
   }
 }

@@ -65,7 +65,7 @@ public final class EconomyKeys {
     Section keys = field.section("steps", "duration");
     if (!hasCheckpoints) {
       throw field.error(
-          "the rate of steps is learned from checkpoints; add checkpoints, or write work: 20h");
+          "the rate of steps is learned from checkpoints; remove checkpoints: false, or write work: 20h");
     }
     economy.steps((long) keys.require("steps", "50000").number(1, 999_999_999));
     keys.get("duration").ifPresent(duration -> economy.work(duration.positiveDuration()));

@@ -3,6 +3,7 @@ package dev.respot.task.keys;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cloud.ObjectUri;
+import dev.respot.task.CheckpointSpec;
 import dev.respot.task.InnerPaths;
 import dev.respot.task.Program;
 import dev.respot.task.TaskInput;
@@ -145,7 +146,8 @@ final class FileKeys {
   private static Map<String, String> taken(
       @Nullable String localDir, Set<String> places, String use) {
     Map<String, String> taken = new LinkedHashMap<>();
-    if (localDir != null) {
+    // The agent passes over mounts and what setup made when it mirrors the working directory.
+    if (localDir != null && !localDir.equals(CheckpointSpec.WORKDIR)) {
       taken.put(localDir, "checkpoints.localDir");
     }
     places.forEach(path -> taken.put(path, use));

@@ -34,7 +34,11 @@ public final class MachineWarnings {
     return Optional.of(
             "checkpoints.localDir: Pathways' workers write their own shards, and cannot see the head's folder; have the trainer save to checkpoints.uri, and remove localDir")
         .filter(any -> GkeSpec.pathwaysOf(machine).isPresent())
-        .filter(any -> checkpoints != null && checkpoints.localDir() != null);
+        .filter(
+            any ->
+                checkpoints != null
+                    && checkpoints.localDir() != null
+                    && !checkpoints.isAutomatic());
   }
 
   public static List<String> of(MachineSpec machine) {

@@ -173,8 +173,7 @@ public final class PolicyKeys {
 
   private static Duration stallLimit(Field field, @Nullable CheckpointSpec checkpoints) {
     if (checkpoints == null) {
-      throw field.error(
-          "respot cannot see checkpoints; add checkpoints: {uri: gs://my-bucket/run}");
+      throw field.error("respot cannot see checkpoints; remove checkpoints: false");
     }
     return field.positiveDuration();
   }
@@ -199,7 +198,8 @@ public final class PolicyKeys {
     } else if (!isPathways
         && keepRunning
         && checkpoints != null
-        && checkpoints.localDir() != null) {
+        && checkpoints.localDir() != null
+        && !checkpoints.isAutomatic()) {
       throw field.error(
           "a runtime that resumes by itself must read the bucket; remove checkpoints.localDir");
     }

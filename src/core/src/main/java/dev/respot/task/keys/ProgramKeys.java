@@ -1,5 +1,6 @@
 package dev.respot.task.keys;
 
+import dev.respot.task.CheckpointSpec;
 import dev.respot.task.Program;
 import dev.respot.task.shell.Forwarding;
 import dev.respot.task.yaml.Field;
@@ -44,13 +45,16 @@ public final class ProgramKeys {
 
   /** A Batch job brings a program of its own, which the task file's keys add to. */
   public static Program read(
-      Section task, @Nullable BatchJob job, @Nullable String localDir, Consumer<String> warnings) {
+      Section task,
+      @Nullable BatchJob job,
+      @Nullable CheckpointSpec checkpoints,
+      Consumer<String> warnings) {
+    String localDir = checkpoints == null ? null : checkpoints.localDir();
     Optional<Section> resume =
         task.get("resume").map(field -> field.section("args", "usesEnv", "check"));
     Optional<Field> args = resume.flatMap(section -> section.get("args"));
-    if (args.isPresent() && task.get("checkpoints").isEmpty()) {
-      throw args.get()
-          .error("there is nothing to resume from; add checkpoints: {uri: gs://my-bucket/run}");
+    if (args.isPresent() && checkpoints == null) {
+      throw args.get().error("there is nothing to resume from; remove checkpoints: false");
     }
     List<String> resumeArgs = args.map(ProgramKeys::resumeArgs).orElse(List.of());
     boolean keepsJobsCommand = job != null && task.get("command").isEmpty();

@@ -108,7 +108,7 @@ final class Links {
   private void checkFolders() {
     List<Entry> users =
         byName.values().stream()
-            .filter(entry -> entry.spec().checkpoints() != null)
+            .filter(entry -> entry.spec().namesFolder())
             .sorted(comparing(Links::folder))
             .toList();
     for (int i = 1; i < users.size(); i++) {
