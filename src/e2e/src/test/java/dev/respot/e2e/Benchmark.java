@@ -36,6 +36,7 @@ public final class Benchmark {
     all.put("warm", RelaunchBenchmark::warm);
     all.put("cold", RelaunchBenchmark::cold);
     all.put("notice", NoticeBenchmark::run);
+    all.put("files", LargeFolderBenchmark::run);
     all.put("storm", StormBenchmark::thousand);
     all.put("offers", StormBenchmark::choosing);
     all.put("scale", StormBenchmark::tenThousand);

@@ -203,6 +203,6 @@ class FunctionJarIT {
 
   @Test
   void aCommandFromALaterReleaseIsLeftForRedelivery() {
-    post(onCommand, delivery("{\"formatVersion\":3,\"type\":\"sweep\"}")).statusCode(500);
+    post(onCommand, delivery("{\"formatVersion\":4,\"type\":\"sweep\"}")).statusCode(500);
   }
 }

@@ -156,7 +156,7 @@ class GkeIT {
             defaults: {gke: {cluster: training, machineType: e2-small}, image: python, zones: us-central1-a}
             tasks:
               - {name: make, command: "echo $TOKEN | tee made", secrets: {TOKEN: token}, outputs: [made]}
-              - {name: use, command: "grep -r s3cret given", inputs: {given: "task:make"}}
+              - {name: use, command: "grep -rxF '******' given", inputs: {given: "task:make"}}
             """));
 
     rig.awaitRest("use", TaskState.SUCCEEDED);

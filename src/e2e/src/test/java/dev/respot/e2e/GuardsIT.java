@@ -137,7 +137,7 @@ class GuardsIT {
   @Test
   void damagedAndNewerRecordsAreReportedAndKeptWhileOtherTasksGoOn() {
     Map<String, String> records =
-        Map.of("damaged", "{\"formatVersion\":1,\"id\":{\"na", "newer", "{\"formatVersion\":3}");
+        Map.of("damaged", "{\"formatVersion\":1,\"id\":{\"na", "newer", "{\"formatVersion\":4}");
     records.forEach(
         (task, text) -> {
           rig.put(rig.paths.record(task).toString(), text);
@@ -156,7 +156,7 @@ class GuardsIT {
     Rig.Result list = rig.respot("status");
     assertThat(list.out()).contains("healthy");
     assertThat(list.err())
-        .contains("tasks/damaged.json is damaged", "tasks/newer.json has formatVersion 3");
+        .contains("tasks/damaged.json is damaged", "tasks/newer.json has formatVersion 4");
     records.forEach(
         (task, text) ->
             assertThat(rig.cloud.buckets().read(rig.paths.record(task)).orElseThrow().bytes())

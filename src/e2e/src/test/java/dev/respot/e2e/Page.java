@@ -31,7 +31,8 @@ record Page(Path file, String text) {
     try (Stream<Path> docs = Files.walk(root.resolve("docs"))) {
       List<Page> pages = new ArrayList<>();
       Stream<Path> others =
-          Stream.of("README.md", "CONTRIBUTING.md", "examples/README.md").map(root::resolve);
+          Stream.of("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "examples/README.md")
+              .map(root::resolve);
       for (Path file :
           Stream.concat(others, docs.sorted())
               .filter(it -> it.toString().endsWith(".md"))

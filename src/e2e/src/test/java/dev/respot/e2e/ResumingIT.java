@@ -15,6 +15,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What docs/resuming.md promises, with the real agent and trainers that respot has never met. */
 class ResumingIT {
@@ -147,11 +149,12 @@ class ResumingIT {
   }
 
   @Test
-  void aTrainerThatStartsOverIsPausedAndGoesOnOnceItHasItsFlag() {
+  void aTrainerThatStartsOverIsPausedAndGoesOnOnceItHasItsFlag() throws IOException {
     Path task = task(NEEDS_ITS_FLAG);
     rig.submit(task, "checkpoints.keep=1");
     assertThat(rig.awaitRest(TASK, TaskState.PAUSED).note())
         .contains("was given step 5, never read it", "resume.args");
+    assertThat(files(download())).containsExactlyInAnyOrder("ckpt_1.pt", "ckpt_5.pt");
 
     rig.ok("resume", "-f", task, "--set=resume.args={checkpoint}");
     rig.awaitRest(TASK, TaskState.SUCCEEDED);
@@ -161,28 +164,48 @@ class ResumingIT {
 
   @Test
   void soIsOneThatOverwritesACheckpointWhichItNeverRead() {
-    rig.submit(
-        task(
-            """
-            write("checkpoint.blob", f"no step in here, {attempt}")
-            sys.exit(75) if attempt == 1 else time.sleep(600)
-            """));
+    rig.submit(task("save('last.pt', 5)\nsys.exit(75) if attempt == 1 else time.sleep(600)"));
     assertThat(rig.awaitRest(TASK, TaskState.PAUSED).note())
         .contains("never read it", "respot resume " + TASK + " -f FILE");
   }
 
   @Test
-  void soIsOneThatRepeatsAnEarlierSaveOfAnUnknownFormatAndName() {
-    rig.submit(
-        task(
-            """
-            write("fit_0005.wts", "five")
-            if attempt == 1:
-                write("fit_0010.wts", "ten")
-                sys.exit(75)
-            time.sleep(600)
-            """));
-    assertThat(rig.awaitRest(TASK, TaskState.PAUSED).note()).contains("was given step 10");
+  void filesThatAreOnlyNamedLikeSavesPauseNothingButStatusSaysThatTheyWentUnread() {
+    runToSuccess(
+        """
+        write("checkpoint.blob", f"no step in here, {attempt}")
+        write("fit_0005.wts", "five")
+        write("fit_0010.wts", "ten")
+        sys.exit(75 if attempt == 1 else 0)
+        """);
+    assertThat(rig.attempts(TASK, "resumeCheck")).containsExactly("null", "UNCONFIRMED");
+    assertThat(rig.ok("status", TASK).out()).contains("Nothing showed that attempt 2 used");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ckpt_bs{size}.pt", "size_{size}/ckpt.pt"})
+  void aSweepThatSkipsTheModelsWhichItHasIsNotPaused(String name) {
+    runToSuccess(
+        """
+        for size in (16, 32, 128)[: attempt + 1]:
+            if not os.path.exists(f"%1$s"):
+                save(f"%1$s", 100)
+        sys.exit(75 if attempt == 1 else 0)
+        """
+            .formatted(name));
+    assertThat(rig.attempts(TASK, "resumeCheck")).containsExactly("null", "UNCONFIRMED");
+  }
+
+  @Test
+  void filesOfSetupThatTheCommandHasMovedStayMoved() {
+    runToSuccess(
+        """
+        name = min(os.listdir("todo"))
+        os.renames(f"todo/{name}", f"done/{name}")
+        sys.exit(75 if attempt < 3 else 0)
+        """,
+        "setup=mkdir -p out/todo; touch out/todo/a out/todo/b out/todo/c");
+    assertThat(log(3)).contains("found done done/a done/b todo todo/c.").doesNotContain("left out");
   }
 
   @Test
