@@ -31,6 +31,7 @@
       <directory>${project.basedir}/../..</directory>
       <outputDirectory/>
       <includes>
+        <include>CHANGELOG.md</include>
         <include>CONTRIBUTING.md</include>
         <include>docs/**</include>
         <include>events/**</include>
