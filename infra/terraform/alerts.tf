@@ -15,11 +15,11 @@ locals {
       advice   = "It now runs at the full price, as its `policy.onDemandAfter` allows. See `respot status TASK`."
     }
     long_wait = {
-      title    = "a task has waited long for capacity, or its deadline is at risk"
+      title    = "a task has waited long, or its deadline is at risk"
       events   = ["long_wait", "deadline_at_risk"]
       labels   = ["task"]
       severity = "WARNING"
-      advice   = "`respot status TASK` lists the refusals. Add zones or raise the quota; `respot resume TASK -f FILE` changes a task."
+      advice   = "`respot status TASK` says for what. If it lacks machines, add zones or raise the quota; `respot resume TASK -f FILE` changes a task."
     }
     rejected = {
       title    = "a message was rejected, or a webhook refused one"

@@ -26,7 +26,7 @@ locals {
     }
     faults = {
       title  = "Faults"
-      events = ["rejected", "record_damaged", "release_refused", "action_failed", "listing_failed", "survey_failed", "report_ignored", "stray_reaped", "catalog_failed"]
+      events = ["rejected", "record_damaged", "release_refused", "action_failed", "listing_failed", "survey_failed", "observation_failed", "report_ignored", "stray_reaped", "catalog_failed"]
       labels = ["event"]
     }
     sweeps = {

@@ -116,7 +116,7 @@ class Attempt:
                     self._process.terminate()
         self._preparation.call_off()
         if first:
-            why = "the orders were revoked" if interruption == "REVOKED" else "shutting down"
+            why = "respot has ended this attempt" if interruption == "REVOKED" else "shutting down"
             self._log.say(f"{why}: asking the command to stop")
         if self._keeping is not None:
             self._keeping.hurry()

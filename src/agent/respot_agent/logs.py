@@ -9,7 +9,8 @@ from .redactor import Redactor
 from .storage import Storage
 
 CHUNK_BYTES = 1 << 20
-MAX_CHUNKS = 1024
+# Of a longer log, the bucket keeps this many chunks of the start, and this many of the end.
+FIRST_CHUNKS, LAST_CHUNKS = 1024, 16
 TAIL_BYTES = 32 << 10
 
 
@@ -20,6 +21,7 @@ class Log:
         self._path = path
         self.secrets = Redactor()
         self._shipped = 0
+        self._last_chunks: list[str] = []
         self._tail = b""
         self._writing = threading.Lock()
         self._shipping = threading.Lock()
@@ -53,15 +55,20 @@ class Log:
         with self._shipping, self._path.open("rb") as file:
             size = self._path.stat().st_size
             while self._shipped < size:
-                index = min(self._shipped // CHUNK_BYTES, MAX_CHUNKS)
-                # Past the limit, one last chunk always holds the log's end.
-                start = index * CHUNK_BYTES
-                if index == MAX_CHUNKS:
-                    start = max(start, size - CHUNK_BYTES)
-                file.seek(start)
+                index = self._shipped // CHUNK_BYTES
+                name = f"{index:05d}.log"
+                if index >= FIRST_CHUNKS:
+                    index = max(index, size // CHUNK_BYTES - LAST_CHUNKS + 1)
+                    name = f"end-{index:012d}.log"
+                    if name not in self._last_chunks:
+                        self._last_chunks.append(name)
+                file.seek(index * CHUNK_BYTES)
                 chunk = file.read(CHUNK_BYTES)
-                self._storage.write(f"{self._folder_uri}{index:05d}.log", chunk)
-                self._shipped = start + len(chunk)
+                self._storage.write(self._folder_uri + name, chunk)
+                self._shipped = index * CHUNK_BYTES + len(chunk)
+                while len(self._last_chunks) > LAST_CHUNKS:
+                    self._storage.delete(self._folder_uri + self._last_chunks[0])
+                    del self._last_chunks[0]
 
     def _append(self, data: bytes) -> None:
         try:

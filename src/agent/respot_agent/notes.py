@@ -18,14 +18,14 @@ import json
 from typing import Any
 
 from .folder import BOOKKEEPING, Version
-from .orders import LATEST_FORMAT_VERSION
+from .orders import FORMAT_VERSION
 from .storage import Storage, StoredObject
 
 FOREVER = 2**63 - 1
 EXECUTABLE = "respot-executable"
 # A listing of more entries than this gives only what has changed since the last whole one.
 LEAST_FOR_CHANGES = 1000
-_FORMAT = {"formatVersion": str(LATEST_FORMAT_VERSION)}
+_FORMAT = {"formatVersion": str(FORMAT_VERSION)}
 
 
 def stamp(version_id: str, version: Version) -> dict[str, str]:
@@ -84,7 +84,7 @@ class Notes:
         else:
             state = {**state, "entries": changed, "removed": removed}
             metadata["respot-base"] = str(self._whole_nanos)
-        text = json.dumps({"formatVersion": LATEST_FORMAT_VERSION, **state}, separators=(",", ":"))
+        text = json.dumps({"formatVersion": FORMAT_VERSION, **state}, separators=(",", ":"))
         uri = f"{self._folder}states/{self.version(at_nanos)}-{self._last_nanos}-{since_nanos}"
         self._storage.write(uri, gzip.compress(text.encode(), 1), metadata)
         self._last_nanos = at_nanos

@@ -10,8 +10,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-FORMAT_VERSION = 1
-LATEST_FORMAT_VERSION = 3
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,7 @@ class Orders:
     def for_seat(cls, document: bytes, seat: Seat) -> Orders | None:
         """None unless the orders name this very machine: a stray must never train."""
         raw = json.loads(document)
-        if raw["formatVersion"] > LATEST_FORMAT_VERSION:
+        if raw["formatVersion"] > FORMAT_VERSION:
             return None
         orders = cls._named_in(raw, seat, is_early=False)
         if orders is None and "next" in raw:

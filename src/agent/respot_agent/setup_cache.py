@@ -19,7 +19,7 @@ from .download import Wanted, download
 from .fault import Fault, Interrupted
 from .logs import Log
 from .machine import Machine
-from .orders import Orders
+from .orders import FORMAT_VERSION, Orders
 from .parts import Parts, blocks_of
 from .streams import Streams
 from .workdir import sha256_of
@@ -95,7 +95,8 @@ class SetupCache:
                 workdir = str(self._machine.workdir)
                 metadata = {"workdir": workdir, "signature": self._signature(workdir)}
                 parts = Parts(self._machine.storage, streams, f"{self._orders.caches_uri}parts/")
-                parts.upload(self._uri, size, blocks, {"formatVersion": "1", **metadata}, None)
+                metadata = {"formatVersion": str(FORMAT_VERSION), **metadata}
+                parts.upload(self._uri, size, blocks, metadata, None)
             self._log.say(f"cached {', '.join(self._paths)} ({size:,} bytes) for later machines")
         except (Fault, OSError) as error:
             self._log.say(f"could not cache setup: {error}")

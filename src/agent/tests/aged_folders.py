@@ -1,4 +1,4 @@
-"""Builds old and large folders with the real agent, for ScanBenchmark to measure."""
+"""Builds old and large folders with the real agent, for Java's tests and benchmarks to scan."""
 
 import os
 import sys
@@ -57,6 +57,17 @@ def attempts(folder, count):
         )
 
 
+def overtaken(folder, count):
+    """Lightning starts over after so many steps, keeps only its newest save, and gets further."""
+    name = "lightning_logs/version_{}/checkpoints/step={}.ckpt".format
+    folder.save(name(0, count), count)
+    folder.preempt()
+    folder.start(folder.bucket.judged(prune=True))
+    for step in range(1, count + 2):
+        folder.save(name(1, step), step)
+        (folder.dir / name(1, step - 1)).unlink(missing_ok=True)
+
+
 def saves(folder, count):
     """None is ever deleted."""
     for step in range(1, count + 1):
@@ -80,6 +91,7 @@ def files(folder, count):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         built = Folder(scratch)
-        {"attempts": attempts, "saves": saves, "files": files}[sys.argv[1]](built, int(sys.argv[2]))
+        builders = {each.__name__: each for each in (attempts, overtaken, saves, files)}
+        builders[sys.argv[1]](built, int(sys.argv[2]))
         built.preempt()
         built.bucket.judged(prune=False)

@@ -9,7 +9,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 
 /** A local cloud that delivers nothing, and the variables that point the function at it. */
@@ -27,14 +26,7 @@ public class LocalDeployment implements QuarkusTestResourceLifecycleManager {
       throw new UncheckedIOException(e);
     }
     Map<String, String> settings = new HashMap<>(Map.of("quarkus.funqy.export", "onCommand"));
-    // The build gives every test respot.root, which is no setting of the function.
-    settings.put("smallrye.config.mapping.validate-unknown", "false");
-    cloud
-        .functionEnvironment()
-        .forEach(
-            (name, value) ->
-                settings.put(
-                    name.toLowerCase(Locale.ROOT).replace('_', '-').replaceFirst("-", "."), value));
+    settings.putAll(cloud.functionEnvironment());
     return settings;
   }
 

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.cloud.Json;
+import dev.respot.gcp.FunctionEnvironment;
+import dev.respot.gcp.GoogleCloud;
 import dev.respot.lifecycle.Command;
 import dev.respot.reconcile.Canaries;
 import dev.respot.reconcile.Journal;
@@ -24,6 +26,7 @@ import jakarta.inject.Inject;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
+import org.eclipse.microprofile.config.ConfigProvider;
 import org.junit.jupiter.api.Test;
 
 /** The functions as Quarkus wires them, under Google's invoker and against the local cloud. */
@@ -34,8 +37,16 @@ class RespotFunctionsTest {
   private static final String TYPE = "google.cloud.pubsub.topic.v1.messagePublished";
 
   @Inject RespotFunctions functions;
-  @Inject Ports ports;
-  @Inject Settings settings;
+  private final FunctionEnvironment environment =
+      FunctionEnvironment.read(
+          name -> ConfigProvider.getConfig().getConfigValue(name).getRawValue());
+  private final Settings settings = environment.settings();
+  private final Ports ports =
+      GoogleCloud.ports(
+          environment.connection(),
+          settings.deployment(),
+          "",
+          (severity, event, message, fields) -> {});
 
   @Test
   void aCommandIsAcknowledgedEachTimeAndHeldToTheSettings() {
@@ -47,9 +58,10 @@ class RespotFunctionsTest {
             Command.Verb.SUBMIT,
             new TaskId("run", "abcdef"),
             "",
-            new TaskDocument("run.yaml", file, List.of()),
+            TaskDocument.of("run.yaml", file, List.of()),
             null,
-            null);
+            null,
+            false);
 
     post(Json.write(submit)).statusCode(200);
     post(Json.write(submit)).statusCode(200);

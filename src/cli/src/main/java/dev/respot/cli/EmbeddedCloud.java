@@ -30,7 +30,7 @@ public final class EmbeddedCloud {
     LocalCloud cloud = new LocalCloud(folder, options);
     Map<String, String> environment = new HashMap<>(cloud.functionEnvironment());
     environment.put(FunctionEnvironment.NOTIFY_SECRET, webhookSecret);
-    Handlers handlers = new Handlers(FunctionEnvironment.read(environment), log);
+    Handlers handlers = new Handlers(FunctionEnvironment.read(environment::get), log);
     // The first command then finds a catalog, and one that matches the folder's files.
     Command refresh = new Command.Refresh(UUID.randomUUID().toString(), true);
     handlers.handle(Messages.Topic.COMMANDS, new Message(Json.bytes(refresh), Map.of()));

@@ -19,8 +19,4 @@ public final class Respot {
             });
     System.exit(RootCommand.runInProcess(arguments));
   }
-
-  public static int run(Terminal terminal, String... arguments) {
-    return RootCommand.run(terminal, arguments);
-  }
 }

@@ -3,6 +3,7 @@ package dev.respot.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.respot.cloud.EscapeSequences;
 import dev.respot.task.TaskState;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
@@ -27,8 +28,7 @@ public record Terminal(
     PrintWriter err,
     Map<String, String> env,
     boolean interactive) {
-  private static final Pattern ESCAPE_SEQUENCE =
-      Pattern.compile("\\e\\[[0-?]*[ -/]*[@-~]|\\e\\][^\\a\\e\\n]*(?:\\a|\\e\\\\)");
+
   private static final Pattern CONTROL =
       Pattern.compile("[\\p{Cc}\\u202a-\\u202e\\u2066-\\u2069&&[^\\t\\n]]");
 
@@ -85,8 +85,7 @@ public record Terminal(
     if (text.chars().allMatch(character -> character >= ' ' && character < 0x7f)) {
       return text;
     }
-    String plain =
-        ESCAPE_SEQUENCE.matcher(text).replaceAll("").replace("\r\n", "\n").replace('\r', '\n');
+    String plain = EscapeSequences.removeFrom(text).replace("\r\n", "\n").replace('\r', '\n');
     return CONTROL.matcher(plain).replaceAll("?");
   }
 

@@ -2,6 +2,7 @@ package dev.respot.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.respot.cli.command.RootCommand;
 import dev.respot.cloud.Zone;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;
@@ -49,7 +50,7 @@ class FollowingTest {
     out.close();
     out.println();
     Map<String, String> env = Map.of("RESPOT_LOCAL", folder.toString());
-    return Respot.run(
+    return RootCommand.run(
         new Terminal(InputStream.nullInputStream(), out, new PrintWriter(err), env, false),
         arguments);
   }

@@ -1,5 +1,6 @@
 package dev.respot.cli;
 
+import dev.respot.cli.command.RootCommand;
 import java.io.ByteArrayInputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -23,7 +24,8 @@ public record Run(int status, String out, String err) {
             Map.of(),
             false);
     int status =
-        Respot.run(terminal, Stream.of(arguments).map(Object::toString).toArray(String[]::new));
+        RootCommand.run(
+            terminal, Stream.of(arguments).map(Object::toString).toArray(String[]::new));
     return new Run(status, out.toString(), err.toString());
   }
 }

@@ -208,7 +208,7 @@ class TaskReferenceTest {
       overrides.add("vm.machineType=");
     }
     overrides.add(key + "=" + value);
-    TaskDocument document = new TaskDocument("t.yaml", BASE, overrides);
+    TaskDocument document = TaskDocument.of("t.yaml", BASE, overrides);
     return catchThrowableOfType(
             BadInput.class, () -> TaskFile.parse(document, Survey.layoutNames()))
         .getMessage();

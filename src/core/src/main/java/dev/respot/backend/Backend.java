@@ -5,6 +5,7 @@ import dev.respot.task.MachineSpec;
 import dev.respot.termination.MachineEvent;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One way to have units. A failed call is an outcome or a sighting, not an exception. */
@@ -34,8 +35,11 @@ public interface Backend<S extends MachineSpec> {
   /** Begins to remove the unit. Only a later sighting confirms that it is gone. */
   Outcome release(Unit unit);
 
-  /** Every unit that this deployment created in the project. Throws if it cannot tell. */
-  List<Unit> listOwned(String project);
+  /**
+   * Finds the units that this deployment created in the project. If it cannot look everywhere, it
+   * gives those that it can find, and then throws.
+   */
+  void listOwned(String project, Consumer<Unit> found);
 
   /** The project's machines that ask to be kept alive and need it now; only the named, if any. */
   default List<Claim> claims(String project, @Nullable MachineEvent about) {

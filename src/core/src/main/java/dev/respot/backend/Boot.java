@@ -27,31 +27,4 @@ public record Boot(
     Duration launchLimit,
     @Nullable ResumePoint resume,
     boolean hasGpus,
-    boolean usesLocalSsd) {
-
-  public Boot(
-      TaskId task,
-      String serviceAccount,
-      Map<String, String> labels,
-      boolean needsDocker,
-      ObjectUri orders,
-      ObjectUri reports,
-      String reportKey,
-      Duration poll,
-      Duration launchLimit,
-      @Nullable ResumePoint resume) {
-    this(
-        task,
-        serviceAccount,
-        labels,
-        needsDocker,
-        orders,
-        reports,
-        reportKey,
-        poll,
-        launchLimit,
-        resume,
-        false,
-        false);
-  }
-}
+    boolean usesLocalSsd) {}

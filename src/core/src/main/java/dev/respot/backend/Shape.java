@@ -12,8 +12,4 @@ import org.jspecify.annotations.Nullable;
  * @param cluster as in {@link Unit}
  */
 public record Shape(
-    int units, boolean reusable, @Nullable String borrowed, @Nullable String cluster) {
-  public Shape(int units, boolean reusable, @Nullable String borrowed) {
-    this(units, reusable, borrowed, null);
-  }
-}
+    int units, boolean reusable, @Nullable String borrowed, @Nullable String cluster) {}

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param refusal the cloud's word on why it never came
  * @param granted a pending unit has left the queue, and is being built
  * @param hostIds as in {@link Unit}
+ * @param error why it cannot be observed
  */
 @RecordBuilder
 public record Sighting(
@@ -29,7 +30,8 @@ public record Sighting(
     @Nullable Refusal refusal,
     boolean granted,
     @Nullable List<String> hostIds,
-    @Nullable Outage outage)
+    @Nullable Outage outage,
+    @Nullable String error)
     implements SightingBuilder.With {
 
   /** Whether the unit is there. */
@@ -45,19 +47,16 @@ public record Sighting(
     UNOBSERVABLE
   }
 
-  public Sighting(
-      Presence presence,
-      @Nullable String machineId,
-      List<String> addresses,
-      Set<Integer> downHosts,
-      @Nullable Termination end,
-      @Nullable Refusal refusal,
-      boolean granted) {
-    this(presence, machineId, addresses, downHosts, end, refusal, granted, null, null);
+  public static Sighting of(Presence presence) {
+    return SightingBuilder.builder()
+        .presence(presence)
+        .addresses(List.of())
+        .downHosts(Set.of())
+        .build();
   }
 
-  public static Sighting of(Presence presence) {
-    return new Sighting(presence, null, List.of(), Set.of(), null, null, false);
+  public static Sighting unobservable(String error) {
+    return of(Presence.UNOBSERVABLE).withError(error);
   }
 
   /** Pairs each unit's name with the sighting at the same place in the list. */

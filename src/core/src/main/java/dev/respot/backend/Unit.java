@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Since;
 import dev.respot.cloud.Zone;
 import dev.respot.placement.Placement;
 import dev.respot.termination.MachineEvent;
@@ -45,59 +44,27 @@ public record Unit(
     @Nullable String machineId,
     List<String> addresses,
     @Nullable Termination cause,
-    @Since(2) @Nullable String cluster,
-    @Since(2) @Nullable List<String> hostIds)
+    @Nullable String cluster,
+    @Nullable List<String> hostIds)
     implements UnitBuilder.With {
-  public Unit(
-      String backend,
-      String project,
-      Zone zone,
-      String name,
-      int slot,
-      Capacity capacity,
-      Instant requestedAt,
-      boolean borrowed,
-      boolean settled,
-      @Nullable String machineId,
-      List<String> addresses,
-      @Nullable Termination cause) {
-    this(
-        backend,
-        project,
-        zone,
-        name,
-        slot,
-        capacity,
-        requestedAt,
-        borrowed,
-        settled,
-        machineId,
-        addresses,
-        cause,
-        null,
-        null);
-  }
 
   public static Unit requested(
       String backend, String project, Placement placement, String name, int slot, Instant now) {
-    return new Unit(
-        backend,
-        project,
-        placement.zone(),
-        name,
-        slot,
-        placement.capacity(),
-        now,
-        false,
-        false,
-        null,
-        List.of(),
-        null);
+    return UnitBuilder.builder()
+        .backend(backend)
+        .project(project)
+        .zone(placement.zone())
+        .name(name)
+        .slot(slot)
+        .capacity(placement.capacity())
+        .requestedAt(now)
+        .addresses(List.of())
+        .build();
   }
 
   /** A unit that a listing showed, of which only the place is known. */
   public static Unit listed(String backend, String project, Zone zone, String name) {
-    Placement unknown = new Placement(zone, Capacity.SPOT, "");
+    Placement unknown = new Placement(zone, Capacity.SPOT, "", null);
     return requested(backend, project, unknown, name, 0, Instant.EPOCH).withSettled(true);
   }
 

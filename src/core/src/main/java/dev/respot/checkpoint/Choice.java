@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Period;
 import dev.respot.checkpoint.save.Save;
-import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
@@ -25,24 +24,16 @@ public record Choice(
     List<String> setAside,
     @Nullable Long fromStep,
     @Nullable Rewind rewind,
-    @Since(2) @Nullable List<Period> abandoned)
+    @Nullable List<Period> abandoned)
     implements ChoiceBuilder.With {
   static final String ABANDONED =
       "it is of a run that was given up, for a fresh start or because it had started over";
 
-  public static final Choice NEWEST = new Choice(List.of(), null);
+  public static final Choice NEWEST = ChoiceBuilder.builder().setAside(List.of()).build();
   private static final int MAX_SET_ASIDE = 20;
 
   /** Saves past this step that were made before this time belong to an abandoned run. */
   public record Rewind(long step, Instant at) {}
-
-  public Choice(List<String> setAside, @Nullable Long fromStep) {
-    this(setAside, fromStep, null);
-  }
-
-  public Choice(List<String> setAside, @Nullable Long fromStep, @Nullable Rewind rewind) {
-    this(setAside, fromStep, rewind, null);
-  }
 
   /** Nothing that was saved up to now counts. */
   public static Choice fresh(Instant now) {

@@ -42,29 +42,16 @@ public record Findings(
     Deletions outdated,
     long storedBytes)
     implements FindingsBuilder.With {
-  public static final Findings NONE = new Findings(null, null, List.of(), List.of(), null);
-
-  public Findings(
-      @Nullable String layout,
-      @Nullable ResumePoint resume,
-      List<Rejection> rejected,
-      List<Artifact> restore,
-      @Nullable String frameworkPick) {
-    this(
-        layout,
-        resume,
-        rejected,
-        restore,
-        frameworkPick,
-        List.of(),
-        Reading.UNKNOWN,
-        null,
-        null,
-        Results.NONE,
-        Inventory.NONE,
-        Deletions.NONE,
-        0);
-  }
+  public static final Findings NONE =
+      FindingsBuilder.builder()
+          .rejected(List.of())
+          .restore(List.of())
+          .folder(List.of())
+          .read(Reading.UNKNOWN)
+          .results(Results.NONE)
+          .files(Inventory.NONE)
+          .outdated(Deletions.NONE)
+          .build();
 
   /** Stores the pointer, if there is one, and names it among the files to restore. */
   public Findings withPointerIn(ObjectStore store) {

@@ -1,7 +1,6 @@
 package dev.respot.checkpoint;
 
 import dev.respot.checkpoint.mirror.Copy;
-import dev.respot.checkpoint.mirror.FolderState;
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.FileKind;
@@ -15,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -52,15 +52,17 @@ public record FirstSave(ResumePoint point, Order order) {
   }
 
   private static Stream<Candidate> likelyNew(Judge judge, ResumePoint resumed, Instant since) {
-    FolderState state = judge.mirror().latest().orElse(null);
+
     Stream<Candidate> saves =
         judge.candidates().stream()
             .filter(c -> !c.isBest())
             .filter(c -> c.kind().isAtLeast(FileKind.STATE) || precedes(c, resumed));
+    // A trainer that rotates its saves may have deleted the first by now, and overtaken the old
+    // run.
+    Predicate<Candidate> isNew =
+        c -> judge.history(c).copies().stream().anyMatch(copy -> !copy.time().isBefore(since));
     List<Candidate> byStep =
-        (state == null
-                ? saves
-                : saves.filter(c -> c.in(state).anyMatch(entry -> !entry.time().isBefore(since))))
+        (judge.mirror().latest().isEmpty() ? saves : saves.filter(isNew))
             .sorted(Candidate.BY_STEP)
             .toList();
     // A trainer that starts over saves its lowest numbers again.

@@ -217,7 +217,7 @@ final class Judge implements Layout.Neighbours {
       quietPoints.check(save, isFirst);
       return siblings
           .whyOnlyWeights(save, isFirst)
-          .map(why -> new Verdict(save, Verdict.Grade.NO_CHECKPOINT, why))
+          .map(why -> new Verdict(save, Verdict.Grade.NO_CHECKPOINT, why, null))
           .orElseGet(() -> Verdict.whole(save));
     } catch (Doubt doubt) {
       return Verdict.doubted(save, doubt);

@@ -2,6 +2,7 @@ package dev.respot.checkpoint;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.termination.Reason;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param truncated there were more files than {@code artifacts} lists
  * @param outputs of an attempt that succeeded, by their paths in the working directory
  */
+@RecordBuilder
 public record Manifest(
     String task,
     int attempt,
@@ -29,19 +31,5 @@ public record Manifest(
     List<Artifact> logs,
     @Nullable List<FolderEntry> folder,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean truncated,
-    @Nullable List<Artifact> outputs) {
-  public Manifest(
-      String task,
-      int attempt,
-      @Nullable Reason reason,
-      @Nullable String layout,
-      @Nullable ResumePoint resume,
-      List<Rejection> rejected,
-      List<Artifact> restore,
-      List<Artifact> artifacts,
-      List<Artifact> logs) {
-    this(
-        task, attempt, reason, layout, resume, rejected, restore, artifacts, logs, null, false,
-        null);
-  }
-}
+    @Nullable List<Artifact> outputs)
+    implements ManifestBuilder.With {}

@@ -28,9 +28,6 @@ public record ResumePoint(
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean unchecked,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean guessed)
     implements ResumePointBuilder.With {
-  public ResumePoint(@Nullable Long step, String uri, String path, String id) {
-    this(step, uri, path, id, null, false, false);
-  }
 
   /** Saving the same step or epoch again is no progress. */
   public boolean isAheadOf(ResumePoint other) {

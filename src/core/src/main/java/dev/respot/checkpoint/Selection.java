@@ -240,10 +240,11 @@ final class Selection {
             ? choice.objectionTo(whole, judge.mirror())
             : wanted.equals(whole.step()) ? null : "step " + wanted + " was asked for";
     if (why != null) {
-      return new Verdict(whole, Verdict.Grade.GIVEN_UP, why);
+      return new Verdict(whole, Verdict.Grade.GIVEN_UP, why, null);
     }
     return needsProof && Proven.of(judge, whole).isEmpty()
-        ? new Verdict(whole, Verdict.Grade.NO_CHECKPOINT, "nothing proves that it is a checkpoint")
+        ? new Verdict(
+            whole, Verdict.Grade.NO_CHECKPOINT, "nothing proves that it is a checkpoint", null)
         : Verdict.whole(whole);
   }
 

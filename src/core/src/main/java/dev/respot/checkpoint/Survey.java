@@ -193,15 +193,22 @@ public final class Survey {
               .orElse(null);
       inherited().forEach(restore::putIfAbsent);
     }
-    return new Findings(
-            chosen.layout() != null ? chosen.layout() : own.layout(),
-            chosen.resumePoint(),
-            List.copyOf(rejected),
+    return FindingsBuilder.builder()
+        .layout(chosen.layout() != null ? chosen.layout() : own.layout())
+        .resume(chosen.resumePoint())
+        .rejected(List.copyOf(rejected))
+        .restore(
             restore.entrySet().stream()
                 .map(file -> Artifact.of(file.getValue(), file.getKey()))
-                .toList(),
-            // With localDir, the framework sees only what is restored.
+                .toList())
+        .frameworkPick( // With localDir, the framework sees only what is restored.
             spec.localDir() == null ? own.frameworkPick().orElse(null) : null)
+        .folder(List.of())
+        .read(Reading.UNKNOWN)
+        .results(Results.NONE)
+        .files(Inventory.NONE)
+        .outdated(Deletions.NONE)
+        .build()
         .withPointer(pointer);
   }
 
@@ -267,7 +274,7 @@ public final class Survey {
   private Map<String, Copy> inherited() {
     Layout layout = own.judge().layout();
     Map<String, Copy> files = new TreeMap<>();
-    if (own.save() != null && layout.name().equals("marian")) {
+    if (own.save() != null && layout.inheritsCompanions()) {
       origin(Choice.NEWEST).map(Selection::companions).ifPresent(files::putAll);
     }
     return files;

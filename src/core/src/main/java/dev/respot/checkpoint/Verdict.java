@@ -12,9 +12,6 @@ import org.jspecify.annotations.Nullable;
  * @param tornFile the name in the save of a file that is itself cut short
  */
 record Verdict(Save save, Grade grade, @Nullable String why, @Nullable String tornFile) {
-  Verdict(Save save, Grade grade, @Nullable String why) {
-    this(save, grade, why, null);
-  }
 
   /** How a save stands, and so what may be done about it. */
   enum Grade {
@@ -30,7 +27,7 @@ record Verdict(Save save, Grade grade, @Nullable String why, @Nullable String to
   }
 
   static Verdict whole(Save save) {
-    return new Verdict(save, Grade.WHOLE, null);
+    return new Verdict(save, Grade.WHOLE, null, null);
   }
 
   static Verdict torn(Save save, Torn torn) {
@@ -38,7 +35,7 @@ record Verdict(Save save, Grade grade, @Nullable String why, @Nullable String to
   }
 
   static Verdict doubted(Save save, Doubt doubt) {
-    return new Verdict(save, Grade.DOUBTED, doubt.why());
+    return new Verdict(save, Grade.DOUBTED, doubt.why(), null);
   }
 
   boolean isWhole() {

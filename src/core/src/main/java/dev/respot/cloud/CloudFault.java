@@ -18,17 +18,23 @@ public final class CloudFault extends RuntimeException {
     DENIED
   }
 
-  private final Kind kind;
-  private final boolean isStaleListing;
+  private enum Detail {
+    NONE,
+    STALE_LISTING,
+    OTHER_GENERATION
+  }
 
-  private CloudFault(Kind kind, String message, @Nullable Throwable cause, boolean isStaleListing) {
+  private final Kind kind;
+  private final Detail detail;
+
+  private CloudFault(Kind kind, String message, @Nullable Throwable cause, Detail detail) {
     super(message, cause);
     this.kind = kind;
-    this.isStaleListing = isStaleListing;
+    this.detail = detail;
   }
 
   public CloudFault(Kind kind, String message, @Nullable Throwable cause) {
-    this(kind, message, cause, false);
+    this(kind, message, cause, Detail.NONE);
   }
 
   public CloudFault(Kind kind, String message) {
@@ -37,11 +43,22 @@ public final class CloudFault extends RuntimeException {
 
   /** The object was replaced or deleted between the listing and the read. */
   public static CloudFault staleListing(ObjectUri uri) {
-    return new CloudFault(Kind.TRANSIENT, uri + " changed since it was listed", null, true);
+    return new CloudFault(
+        Kind.TRANSIENT, uri + " changed since it was listed", null, Detail.STALE_LISTING);
   }
 
   public boolean isStaleListing() {
-    return isStaleListing;
+    return detail == Detail.STALE_LISTING;
+  }
+
+  /** A write's condition did not hold. Any other conflict may be only the limit on writes. */
+  public static CloudFault otherGeneration(ObjectUri uri) {
+    return new CloudFault(
+        Kind.CONFLICT, uri + " was written by someone else", null, Detail.OTHER_GENERATION);
+  }
+
+  public boolean isOtherGeneration() {
+    return detail == Detail.OTHER_GENERATION;
   }
 
   public Kind kind() {

@@ -5,30 +5,18 @@ import java.lang.reflect.RecordComponent;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What the annotations on a document's records say of it, at any depth. */
+/** Checks that a parsed document has every component that its records require, at any depth. */
 final class Components {
-  private record Component(Method accessor, boolean required, int since) {}
+  private record Component(Method accessor, boolean required) {}
 
   private static final ClassValue<List<Component>> OF_RECORD =
       new ClassValue<>() {
         @Override
         protected List<Component> computeValue(Class<?> type) {
           return Stream.of(type.getRecordComponents()).map(Components::describe).toList();
-        }
-      };
-
-  private static final ClassValue<Map<String, Integer>> OF_ENUM =
-      new ClassValue<>() {
-        @Override
-        protected Map<String, Integer> computeValue(Class<?> type) {
-          return Stream.of(type.getFields())
-              .collect(
-                  Collectors.toMap(
-                      field -> field.getName(), field -> since(field.getAnnotation(Since.class))));
         }
       };
 
@@ -54,37 +42,11 @@ final class Components {
     }
   }
 
-  /** The first format version whose readers handle all that the value holds. */
-  static int formatVersion(@Nullable Object value) {
-    int version = Json.FORMAT_VERSION;
-    if (value instanceof Enum<?> constant) {
-      version = OF_ENUM.get(constant.getDeclaringClass()).getOrDefault(constant.name(), version);
-    } else if (value instanceof Map<?, ?> map) {
-      version = formatVersion(map.values());
-    } else if (value instanceof Collection<?> items) {
-      version = items.stream().mapToInt(Components::formatVersion).max().orElse(version);
-    } else if (value instanceof Record) {
-      for (Component component : OF_RECORD.get(value.getClass())) {
-        Object part = get(component.accessor(), value);
-        if (part != null && !part.equals(false)) {
-          version = Math.max(version, Math.max(component.since(), formatVersion(part)));
-        }
-      }
-    }
-    return version;
-  }
-
   private static Component describe(RecordComponent component) {
     Method accessor = component.getAccessor();
     accessor.setAccessible(true);
     return new Component(
-        accessor,
-        !component.getAnnotatedType().isAnnotationPresent(Nullable.class),
-        since(component.getAnnotation(Since.class)));
-  }
-
-  private static int since(@Nullable Since since) {
-    return since == null ? Json.FORMAT_VERSION : since.value();
+        accessor, !component.getAnnotatedType().isAnnotationPresent(Nullable.class));
   }
 
   private static @Nullable Object get(Method accessor, Object owner) {

@@ -13,24 +13,17 @@ import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.exc.InvalidFormatException;
 import com.fasterxml.jackson.databind.exc.InvalidTypeIdException;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.IntNode;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.util.Arrays;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** The one JSON dialect of everything that respot stores and sends, and its format version. */
 public final class Json {
-  /** The version of every document that holds nothing marked {@link Since}. */
-  public static final int FORMAT_VERSION = 1;
+  /** Every document is written in this version. Raise it once in a release that changes any. */
+  public static final int FORMAT_VERSION = 3;
 
-  public static final int LATEST_FORMAT_VERSION = 3;
-
-  static final String VERSION_KEY = "formatVersion";
-  private static final Pattern STAMP =
-      Pattern.compile("\\{\"%s\":[1-%d],".formatted(VERSION_KEY, LATEST_FORMAT_VERSION));
+  public static final String VERSION_KEY = "formatVersion";
+  private static final String STAMP = stamp(FORMAT_VERSION);
 
   public static final ObjectMapper MAPPER =
       JsonMapper.builder()
@@ -46,21 +39,19 @@ public final class Json {
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
           .build();
 
-  /**
-   * A document that was read.
-   *
-   * @param stored null if this release would write the very same bytes, and so knows every field
-   */
-  public record Opened<T>(T document, @Nullable JsonNode stored) {}
-
   private Json() {}
 
   /** A record as a stored document, stamped with the format version. */
   public static String write(Object document) {
+    return write(document, FORMAT_VERSION);
+  }
+
+  /** For a reader that knows no later version, and can pass over what was added since. */
+  public static String write(Object document, int version) {
     try {
       String fields = MAPPER.writeValueAsString(document).substring(1);
       String separator = fields.equals("}") ? "" : ",";
-      return "{\"" + VERSION_KEY + "\":" + Components.formatVersion(document) + separator + fields;
+      return stamp(version) + separator + fields;
     } catch (JsonProcessingException e) {
       throw new IllegalArgumentException("writing " + document.getClass(), e);
     }
@@ -68,23 +59,6 @@ public final class Json {
 
   public static byte[] bytes(Object document) {
     return write(document).getBytes(UTF_8);
-  }
-
-  static ObjectNode tree(Object document) {
-    ObjectNode stamp =
-        MAPPER.createObjectNode().put(VERSION_KEY, Components.formatVersion(document));
-    return stamp.setAll(MAPPER.<ObjectNode>valueToTree(document));
-  }
-
-  /** As {@link #read}, for a document that may be written again. */
-  public static <T> Opened<T> open(byte[] bytes, Class<T> type, Object source) {
-    T document = read(bytes, type, source);
-    try {
-      return new Opened<>(
-          document, Arrays.equals(bytes, bytes(document)) ? null : MAPPER.readTree(bytes));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   /**
@@ -96,8 +70,7 @@ public final class Json {
    */
   public static <T> T read(byte[] bytes, Class<T> type, Object source) {
     try {
-      // What this release wrote starts with its stamp, and needs no second pass.
-      if (!STAMP.matcher(new String(bytes, 0, Math.min(bytes.length, 32), UTF_8)).lookingAt()) {
+      if (!isCurrent(bytes)) {
         checkVersion(MAPPER.readTree(bytes).path(VERSION_KEY), source);
       }
       T document = MAPPER.readValue(bytes, type);
@@ -116,14 +89,31 @@ public final class Json {
     }
   }
 
+  /** Whether this release wrote it, which its first bytes show. */
+  public static boolean isCurrent(byte[] bytes) {
+    return new String(bytes, 0, Math.min(bytes.length, 32), UTF_8).startsWith(STAMP + ",");
+  }
+
+  private static String stamp(int version) {
+    return "{\"" + VERSION_KEY + "\":" + version;
+  }
+
+  /** Throws a transient {@link CloudFault} if the object's metadata names a later version. */
+  public static void checkVersion(ObjectInfo object) {
+    String version = object.metadata().getOrDefault(VERSION_KEY, "");
+    if (version.matches("[1-9]\\d{0,8}")) {
+      checkVersion(IntNode.valueOf(Integer.parseInt(version)), object.uri());
+    }
+  }
+
   private static void checkVersion(JsonNode version, Object source) {
     if (!version.isInt() || version.intValue() < 1) {
       throw new BadInput(source + " is damaged: it has no " + VERSION_KEY);
-    } else if (version.intValue() > LATEST_FORMAT_VERSION) {
+    } else if (version.intValue() > FORMAT_VERSION) {
       throw new CloudFault(
           CloudFault.Kind.TRANSIENT,
           "%s has %s %s, and this release reads up to %d; upgrade respot"
-              .formatted(source, VERSION_KEY, version, LATEST_FORMAT_VERSION));
+              .formatted(source, VERSION_KEY, version, FORMAT_VERSION));
     }
   }
 

@@ -73,7 +73,8 @@ public interface ObjectStore {
       return true;
     } catch (CloudFault fault) {
       // A conflict can also be the write limit, which does not prove that the object is there.
-      if (fault.kind() == CloudFault.Kind.CONFLICT && stat(uri).isPresent()) {
+      if (fault.isOtherGeneration()
+          || (fault.kind() == CloudFault.Kind.CONFLICT && stat(uri).isPresent())) {
         return false;
       }
       throw fault;

@@ -8,6 +8,9 @@ public interface Webhooks {
   /** Reads the secret and checks its URL, without calling that. */
   void check(String secret);
 
-  /** Tries a few times, and then throws a transient {@link CloudFault}. */
+  /**
+   * Tries a few times, and then throws a {@link CloudFault}: a denial if the secret may not be
+   * read.
+   */
   void post(String secret, String text);
 }

@@ -14,12 +14,13 @@ import dev.respot.lifecycle.Launch;
 import dev.respot.lifecycle.Observation;
 import dev.respot.lifecycle.Progress;
 import dev.respot.lifecycle.TaskRecord;
-import dev.respot.placement.Placement;
+import dev.respot.placement.Offer;
 import dev.respot.task.Economy;
 import dev.respot.task.Policy;
 import dev.respot.task.Program;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.TaskSpecBuilder;
 import dev.respot.task.TaskState;
 import java.time.Instant;
 import java.util.List;
@@ -43,7 +44,6 @@ public final class Commands {
           record
               .withReleasing(Cleanup.unkeep(old, now).releasing())
               .withOutbox(old.outbox())
-              .withBacklog(old.backlog())
               .withSlot(old.slot());
     }
     if (request.fresh()) {
@@ -51,6 +51,7 @@ public final class Commands {
     }
     return accepted(
         record.withFolderUnchecked(spec.namesFolder()),
+        old,
         request,
         Kind.SUBMITTED,
         "The task was submitted.",
@@ -65,22 +66,21 @@ public final class Commands {
   public static TaskRecord claim(TaskId id, Claim claim, String serviceAccount, Instant now) {
     Unit unit = claim.unit();
     TaskSpec spec =
-        new TaskSpec(
-            id.name(),
-            null,
-            Program.NONE,
-            claim.spec(),
-            List.of(unit.zone()),
-            unit.project(),
-            serviceAccount,
-            null,
-            Policy.DEFAULT.withFallback(null),
-            Map.of(),
-            Economy.NONE);
-    Placement placement = new Placement(unit.zone(), unit.capacity(), "Where the VM is.");
+        TaskSpecBuilder.builder()
+            .name(id.name())
+            .program(Program.NONE)
+            .machine(claim.spec())
+            .zones(List.of(unit.zone()))
+            .project(unit.project())
+            .serviceAccount(serviceAccount)
+            .policy(Policy.DEFAULT.withFallback(null))
+            .labels(Map.of())
+            .economy(Economy.NONE)
+            .build();
+    Offer offer = new Offer(claim.spec(), unit.zone(), unit.capacity(), null, null, null);
     // It has no agent, and so signs no reports.
     return TaskRecord.create(id, spec, null, "", now)
-        .withNext(Launch.of(placement, unit.requestedAt(), List.of(unit)))
+        .withNext(Launch.of(offer, "Where the VM is.", unit.requestedAt(), List.of(unit), 1))
         .tell(
             Kind.SUBMITTED,
             now,
@@ -113,6 +113,7 @@ public final class Commands {
         && record.releasing().stream().anyMatch(each -> each.isKept(now))) {
       return accepted(
               Cleanup.unkeep(record, now),
+              record,
               request,
               Kind.COMMAND_ACCEPTED,
               "Deleting the machines that were kept.",
@@ -130,12 +131,12 @@ public final class Commands {
             ? Cleanup.withdraw(record.comingTo(goal, why), Observation.at(now))
             : record.comingTo(goal, why);
     TaskRecord told =
-        accepted(stopping, request, Kind.COMMAND_ACCEPTED, "Asked to " + verb + ".", now);
+        accepted(stopping, record, request, Kind.COMMAND_ACCEPTED, "Asked to " + verb + ".", now);
     return record.state() == goal ? told.withNote(why) : told;
   }
 
   public static boolean canResume(TaskRecord record) {
-    return record.state() == TaskState.PAUSED || record.state() == TaskState.FAILED;
+    return record.state().canResume();
   }
 
   private static TaskRecord resume(
@@ -173,13 +174,23 @@ public final class Commands {
         "Resumed"
             + (request.fresh() ? " from the beginning" : "")
             + (spec == null ? "." : " with new settings.");
-    return accepted(resumed, request, Kind.COMMAND_ACCEPTED, message, now);
+    return accepted(resumed, record, request, Kind.COMMAND_ACCEPTED, message, now);
   }
 
   private static TaskRecord accepted(
-      TaskRecord record, Request request, Kind kind, String message, Instant now) {
+      TaskRecord record,
+      @Nullable TaskRecord before,
+      Request request,
+      Kind kind,
+      String message,
+      Instant now) {
+    TaskId wasResumable = before != null && canResume(before) ? before.id() : null;
     return record
         .withCommands(record.commands() + 1)
-        .tell(kind, now, message, change -> change.withCommand(request.id()));
+        .tell(
+            kind,
+            now,
+            message,
+            change -> change.withCommand(request.id()).withWasResumable(wasResumable));
   }
 }

@@ -7,6 +7,7 @@ import dev.respot.decide.phase.Phase;
 import dev.respot.decide.policy.Cleanup;
 import dev.respot.decide.policy.Gating;
 import dev.respot.decide.policy.LateEvidence;
+import dev.respot.decide.policy.ObservationOutage;
 import dev.respot.decide.policy.Polls;
 import dev.respot.decide.policy.Witness;
 import dev.respot.lifecycle.Change;
@@ -26,10 +27,11 @@ public final class Decider {
 
   public static TaskRecord decide(TaskRecord before, Pass pass) {
     Observation seen = pass.seen();
-    // These four run beside every phase.
+    // These run beside every phase.
     TaskRecord record =
         Gating.step(
             LateEvidence.correct(Cleanup.confirm(before, seen), seen), seen.gate(), seen.now());
+    record = ObservationOutage.note(record, seen, pass.timings());
     TaskRecord heard = Witness.hear(record, seen);
     if (!heard.progress().equals(record.progress())) {
       // This survey took the saves of an attempt that started over for the task's own.
@@ -42,6 +44,18 @@ public final class Decider {
       phase = moved(phase, withoutUnwantedLaunch(phase.request(pass), seen));
     }
     return announce(before, Cleanup.ask(phase.record(), seen.now(), pass.timings()), seen.now());
+  }
+
+  /**
+   * Whether another pass could take the task further at once. It cannot if the task has just turned
+   * to its machines, since their events and reports will wake it.
+   */
+  public static boolean mayGoOn(TaskRecord before, TaskRecord after, Instant now) {
+    if (after.withOutbox(before.outbox()).equals(before)) {
+      // A task that has asked to be woken must look once more, in case it asked too late.
+      return after.isGated() && !after.equals(before);
+    }
+    return Phase.of(after).mayGoOn(now);
   }
 
   /** When the task next needs a look, if no event comes first. */
@@ -57,7 +71,9 @@ public final class Decider {
                 each ->
                     each.isKept(now)
                         ? requireNonNull(each.keptUntil())
-                        : Polls.slot(record.id(), now, timings.poll().multipliedBy(2)));
+                        : record.unobserved() != null
+                            ? Polls.next(record, record.unobserved().since(), now, timings)
+                            : Polls.slot(record.id(), now, timings.poll().multipliedBy(2)));
     return Stream.of(Phase.of(record).nextLooks(now, timings), forMachines, forCleanup)
         .flatMap(times -> times)
         .filter(now::isBefore)
@@ -78,8 +94,9 @@ public final class Decider {
               change ->
                   change.withOutputsOf(
                       record.spec().program().outputs() == null ? null : record.attempts()));
-      case PAUSED, FAILED, CANCELLED ->
-          record.tell(Change.Kind.valueOf(record.state().name()), now, record.goalWhy());
+      case PAUSED -> record.tell(Change.Kind.PAUSED, now, record.goalWhy());
+      case FAILED -> record.tell(Change.Kind.FAILED, now, record.goalWhy());
+      case CANCELLED -> record.tell(Change.Kind.CANCELLED, now, record.goalWhy());
       case WAITING, RUNNING -> record;
     };
   }
@@ -98,7 +115,7 @@ public final class Decider {
         next == null
             || (record.wantsToRun()
                 && (spec.machine().requirements().isPresent()
-                    || next.offerFor(spec).machine().describe().equals(spec.machine().describe())));
+                    || next.offer().machine().typeName().equals(spec.machine().typeName())));
     return isWanted ? record : Cleanup.withdraw(record, seen);
   }
 }

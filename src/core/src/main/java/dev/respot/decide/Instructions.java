@@ -49,6 +49,21 @@ public record Instructions(String command) {
         .toList();
   }
 
+  /**
+   * {@code unapplied} is what is left of an earlier command, which a slow handler may still be
+   * applying. So those instructions are kept, and each now ends by cancelling its task.
+   */
+  public List<Batch> cancelling(List<TaskRecord> tasks, List<Batch> unapplied) {
+    return Stream.concat(
+            stopping(tasks, Verb.CANCEL).stream(),
+            unapplied.stream()
+                .map(
+                    batch ->
+                        new Batch(
+                            batch.instructions().stream().map(Instruction::cancelling).toList())))
+        .toList();
+  }
+
   public List<Batch> resuming(List<TaskRecord> tasks) {
     return batches(tasks.stream().map(task -> control(Verb.RESUME, task, false)).toList()).toList();
   }
@@ -71,7 +86,7 @@ public record Instructions(String command) {
             request(Verb.SUBMIT, step.id(), old == null ? "" : old.id().uid())
                 .withSnapshot(snapshots.apply(step.entry().spec()))
                 .withFresh(step.fresh());
-        starts.add(new Instruction(request, admitted.apply(step), step.gate()));
+        starts.add(new Instruction(request, admitted.apply(step), step.gate(), false));
       }
     }
     return Stream.concat(stopping(unwanted, Verb.CANCEL).stream(), batches(starts)).toList();
@@ -79,12 +94,11 @@ public record Instructions(String command) {
 
   private Instruction control(Verb verb, TaskRecord task, boolean fresh) {
     return new Instruction(
-        request(verb, task.id(), Request.basisOf(task)).withFresh(fresh), null, null);
+        request(verb, task.id(), Request.basisOf(task)).withFresh(fresh), null, null, false);
   }
 
   private Request request(Verb verb, TaskId task, String basis) {
-    return new Request(
-        Hashes.hex(command + verb + task.path(), 32), verb, task, basis, null, null, null);
+    return Request.of(Hashes.hex(command + verb + task.path(), 32), verb, task, basis);
   }
 
   private static Stream<Batch> batches(List<Instruction> all) {
@@ -94,6 +108,16 @@ public record Instructions(String command) {
 
   /** The record as the instruction leaves it; null if there is none. */
   public static @Nullable TaskRecord apply(
+      Instruction instruction, @Nullable TaskRecord old, String reportKey, Instant now) {
+    Request request = instruction.request();
+    TaskRecord after = applyRequest(instruction, old, reportKey, now);
+    Request cancel = request.withVerb(Verb.CANCEL).withId(request.id() + "-cancel");
+    return instruction.thenCancel() && after != null && fits(cancel, after)
+        ? Commands.control(after, cancel, null, now)
+        : after;
+  }
+
+  private static @Nullable TaskRecord applyRequest(
       Instruction instruction, @Nullable TaskRecord old, String reportKey, Instant now) {
     Request request = instruction.request();
     if (request.verb() != Verb.SUBMIT) {

@@ -3,7 +3,6 @@ package dev.respot.lifecycle;
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.Since;
 import dev.respot.termination.Backlog;
 import dev.respot.termination.Milestones;
 import dev.respot.termination.Termination;
@@ -50,50 +49,17 @@ public record Attempt(
     @Nullable ResumeCheck resumeCheck,
     @Nullable Milestones milestones,
     @Nullable Utilisation usage,
-    @Since(2) @Nullable Termination outage,
+    @Nullable Termination outage,
     @Nullable Backlog backlog)
     implements AttemptBuilder.With {
 
-  public Attempt(
-      int number,
-      Launch launch,
-      Instant beganAt,
-      boolean ordered,
-      @Nullable ResumePoint resume,
-      @Nullable ObjectUri manifest,
-      @Nullable Instant startedAt,
-      @Nullable Instant troubleSince,
-      @Nullable Termination end,
-      @Nullable Instant detectedAt,
-      Instant seatedAt,
-      int pauses,
-      int revision,
-      boolean changedRegion) {
-    this(
-        number,
-        launch,
-        beganAt,
-        ordered,
-        resume,
-        manifest,
-        startedAt,
-        troubleSince,
-        end,
-        detectedAt,
-        seatedAt,
-        pauses,
-        revision,
-        changedRegion,
-        null,
-        null,
-        null,
-        null,
-        null);
-  }
-
   public static Attempt begin(int number, Launch launch, Instant now) {
-    return new Attempt(
-        number, launch, now, false, null, null, null, null, null, null, now, 0, 0, false);
+    return AttemptBuilder.builder()
+        .number(number)
+        .launch(launch)
+        .beganAt(now)
+        .seatedAt(now)
+        .build();
   }
 
   public List<Unit> units() {

@@ -62,50 +62,9 @@ public record AttemptSummary(
   /** Bounds the summary of a large gang, whose lost units come first. */
   private static final int MAX_UNITS = 4;
 
-  public AttemptSummary(
-      int number,
-      Zone zone,
-      Capacity capacity,
-      String machine,
-      String why,
-      Instant requestedAt,
-      Instant beganAt,
-      @Nullable Instant startedAt,
-      @Nullable ResumePoint resumedFrom,
-      @Nullable Termination end,
-      @Nullable Instant detectedAt,
-      @Nullable ResumePoint checkpoint,
-      List<Rejection> refused,
-      List<Unit> units,
-      @Nullable Price price,
-      double egressUsd) {
-    this(
-        number,
-        zone,
-        capacity,
-        machine,
-        why,
-        requestedAt,
-        beganAt,
-        startedAt,
-        resumedFrom,
-        end,
-        detectedAt,
-        checkpoint,
-        refused,
-        units,
-        price,
-        egressUsd,
-        null,
-        null,
-        null,
-        null,
-        null);
-  }
-
   public static AttemptSummary of(Attempt attempt, TaskSpec spec) {
     Placement placement = attempt.launch().placement();
-    Offer offer = attempt.launch().offerFor(spec);
+    Offer offer = attempt.launch().offer();
     Price price = offer.quote().whole();
     return new AttemptSummary(
         attempt.number(),

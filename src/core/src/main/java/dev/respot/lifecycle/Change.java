@@ -1,7 +1,6 @@
 package dev.respot.lifecycle;
 
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.Since;
 import dev.respot.placement.Placement;
 import dev.respot.placement.Refusal;
 import dev.respot.task.TaskId;
@@ -13,8 +12,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something that happened to a task. It waits in the record's outbox until it is in the history,
- * and then goes to the changes topic.
+ * Something that happened to a task. It is saved in the record's outbox, and stays there until it
+ * has been delivered and is in the history.
  *
  * @param sequence counts up through one task's changes; subscribers drop repeats by it
  * @param state the task's state after the change
@@ -24,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param awaits what must wake the task
  * @param outputsOf the attempt whose outputs the task has succeeded with
  * @param webhook the task's own, since its name may be another task's by the time that this is told
+ * @param wasResumable for a command: the paused or failed task that it found under this name
  */
 @RecordBuilder
 public record Change(
@@ -43,39 +43,19 @@ public record Change(
     @Nullable List<ObjectUri> strandedParts,
     Gate.@Nullable Wait awaits,
     @Nullable Integer outputsOf,
-    @Nullable Webhook webhook)
+    @Nullable Webhook webhook,
+    @Nullable TaskId wasResumable)
     implements ChangeBuilder.With {
-
-  public Change(
-      String task,
-      String uid,
-      long sequence,
-      Instant at,
-      Kind kind,
-      TaskState state,
-      String message,
-      String machine,
-      @Nullable AttemptSummary attempt,
-      @Nullable Placement placement,
-      @Nullable Refusal refusal,
-      @Nullable String command) {
-    this(
-        task, uid, sequence, at, kind, state, message, machine, attempt, placement, refusal,
-        command, null, null, null, null, null);
-  }
 
   /** What happened. */
   public enum Kind {
     SUBMITTED,
     COMMAND_ACCEPTED,
-    @Since(2)
     BLOCKED,
-    @Since(2)
     RELEASED,
     LAUNCHING,
     FALLING_BACK,
     LAUNCH_REFUSED,
-    @Since(2)
     SETTING_DROPPED,
     WAITING_FOR_CAPACITY,
     LONG_WAIT,

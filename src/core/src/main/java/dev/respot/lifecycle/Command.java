@@ -5,7 +5,6 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Since;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskName;
@@ -60,21 +59,14 @@ public sealed interface Command {
       @Nullable TaskDocument document,
       @Nullable Snapshot snapshot,
       @Nullable Long fromStep,
-      @Since(2) @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean fresh)
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean fresh)
       implements Command, CommandRequestBuilder.With {
     public Request {
       checkId(id);
     }
 
-    public Request(
-        String id,
-        Verb verb,
-        TaskId task,
-        String basis,
-        @Nullable TaskDocument document,
-        @Nullable Snapshot snapshot,
-        @Nullable Long fromStep) {
-      this(id, verb, task, basis, document, snapshot, fromStep, false);
+    public static Request of(String id, Verb verb, TaskId task, String basis) {
+      return new Request(id, verb, task, basis, null, null, null, false);
     }
 
     public static String basisOf(@Nullable TaskRecord record) {
@@ -94,7 +86,7 @@ public sealed interface Command {
   record PipelineRequest(
       String id,
       Verb verb,
-      @Since(2) String pipeline,
+      String pipeline,
       String basis,
       @Nullable PipelineDocument document,
       Map<String, Snapshot> snapshots,
@@ -114,7 +106,7 @@ public sealed interface Command {
   }
 
   /** Takes a pipeline's latest command on to more of its tasks. */
-  record Advance(@Since(2) String pipeline) implements Command {
+  record Advance(String pipeline) implements Command {
     public Advance {
       pipeline = TaskName.parse(pipeline);
     }
@@ -124,29 +116,24 @@ public sealed interface Command {
    * Asks for a look at a task.
    *
    * @param event one that could not be applied when it came
-   * @param toldThrough the changes up to this one are already in the history and on the topic
    * @param markers from the sweep: the task's entries in the index of unfinished tasks
    * @param owned from the sweep: the task's units that the cloud lists
    */
   @RecordBuilder
-  record Wake(
-      String task,
-      @Nullable MachineEvent event,
-      @Nullable Told toldThrough,
-      List<String> markers,
-      List<Unit> owned)
+  record Wake(String task, @Nullable MachineEvent event, List<String> markers, List<Unit> owned)
       implements Command, CommandWakeBuilder.With {
     public Wake {
       task = TaskName.parse(task);
     }
 
     public static Wake of(String task) {
-      return new Wake(task, null, null, List.of(), List.of());
+      return new Wake(task, null, List.of(), List.of());
+    }
+
+    public boolean isFromSweep() {
+      return !markers.isEmpty() || !owned.isEmpty();
     }
   }
-
-  /** A place in one task's changes. */
-  record Told(String uid, long sequence) {}
 
   /** Wakes every unfinished task, and every task that owns a unit. */
   record Sweep() implements Command {}
@@ -156,7 +143,7 @@ public sealed interface Command {
    *
    * @param whole a person asked, so fresh sections are read too, and a receipt answers
    */
-  record Refresh(@Since(2) String id, boolean whole) implements Command {
+  record Refresh(String id, boolean whole) implements Command {
     public Refresh {
       checkId(id);
     }
@@ -165,7 +152,7 @@ public sealed interface Command {
   /**
    * Asks Google about the Spot capacity of a task's best offers, for every task that wants them.
    */
-  record AskAdvice(@Since(2) String task) implements Command {
+  record AskAdvice(String task) implements Command {
     public AskAdvice {
       task = TaskName.parse(task);
     }

@@ -27,12 +27,7 @@ public record Effort(
     int saves,
     @Nullable Double speed) {
   public static final Effort NONE =
-      new Effort(Duration.ZERO, Instant.EPOCH, Duration.ZERO, Instant.EPOCH, 0, 0);
-
-  public Effort(
-      Duration least, Instant leastTo, Duration most, Instant mostTo, long steps, int saves) {
-    this(least, leastTo, most, mostTo, steps, saves, null);
-  }
+      new Effort(Duration.ZERO, Instant.EPOCH, Duration.ZERO, Instant.EPOCH, 0, 0, null);
 
   /** The same work, in the time of machines of that speed. */
   public Effort at(@Nullable Double other) {

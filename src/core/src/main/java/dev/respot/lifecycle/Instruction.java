@@ -1,6 +1,5 @@
 package dev.respot.lifecycle;
 
-import dev.respot.cloud.Since;
 import dev.respot.lifecycle.Command.Request;
 import dev.respot.task.TaskSpec;
 import java.util.List;
@@ -12,8 +11,14 @@ import org.jspecify.annotations.Nullable;
  * @param request for a submit, its basis is the uid of the task that it replaces, or empty
  * @param spec for a submit; it has been admitted
  * @param gate for a submit
+ * @param thenCancel the pipeline was cancelled before this was applied
  */
-public record Instruction(@Since(2) Request request, @Nullable TaskSpec spec, @Nullable Gate gate) {
+public record Instruction(
+    Request request, @Nullable TaskSpec spec, @Nullable Gate gate, boolean thenCancel) {
+  public Instruction cancelling() {
+    return new Instruction(request, spec, gate, true);
+  }
+
   /** Some that are applied side by side. */
   public record Batch(List<Instruction> instructions) {}
 }

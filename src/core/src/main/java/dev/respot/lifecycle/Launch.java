@@ -1,9 +1,9 @@
 package dev.respot.lifecycle;
 
 import dev.respot.backend.Unit;
+import dev.respot.cloud.Json;
 import dev.respot.placement.Offer;
 import dev.respot.placement.Placement;
-import dev.respot.task.TaskSpec;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param size how many units make it whole
  * @param heldSince when it was formed from an attempt's survivors, if it was; such a launch is
  *     filled up in place, where any other is all or none
- * @param offer null for an adopted VM, or where release 0.1.0 wrote the record; see {@link
- *     #offerFor}
+ * @param agentFormat the newest format that its machines' agents read, since they outlive an
+ *     upgrade
  */
 @RecordBuilder
 public record Launch(
@@ -26,29 +26,17 @@ public record Launch(
     List<Unit> units,
     int size,
     @Nullable Instant heldSince,
-    @Nullable Offer offer)
+    Offer offer,
+    int agentFormat)
     implements LaunchBuilder.With {
 
-  public Launch(
-      Placement placement,
-      Instant requestedAt,
-      List<Unit> units,
-      int size,
-      @Nullable Instant heldSince) {
-    this(placement, requestedAt, units, size, heldSince, null);
-  }
-
-  public static Launch of(Placement placement, Instant now, List<Unit> units) {
-    return new Launch(placement, now, units, units.size(), null);
-  }
-
-  public Offer offerFor(TaskSpec spec) {
-    return offer != null ? offer : Offer.of(spec, placement);
+  public static Launch of(Offer offer, String why, Instant now, List<Unit> units, int size) {
+    return new Launch(offer.placed(why), now, units, size, null, offer, Json.FORMAT_VERSION);
   }
 
   /** A launch of some of this one's units, where they are and at their price. */
   public Launch reusing(List<Unit> kept, String why, Instant now) {
-    return new Launch(placement.withWhy(why), now, kept, size, null, offer);
+    return new Launch(placement.withWhy(why), now, kept, size, null, offer, agentFormat);
   }
 
   public boolean isHeld() {

@@ -3,9 +3,7 @@ package dev.respot.lifecycle;
 import dev.respot.backend.Sighting;
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.Findings;
-import dev.respot.cloud.Zone;
 import dev.respot.placement.Supply;
-import dev.respot.placement.ZoneNews;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Report;
 import dev.respot.termination.Termination;
@@ -28,7 +26,6 @@ import org.jspecify.annotations.Nullable;
  * @param findings present only when the task's phase asked for a survey
  * @param unreadable why the checkpoints cannot be read until a person acts
  * @param event the one that woke the task
- * @param news by zone, where {@code supply} has none; respot itself leaves it empty
  * @param folder for a task that has yet to see its checkpoint folder free
  * @param usage what each member's heartbeat says
  */
@@ -42,41 +39,22 @@ public record Observation(
     @Nullable Findings findings,
     @Nullable String unreadable,
     @Nullable MachineEvent event,
-    Map<Zone, ZoneNews> news,
     @Nullable FolderCheck folder,
     Supply supply,
     GateView gate,
     Map<Integer, Utilisation> usage)
     implements ObservationBuilder.With {
 
-  public Observation(
-      Instant now,
-      Map<String, Sighting> sightings,
-      Map<Integer, Report> reports,
-      Map<Integer, Instant> heartbeats,
-      long ordersSequence,
-      @Nullable Findings findings,
-      @Nullable String unreadable,
-      @Nullable MachineEvent event,
-      Map<Zone, ZoneNews> news) {
-    this(
-        now,
-        sightings,
-        reports,
-        heartbeats,
-        ordersSequence,
-        findings,
-        unreadable,
-        event,
-        news,
-        null,
-        Supply.NONE,
-        GateView.NONE,
-        Map.of());
-  }
-
   public static Observation at(Instant now) {
-    return new Observation(now, Map.of(), Map.of(), Map.of(), 0, null, null, null, Map.of());
+    return ObservationBuilder.builder()
+        .now(now)
+        .sightings(Map.of())
+        .reports(Map.of())
+        .heartbeats(Map.of())
+        .supply(Supply.NONE)
+        .gate(GateView.NONE)
+        .usage(Map.of())
+        .build();
   }
 
   public Sighting of(Unit unit) {

@@ -1,7 +1,6 @@
 package dev.respot.lifecycle;
 
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.Since;
 import dev.respot.task.Webhook;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
@@ -18,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 @RecordBuilder
 public record PipelineRecord(
-    @Since(2) String name,
+    String name,
     Instant submittedAt,
     int commands,
     String lastCommand,

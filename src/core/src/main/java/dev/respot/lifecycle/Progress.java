@@ -41,17 +41,7 @@ public record Progress(
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) long storedBytes)
     implements ProgressBuilder.With {
   public static final Progress NONE =
-      new Progress(null, null, null, null, Choice.NEWEST, Effort.NONE);
-
-  public Progress(
-      @Nullable ResumePoint latest,
-      @Nullable Instant advancedAt,
-      @Nullable Instant surveyedAt,
-      @Nullable String crashedFrom,
-      Choice choice,
-      Effort effort) {
-    this(latest, advancedAt, surveyedAt, crashedFrom, choice, effort, 0, null, null, 0);
-  }
+      ProgressBuilder.builder().choice(Choice.NEWEST).effort(Effort.NONE).build();
 
   public Progress surveyed(Findings findings, Instant now) {
     Progress seen =

@@ -1,6 +1,5 @@
 package dev.respot.lifecycle;
 
-import dev.respot.cloud.Since;
 import dev.respot.task.TaskId;
 import dev.respot.task.pipeline.Pipeline;
 import java.util.List;
@@ -12,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param members each comes after all that it waits for
  * @param removed unfinished tasks that the file no longer has, and that this submit cancelled
  */
-public record Roster(@Since(2) List<Member> members, List<String> removed) {
+public record Roster(List<Member> members, List<String> removed) {
   /**
    * One task.
    *

@@ -12,9 +12,6 @@ import org.jspecify.annotations.Nullable;
  *     pipeline's own file
  */
 public record Snapshot(ObjectUri uri, String sha256, @Nullable String contents) {
-  public Snapshot(ObjectUri uri, String sha256) {
-    this(uri, sha256, null);
-  }
 
   public Snapshot withContents(@Nullable String digest) {
     return new Snapshot(uri, sha256, digest);

@@ -2,7 +2,6 @@ package dev.respot.lifecycle;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Since;
 import dev.respot.placement.Search;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.TaskId;
@@ -33,11 +32,11 @@ import org.jspecify.annotations.Nullable;
  * @param releasing units to remove; each stays until the cloud confirms that it is gone
  * @param unexplained the last few attempts that ended as UNKNOWN, for late evidence to correct
  * @param outbox changes that are not yet in the history
- * @param backlog null unless the changes topic has failed
  * @param folderUnchecked it was submitted or resumed, and has not since seen its folder free
  * @param unreadSince when a survey that it waits for began to fail
  * @param idleUsd what machines that are now gone cost outside its attempts
  * @param gate null for a task that waits for no other, and is in no pipeline
+ * @param unobserved null while the cloud answers about all of its units
  */
 @RecordBuilder
 public record TaskRecord(
@@ -61,63 +60,13 @@ public record TaskRecord(
     Progress progress,
     List<Unexplained> unexplained,
     List<Change> outbox,
-    @Since(2) @Nullable List<Backlog> backlog,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean folderUnchecked,
     @Nullable Instant unreadSince,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) double idleUsd,
-    @Since(2) @Nullable Gate gate,
-    @Since(2) @Nullable Slot slot)
+    @Nullable Gate gate,
+    @Nullable Slot slot,
+    @Nullable Unobserved unobserved)
     implements TaskRecordBuilder.With {
-
-  public TaskRecord(
-      TaskId id,
-      TaskSpec spec,
-      @Nullable Snapshot snapshot,
-      String reportKey,
-      Instant submittedAt,
-      TaskState goal,
-      String goalWhy,
-      String note,
-      int commands,
-      int attempts,
-      int serial,
-      long changes,
-      @Nullable Attempt attempt,
-      @Nullable Launch next,
-      List<Abandoned> releasing,
-      Budgets budgets,
-      Search search,
-      Progress progress,
-      List<Unexplained> unexplained,
-      List<Change> outbox) {
-    this(
-        id,
-        spec,
-        snapshot,
-        reportKey,
-        submittedAt,
-        goal,
-        goalWhy,
-        note,
-        commands,
-        attempts,
-        serial,
-        changes,
-        attempt,
-        next,
-        releasing,
-        budgets,
-        search,
-        progress,
-        unexplained,
-        outbox,
-        null,
-        false,
-        null,
-        0,
-        null,
-        null);
-  }
 
   /**
    * A unit to remove.
@@ -128,6 +77,7 @@ public record TaskRecord(
    *     wakes the task, so asking at every look would never stop
    * @param requester goes with {@code request}
    * @param meter null for a unit that costs nothing, or nothing known
+   * @param mayStillRun its command has not been seen to stop
    */
   @RecordBuilder
   public record Abandoned(
@@ -136,16 +86,9 @@ public record TaskRecord(
       @Nullable Instant keptUntil,
       @Nullable Instant askedAt,
       @Nullable Requester requester,
-      @Nullable Meter meter)
+      @Nullable Meter meter,
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean mayStillRun)
       implements TaskRecordAbandonedBuilder.With {
-
-    public Abandoned(
-        Unit unit,
-        @Nullable MachineSpec request,
-        @Nullable Instant keptUntil,
-        @Nullable Instant askedAt) {
-      this(unit, request, keptUntil, askedAt, null, null);
-    }
 
     public double usd(Instant now) {
       return meter == null ? 0 : meter.usd(now);
@@ -155,6 +98,9 @@ public record TaskRecord(
       return keptUntil != null && now.isBefore(keptUntil);
     }
   }
+
+  /** The cloud has not answered about some unit since then. */
+  public record Unobserved(Instant since, boolean reported) {}
 
   /** An attempt that ended as UNKNOWN, and the task's count of commands then. */
   public record Unexplained(AttemptSummary attempt, int commands) {}
@@ -201,14 +147,18 @@ public record TaskRecord(
     return Optional.ofNullable(gate).map(Gate::pipeline).map(Gate.Membership::name);
   }
 
-  /** Finished, with nothing left to remove or to tell. */
+  /** Paused or finished, with nothing left to remove or to deliver. The sweep leaves it alone. */
   public boolean isSettled() {
-    return state().isFinished()
+    return state().isAtRest()
         && next == null
         && releasing.isEmpty()
         && outbox.isEmpty()
-        && backlog == null
         && slot == null;
+  }
+
+  /** An attempt was closed without being seen to stop, so no other may use its folder (rule 1). */
+  public boolean mayStillRun() {
+    return releasing.stream().anyMatch(Abandoned::mayStillRun);
   }
 
   /** With the machines that are still idle. */
@@ -239,19 +189,16 @@ public record TaskRecord(
   public TaskRecord tell(
       Change.Kind kind, Instant now, String message, UnaryOperator<Change> details) {
     Change change =
-        new Change(
-            id.name(),
-            id.uid(),
-            changes + 1,
-            now,
-            kind,
-            state(),
-            message,
-            spec.machine().describe(),
-            null,
-            null,
-            null,
-            null);
+        ChangeBuilder.builder()
+            .task(id.name())
+            .uid(id.uid())
+            .sequence(changes + 1)
+            .at(now)
+            .kind(kind)
+            .state(state())
+            .message(message)
+            .machine(spec.machine().describe())
+            .build();
     return withChanges(changes + 1)
         .withNote(message)
         .withOutbox(

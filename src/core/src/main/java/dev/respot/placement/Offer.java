@@ -6,7 +6,6 @@ import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Quote;
 import dev.respot.cloud.Zone;
 import dev.respot.task.MachineSpec;
-import dev.respot.task.TaskSpec;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,12 +22,6 @@ public record Offer(
     @Nullable Quote price,
     @Nullable String pool,
     @Nullable Double speed) {
-
-  /** The machines that the task names, at its own prices. */
-  public static Offer of(TaskSpec spec, Placement placement) {
-    Quote typed = spec.economy().typedPrice(placement.zone()).orElse(null);
-    return new Offer(spec.machine(), placement.zone(), placement.capacity(), typed, null, null);
-  }
 
   public Quote quote() {
     return requireNonNullElse(price, Quote.UNKNOWN);

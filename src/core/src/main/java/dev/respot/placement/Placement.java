@@ -11,9 +11,6 @@ import org.jspecify.annotations.Nullable;
  *     Machine types with the same GPUs run out together, so refusals and news go by this
  */
 public record Placement(Zone zone, Capacity capacity, String why, @Nullable String pool) {
-  public Placement(Zone zone, Capacity capacity, String why) {
-    this(zone, capacity, why, null);
-  }
 
   /** A task's machines have no pool until there is a catalog, and are the same machines after. */
   public static boolean agree(@Nullable String pool, @Nullable String other) {

@@ -33,7 +33,7 @@ public final class Placer {
       for (Zone zone : zones) {
         if (request.search().allows(zone, allowed.capacity())) {
           String why = allowed.why() + " in " + zone + ", " + whyZone(request, zone, zones);
-          return Optional.of(new Placement(zone, allowed.capacity(), why));
+          return Optional.of(new Placement(zone, allowed.capacity(), why, null));
         }
       }
     }

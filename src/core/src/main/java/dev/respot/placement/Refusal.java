@@ -2,7 +2,7 @@ package dev.respot.placement;
 
 import dev.respot.termination.Reason;
 import java.util.List;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The cloud's no to a launch.
@@ -10,7 +10,16 @@ import java.util.regex.Pattern;
  * @param reason one for which {@link Reason#isRefusal} holds
  * @param zonesAvailable where Google says that there is capacity
  */
-public record Refusal(Reason reason, Scope scope, String detail, List<String> zonesAvailable) {
+public record Refusal(
+    Reason reason, Scope scope, String detail, List<String> zonesAvailable, @Nullable Cause cause) {
+  /** What a backend has made out beyond the reason, where that changes what is done next. */
+  public enum Cause {
+    /** The quota's limit is zero, so waiting for other machines to go is of no use. */
+    NO_QUOTA_AT_ALL,
+    /** The request asked for Google's advance notice of a preemption, and may not. */
+    PREEMPTION_NOTICE
+  }
+
   /** Where the same request would be refused too. */
   public enum Scope {
     ZONE,
@@ -19,18 +28,12 @@ public record Refusal(Reason reason, Scope scope, String detail, List<String> zo
   }
 
   private static final int MAX_DETAIL = 400;
-  private static final Pattern NO_LIMIT = Pattern.compile("(?i)limit:? 0(\\.0+)?(?!\\.?\\d)");
 
   public Refusal {
     detail = detail.length() > MAX_DETAIL ? detail.substring(0, MAX_DETAIL) + "…" : detail;
   }
 
-  /** Compute and Cloud TPU both give the limit in their message. */
-  public boolean tellsOfNoQuotaAtAll() {
-    return NO_LIMIT.matcher(detail).find();
-  }
-
   public static Refusal inZone(Reason reason, String detail) {
-    return new Refusal(reason, Scope.ZONE, detail, List.of());
+    return new Refusal(reason, Scope.ZONE, detail, List.of(), null);
   }
 }

@@ -11,8 +11,4 @@ import org.jspecify.annotations.Nullable;
  * @param since when they were granted, which is when their changeover began
  * @param pool as in {@link Placement#pool}
  */
-public record Running(Zone zone, Capacity capacity, Instant since, @Nullable String pool) {
-  public Running(Zone zone, Capacity capacity, Instant since) {
-    this(zone, capacity, since, null);
-  }
-}
+public record Running(Zone zone, Capacity capacity, Instant since, @Nullable String pool) {}

@@ -44,13 +44,11 @@ public record Search(
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean queued,
     @Nullable Instant queuedUntil)
     implements SearchBuilder.With {
-  public static final Search NEW = new Search(null, List.of(), 0, null, false, Map.of(), null);
+  public static final Search NEW =
+      SearchBuilder.builder().refused(List.of()).preemptedAt(Map.of()).build();
 
   /** One refused launch. */
   public record Refused(Zone zone, Capacity capacity, Refusal refusal, @Nullable String pool) {
-    public Refused(Zone zone, Capacity capacity, Refusal refusal) {
-      this(zone, capacity, refusal, null);
-    }
 
     boolean rulesOut(Zone other, Capacity otherCapacity, @Nullable String otherPool) {
       return capacity == otherCapacity
@@ -76,17 +74,6 @@ public record Search(
           && capacity == placement.capacity()
           && Placement.agree(pool, placement.pool());
     }
-  }
-
-  public Search(
-      @Nullable Instant since,
-      List<Refused> refused,
-      int rounds,
-      @Nullable Instant retryAt,
-      boolean longWaitTold,
-      Map<String, Instant> preemptedAt,
-      @Nullable Zone lastZone) {
-    this(since, refused, rounds, retryAt, longWaitTold, preemptedAt, lastZone, null, false, null);
   }
 
   public Stream<LastRefusal> eachLastRefusal() {

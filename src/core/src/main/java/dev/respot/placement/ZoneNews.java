@@ -1,6 +1,5 @@
 package dev.respot.placement;
 
-import static java.util.Comparator.comparing;
 import static java.util.Comparator.naturalOrder;
 import static java.util.Comparator.nullsFirst;
 import static java.util.Objects.requireNonNull;
@@ -9,7 +8,6 @@ import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,34 +60,6 @@ public record ZoneNews(
         .withOutSince(outageAt(at))
         .withHeldHours(keptHours + Math.max(0, Odds.hours(held)))
         .withPreemptions(kept + 1);
-  }
-
-  /**
-   * The fresher of each kind of news. Nothing is summed, so order does not matter, and news that
-   * arrives twice counts once.
-   */
-  public static ZoneNews merge(ZoneNews a, ZoneNews b) {
-    ZoneNews counted =
-        BinaryOperator.maxBy(
-                comparing(ZoneNews::lastPreemptedAt, BY_TIME)
-                    .thenComparingInt(ZoneNews::preemptions)
-                    .thenComparingDouble(ZoneNews::heldHours))
-            .apply(a, b);
-    ZoneNews troubled =
-        BinaryOperator.maxBy(
-                comparing(ZoneNews::lastTroubleAt, BY_TIME)
-                    .thenComparing(ZoneNews::outSince, BY_TIME.reversed()))
-            .apply(a, b);
-    Instant granted = later(a.lastGrantedAt, b.lastGrantedAt);
-    Instant outSince = troubled.outSince;
-    if (outSince != null && BY_TIME.compare(granted, outSince) > 0) {
-      // Another task's grant broke the series.
-      outSince = troubled.lastTroubleAt();
-    }
-    return counted
-        .withLastRefusedAt(later(a.lastRefusedAt, b.lastRefusedAt))
-        .withLastGrantedAt(granted)
-        .withOutSince(outSince);
   }
 
   @Nullable Instant lastTroubleAt() {

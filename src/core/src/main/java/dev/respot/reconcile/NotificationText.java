@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import dev.respot.cloud.EscapeSequences;
 import dev.respot.task.Webhook.Event;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +31,10 @@ public final class NotificationText {
   }
 
   private static String inFull(Notification one) {
-    String details = one.details().replaceAll("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]+", " ").strip();
+    String details =
+        EscapeSequences.removeFrom(one.details())
+            .replaceAll("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]+", " ")
+            .strip();
     return "%s %s. %s"
         .formatted(
             one.task(),

@@ -8,7 +8,6 @@ import dev.respot.backend.Unit;
 import dev.respot.checkpoint.Inventory;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.Since;
 import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.Gate;
 import dev.respot.lifecycle.Snapshot;
@@ -69,54 +68,6 @@ public record Orders(
     @Nullable ObjectUri rest)
     implements OrdersBuilder.With {
 
-  public Orders(
-      long sequence,
-      int attempt,
-      boolean revoked,
-      List<Seat> seats,
-      int members,
-      @Nullable Snapshot snapshot,
-      Program program,
-      String project,
-      MachineSpec.Devices devices,
-      @Nullable ObjectUri checkpoints,
-      @Nullable String localDir,
-      @Nullable ResumePoint resume,
-      @Nullable ObjectUri manifest,
-      ObjectUri reports,
-      ObjectUri heartbeats,
-      ObjectUri logs,
-      long heartbeatMillis,
-      long stopMillis) {
-    this(
-        sequence,
-        attempt,
-        revoked,
-        seats,
-        members,
-        snapshot,
-        program,
-        project,
-        devices,
-        checkpoints,
-        localDir,
-        resume,
-        manifest,
-        reports,
-        heartbeats,
-        logs,
-        heartbeatMillis,
-        stopMillis,
-        null,
-        null,
-        null,
-        null,
-        null,
-        false,
-        null,
-        null);
-  }
-
   /** One unit's place in the attempt, with the variables for the hosts of each of its nodes. */
   public record Seat(
       String unit,
@@ -124,16 +75,7 @@ public record Orders(
       int firstMember,
       int hosts,
       List<Map<String, String>> nodes,
-      @Since(2) @Nullable List<String> hostIds) {
-    public Seat(
-        String unit,
-        @Nullable String machineId,
-        int firstMember,
-        int hosts,
-        List<Map<String, String>> nodes) {
-      this(unit, machineId, firstMember, hosts, nodes, null);
-    }
-  }
+      @Nullable List<String> hostIds) {}
 
   public static Orders of(
       TaskRecord record, Attempt attempt, Backends.Bound<?> backend, Settings settings) {

@@ -7,10 +7,12 @@ import dev.respot.task.TaskId;
 import dev.respot.task.TaskName;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /** Where everything is stored. The Terraform module grants access by these top-level folders. */
 public record Paths(Deployment deployment) {
   private static final String PIPELINE_MARK = "pipeline.";
+  private static final String PAGE_ENDING = ".changes.json";
   private static final long LAST_SECOND = 99_999_999_999L;
 
   // The state bucket: only the functions write it.
@@ -32,9 +34,13 @@ public record Paths(Deployment deployment) {
     return active().resolve(task.path() + "/");
   }
 
-  /** The task's marker as of that change. */
-  public ObjectUri active(TaskId task, long sequence) {
-    return active(task).resolve(Long.toString(sequence));
+  /** The index of paused and failed tasks, which wait for a person. */
+  public ObjectUri resumable() {
+    return state("resumable/");
+  }
+
+  public ObjectUri resumable(TaskId task) {
+    return resumable().resolve(task.path() + "/");
   }
 
   /** A pipeline is in that index while a command has yet to reach all of its tasks. */
@@ -61,6 +67,16 @@ public record Paths(Deployment deployment) {
 
   public ObjectUri roster(String pipeline, String digest) {
     return state("pipelines/" + pipeline + "/rosters/" + digest + ".json");
+  }
+
+  /** The instructions of commands that have yet to reach every task. */
+  public ObjectUri batches(String pipeline) {
+    return state("pipelines/" + pipeline + "/batches/");
+  }
+
+  /** Those of the pipeline's command of that number. They sort by it. */
+  public ObjectUri batches(String pipeline, int commands, String digest) {
+    return batches(pipeline).resolve(padded(commands, 9) + "-" + digest + "/");
   }
 
   public ObjectUri slots(String pipeline) {
@@ -90,15 +106,6 @@ public record Paths(Deployment deployment) {
     return finished().resolve(padded(LAST_SECOND - at.getEpochSecond(), 11) + "/" + task);
   }
 
-  /** As {@link #finished}, for each time that a task has failed. */
-  public ObjectUri failed() {
-    return state("failed/");
-  }
-
-  public ObjectUri failed(String task, Instant at) {
-    return failed().resolve(padded(LAST_SECOND - at.getEpochSecond(), 11) + "/" + task);
-  }
-
   public ObjectUri document(String task, String digest) {
     return state("documents/" + task + "/" + digest + ".json");
   }
@@ -115,8 +122,26 @@ public record Paths(Deployment deployment) {
     return state("history/" + task.path() + "/");
   }
 
-  public ObjectUri change(TaskId task, long sequence) {
-    return history(task).resolve(padded(sequence, 9) + ".json");
+  /** The page of a history that ends with that change. */
+  public ObjectUri historyPage(TaskId task, long last) {
+    return history(task).resolve(padded(last, 9) + PAGE_ENDING);
+  }
+
+  /** Empty for an object that is no such page. */
+  public OptionalLong lastChangeIn(ObjectUri page) {
+    String number = page.lastPart().replace(PAGE_ENDING, "");
+    return number.matches("\\d{1,18}")
+        ? OptionalLong.of(Long.parseLong(number))
+        : OptionalLong.empty();
+  }
+
+  /** Copies of the pages that the changes topic has yet to take. */
+  public ObjectUri unpublished() {
+    return state("unpublished/");
+  }
+
+  public ObjectUri unpublished(TaskId task, long last) {
+    return unpublished().resolve(task.path() + "/" + padded(last, 9) + PAGE_ENDING);
   }
 
   public ObjectUri receipt(String id) {

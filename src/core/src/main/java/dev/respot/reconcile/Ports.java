@@ -31,18 +31,6 @@ public record Ports(
     @Nullable Webhooks webhooks)
     implements PortsBuilder.With {
 
-  /** With no webhooks, and no source for the catalog, which then stays as it is. */
-  public Ports(
-      ObjectStore store,
-      Backends backends,
-      Messages messages,
-      Timers timers,
-      InstantSource clock,
-      Fanout fanout,
-      Log log) {
-    this(store, backends, messages, timers, clock, fanout, log, null, null);
-  }
-
   /** Publishes to the commands topic. */
   public void send(List<? extends Command> commands) {
     if (!commands.isEmpty()) {

@@ -1,13 +1,10 @@
 package dev.respot.reconcile;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.UnknownFields;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.reconcile.store.legacy.RecordUpgrade;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -17,16 +14,8 @@ import org.jspecify.annotations.Nullable;
 public final class Records {
   private static final int REMEMBERED = 64;
 
-  /**
-   * A record, and the generation that a save must find.
-   *
-   * @param stored the object as it is, if that may have fields which this release does not know
-   */
-  public record Loaded(TaskRecord record, long generation, @Nullable JsonNode stored) {
-    public Loaded(TaskRecord record, long generation) {
-      this(record, generation, null);
-    }
-  }
+  /** A record, and the generation that a save must find. */
+  public record Loaded(TaskRecord record, long generation) {}
 
   private final ObjectStore store;
   private final Paths paths;
@@ -52,9 +41,7 @@ public final class Records {
                   && known.record().id().name().equals(task)) {
                 return known;
               }
-              Json.Opened<TaskRecord> opened = Json.open(content.bytes(), TaskRecord.class, uri);
-              return remember(
-                  task, new Loaded(opened.document(), content.generation(), opened.stored()));
+              return remember(task, new Loaded(open(content.bytes(), uri), content.generation()));
             });
   }
 
@@ -63,18 +50,21 @@ public final class Records {
     return load(task).map(Loaded::record);
   }
 
-  /** Saves over {@code old}, and keeps whatever a later release has added to the same task. */
+  private TaskRecord open(byte[] bytes, ObjectUri uri) {
+    return Json.isCurrent(bytes)
+        ? Json.read(bytes, TaskRecord.class, uri)
+        : new RecordUpgrade(new Journal(store), paths).open(bytes, uri);
+  }
+
   public Loaded save(TaskRecord record, @Nullable Loaded old) {
     String task = record.id().name();
-    JsonNode stored =
-        old != null && old.stored != null && old.record.id().equals(record.id())
-            ? UnknownFields.carry(old.stored, old.record, record)
-            : null;
-    byte[] bytes = stored == null ? Json.bytes(record) : stored.toString().getBytes(UTF_8);
     long generation =
         store.write(
-            paths.record(task), bytes, Map.of(), old == null ? ObjectStore.ABSENT : old.generation);
-    return remember(task, new Loaded(record, generation, stored));
+            paths.record(task),
+            Json.bytes(record),
+            Map.of(),
+            old == null ? ObjectStore.ABSENT : old.generation);
+    return remember(task, new Loaded(record, generation));
   }
 
   private Loaded remember(String task, Loaded loaded) {

@@ -87,9 +87,7 @@ public record Settings(
         record.next() == null ? Capacity.SPOT : record.next().placement().capacity();
     return boot(
         record.id(),
-        record.next() == null
-            ? record.spec().machine()
-            : record.next().offerFor(record.spec()).machine(),
+        record.next() == null ? record.spec().machine() : record.next().offer().machine(),
         Requester.of(record),
         Queueing.limit(record.spec(), capacity, timings),
         record.progress().latest());

@@ -1,6 +1,5 @@
 package dev.respot.reconcile;
 
-import dev.respot.cloud.ObjectStore;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.Change.Kind;
@@ -12,31 +11,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /** A task's record with everything that has happened to it. */
 public record TaskHistory(TaskRecord record, List<Change> changes) {
   private static final Set<Kind> GOING_ON =
       Set.of(Kind.COMMAND_ACCEPTED, Kind.LAUNCHING, Kind.LAUNCH_REFUSED);
-
-  /** The record must have been loaded first: a change leaves its outbox only once it is stored. */
-  public static TaskHistory read(ObjectStore store, Paths paths, TaskRecord record) {
-    return readAfter(store, paths, record, 0);
-  }
-
-  /** Only the changes after that sequence number. */
-  public static TaskHistory readAfter(
-      ObjectStore store, Paths paths, TaskRecord record, long sequence) {
-    String first = paths.change(record.id(), sequence + 1).name();
-    Map<Long, Change> changes = new TreeMap<>();
-    Stream.concat(
-            new Journal(store).list(paths.history(record.id()), first, Change.class).stream(),
-            record.outbox().stream())
-        .filter(change -> change.uid().equals(record.id().uid()))
-        .filter(change -> change.sequence() > sequence && change.sequence() <= record.changes())
-        .forEach(change -> changes.put(change.sequence(), change));
-    return new TaskHistory(record, List.copyOf(changes.values()));
-  }
 
   /** In order, with late corrections applied, and the live one last. */
   public List<AttemptSummary> attempts() {

@@ -29,4 +29,9 @@ public record AdoptedSpec(String name, boolean allowEdits) implements MachineSpe
   public Devices devices() {
     return Devices.NONE;
   }
+
+  @Override
+  public String typeName() {
+    return name;
+  }
 }

@@ -1,7 +1,6 @@
 package dev.respot.task;
 
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,9 +30,9 @@ public record CheckpointSpec(
     @Nullable String marker,
     @Nullable Integer keep,
     @Nullable ObjectUri startFrom,
-    @Since(2) @Nullable Restore restore,
-    @Since(3) @Nullable List<String> exclude,
-    @Since(3) @Nullable Implied implied)
+    @Nullable Restore restore,
+    @Nullable List<String> exclude,
+    @Nullable Implied implied)
     implements CheckpointSpecBuilder.With {
   public static final String AUTO = "auto";
   public static final String CUSTOM = "custom";

@@ -2,7 +2,6 @@ package dev.respot.task;
 
 import dev.respot.cloud.Price;
 import dev.respot.cloud.Quote;
-import dev.respot.cloud.Since;
 import dev.respot.cloud.Zone;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
@@ -36,22 +35,10 @@ public record Economy(
     double egressUsd,
     @Nullable Double maxCostUsd,
     @Nullable Duration changeover,
-    @Since(2) @Nullable Map<String, Quote> acceptedPrices,
+    @Nullable Map<String, Quote> acceptedPrices,
     @Nullable Footprint footprint)
     implements EconomyBuilder.With {
-  public static final Economy NONE = new Economy(null, null, null, null, Map.of(), 0, null, null);
-
-  public Economy(
-      @Nullable Instant deadline,
-      @Nullable Duration deadlineIn,
-      @Nullable Duration work,
-      @Nullable Long steps,
-      Map<String, Price> prices,
-      double egressUsd,
-      @Nullable Double maxCostUsd,
-      @Nullable Duration changeover) {
-    this(deadline, deadlineIn, work, steps, prices, egressUsd, maxCostUsd, changeover, null, null);
-  }
+  public static final Economy NONE = EconomyBuilder.builder().prices(Map.of()).build();
 
   /** A zone's own comes before its region's. */
   public Optional<Quote> typedPrice(Zone zone) {

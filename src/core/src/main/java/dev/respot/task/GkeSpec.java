@@ -2,7 +2,6 @@ package dev.respot.task;
 
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 @RecordBuilder
 public record GkeSpec(
-    @Since(2) String cluster,
+    String cluster,
     Hardware hardware,
     int count,
     @Nullable String topology,
@@ -102,5 +101,10 @@ public record GkeSpec(
   @Override
   public Optional<MachineSpec> larger() {
     return hardware.larger().map(this::withHardware);
+  }
+
+  @Override
+  public boolean hasHostsWithoutAgent() {
+    return pathways != null;
   }
 }

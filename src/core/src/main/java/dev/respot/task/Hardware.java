@@ -2,7 +2,6 @@ package dev.respot.task;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Optional;
@@ -29,36 +28,15 @@ public record Hardware(
     @Nullable String diskType,
     @Nullable String accelerator,
     int acceleratorCount,
-    @Since(2) @Nullable Reservation reservation,
+    @Nullable Reservation reservation,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean localSsd,
-    @Since(2) @Nullable Requirements requirements)
+    @Nullable Requirements requirements)
     implements HardwareBuilder.With {
   private static final Pattern SIZES =
       Pattern.compile("([a-z0-9]+-[a-z]+-)(\\d+)(g?) \\1(\\d+)\\3");
 
-  public Hardware(
-      String machineType,
-      List<String> largerMachineTypes,
-      @Nullable String bootImage,
-      @Nullable Integer diskGb,
-      @Nullable String diskType,
-      @Nullable String accelerator,
-      int acceleratorCount) {
-    this(
-        machineType,
-        largerMachineTypes,
-        bootImage,
-        diskGb,
-        diskType,
-        accelerator,
-        acceleratorCount,
-        null,
-        false,
-        null);
-  }
-
   public static Hardware of(String machineType) {
-    return new Hardware(machineType, List.of(), null, null, null, null, 0);
+    return HardwareBuilder.builder().machineType(machineType).largerMachineTypes(List.of()).build();
   }
 
   /** The type, or what is asked for in its place. */

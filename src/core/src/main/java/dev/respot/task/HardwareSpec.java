@@ -21,4 +21,9 @@ public sealed interface HardwareSpec extends MachineSpec permits VmSpec, BatchSp
   default OptionalDouble largerBy() {
     return hardware().largerBy();
   }
+
+  @Override
+  default String typeName() {
+    return hardware().machineType();
+  }
 }

@@ -23,17 +23,13 @@ public sealed interface MachineSpec permits HardwareSpec, TpuSpec, AdoptedSpec {
     TPU
   }
 
-  /**
-   * Machines that the cloud may accept in place of those that it refused.
-   *
-   * @param loss what the task goes without, as a sentence
-   */
-  record Concession(MachineSpec machine, String loss) {}
-
   String backend();
 
   /** In a few words, like {@code a2-highgpu-1g}. */
   String describe();
+
+  /** The machine type, the TPU type, or the name of the user's own VM. */
+  String typeName();
 
   /** Whether these machines can be had that way. */
   boolean offers(Capacity capacity);
@@ -61,12 +57,15 @@ public sealed interface MachineSpec permits HardwareSpec, TpuSpec, AdoptedSpec {
   }
 
   /**
-   * The same machines less something that they can do without.
-   *
-   * @param refusal the cloud's words, which name that thing
+   * The same machines, if they ask for Google's advance notice, which some projects are refused.
    */
-  default Optional<Concession> concede(String refusal) {
+  default Optional<MachineSpec> withoutPreemptionNotice() {
     return Optional.empty();
+  }
+
+  /** Some hosts run no agent, so only the cloud can say that one was lost. */
+  default boolean hasHostsWithoutAgent() {
+    return false;
   }
 
   /** How many times as much the {@link #larger} machines cost, if their names tell. */

@@ -3,7 +3,6 @@ package dev.respot.task;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.util.List;
@@ -44,9 +43,9 @@ public record Policy(
     @Nullable Duration maxRunTime,
     @Nullable Duration keepFailedFor,
     @Nullable Elastic elastic,
-    @Since(2) @Nullable Duration maxSetupTime,
-    @Since(2) @Nullable Duration maxQueueTime,
-    @Since(2) @Nullable Duration idleGpuFor)
+    @Nullable Duration maxSetupTime,
+    @Nullable Duration maxQueueTime,
+    @Nullable Duration idleGpuFor)
     implements PolicyBuilder.With {
   private static final Duration DEFAULT_MAX_SETUP_TIME = Duration.ofHours(4);
 
@@ -77,41 +76,6 @@ public record Policy(
    */
   public record Elastic(boolean keepRunning, Duration waitLimit, int maxFailedPauses) {
     public static final Elastic DEFAULT = new Elastic(false, Duration.ofMinutes(10), 5);
-  }
-
-  public Policy(
-      boolean spot,
-      @Nullable Capacity fallback,
-      @Nullable Integer onDemandAfterPreemptions,
-      @Nullable Duration onDemandAfterWaiting,
-      int maxFailures,
-      int maxFaults,
-      int maxPreemptionsWithoutProgress,
-      List<Integer> retryExitCodes,
-      @Nullable Duration noCheckpointFor,
-      OnStop onStop,
-      @Nullable Duration maxOnDemandTime,
-      @Nullable Duration maxRunTime,
-      @Nullable Duration keepFailedFor,
-      @Nullable Elastic elastic) {
-    this(
-        spot,
-        fallback,
-        onDemandAfterPreemptions,
-        onDemandAfterWaiting,
-        maxFailures,
-        maxFaults,
-        maxPreemptionsWithoutProgress,
-        retryExitCodes,
-        noCheckpointFor,
-        onStop,
-        maxOnDemandTime,
-        maxRunTime,
-        keepFailedFor,
-        elastic,
-        null,
-        null,
-        null);
   }
 
   /** How long setup may run on one machine. Without a limit of its own, noCheckpointFor holds. */

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.Since;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Collection;
 import java.util.List;
@@ -34,18 +33,24 @@ public record Program(
     @Nullable Image image,
     List<String> resumeArgs,
     boolean resumesFromEnv,
-    @Since(2) @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean skipsResumeCheck,
-    @Since(2) @Nullable Map<String, ObjectUri> mounts,
-    @Since(2) @Nullable SetupCache setupCache,
-    @Since(2) @Nullable Map<String, TaskInput> taskInputs,
-    @Since(2) @Nullable List<String> outputs)
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean skipsResumeCheck,
+    @Nullable Map<String, ObjectUri> mounts,
+    @Nullable SetupCache setupCache,
+    @Nullable Map<String, TaskInput> taskInputs,
+    @Nullable List<String> outputs)
     implements ProgramBuilder.With {
   public static final String CHECKPOINT = "{checkpoint}";
   public static final String STEP = "{step}";
 
   /** For a machine that starts its own work. */
   public static final Program NONE =
-      new Program(null, List.of(), Map.of(), Map.of(), Map.of(), null, List.of(), false);
+      ProgramBuilder.builder()
+          .command(List.of())
+          .env(Map.of())
+          .secrets(Map.of())
+          .inputs(Map.of())
+          .resumeArgs(List.of())
+          .build();
 
   /**
    * A container image.
@@ -68,31 +73,6 @@ public record Program(
    * @param key the files whose change makes an archive stale; empty for the whole workdir
    */
   public record SetupCache(List<String> paths, List<String> key) {}
-
-  public Program(
-      @Nullable String setup,
-      List<String> command,
-      Map<String, String> env,
-      Map<String, String> secrets,
-      Map<String, ObjectUri> inputs,
-      @Nullable Image image,
-      List<String> resumeArgs,
-      boolean resumesFromEnv) {
-    this(
-        setup,
-        command,
-        env,
-        secrets,
-        inputs,
-        image,
-        resumeArgs,
-        resumesFromEnv,
-        false,
-        null,
-        null,
-        null,
-        null);
-  }
 
   /** The command is told which checkpoint to take, and does not pick one by itself. */
   public boolean pinsCheckpoint() {

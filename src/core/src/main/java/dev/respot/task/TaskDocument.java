@@ -5,8 +5,10 @@ import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Overrides;
 import dev.respot.task.yaml.YamlText;
 import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.nodes.Node;
@@ -23,8 +25,10 @@ public record TaskDocument(
     String file, String text, List<String> overrides, @Nullable String batchJob) {
   public static final int MAX_BYTES = 256 << 10;
 
-  public TaskDocument(String file, String text, List<String> overrides) {
-    this(file, text, overrides, null);
+  private static final Pattern ODD_SPACE = Pattern.compile("[\\p{Zs}&&[^ ]]");
+
+  public static TaskDocument of(String file, String text, List<String> overrides) {
+    return new TaskDocument(file, text, overrides, null);
   }
 
   public TaskDocument withBatchJob(String job) {
@@ -59,16 +63,34 @@ public record TaskDocument(
       }
       return new Field(file, "", root);
     } catch (MarkedYAMLException e) {
-      Mark mark = e.getProblemMark();
+      int line = e.getProblemMark() == null ? 1 : e.getProblemMark().getLine() + 1;
+      refuseOddSpace(file, text, line);
       throw new BadInput(
           "%s:%d: this is not valid YAML (%s); check the indentation, brackets and quotes"
-              .formatted(file, mark == null ? 1 : mark.getLine() + 1, e.getProblem()),
+              .formatted(file, line, e.getProblem()),
           e);
     } catch (YAMLException e) {
       throw new BadInput(
           "%s: this is not a YAML task file (%s); save it as plain text"
               .formatted(file, e.getMessage()),
           e);
+    }
+  }
+
+  /** Text from a web page often has a no-break space, which YAML trips over a line or two later. */
+  private static void refuseOddSpace(String file, String text, int failedLine) {
+    List<String> lines = text.lines().limit(failedLine).toList();
+    for (int i = Math.max(0, failedLine - 3); i < lines.size(); i++) {
+      Matcher space = ODD_SPACE.matcher(lines.get(i));
+      if (space.find()) {
+        throw new BadInput(
+            "%s:%d: column %d holds a %s, which YAML does not take for a space; type a plain one"
+                .formatted(
+                    file,
+                    i + 1,
+                    space.start() + 1,
+                    Character.getName(space.group().charAt(0)).toLowerCase(Locale.ROOT)));
+      }
     }
   }
 }

@@ -1,7 +1,6 @@
 package dev.respot.task;
 
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.Since;
 import dev.respot.cloud.Zone;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
@@ -32,41 +31,11 @@ public record TaskSpec(
     Policy policy,
     Map<String, String> labels,
     Economy economy,
-    @Since(2) @Nullable Regions regions,
-    @Since(2) @Nullable List<String> after,
-    @Since(2) @Nullable Webhook webhook,
+    @Nullable Regions regions,
+    @Nullable List<String> after,
+    @Nullable Webhook webhook,
     @Nullable ObjectUri document)
     implements TaskSpecBuilder.With {
-
-  public TaskSpec(
-      String name,
-      @Nullable String workdir,
-      Program program,
-      MachineSpec machine,
-      List<Zone> zones,
-      @Nullable String project,
-      @Nullable String serviceAccount,
-      @Nullable CheckpointSpec checkpoints,
-      Policy policy,
-      Map<String, String> labels,
-      Economy economy) {
-    this(
-        name,
-        workdir,
-        program,
-        machine,
-        zones,
-        project,
-        serviceAccount,
-        checkpoints,
-        policy,
-        labels,
-        economy,
-        null,
-        null,
-        null,
-        null);
-  }
 
   /** The tasks that must succeed first, once each. */
   public List<String> producers() {

@@ -13,6 +13,10 @@ public enum TaskState {
     return this == SUCCEEDED || this == FAILED || this == CANCELLED;
   }
 
+  public boolean canResume() {
+    return this == PAUSED || this == FAILED;
+  }
+
   /** Nothing more happens to the task unless someone acts. */
   public boolean isAtRest() {
     return this == PAUSED || isFinished();

@@ -1,7 +1,6 @@
 package dev.respot.task;
 
 import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Since;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +16,7 @@ public record TpuSpec(
     int slices,
     boolean separateSlices,
     Network network,
-    @Since(2) @Nullable Reservation reservation)
+    @Nullable Reservation reservation)
     implements MachineSpec {
   public static final String BACKEND = "tpu";
 
@@ -34,15 +33,6 @@ public record TpuSpec(
           "v2-alpha-tpuv5-lite");
 
   private static final String OLDER_RUNTIME = "tpu-ubuntu2204-base";
-
-  public TpuSpec(
-      String acceleratorType,
-      String runtimeVersion,
-      int slices,
-      boolean separateSlices,
-      Network network) {
-    this(acceleratorType, runtimeVersion, slices, separateSlices, network, null);
-  }
 
   public static String runtimeFor(String acceleratorType) {
     return RUNTIMES.getOrDefault(acceleratorType.replaceFirst("-.*", ""), OLDER_RUNTIME);
@@ -88,5 +78,10 @@ public record TpuSpec(
   @Override
   public Devices devices() {
     return Devices.TPU;
+  }
+
+  @Override
+  public String typeName() {
+    return acceleratorType;
   }
 }

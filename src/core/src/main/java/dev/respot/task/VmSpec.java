@@ -3,7 +3,6 @@ package dev.respot.task;
 import dev.respot.cloud.Capacity;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,12 +17,6 @@ public record VmSpec(
     Hardware hardware, int count, Network network, @Nullable String template, boolean shortNotice)
     implements HardwareSpec, VmSpecBuilder.With {
   public static final String BACKEND = "vm";
-
-  private static final Pattern NOTICE = Pattern.compile("(?i)preemption.?notice");
-
-  public VmSpec(Hardware hardware, int count, Network network, @Nullable String template) {
-    this(hardware, count, network, template, false);
-  }
 
   @Override
   public String backend() {
@@ -56,12 +49,8 @@ public record VmSpec(
   }
 
   @Override
-  public Optional<Concession> concede(String refusal) {
-    String loss =
-        "The task goes without the 120-second notice, so a preemption leaves it 30 seconds to save.";
-    return !shortNotice && NOTICE.matcher(refusal).find()
-        ? Optional.of(new Concession(withShortNotice(true), loss))
-        : Optional.empty();
+  public Optional<MachineSpec> withoutPreemptionNotice() {
+    return shortNotice ? Optional.empty() : Optional.of(withShortNotice(true));
   }
 
   @Override

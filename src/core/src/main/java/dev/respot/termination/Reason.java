@@ -1,7 +1,5 @@
 package dev.respot.termination;
 
-import dev.respot.cloud.Since;
-
 /** Why a machine, an attempt or a launch ended. */
 public enum Reason {
   PREEMPTED,
@@ -22,7 +20,6 @@ public enum Reason {
   LAUNCH_FAILED,
   UNKNOWN,
   /** The machine came, but could not be made ready: no Docker, no image or no working GPU. */
-  @Since(2)
   BOOT_FAILED;
 
   /** Google ended the machine, so the task will want another. */

@@ -62,45 +62,14 @@ public record Report(
     REBOOTED
   }
 
-  public Report(
-      String unit,
-      int member,
-      Phase phase,
-      Instant at,
-      @Nullable String step,
-      @Nullable Instant startedAt,
-      @Nullable Instant exitedAt,
-      @Nullable Integer exitCode,
-      @Nullable Interruption interruption,
-      @Nullable Instant noticeAt,
-      @Nullable String outOfMemory,
-      @Nullable String error,
-      boolean errorIsTransient,
-      List<String> lastLines) {
-    this(
-        unit,
-        member,
-        phase,
-        at,
-        step,
-        startedAt,
-        exitedAt,
-        exitCode,
-        interruption,
-        noticeAt,
-        outOfMemory,
-        error,
-        errorIsTransient,
-        lastLines,
-        false,
-        null,
-        null,
-        null);
-  }
-
   public static Report of(String unit, int member, Phase phase, Instant at) {
-    return new Report(
-        unit, member, phase, at, null, null, null, null, null, null, null, null, false, List.of());
+    return ReportBuilder.builder()
+        .unit(unit)
+        .member(member)
+        .phase(phase)
+        .at(at)
+        .lastLines(List.of())
+        .build();
   }
 
   public static Map<Integer, Utilisation> usageByMember(Collection<Report> reports) {

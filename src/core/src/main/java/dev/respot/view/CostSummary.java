@@ -49,7 +49,7 @@ public record CostSummary(
     if (quotes.isEmpty()) {
       priced =
           !record.spec().economy().prices().isEmpty()
-              || (record.next() != null && record.next().offerFor(record.spec()).isPriced());
+              || (record.next() != null && record.next().offer().isPriced());
     }
     boolean compared =
         priced && quotes.stream().allMatch(quote -> quote.onDemandUsdPerHour() != null);

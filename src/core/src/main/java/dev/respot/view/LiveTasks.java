@@ -9,13 +9,16 @@ import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.PipelineRecord;
+import dev.respot.lifecycle.Roster;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.TaskHistory;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +49,7 @@ public final class LiveTasks {
   }
 
   public synchronized Look look() {
-    int leftOut = refresh();
+    int leftOut = refresh(record -> false);
     return new Look(
         histories().map(history -> queries.view(history, List.of())).toList(),
         known.values().stream().map(Known::problem).filter(Objects::nonNull).sorted().toList(),
@@ -54,16 +57,21 @@ public final class LiveTasks {
   }
 
   public synchronized PipelineView view(PipelineRecord pipeline) {
-    refresh();
-    return PipelineView.of(
-        pipeline, queries.roster(pipeline), histories().map(TaskHistory::record).toList());
+    Roster roster = queries.roster(pipeline);
+    Set<String> members =
+        roster.members().stream().map(member -> member.id().name()).collect(Collectors.toSet());
+    refresh(record -> members.contains(TaskQueries.taskOf(record)));
+    return PipelineView.of(pipeline, roster, histories().map(TaskHistory::record).toList());
   }
 
-  /** Returns how many are past the limit. */
-  private int refresh() {
+  /** Holds the wanted ones, and then the latest. Returns how many are past the limit. */
+  private int refresh(Predicate<ObjectInfo> isWanted) {
     List<ObjectInfo> all = queries.ports().store().listAll(queries.settings().paths().records());
     List<ObjectInfo> kept =
-        all.stream().sorted(comparing(ObjectInfo::created).reversed()).limit(MAX_TASKS).toList();
+        all.stream()
+            .sorted(comparing(isWanted::test).thenComparing(ObjectInfo::created).reversed())
+            .limit(MAX_TASKS)
+            .toList();
     known.keySet().retainAll(kept.stream().map(ObjectInfo::uri).collect(Collectors.toSet()));
     queries.ports().fanout().each(kept.stream().filter(this::hasChanged).toList(), this::read);
     return all.size() - kept.size();

@@ -14,7 +14,11 @@ final class NextStepText {
   static String of(TaskRecord record, Instant now) {
     String name = record.id().name();
     Attempt attempt = record.attempt();
-    if (attempt != null) {
+    TaskRecord.Unobserved unobserved = record.unobserved();
+    if (unobserved != null && unobserved.reported()) {
+      return "The cloud has not answered about its machines since %s, and respot keeps asking. See why with: respot doctor"
+          .formatted(Formats.time(unobserved.since()));
+    } else if (attempt != null) {
       return during(attempt, record);
     }
     String cleanup =
@@ -86,6 +90,8 @@ final class NextStepText {
       return "It starts when its turn comes.";
     } else if (record.next() != null) {
       return "Waiting for the machines in " + record.next().placement().zone() + " to come up.";
+    } else if (record.mayStillRun()) {
+      return "It launches once its earlier machines are seen to have stopped.";
     } else if (record.unreadSince() != null) {
       return "It launches once its checkpoints can be read; the functions' log says why they cannot.";
     }

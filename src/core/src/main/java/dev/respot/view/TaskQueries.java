@@ -3,6 +3,8 @@ package dev.respot.view;
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.respot.checkpoint.Manifest;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectInfo;
@@ -38,6 +40,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The one way in which commands and pages read a deployment's tasks. It changes nothing. */
 public record TaskQueries(Ports ports, Settings settings, Stores stores) {
@@ -148,7 +151,16 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
   }
 
   TaskHistory historyAfter(TaskRecord record, long sequence) {
-    return TaskHistory.readAfter(ports.store(), settings.paths(), record, sequence);
+    return stores.history().readAfter(record, sequence);
+  }
+
+  /** An ended attempt's, or the latest. */
+  public Optional<Manifest> manifest(TaskRecord record, @Nullable Integer attempt) {
+    return stores.manifests().find(record, attempt);
+  }
+
+  public Optional<ObjectNode> storedManifest(TaskRecord record, @Nullable Integer attempt) {
+    return stores.manifests().findStored(record, attempt);
   }
 
   /** These read the manifest of every attempt. */
@@ -176,12 +188,7 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
   /** The unfinished, the failed and the latest finished tasks. The rest cost nothing. */
   public TaskList current() {
     Paths paths = settings.paths();
-    Set<String> names = new TreeSet<>();
-    ports
-        .store()
-        .listFolder(paths.active())
-        .folders()
-        .forEach(folder -> names.add(folder.lastPart()));
+    Set<String> names = new TreeSet<>(stores.index().activeNames());
     List<ObjectInfo> finished =
         ports
             .store()
@@ -189,9 +196,13 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
             .objects();
     finished.stream().limit(RECENTLY_FINISHED).forEach(entry -> names.add(entry.uri().lastPart()));
     Set<String> recent = Set.copyOf(names);
-    ports.store().listAll(paths.failed()).forEach(entry -> names.add(entry.uri().lastPart()));
+    names.addAll(stores.index().resumableNames());
     return load(List.copyOf(names), finished.size() > RECENTLY_FINISHED)
-        .where(task -> recent.contains(task.id().name()) || task.state() == TaskState.FAILED);
+        .where(
+            task ->
+                recent.contains(task.id().name())
+                    || !task.state().isFinished()
+                    || task.state().canResume());
   }
 
   public TaskList all() {

@@ -29,8 +29,8 @@ import java.util.zip.GZIPOutputStream;
 /**
  * A bucket in memory that counts requests. Paths are below {@link #ROOT}; each put takes a second.
  */
-class Bucket implements ObjectStore {
-  static final ObjectUri ROOT = ObjectUri.parse("gs://b/run/");
+public class Bucket implements ObjectStore {
+  public static final ObjectUri ROOT = ObjectUri.parse("gs://b/run/");
   static final CheckpointSpec AUTO = CheckpointSpec.at(ROOT);
   static final CheckpointSpec CUSTOM =
       AUTO.withLayout("custom").withPattern("step-{step}").withMarker("DONE");

@@ -51,14 +51,14 @@ class PruningTest {
   void aSaveThatIsSetAsideDoesNotCount() {
     bucket.save("", 1, 2, 3);
     String id = bucket.survey(CUSTOM, Choice.NEWEST).resume().id();
-    bucket.prune(CUSTOM.withKeep(1), new Choice(List.of(id), null));
+    bucket.prune(CUSTOM.withKeep(1), new Choice(List.of(id), null, null, null));
     assertThat(bucket.deleted).containsExactly("step-1/DONE", "step-1/A");
   }
 
   @Test
   void aStepBackKeepsTheChosenSaveAndThoseMadeSince() {
     bucket.save("", 1, 8, 9, 2);
-    bucket.prune(CUSTOM.withKeep(1), new Choice(List.of(), 1L));
+    bucket.prune(CUSTOM.withKeep(1), new Choice(List.of(), 1L, null, null));
     assertThat(bucket.deleted).containsExactly("step-8/DONE", "step-8/A");
   }
 

@@ -75,10 +75,12 @@ class SurveyTest {
   @Test
   void aSaveThatIsSetAsideCountsAgainOnceItIsSavedAnew() {
     bucket.save("", 9, 10);
-    Choice choice = new Choice(List.of(take(CUSTOM, Choice.NEWEST).resume().id()), null);
+    Choice choice =
+        new Choice(List.of(take(CUSTOM, Choice.NEWEST).resume().id()), null, null, null);
     assertThat(take(CUSTOM, choice).resume().step()).isEqualTo(9);
     assertThat(take(CUSTOM, choice).rejected().get(0).why()).contains("set aside");
-    assertThat(take(CUSTOM, new Choice(choice.setAside(), 10L)).resume().step()).isEqualTo(10);
+    assertThat(take(CUSTOM, new Choice(choice.setAside(), 10L, null, null)).resume().step())
+        .isEqualTo(10);
     bucket.save("", 10);
     assertThat(take(CUSTOM, choice).resume().step()).isEqualTo(10);
   }
@@ -87,11 +89,11 @@ class SurveyTest {
   void aChosenStepIsTakenOnlyIfItIsWhole() {
     bucket.save("", 1, 2, 3);
     bucket.remove("step-2/DONE");
-    assertThat(take(CUSTOM, new Choice(List.of(), 1L)).resume().step()).isEqualTo(1);
+    assertThat(take(CUSTOM, new Choice(List.of(), 1L, null, null)).resume().step()).isEqualTo(1);
     Map.of(2L, "DONE is missing", 7L, "it holds no whole checkpoint of step 7")
         .forEach(
             (step, why) -> {
-              Findings found = take(CUSTOM, new Choice(List.of(), step));
+              Findings found = take(CUSTOM, new Choice(List.of(), step, null, null));
               assertThat(found.resume()).isNull();
               assertThat(found.rejected()).extracting(Rejection::why).contains(why);
             });
@@ -236,7 +238,10 @@ class SurveyTest {
               found.rejected(),
               found.restore(),
               files,
-              files);
+              files,
+              null,
+              false,
+              null);
       assertThat(
               JsonSchemaFactory.getInstance(SpecVersion.VersionFlag.V202012)
                   .getSchema(schema)

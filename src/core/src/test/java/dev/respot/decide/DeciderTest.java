@@ -15,11 +15,15 @@ import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.Launch;
 import dev.respot.lifecycle.Observation;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.placement.Offer;
 import dev.respot.placement.Placement;
+import dev.respot.task.Hardware;
+import dev.respot.task.Network;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskFile;
 import dev.respot.task.TaskId;
 import dev.respot.task.Timings;
+import dev.respot.task.VmSpec;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Report;
 import dev.respot.termination.Report.Interruption;
@@ -38,13 +42,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Rare orders of events, each as one record and one observation. */
 class DeciderTest {
   private static final Instant START = Instant.parse("2026-01-01T00:00:00Z");
-  private static final Placement PLACE = new Placement(new Zone("us-east4-a"), Capacity.SPOT, "");
+  private static final Placement PLACE =
+      new Placement(new Zone("us-east4-a"), Capacity.SPOT, "", null);
   private static final String FILE =
       "{name: t, command: x, project: project, zones: [us-east4-a, us-east4-b], vm: {machineType: e2-small, count: 3}}";
   private static final TaskRecord TASK =
       TaskRecord.create(
           new TaskId("t", "abcdef"),
-          TaskFile.parse(new TaskDocument("t", FILE, List.of()), List.of()),
+          TaskFile.parse(TaskDocument.of("t", FILE, List.of()), List.of()),
           null,
           "k",
           START);
@@ -57,14 +62,22 @@ class DeciderTest {
 
   private static Launch launch() {
     return Launch.of(
-        PLACE,
+        new Offer(
+            new VmSpec(Hardware.of("e2-small"), 3, Network.DEFAULT, null, false),
+            PLACE.zone(),
+            PLACE.capacity(),
+            null,
+            null,
+            null),
+        PLACE.why(),
         START,
         IntStream.range(0, 3)
             .mapToObj(
                 slot ->
                     Unit.requested("vm", "project", PLACE, "u" + slot, slot, START)
                         .withSettled(true))
-            .toList());
+            .toList(),
+        3);
   }
 
   private static TaskRecord troubledSince(int seconds) {
@@ -90,7 +103,7 @@ class DeciderTest {
 
   private static TaskRecord decide(TaskRecord record, Observation seen) {
     return Decider.decide(
-        record, new Pass(seen, "abcdef", new Shape(3, true, null), Timings.GOOGLE_CLOUD));
+        record, new Pass(seen, "abcdef", new Shape(3, true, null, null), Timings.GOOGLE_CLOUD));
   }
 
   @Test

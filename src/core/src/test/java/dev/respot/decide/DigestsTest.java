@@ -94,7 +94,7 @@ class DigestsTest {
 
   private static Map<String, String> digests(String text) {
     TaskSpec spec =
-        TaskFile.parse(new TaskDocument("t.yaml", text, List.of()), Survey.layoutNames());
+        TaskFile.parse(TaskDocument.of("t.yaml", text, List.of()), Survey.layoutNames());
     return Digests.of(spec, "sum");
   }
 }

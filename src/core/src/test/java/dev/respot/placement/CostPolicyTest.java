@@ -50,7 +50,7 @@ class CostPolicyTest {
   }
 
   private static Running on(Zone zone, Capacity capacity) {
-    return new Running(zone, capacity, NOW.minus(ofHours(1)));
+    return new Running(zone, capacity, NOW.minus(ofHours(1)), null);
   }
 
   private static Map<Zone, ZoneNews> cheapOutFor(int hours) {
@@ -186,7 +186,7 @@ class CostPolicyTest {
   @Test
   void aMarketIsCalmAgainWhenAMachineLastsOrTheNewsIsOld() {
     Situation rough = withSlack(ofHours(3)).withNews(othersLast(ofHours(1)));
-    assertThat(tries(rough.withRunning(new Running(FAIR, SPOT, NOW.minus(ofHours(9))))))
+    assertThat(tries(rough.withRunning(new Running(FAIR, SPOT, NOW.minus(ofHours(9)), null))))
         .containsExactly("cheap");
     Instant tomorrow = NOW.plus(Duration.ofDays(1));
     assertThat(tries(rough.withNow(tomorrow).withDeadline(tomorrow.plus(ofHours(12)))))

@@ -64,7 +64,7 @@ class DeadlineTest {
       assertThat(advice.deadlineAtRisk()).as("at risk, seed %d", seed).isFalse();
       for (Placement placement : advice.tries()) {
         if (placement.capacity() == ON_DEMAND || random.nextDouble() >= refusing) {
-          running = new Running(placement.zone(), placement.capacity(), at);
+          running = new Running(placement.zone(), placement.capacity(), at, null);
           break;
         }
         news.put(placement.zone(), news.getOrDefault(placement.zone(), ZoneNews.NONE).refused(at));

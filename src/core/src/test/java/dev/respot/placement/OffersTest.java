@@ -78,7 +78,7 @@ class OffersTest {
 
   private static TaskSpec spec(String keys) {
     return TaskFile.parse(
-            new TaskDocument("t.yaml", "{name: a, command: x, " + keys + "}", List.of()), List.of())
+            TaskDocument.of("t.yaml", "{name: a, command: x, " + keys + "}", List.of()), List.of())
         .withProject("ours");
   }
 

@@ -28,7 +28,8 @@ class PlacerTest {
 
   private static Search refusedInA(Reason reason, Refusal.Scope scope, String... hints) {
     return BEGUN.refusedAt(
-        new Placement(A, Capacity.SPOT, ""), new Refusal(reason, scope, "", List.of(hints)));
+        new Placement(A, Capacity.SPOT, "", null),
+        new Refusal(reason, scope, "", List.of(hints), null));
   }
 
   @Test

@@ -35,14 +35,7 @@ class ZoneNewsTest {
   }
 
   @Test
-  void anotherTasksGrantBreaksAnOutage() {
-    assertThat(ZoneNews.merge(OUT, ZoneNews.NONE.granted(hour(3))).outAt(hour(6)))
-        .isEqualTo(hour(5));
-    assertThat(ZoneNews.merge(OUT, ZoneNews.NONE.granted(hour(6))).outAt(hour(6))).isNull();
-  }
-
-  @Test
-  void mergingIgnoresOrderAndRepeatsAndNewsSurvivesStorage() {
+  void itSurvivesStorage() {
     List<ZoneNews> all =
         List.of(
             ZoneNews.NONE,
@@ -52,10 +45,6 @@ class ZoneNewsTest {
             ZoneNews.NONE.preempted(hour(2), ofHours(1)));
     for (ZoneNews a : all) {
       assertThat(Json.read(Json.bytes(a), ZoneNews.class, "news")).isEqualTo(a);
-      for (ZoneNews b : all) {
-        ZoneNews merged = ZoneNews.merge(a, b);
-        assertThat(merged).isEqualTo(ZoneNews.merge(b, a)).isEqualTo(ZoneNews.merge(merged, b));
-      }
     }
   }
 }

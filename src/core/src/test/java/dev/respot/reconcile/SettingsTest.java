@@ -24,7 +24,7 @@ class SettingsTest {
   private static TaskSpec task(String... overrides) {
     String text = "{name: t, command: run, gpus: L4}";
     return TaskFile.parse(
-        new TaskDocument("t.yaml", text, List.of(overrides)), Survey.layoutNames());
+        TaskDocument.of("t.yaml", text, List.of(overrides)), Survey.layoutNames());
   }
 
   @Test

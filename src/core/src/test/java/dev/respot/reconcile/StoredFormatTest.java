@@ -7,26 +7,28 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.catalog.Catalog;
+import dev.respot.checkpoint.Bucket;
 import dev.respot.checkpoint.Manifest;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Json;
-import dev.respot.cloud.UnknownFields;
-import dev.respot.lifecycle.Attempt;
+import dev.respot.cloud.ObjectStore;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.Command;
+import dev.respot.lifecycle.Launch;
 import dev.respot.lifecycle.PipelineRecord;
 import dev.respot.lifecycle.Roster;
 import dev.respot.lifecycle.Slot;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.store.CapacityLog;
+import dev.respot.reconcile.store.legacy.RecordUpgrade;
 import dev.respot.task.TaskDocument;
 import dev.respot.termination.Report;
 import dev.respot.termination.Testimony;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -39,6 +41,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Objects as each format version wrote them. Every later release must open them whole. */
 class StoredFormatTest {
   private static final Path STORED = Path.of("src/test/resources/stored");
+  private static final Paths PATHS = new Paths(new Deployment("a-project", "respot"));
   private static final Map<String, Class<?>> TYPES =
       Map.of(
           "record", TaskRecord.class,
@@ -78,9 +81,12 @@ class StoredFormatTest {
   @MethodSource("files")
   void itOpensAndLosesNothing(Path file) throws IOException {
     byte[] bytes = Files.readAllBytes(file);
-    Object opened = Json.read(bytes, typeOf(file), file);
+    Object opened = open(file, new Bucket());
 
-    assertKept(Json.MAPPER.readTree(bytes), Json.MAPPER.readTree(Json.write(opened)), "");
+    ObjectNode stored = (ObjectNode) Json.MAPPER.readTree(bytes);
+    // The first is tested below. The second only spared a handler some repeats.
+    stored.remove(List.of("backlog", "toldThrough"));
+    assertKept(stored, Json.MAPPER.readTree(Json.write(opened)), "");
   }
 
   private static void assertKept(JsonNode old, JsonNode now, String path) {
@@ -100,36 +106,45 @@ class StoredFormatTest {
 
   @ParameterizedTest
   @MethodSource("files")
-  void itKeepsItsVersionSoThatAnOlderReleaseReadsWhatItCan(Path file) throws IOException {
-    Object opened = Json.read(Files.readAllBytes(file), typeOf(file), file);
+  void itIsWrittenAgainInTheCurrentFormat(Path file) throws IOException {
+    assertThat(Json.isCurrent(Json.bytes(open(file, new Bucket())))).isTrue();
+  }
 
-    assertThat("v" + Json.MAPPER.readTree(Json.write(opened)).get("formatVersion"))
-        .isEqualTo(file.getParent().getFileName().toString());
+  private static Object open(Path file, ObjectStore store) throws IOException {
+    byte[] bytes = Files.readAllBytes(file);
+    return typeOf(file) == TaskRecord.class
+        ? new RecordUpgrade(new Journal(store), PATHS).open(bytes, file)
+        : Json.read(bytes, typeOf(file), file);
   }
 
   @Test
-  void whatALaterReleaseAddedToARecordSurvivesASave() throws IOException {
-    ObjectNode stored =
-        (ObjectNode) Json.MAPPER.readTree(STORED.resolve("v1/record-vm.json").toFile());
-    stored.withObject("/spec").putArray("after").add("clean");
-    stored.withObject("/attempt/launch/units/0").put("rack", 7);
-    TaskRecord record = Json.read(stored.toString().getBytes(UTF_8), TaskRecord.class, "r");
+  void aLaunchOfTheFirstFormatGetsItsOfferAndOrdersThatItsAgentReads() throws IOException {
+    TaskRecord record =
+        (TaskRecord) open(STORED.resolve("v1/record-vm-planned.json"), new Bucket());
+    Launch launch = record.attempt() == null ? record.next() : record.attempt().launch();
 
-    JsonNode saved = UnknownFields.carry(stored, record, record.withNote("changed"));
-    assertThat(saved.at("/spec/after/0").asText()).isEqualTo("clean");
-    assertThat(saved.at("/attempt/launch/units/0/rack").asInt()).isEqualTo(7);
-    assertThat(saved.get("note").asText()).isEqualTo("changed");
-    assertThat(
-            UnknownFields.carry(stored.deepCopy().put("formatVersion", 2), record, record)
-                .get("formatVersion")
-                .asInt())
-        .isEqualTo(2);
-    Attempt attempt = record.attempt();
-    TaskRecord relaunched =
-        record.withAttempt(attempt.withLaunch(attempt.launch().withRequestedAt(Instant.EPOCH)));
-    assertThat(UnknownFields.carry(stored, record, relaunched).toString()).doesNotContain("rack");
-    assertThat(UnknownFields.carry(stored, record, record.withAttempt(null)).has("attempt"))
-        .isFalse();
+    assertThat(launch.offer().machine()).isEqualTo(record.spec().machine());
+    assertThat(launch.offer().price())
+        .isEqualTo(record.spec().economy().typedPrice(launch.placement().zone()).orElseThrow());
+    assertThat(launch.agentFormat()).isEqualTo(1);
+  }
+
+  @Test
+  void changesThatTheTopicHadRefusedAreDeliveredAgainAndDeleteNothing() throws IOException {
+    Change sample = (Change) open(STORED.resolve("v1/change-attempt-ended.json"), new Bucket());
+    Bucket bucket = new Bucket();
+    for (long sequence = 1; sequence <= 3; sequence++) {
+      Change change = sample.withTask("task-0").withUid("qxdqxv").withSequence(sequence);
+      new Journal(bucket)
+          .add(
+              PATHS.history(change.taskId()).resolve("00000000" + sequence + ".json"),
+              change.withStrandedParts(List.of(Bucket.ROOT)));
+    }
+
+    TaskRecord record = (TaskRecord) open(STORED.resolve("v2/record-backlog.json"), bucket);
+
+    assertThat(record.outbox()).extracting(Change::sequence).containsExactly(1L, 2L);
+    assertThat(record.outbox()).extracting(Change::strandedParts).containsOnlyNulls();
   }
 
   @ParameterizedTest
@@ -155,7 +170,7 @@ class StoredFormatTest {
   void theFirstVersionHasAnObjectOfEveryKind() throws IOException {
     assertThat(
             files().stream()
-                .filter(file -> file.getParent().endsWith("v" + Json.FORMAT_VERSION))
+                .filter(file -> file.getParent().endsWith("v1"))
                 .map(StoredFormatTest::kind))
         .containsAll(TYPES.keySet());
   }
@@ -165,12 +180,18 @@ class StoredFormatTest {
     ObjectNode record =
         (ObjectNode) Json.MAPPER.readTree(STORED.resolve("v1/record-vm.json").toFile());
     record.withObject("/spec").remove("zones");
-    assertThatThrownBy(() -> Json.read(record.toString().getBytes(UTF_8), TaskRecord.class, "r"))
+    assertThatThrownBy(
+            () ->
+                new RecordUpgrade(new Journal(new Bucket()), PATHS)
+                    .open(record.toString().getBytes(UTF_8), "r"))
         .isInstanceOf(BadInput.class)
         .hasMessage("r is damaged: it has no zones");
 
-    record.put("formatVersion", Json.LATEST_FORMAT_VERSION + 1);
-    assertThatThrownBy(() -> Json.read(record.toString().getBytes(UTF_8), TaskRecord.class, "r"))
+    record.put("formatVersion", Json.FORMAT_VERSION + 1);
+    assertThatThrownBy(
+            () ->
+                new RecordUpgrade(new Journal(new Bucket()), PATHS)
+                    .open(record.toString().getBytes(UTF_8), "r"))
         .isInstanceOfSatisfying(
             CloudFault.class,
             fault -> assertThat(fault.kind()).isEqualTo(CloudFault.Kind.TRANSIENT));

@@ -20,7 +20,7 @@ class GkeKeysTest {
 
   private static TaskSpec parse(String overrides) {
     return TaskFile.parse(
-        new TaskDocument("t.yaml", FILE, List.of(overrides.split(" & "))), List.of());
+        TaskDocument.of("t.yaml", FILE, List.of(overrides.split(" & "))), List.of());
   }
 
   @ParameterizedTest

@@ -27,7 +27,7 @@ class TaskFileTest {
 
   private static TaskSpec parse(String text, String... overrides) {
     return TaskFile.parse(
-        new TaskDocument("task.yaml", text, List.of(overrides)), Survey.layoutNames());
+        TaskDocument.of("task.yaml", text, List.of(overrides)), Survey.layoutNames());
   }
 
   private static String withLine(String line) {
@@ -56,7 +56,7 @@ class TaskFileTest {
     List<String> warnings = new ArrayList<>();
     for (String capacity : List.of("spot", "spot-first")) {
       TaskFile.parse(
-          new TaskDocument(
+          TaskDocument.of(
               "task.yaml",
               MINIMAL,
               List.of("policy={maxQueueTime: 6h, capacity: " + capacity + "}")),

@@ -50,6 +50,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -73,8 +74,8 @@ class BackendContractTest {
   private static final AtomicInteger SERIAL = new AtomicInteger();
   private static final List<MachineSpec> SPECS =
       List.of(
-          new VmSpec(Hardware.of("e2-small"), 1, Network.DEFAULT, null),
-          new TpuSpec("v4-16", "r", 2, false, Network.DEFAULT),
+          new VmSpec(Hardware.of("e2-small"), 1, Network.DEFAULT, null, false),
+          new TpuSpec("v4-16", "r", 2, false, Network.DEFAULT, null),
           new BatchSpec(Hardware.of("e2-small"), Network.DEFAULT, null),
           GkeSpec.of("cluster", "e2-small", 2, "image"));
 
@@ -132,7 +133,7 @@ class BackendContractTest {
           Unit.requested(
               spec.backend(),
               DEPLOYMENT.project(),
-              new Placement(zone, Capacity.SPOT, ""),
+              new Placement(zone, Capacity.SPOT, "", null),
               name,
               0,
               Instant.now());
@@ -182,9 +183,9 @@ class BackendContractTest {
     }
 
     long timesListedBy(Backends lister) {
-      return lister.named(spec.backend()).listOwned(unit.project()).stream()
-          .filter(each -> each.name().equals(unit.name()))
-          .count();
+      List<Unit> listed = new ArrayList<>();
+      lister.named(spec.backend()).listOwned(unit.project(), listed::add);
+      return listed.stream().filter(each -> each.name().equals(unit.name())).count();
     }
   }
 

@@ -7,16 +7,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.cloud.compute.v1.Instance;
 import com.google.cloud.compute.v1.Scheduling;
 import dev.respot.backend.Unit;
+import dev.respot.cli.client.Client;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.Messages.Topic;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Change;
 import dev.respot.localcloud.LocalOptions;
-import dev.respot.reconcile.Canaries;
 import dev.respot.reconcile.Journal;
 import dev.respot.reconcile.Orders;
-import dev.respot.reconcile.TaskHistory;
 import dev.respot.task.TaskState;
 import io.restassured.response.ValidatableResponse;
 import java.io.IOException;
@@ -148,7 +147,7 @@ class FunctionJarIT {
 
   private static void assertEachChangeWasLoggedOnceAndPublished() {
     List<Change> history =
-        TaskHistory.read(rig.cloud.buckets(), rig.paths, rig.record("thrice")).changes();
+        Client.local(folder.resolve("cloud")).tasks.view(rig.record("thrice")).history().changes();
     List<String> logged =
         Stream.concat(onEvent.entries().stream(), onCommand.entries().stream())
             .filter(entry -> entry.has("state") && entry.has("severity"))
@@ -187,18 +186,6 @@ class FunctionJarIT {
             .toList();
     assertThat(kept).containsAll(bad).contains("not even an envelope").hasSize(6);
     assertThat(onEvent.entries()).noneMatch(entry -> entry.get("event").asText().equals("swept"));
-  }
-
-  @Test
-  void theEntryPointOfTheFirstReleaseServesToo() throws IOException {
-    Map<String, String> canary = Map.of(Canaries.ATTRIBUTE, "funqy");
-    try (Invoker funqy = Invoker.byOldEntryPoint(rig).awaitPort()) {
-      funqy.deliver(new Message(new byte[0], canary));
-    }
-
-    assertThat(
-            rig.cloud.buckets().stat(rig.paths.receipt(Canaries.Stage.EVENTS.receiptId("funqy"))))
-        .isPresent();
   }
 
   @Test

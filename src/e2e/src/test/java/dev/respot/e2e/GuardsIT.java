@@ -108,7 +108,8 @@ class GuardsIT {
                 Command.Request.basisOf(record),
                 null,
                 null,
-                null));
+                null,
+                false));
 
     assertThat(rig.ok("replay", "--rejected").err()).contains("No event has been rejected");
     rig.publish(Topic.EVENTS, cancel);

@@ -68,7 +68,7 @@ class GuestIT {
     Map<String, String> variables = new HashMap<>(rig.cloud.functionEnvironment());
     variables.put("RESPOT_LOCAL_TIMINGS", "google");
     Log log = (severity, event, message, fields) -> rig.log.add(event + ": " + message);
-    rig.cloud.open(new Handlers(FunctionEnvironment.read(variables), log)::handle);
+    rig.cloud.open(new Handlers(FunctionEnvironment.read(variables::get), log)::handle);
   }
 
   @ParameterizedTest

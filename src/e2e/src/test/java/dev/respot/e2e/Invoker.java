@@ -79,15 +79,6 @@ final class Invoker implements AutoCloseable {
     return new Invoker(JAR.toString(), ENTRY_POINT, exporting(topic, settings), folder);
   }
 
-  /** The events function by the entry point that the first release's module names. */
-  static Invoker byOldEntryPoint(Rig rig) throws IOException {
-    return new Invoker(
-        JAR.toString(),
-        "dev.respot.functions.EntryPoint",
-        exporting(Topic.EVENTS, rig.cloud.functionEnvironment()),
-        rig.folder);
-  }
-
   /** The events function, inside a {@link TimedFunction}. */
   static Invoker timed(Map<String, String> settings, Path folder) throws IOException {
     Map<String, String> env = exporting(Topic.EVENTS, settings);

@@ -38,6 +38,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -156,7 +157,7 @@ class KubernetesIT {
     String file =
         "{name: t, command: x, image: python, zones: %s, gke: {cluster: %s, %s}}"
             .formatted(ZONE, cluster, keys);
-    return (GkeSpec) TaskFile.parse(new TaskDocument("t", file, List.of()), List.of()).machine();
+    return (GkeSpec) TaskFile.parse(TaskDocument.of("t", file, List.of()), List.of()).machine();
   }
 
   /** One unit, as the function has it. Its task has the longest name that there may be. */
@@ -173,7 +174,7 @@ class KubernetesIT {
           Unit.requested(
                   GkeSpec.BACKEND,
                   DEPLOYMENT.project(),
-                  new Placement(ZONE, capacity, ""),
+                  new Placement(ZONE, capacity, "", null),
                   name,
                   0,
                   Instant.now())
@@ -216,9 +217,9 @@ class KubernetesIT {
     }
 
     long timesListed() {
-      return backend.listOwned(unit.project()).stream()
-          .filter(each -> each.name().equals(unit.name()))
-          .count();
+      List<Unit> listed = new ArrayList<>();
+      backend.listOwned(unit.project(), listed::add);
+      return listed.stream().filter(each -> each.name().equals(unit.name())).count();
     }
   }
 

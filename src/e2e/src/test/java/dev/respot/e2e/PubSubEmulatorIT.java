@@ -123,7 +123,7 @@ class PubSubEmulatorIT {
     try (Rig rig = Rig.withoutHandlers(folder, LocalOptions.DEFAULT)) {
       Handlers handlers =
           new Handlers(
-              FunctionEnvironment.read(rig.cloud.functionEnvironment()),
+              FunctionEnvironment.read(rig.cloud.functionEnvironment()::get),
               (severity, event, message, fields) -> rig.log.add(event + ": " + message));
       Set<String> seen = ConcurrentHashMap.newKeySet();
       Set<String> redelivered = ConcurrentHashMap.newKeySet();

@@ -11,8 +11,8 @@ import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.checkpoint.Survey;
 import dev.respot.cli.EmbeddedCloud;
-import dev.respot.cli.Respot;
 import dev.respot.cli.Terminal;
+import dev.respot.cli.command.RootCommand;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Log;
@@ -234,7 +234,8 @@ final class Rig implements AutoCloseable {
             env,
             false);
     int status =
-        Respot.run(terminal, Stream.of(arguments).map(Object::toString).toArray(String[]::new));
+        RootCommand.run(
+            terminal, Stream.of(arguments).map(Object::toString).toArray(String[]::new));
     return new Result(status, out.toString(), err.toString());
   }
 

@@ -29,7 +29,9 @@ record StubGuest(Consumer<Runnable> onShutDown) implements Guest {
         "k",
         second,
         second,
-        null);
+        null,
+        false,
+        false);
   }
 
   @Override

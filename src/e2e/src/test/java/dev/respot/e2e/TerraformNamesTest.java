@@ -17,6 +17,7 @@ import dev.respot.gcp.FunctionEnvironment;
 import dev.respot.gcp.gke.ObjectNames;
 import dev.respot.lifecycle.Command;
 import dev.respot.reconcile.Paths;
+import dev.respot.reconcile.store.legacy.FailureIndex;
 import dev.respot.task.TaskId;
 import dev.respot.task.Webhook;
 import java.io.IOException;
@@ -110,7 +111,7 @@ class TerraformNamesTest {
                 PATHS.receipt("r"),
                 PATHS.rejected(),
                 PATHS.finished(),
-                PATHS.failed(),
+                FailureIndex.folder(PATHS),
                 PATHS.notifications("s"),
                 PATHS.terminations()));
     assertThat(localMap("machines_expiry_days").keySet())

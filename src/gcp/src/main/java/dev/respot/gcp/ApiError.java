@@ -10,7 +10,6 @@ import com.google.api.gax.rpc.ApiException;
 import dev.respot.backend.Outcome;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
-import dev.respot.placement.Refusal;
 import dev.respot.termination.Reason;
 import java.util.ArrayList;
 import java.util.List;
@@ -138,7 +137,7 @@ public final class ApiError extends RuntimeException {
   public Outcome asOutcome() {
     return isTransient()
         ? new Outcome.Unknown(getMessage())
-        : new Outcome.Refused(Refusal.inZone(Reason.LAUNCH_FAILED, getMessage()));
+        : new Outcome.Refused(GoogleRefusals.inZone(Reason.LAUNCH_FAILED, getMessage()));
   }
 
   public CloudFault asFault(String activity) {

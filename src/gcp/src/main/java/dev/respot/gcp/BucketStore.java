@@ -178,7 +178,10 @@ public final class BucketStore implements ObjectStore {
           .filter(stored -> writer.equals(stored.metadata().get(WRITER_KEY)))
           .map(ObjectInfo::generation)
           .orElseThrow(
-              () -> new CloudFault(CloudFault.Kind.CONFLICT, uri + " was just written", e));
+              () ->
+                  e.status() == 412
+                      ? CloudFault.otherGeneration(uri)
+                      : new CloudFault(CloudFault.Kind.CONFLICT, uri + " was just written", e));
     }
   }
 

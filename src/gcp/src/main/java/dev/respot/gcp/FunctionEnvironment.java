@@ -1,17 +1,20 @@
 package dev.respot.gcp;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Deployment;
 import dev.respot.reconcile.Settings;
 import dev.respot.task.Timings;
 import dev.respot.task.Webhook;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The function's environment variables, for handlers that run without Quarkus. */
+/** The functions' settings, which Terraform gives as environment variables. */
 public record FunctionEnvironment(
     Settings settings, String queue, Connection connection, Webhook webhook, Set<String> clusters) {
   private static final String PROJECT = "RESPOT_PROJECT";
@@ -40,11 +43,7 @@ public record FunctionEnvironment(
   /** Set to {@code google} by benchmarks, whose machines take as long as Google's. */
   private static final String LOCAL_TIMINGS = "RESPOT_LOCAL_TIMINGS";
 
-  public FunctionEnvironment(Settings settings, String queue, Connection connection) {
-    this(settings, queue, connection, Webhook.NONE, Set.of());
-  }
-
-  public static Webhook webhook(String secret, String events) {
+  private static Webhook webhook(String secret, String events) {
     return secret.isBlank()
         ? Webhook.NONE
         : new Webhook(
@@ -54,34 +53,35 @@ public record FunctionEnvironment(
                 : list(events).stream().map(Webhook.Event::parse).toList());
   }
 
-  public static FunctionEnvironment read(Map<String, String> variables) {
+  public static FunctionEnvironment read(Function<String, @Nullable String> variables) {
+    UnaryOperator<String> optional = name -> requireNonNullElse(variables.apply(name), "");
     Function<String, String> required =
         name -> {
-          String value = variables.get(name);
+          String value = variables.apply(name);
           if (value == null) {
             throw new BadInput(name + " is not set; deploy the function with the Terraform module");
           }
           return value.strip();
         };
-    String endpoint = variables.get(LOCAL_ENDPOINT);
+    String endpoint = variables.apply(LOCAL_ENDPOINT);
     Settings settings =
         new Settings(
             new Deployment(required.apply(PROJECT), required.apply(DEPLOYMENT)),
             list(required.apply(WATCHED_PROJECTS)),
             list(required.apply(SERVICE_ACCOUNTS)),
             Boolean.parseBoolean(required.apply(HAS_BUCKET)),
-            timings(endpoint != null, variables.getOrDefault(LOCAL_TIMINGS, "")));
+            timings(endpoint != null, optional.apply(LOCAL_TIMINGS)));
     return new FunctionEnvironment(
         settings,
         required.apply(QUEUE),
         endpoint == null
             ? Connection.toGoogleCloud()
             : Connection.toLocalCloud(endpoint, required.apply(LOCAL_TOKEN)),
-        webhook(variables.getOrDefault(NOTIFY_SECRET, ""), variables.getOrDefault(NOTIFY_ON, "")),
-        list(variables.getOrDefault(GKE_CLUSTERS, "")));
+        webhook(optional.apply(NOTIFY_SECRET), optional.apply(NOTIFY_ON)),
+        list(optional.apply(GKE_CLUSTERS)));
   }
 
-  public static Timings timings(boolean isLocal, String localTimings) {
+  private static Timings timings(boolean isLocal, String localTimings) {
     return isLocal && !localTimings.equals("google") ? Timings.LOCAL_CLOUD : Timings.GOOGLE_CLOUD;
   }
 

@@ -9,7 +9,6 @@ import dev.respot.reconcile.Settings;
 import dev.respot.reconcile.handler.OnChange;
 import dev.respot.reconcile.handler.OnCommand;
 import dev.respot.reconcile.handler.OnEvent;
-import dev.respot.task.Webhook;
 
 /** The handlers on Google's clients, as the functions and the local cloud run them. */
 public final class Handlers {
@@ -28,11 +27,7 @@ public final class Handlers {
             log);
     events = new OnEvent(ports, settings, Payloads::decode);
     commands = new OnCommand(ports, settings);
-    changes = onChange(ports, settings, environment.webhook());
-  }
-
-  public static OnChange onChange(Ports ports, Settings settings, Webhook fallback) {
-    return new OnChange(ports, settings, fallback, Sleep::through);
+    changes = new OnChange(ports, settings, environment.webhook(), Sleep::through);
   }
 
   /** Throws only to ask for redelivery. */

@@ -9,7 +9,6 @@ import com.google.protobuf.Message;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.Json;
-import dev.respot.placement.Refusal;
 import dev.respot.termination.Reason;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -61,7 +60,7 @@ public final class RestCalls {
           "Google has no way to force a preemption of "
               + kind
               + "; this drill works only on the local cloud";
-      return new Outcome.Refused(Refusal.inZone(Reason.LAUNCH_FAILED, why));
+      return new Outcome.Refused(GoogleRefusals.inZone(Reason.LAUNCH_FAILED, why));
     }
     try {
       post(

@@ -8,9 +8,13 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +32,7 @@ public final class Broker implements Messages, AutoCloseable {
 
   private final Scheduler scheduler;
   private final ExecutorService deliveries;
+  private final BlockingQueue<Runnable> waiting = new LinkedBlockingQueue<>();
   private final ExecutorService changeDeliveries;
   private volatile @Nullable Sink changeSink;
   private final CompletableFuture<Sink> sink = new CompletableFuture<>();
@@ -38,7 +43,9 @@ public final class Broker implements Messages, AutoCloseable {
 
   Broker(Scheduler scheduler, int concurrency) {
     this.scheduler = scheduler;
-    this.deliveries = Executors.newFixedThreadPool(concurrency, new Daemons("delivery"));
+    this.deliveries =
+        new ThreadPoolExecutor(
+            concurrency, concurrency, 0, TimeUnit.SECONDS, waiting, new Daemons("delivery"));
     this.changeDeliveries = Executors.newFixedThreadPool(concurrency, new Daemons("change"));
   }
 
@@ -67,6 +74,11 @@ public final class Broker implements Messages, AutoCloseable {
 
   public int nacks() {
     return nacks.get();
+  }
+
+  /** Every thread is busy, and more messages wait. */
+  boolean isBehind() {
+    return !waiting.isEmpty();
   }
 
   /** How many messages are not yet acknowledged. */

@@ -284,8 +284,11 @@ public final class LocalCloud implements AutoCloseable {
     broker.publish(Topic.COMMANDS, List.of(new Message(Json.bytes(new Command.Sweep()), Map.of())));
   }
 
+  /** Cloud Run would add instances. Here, sweeps that piled up would keep commands waiting. */
   private void sweepEvery(Duration interval) {
-    sweep();
+    if (!broker.isBehind()) {
+      sweep();
+    }
     time.after(interval, () -> sweepEvery(interval));
   }
 

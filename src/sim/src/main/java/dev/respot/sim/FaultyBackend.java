@@ -17,12 +17,18 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A backend as a handler sees it: unanswered looks, and requests that arrive late or unheard. */
 final class FaultyBackend<S extends MachineSpec> implements Backend<S> {
   static final Duration LATEST_ARRIVAL = Duration.ofMinutes(4);
+
+  enum Call {
+    LOOK,
+    CHANGE
+  }
 
   private final Backend<S> real;
   private final World world;
@@ -60,9 +66,10 @@ final class FaultyBackend<S extends MachineSpec> implements Backend<S> {
 
   private Sighting observe(Unit unit) {
     try {
+      world.beforeBackendCall.accept(Call.LOOK);
       return world.network.call(() -> requireNonNull(real.observe(List.of(unit)).get(unit.name())));
     } catch (CloudFault fault) {
-      return Sighting.of(Sighting.Presence.UNOBSERVABLE);
+      return Sighting.unobservable(fault.getMessage());
     }
   }
 
@@ -87,22 +94,28 @@ final class FaultyBackend<S extends MachineSpec> implements Backend<S> {
   }
 
   @Override
-  public List<Unit> listOwned(String project) {
-    return world.network.call(() -> real.listOwned(project));
+  public void listOwned(String project, Consumer<Unit> found) {
+    world.beforeBackendCall.accept(Call.LOOK);
+    world.network.send(() -> real.listOwned(project, found));
   }
 
   @Override
   public List<Claim> claims(String project, @Nullable MachineEvent about) {
     List<Claim> claims = real.claims(project, about);
-    return claims.isEmpty() ? claims : world.network.call(() -> claims);
+    if (claims.isEmpty()) {
+      return claims;
+    }
+    world.beforeBackendCall.accept(Call.LOOK);
+    return world.network.call(() -> claims);
   }
 
   private Outcome change(Supplier<Outcome> call) {
-    if (world.dice.fires(Fault.REQUEST_LATE)) {
-      world.time.after(world.dice.upTo(LATEST_ARRIVAL), () -> requireNonNull(call.get()));
-      return new Outcome.Unknown("no answer in time");
-    }
     try {
+      world.beforeBackendCall.accept(Call.CHANGE);
+      if (world.dice.fires(Fault.REQUEST_LATE)) {
+        world.time.after(world.dice.upTo(LATEST_ARRIVAL), () -> requireNonNull(call.get()));
+        return new Outcome.Unknown("no answer in time");
+      }
       return world.network.call(call);
     } catch (CloudFault fault) {
       return new Outcome.Unknown(fault.getMessage());

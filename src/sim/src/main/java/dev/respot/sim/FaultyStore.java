@@ -1,5 +1,9 @@
 package dev.respot.sim;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectStore.Listing;
@@ -22,7 +26,13 @@ record FaultyStore(World world) implements ObjectStore {
 
   @Override
   public Optional<Content> read(ObjectUri uri) {
-    return call(Access.READ, uri, () -> world.buckets.read(uri));
+    return call(
+        Access.READ,
+        uri,
+        () ->
+            world.ofNewerRelease.contains(uri)
+                ? world.buckets.read(uri).map(FaultyStore::newer)
+                : world.buckets.read(uri));
   }
 
   @Override
@@ -55,7 +65,13 @@ record FaultyStore(World world) implements ObjectStore {
     return call(
         Access.WRITE,
         uri,
-        () -> world.buckets.write(uri, bytes, metadata, blind ? ANY : ifGeneration));
+        () -> {
+          long generation = world.buckets.write(uri, bytes, metadata, blind ? ANY : ifGeneration);
+          if (world.ofNewerRelease.contains(uri)) {
+            throw new Violation(uri + " was rewritten, though a newer release had written it");
+          }
+          return generation;
+        });
   }
 
   @Override
@@ -74,5 +90,13 @@ record FaultyStore(World world) implements ObjectStore {
   private <T> T call(Access access, ObjectUri uri, Supplier<T> call) {
     world.beforeStoreCall.accept(access, uri);
     return world.network.call(call);
+  }
+
+  private static Content newer(Content content) {
+    String text =
+        Json.read(content.bytes(), ObjectNode.class, "a record")
+            .put(Json.VERSION_KEY, Json.FORMAT_VERSION + 1)
+            .toString();
+    return new Content(text.getBytes(UTF_8), content.generation());
   }
 }

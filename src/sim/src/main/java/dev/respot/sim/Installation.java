@@ -9,6 +9,8 @@ import dev.respot.cloud.Json;
 import dev.respot.cloud.Log;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.Messages.Topic;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Command.Request;
 import dev.respot.lifecycle.Command.Verb;
@@ -16,6 +18,7 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Records;
 import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.handler.OnChange;
 import dev.respot.reconcile.handler.OnCommand;
 import dev.respot.reconcile.handler.OnEvent;
 import dev.respot.reconcile.store.Stores;
@@ -31,11 +34,14 @@ import dev.respot.termination.MachineEvent;
 import dev.respot.view.TaskQueries;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One deployment in the world: the production handlers, their messages and their user. */
@@ -51,10 +57,16 @@ final class Installation {
   /** Reads as the CLI does, with no faults. */
   final TaskQueries queries;
 
+  final ModelWebhook webhook;
+
+  /** Tasks whose records a person has deleted. */
+  final Set<TaskId> deleted = new HashSet<>();
+
   private final World world;
   private final Records records;
-  private final OnEvent events;
-  private final OnCommand commands;
+  private final Ports ports;
+  private BiConsumer<Topic, Message> handlers;
+  private final Set<String> deletedUnits = new HashSet<>();
   private int sentToPipelines;
 
   Installation(World world, String name) {
@@ -70,7 +82,9 @@ final class Installation {
             new FaultyBackend<>(new ModelBatch(world.batch, deployment), world),
             new FaultyBackend<>(new ModelGke(world.jobSets, deployment), world),
             new FaultyBackend<>(new ModelAdopted(world.compute, deployment), world));
-    Ports ports =
+    webhook = new ModelWebhook(world);
+    messages.deliversChanges = world.dice.fires(Fault.WEBHOOK);
+    ports =
         new Ports(
             new FaultyStore(world),
             new Backends(backends),
@@ -80,9 +94,8 @@ final class Installation {
             Fanout.IN_ORDER,
             this::log,
             world.catalog,
-            null);
-    events = new OnEvent(ports, settings, Installation::decode);
-    commands = new OnCommand(ports, settings);
+            webhook);
+    handlers = startProcess();
     Ports reading = ports.withStore(world.buckets);
     queries = new TaskQueries(reading, settings, Stores.of(reading, settings));
     messages.keepSweeping();
@@ -113,16 +126,20 @@ final class Installation {
     send(
         verb,
         task,
-        taskFile == null ? null : new TaskDocument(task + ".yaml", taskFile, List.of()),
+        taskFile == null ? null : TaskDocument.of(task + ".yaml", taskFile, List.of()),
         null);
   }
 
   void send(Verb verb, String task, @Nullable TaskDocument document, @Nullable Long fromStep) {
+    if (verb == Verb.SUBMIT && hasMachinesOfDeletedTasks()) {
+      return;
+    }
     TaskRecord seen = find(task).orElse(null);
     TaskId id =
         verb == Verb.SUBMIT || seen == null ? TaskId.fresh(task, world.dice.random) : seen.id();
     Request request =
-        new Request("c" + sent.size(), verb, id, Request.basisOf(seen), document, null, fromStep);
+        new Request(
+            "c" + sent.size(), verb, id, Request.basisOf(seen), document, null, fromStep, false);
     sent.add(request);
     world.trace(settings.deployment().name() + " " + task + ": the user sends " + verb);
     messages.publish(Topic.COMMANDS, new Message(Json.bytes(request), Map.of()));
@@ -147,11 +164,68 @@ final class Installation {
     return id;
   }
 
+  /** A new process, which remembers nothing. */
+  private BiConsumer<Topic, Message> startProcess() {
+    OnEvent events = new OnEvent(ports, settings, Installation::decode);
+    OnCommand commands = new OnCommand(ports, settings);
+    OnChange changes = new OnChange(ports, settings, ModelWebhook.SETTINGS, world.strands::sleep);
+    return (topic, message) -> {
+      switch (topic) {
+        case EVENTS -> events.handle(message);
+        case COMMANDS -> commands.handle(message);
+        case CHANGES -> changes.handle(message);
+      }
+    };
+  }
+
   private void handle(Topic topic, Message message) {
-    if (topic == Topic.EVENTS) {
-      events.handle(message);
-    } else {
-      commands.handle(message);
+    try {
+      handlers.accept(topic, message);
+    } catch (Strands.Crash crash) {
+      handlers = startProcess();
+      throw crash;
     }
+  }
+
+  void checkWebhook() {
+    if (messages.deliversChanges) {
+      messages.changes.values().forEach(changes -> changes.values().forEach(webhook::checkHeardOf));
+    }
+  }
+
+  /** As the manual says to do with a damaged one. It waits until no command is on its way. */
+  void maybeDeleteRecord(TaskRecord record) {
+    ObjectUri uri = settings.paths().record(record.id().name());
+    if (messages.isQuiet()
+        && record.outbox().isEmpty()
+        && !world.ofNewerRelease.contains(uri)
+        && world.dice.fires(Fault.RECORD_DELETED)) {
+      deleteRecord(record);
+    }
+  }
+
+  void deleteRecord(TaskRecord record) {
+    world.trace("the record of " + record.id().name() + " is deleted");
+    world.buckets.delete(settings.paths().record(record.id().name()), ObjectStore.ANY);
+    deleted.add(record.id());
+    record
+        .units()
+        .forEach(
+            unit -> {
+              deletedUnits.add(unit.name());
+              world.ledger.requestArrived(unit);
+            });
+  }
+
+  /** The manual says to wait for these to go before submitting again. */
+  boolean hasMachinesOfDeletedTasks() {
+    return world.units().stream().anyMatch(deletedUnits::contains);
+  }
+
+  /** No message, marker or change is left to handle. */
+  boolean isIdle() {
+    return messages.isQuiet()
+        && Stream.of(settings.paths().active(), settings.paths().unpublished())
+            .allMatch(folder -> world.buckets.listAll(folder).isEmpty());
   }
 }

@@ -1,18 +1,23 @@
 package dev.respot.sim;
 
 import dev.respot.cloud.Capacity;
+import dev.respot.cloud.CloudFault;
 import dev.respot.sim.model.Compute;
 import dev.respot.sim.model.Pod;
 import dev.respot.sim.model.Vm;
 import dev.respot.sim.model.VmName;
 import dev.respot.termination.Reason;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** What goes wrong with zones and machines, by the dice. */
 final class MachineTrouble {
+  private static final Duration LONGEST_OUTAGE = Duration.ofHours(3);
+
   private final World world;
   private final Dice dice;
+  private boolean hadOutage;
 
   MachineTrouble(World world) {
     this.world = world;
@@ -20,6 +25,9 @@ final class MachineTrouble {
   }
 
   void strike() {
+    if (!hadOutage && dice.fires(Fault.BACKEND_OUTAGE)) {
+      beginOutage();
+    }
     world.stock.setAvailable(
         dice.pick(World.ZONES),
         dice.pick(List.of(Capacity.SPOT, Capacity.SPOT, Capacity.ON_DEMAND)),
@@ -44,6 +52,34 @@ final class MachineTrouble {
       world.happened(agent.unit(), Reason.STALLED);
       agent.hang();
     }
+  }
+
+  /** Either every call to the backends fails, or only the looks do. The machines go on. */
+  private void beginOutage() {
+    hadOutage = true;
+    boolean takesChanges = dice.random.nextBoolean();
+    Duration length = dice.upTo(LONGEST_OUTAGE);
+    world.trace("the backends fail for " + length + (takesChanges ? ", but take changes" : ""));
+    world.maxIdle = world.maxIdle.plus(length);
+    world.beforeBackendCall =
+        call -> {
+          if (call == FaultyBackend.Call.LOOK || !takesChanges) {
+            throw new CloudFault(CloudFault.Kind.TRANSIENT, "the API is out");
+          }
+        };
+    world.time.after(
+        length,
+        () -> {
+          world.trace("the backends answer again");
+          world.beforeBackendCall = call -> {};
+        });
+    world.time.after(
+        Watchdog.PATIENCE,
+        () -> {
+          if (length.compareTo(Watchdog.PATIENCE) > 0) {
+            Watchdog.checkOutageIsReported(world);
+          }
+        });
   }
 
   private void troubleVm(VmName vm) {

@@ -3,6 +3,7 @@ package dev.respot.sim;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.respot.cli.client.Host;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.reconcile.Orders;
@@ -180,7 +181,7 @@ final class ModelAgent implements Guest {
             .withStep("command")
             .withStartedAt(world.time.instant());
     send(mine, mine.orders.reports());
-    mine.training = world.training(run, mine.orders);
+    mine.training = world.training(run, papers.boot().task(), mine.orders);
     mine.training.join(mine.report.member(), this);
   }
 

@@ -27,6 +27,9 @@ final class ModelMessages {
 
   int nacks;
 
+  /** Whether the changes topic has the notifications function as its subscriber. */
+  boolean deliversChanges;
+
   private final World world;
   private final BiConsumer<Topic, Message> handler;
   private final Set<String> timers = new HashSet<>();
@@ -60,6 +63,10 @@ final class ModelMessages {
       if (earlier != null && !earlier.equals(change)) {
         throw new Violation("two different changes have one number: " + earlier + " and " + change);
       }
+      if (deliversChanges) {
+        undelivered++;
+        deliverAfter(world.dice.upTo(Duration.ofSeconds(2)), topic, message);
+      }
     } else if (!world.dice.fires(Fault.MESSAGE_LOST) && !world.loses.test(message)) {
       do {
         undelivered++;
@@ -76,7 +83,8 @@ final class ModelMessages {
     world.time.after(
         delay,
         () -> {
-          if (world.dice.fires(Fault.INTERLEAVED_HANDLER)) {
+          // The notifications function sleeps, which needs a thread.
+          if (topic == Topic.CHANGES || world.dice.fires(Fault.INTERLEAVED_HANDLER)) {
             world.strands.start(() -> handle(topic, message));
           } else {
             handle(topic, message);

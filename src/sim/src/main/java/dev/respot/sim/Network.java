@@ -2,15 +2,17 @@ package dev.respot.sim;
 
 import dev.respot.cloud.CloudFault;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** The way between a handler and the cloud, on which every call can go wrong. */
-record Network(Dice dice, Strands strands, Consumer<String> trace) {
+record Network(Dice dice, Strands strands, Consumer<String> trace, AtomicLong calls) {
   private static final Duration LATENCY = Duration.ofMillis(400);
   private static final Duration LONG_FREEZE = Duration.ofMinutes(15);
 
   <T> T call(Supplier<T> call) {
+    calls.incrementAndGet();
     between();
     if (dice.fires(Fault.CALL_REFUSED_429_403_OR_503)) {
       throw new CloudFault(CloudFault.Kind.TRANSIENT, "try again later");

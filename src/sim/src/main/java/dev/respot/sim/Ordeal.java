@@ -33,6 +33,7 @@ final class Ordeal {
   void calm(Duration limit, Supplier<Optional<String>> leftover, Runnable attend) {
     world.dice.calm();
     machineTrouble.end();
+    Watchdog watchdog = new Watchdog(world);
     Instant giveUp = world.time.instant().plus(limit);
     // A request that was delayed can still arrive after everything looks finished.
     Instant lastStraggler = world.time.instant().plus(FaultyBackend.LATEST_ARRIVAL);
@@ -44,7 +45,9 @@ final class Ordeal {
       }
       attend.run();
       world.time.run(CALM_TURN);
+      watchdog.check();
     }
     world.ledger.checkRequestsSettled();
+    world.installations.forEach(Installation::checkWebhook);
   }
 }

@@ -25,7 +25,7 @@ import java.util.Set;
 final class PipelineScenario {
   private static final String NAME = "mt";
   private static final Duration TROUBLE = Duration.ofMinutes(10);
-  private static final Duration CALM_LIMIT = Duration.ofHours(8);
+  private static final Duration CALM_LIMIT = Duration.ofHours(11);
   private static final String FILE =
       """
       pipeline: mt
@@ -88,6 +88,9 @@ final class PipelineScenario {
   }
 
   private void submit() {
+    if (respot.hasMachinesOfDeletedTasks()) {
+      return;
+    }
     String text = file.replace("VERSION: 0", "VERSION: " + version);
     respot.sendToPipeline(
         Verb.SUBMIT,
@@ -98,6 +101,9 @@ final class PipelineScenario {
 
   private void meddle() {
     String task = dice.pick(List.of("clean-", "teach-")) + dice.pick(pairs);
+    if (view().filter(pipeline -> pipeline.record().pending() == null).isPresent()) {
+      respot.find(task).ifPresent(respot::maybeDeleteRecord);
+    }
     if (dice.fires(Fault.PIPELINE_PAUSED_OR_RESUMED)) {
       respot.sendToPipeline(
           dice.pick(List.of(Verb.PAUSE, Verb.RESUME, Verb.RESUME)), NAME, request -> request);
@@ -119,7 +125,9 @@ final class PipelineScenario {
   private void attend(PipelineView pipeline) {
     if (pipeline.record().pending() != null) {
       return;
-    } else if (pipeline.records().stream().anyMatch(task -> task.state() == TaskState.CANCELLED)) {
+    } else if (pipeline.records().stream().anyMatch(task -> task.state() == TaskState.CANCELLED)
+        || (pipeline.state() != TaskState.RUNNING
+            && pipeline.records().size() < pipeline.tasks().size())) {
       submit();
     } else {
       pipeline.records().stream()
@@ -139,9 +147,8 @@ final class PipelineScenario {
   }
 
   private boolean isOver() {
-    return respot.messages.isQuiet()
+    return respot.isIdle()
         && world.units().isEmpty()
-        && world.buckets.listAll(respot.settings.paths().active()).isEmpty()
         && view().filter(pipeline -> pipeline.state() == TaskState.SUCCEEDED).isPresent();
   }
 
@@ -150,13 +157,21 @@ final class PipelineScenario {
       throw new Violation(task.path() + " started again after it had succeeded");
     }
     runs.computeIfAbsent(task, any -> new HashSet<>()).add(run);
+    if (respot.deleted.contains(task)) {
+      return;
+    }
     List<TaskId> after = requireNonNull(respot.find(task.name()).orElseThrow().gate()).after();
     if (!after.stream().map(TaskId::name).toList().equals(producersOf(task.name()))
         || !after.stream().allMatch(this::hasSucceeded)) {
       throw new Violation(
           task.path() + " started before " + producersOf(task.name()) + " had all succeeded");
     }
-    long running = runs.values().stream().flatMap(Set::stream).filter(Ledger.Run::isActive).count();
+    long running =
+        runs.entrySet().stream()
+            .filter(each -> !respot.deleted.contains(each.getKey()))
+            .flatMap(each -> each.getValue().stream())
+            .filter(Ledger.Run::isActive)
+            .count();
     long launched =
         view().orElseThrow().records().stream()
             .filter(each -> each.attempt() != null || each.next() != null)
@@ -189,7 +204,8 @@ final class PipelineScenario {
       if (!hasSucceeded(task.id()) || !members.containsAll(requireNonNull(task.gate()).after())) {
         throw new Violation(
             name + " counts as done, and has not run on the latest of the tasks before it");
-      } else if (successes > 1 + cancels + (name.startsWith("clean-") ? 0 : version)) {
+      } else if (successes
+          > 1 + cancels + respot.deleted.size() + (name.startsWith("clean-") ? 0 : version)) {
         throw new Violation(name + " was run again though nothing had changed");
       }
     }

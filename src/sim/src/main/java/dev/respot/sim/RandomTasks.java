@@ -67,13 +67,17 @@ final class RandomTasks {
     }
     String bug = dice.pick(List.of("''", "''", "''", "''", "''", "1", "OOM"));
     boolean prunes = folder.endsWith(name) && dice.random.nextInt(3) == 0;
+    boolean isMirrored =
+        machine.matches("(vm|batch): (?!.*count).*")
+            && folder.endsWith(name)
+            && dice.fires(Fault.MIRRORED_FOLDER);
     return """
         name: %s
         command: [train]
         env: {STEP_SECONDS: 30, STEPS: %d, PEERS: %s, BUG: %s, BUG_AT: 2, BUG_UNTIL: %d, KEEP: %s}
         %s
         %s
-        checkpoints: {uri: "%s", pattern: "step-{step}", marker: DONE%s}
+        checkpoints: {uri: "%s", pattern: "step-{step}", marker: DONE%s%s}
         resume: {args: ["{step}"]}
         policy: {%s}
         %s"""
@@ -88,6 +92,7 @@ final class RandomTasks {
             isOpen ? "regions: us" : "zones: " + World.ZONES,
             folder,
             prunes ? ", keep: 1" : "",
+            isMirrored ? ", localDir: out" : "",
             String.join(", ", policy),
             planned ? PLAN + (isOpen ? "" : PRICES) : "");
   }

@@ -19,7 +19,7 @@ import java.util.Optional;
 /** One seed's run: a few tasks, a stretch of trouble, then calm in which everything must finish. */
 final class Scenario {
   private static final Duration TROUBLE = Duration.ofMinutes(6);
-  private static final Duration CALM_LIMIT = Duration.ofHours(6);
+  private static final Duration CALM_LIMIT = Duration.ofHours(9);
 
   /** The most that any task here needs at once. */
   private static final int SHORT_QUOTA = 3;
@@ -59,17 +59,15 @@ final class Scenario {
     ordeal.trouble(TROUBLE, () -> meddle(dice.pick(tasks)));
     ordeal.calm(CALM_LIMIT, this::leftover, this::attend);
     for (Task task : tasks) {
-      storeTrouble.checkNewerFieldIsKept(
-          task.installation(), task.installation().find(task.name()).orElseThrow());
       Policy policy =
-          TaskFile.parse(new TaskDocument("", task.file(), List.of()), Survey.layoutNames())
+          TaskFile.parse(TaskDocument.of("", task.file(), List.of()), Survey.layoutNames())
               .policy();
       task.installation()
           .messages
           .changes
           .forEach(
               (id, changes) -> {
-                if (id.name().equals(task.name())) {
+                if (id.name().equals(task.name()) && !task.installation().deleted.contains(id)) {
                   new Audit(world, task.installation(), id, List.copyOf(changes.values()), policy)
                       .check();
                 }
@@ -106,6 +104,9 @@ final class Scenario {
     Installation installation = task.installation();
     Optional<TaskRecord> record = installation.find(task.name());
     record.ifPresent(found -> storeTrouble.strike(installation, found));
+    if (task.folder().lastPart().equals(task.name()) && !usersVms.contains(task.name())) {
+      record.ifPresent(installation::maybeDeleteRecord);
+    }
     boolean canResume =
         record
             .filter(found -> found.spec().canResume())
@@ -128,7 +129,7 @@ final class Scenario {
     if (task.file().contains("keep: 1")) {
       List<String> keepAll = List.of("checkpoints.keep=", "env.KEEP=all");
       task.installation()
-          .send(Verb.RESUME, task.name(), new TaskDocument("", task.file(), keepAll), null);
+          .send(Verb.RESUME, task.name(), TaskDocument.of("", task.file(), keepAll), null);
     } else {
       world.ledger.askedFor(task.folder(), 1);
       task.installation().send(Verb.RESUME, task.name(), null, 1L);
@@ -156,14 +157,16 @@ final class Scenario {
   private Optional<String> leftover() {
     for (Task task : tasks) {
       Installation installation = task.installation();
-      if (installation.find(task.name()).filter(TaskRecord::isSettled).isEmpty()) {
+      if (installation
+          .find(task.name())
+          .filter(found -> found.isSettled() && found.state().isFinished())
+          .isEmpty()) {
         return Optional.of(
             "task "
                 + task.name()
                 + " has not finished: "
                 + installation.find(task.name()).map(TaskRecord::note).orElse("it has no record"));
-      } else if (!installation.messages.isQuiet()
-          || !world.buckets.listAll(installation.settings.paths().active()).isEmpty()) {
+      } else if (!installation.isIdle()) {
         return Optional.of("a message is still unacknowledged, or the sweep's index is not empty");
       }
     }

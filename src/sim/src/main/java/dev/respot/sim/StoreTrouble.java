@@ -1,27 +1,21 @@
 package dev.respot.sim;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Json;
+import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Paths;
 import dev.respot.sim.FaultyStore.Access;
-import dev.respot.task.TaskId;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** What can befall a deployment's buckets and topic for longer than one call. */
 final class StoreTrouble {
   private static final Duration LONGEST_OUTAGE = Duration.ofMinutes(90);
-  private static final String NEWER_FIELD = "fromANewerRelease";
+  private static final Duration LONGEST_UPGRADE = Duration.ofMinutes(4);
 
   private final World world;
-  private final Set<TaskId> withNewerField = new HashSet<>();
+
   private boolean hadOutage;
 
   StoreTrouble(World world) {
@@ -40,18 +34,11 @@ final class StoreTrouble {
       world.trace("the orders of " + record.id().name() + " are deleted");
       world.orders.delete(paths.orders(record.id()));
     } else if (world.dice.fires(Fault.NEWER_RELEASE)) {
-      ObjectNode stored = stored(paths, record);
-      stored.withObject("/spec").put(NEWER_FIELD, true);
-      world.put(paths.record(record.id().name()), stored.toString().getBytes(UTF_8), Map.of());
-      withNewerField.add(record.id());
-    }
-  }
-
-  void checkNewerFieldIsKept(Installation installation, TaskRecord record) {
-    if (withNewerField.contains(record.id())
-        && !stored(installation.settings.paths(), record).path("spec").has(NEWER_FIELD)) {
-      throw new Violation(
-          "task " + record.id().name() + " lost a field that a newer release wrote");
+      ObjectUri uri = paths.record(record.id().name());
+      world.trace("a newer release has the record of " + record.id().name() + " for a while");
+      world.put(uri, world.buckets.read(uri).orElseThrow().bytes(), Map.of());
+      world.ofNewerRelease.add(uri);
+      world.time.after(world.dice.upTo(LONGEST_UPGRADE), () -> world.ofNewerRelease.remove(uri));
     }
   }
 
@@ -72,10 +59,5 @@ final class StoreTrouble {
                 uri + " is out");
           }
         };
-  }
-
-  private ObjectNode stored(Paths paths, TaskRecord record) {
-    byte[] bytes = world.buckets.read(paths.record(record.id().name())).orElseThrow().bytes();
-    return Json.read(bytes, ObjectNode.class, "the record");
   }
 }

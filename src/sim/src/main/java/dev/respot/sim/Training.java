@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.reconcile.Orders;
+import dev.respot.task.TaskId;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -31,17 +32,25 @@ final class Training {
   private final Orders orders;
   private final Ledger.Run run;
   private final Map<Integer, ModelAgent> running = new TreeMap<>();
+
+  /** Null for a trainer that writes straight to the bucket. */
+  private final @Nullable ModelMirror mirror;
+
   private long step;
   private boolean finished;
 
   /** Counts changes of membership, so that work begun before one is dropped. */
   private int turn;
 
-  Training(World world, Orders orders, Ledger.Run run) {
+  Training(World world, TaskId task, Orders orders, Ledger.Run run) {
     this.world = world;
     this.orders = orders;
     this.run = run;
     this.step = run.fromStep;
+    mirror =
+        savesIn(orders) == null || orders.localDir() == null
+            ? null
+            : new ModelMirror(world, task, orders);
   }
 
   void join(int member, ModelAgent agent) {
@@ -92,7 +101,7 @@ final class Training {
     }
   }
 
-  /** The model's trainer writes straight to the bucket, so it saves only where the task says. */
+  /** The model's trainer saves only where the task says. */
   static @Nullable ObjectUri savesIn(Orders orders) {
     return orders.automatic() ? null : orders.checkpoints();
   }
@@ -104,14 +113,18 @@ final class Training {
       later(SAVE_TIME, this::takeStep);
       return;
     }
-    ObjectUri folder = root.resolve("step-" + (step + 1) + "/");
+    String name = "step-" + (step + 1) + "/";
+    ObjectUri folder = root.resolve(name);
     world.buckets.delete(folder.resolve("DONE"), ObjectStore.ANY);
     world.ledger.saves(root).remove(step + 1);
-    world.put(folder.resolve("data"), CONTENT, Map.of());
+    if (mirror != null) {
+      mirror.write(List.of(name + "data", name + "DONE"));
+    }
+    upload(root, name + "data");
     later(
         SAVE_TIME,
         () -> {
-          world.put(folder.resolve("DONE"), CONTENT, Map.of());
+          upload(root, name + "DONE");
           world.ledger.saves(root).add(++step);
           if (setting("KEEP", "all").equals("all")) {
             world.ledger.neverPrune(folder);
@@ -120,6 +133,14 @@ final class Training {
         });
     if (world.dice.fires(Fault.PREEMPTION_WHILE_SAVING)) {
       world.preempt(world.dice.pick(List.copyOf(running.values())).unit());
+    }
+  }
+
+  private void upload(ObjectUri root, String path) {
+    if (mirror == null) {
+      world.put(root.resolve(path), CONTENT, Map.of());
+    } else {
+      mirror.upload(path);
     }
   }
 

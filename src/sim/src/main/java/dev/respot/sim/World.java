@@ -24,6 +24,7 @@ import dev.respot.sim.model.Stock;
 import dev.respot.sim.model.Tpus;
 import dev.respot.sim.model.Vm;
 import dev.respot.sim.model.VmName;
+import dev.respot.task.TaskId;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Reason;
 import java.time.Duration;
@@ -32,9 +33,13 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -74,6 +79,12 @@ final class World implements AutoCloseable {
   /** Comes before each of a handler's calls to the buckets, and may fail or stall it. */
   BiConsumer<FaultyStore.Access, ObjectUri> beforeStoreCall = (access, uri) -> {};
 
+  /** Comes before each of a handler's calls to a backend, and may fail it. */
+  Consumer<FaultyBackend.Call> beforeBackendCall = call -> {};
+
+  /** Records that look as if a later release had written them. */
+  final Set<ObjectUri> ofNewerRelease = new HashSet<>();
+
   boolean deniesChangesTopic;
   boolean toleratesDamage;
   int maxRecordBytes = 24 << 10;
@@ -88,7 +99,7 @@ final class World implements AutoCloseable {
   World(Dice dice, Sabotage sabotage) {
     this.dice = dice;
     this.sabotage = sabotage;
-    network = new Network(dice, strands, this::trace);
+    network = new Network(dice, strands, this::trace, new AtomicLong());
     catalog = new ModelCatalog(network);
     compute =
         new Compute(
@@ -196,8 +207,8 @@ final class World implements AutoCloseable {
     machineIsWriting = false;
   }
 
-  Training training(Ledger.Run run, Orders given) {
-    return trainings.computeIfAbsent(run, any -> new Training(this, given, run));
+  Training training(Ledger.Run run, TaskId task, Orders given) {
+    return trainings.computeIfAbsent(run, any -> new Training(this, task, given, run));
   }
 
   void announce(MachineEvent event) {

@@ -14,9 +14,11 @@ import dev.respot.task.TaskState;
 import dev.respot.task.pipeline.PipelineDocument;
 import dev.respot.view.Activity;
 import dev.respot.view.AttemptTimeline;
+import dev.respot.view.LiveTasks;
 import dev.respot.view.PipelineView;
 import dev.respot.view.TaskView;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -305,5 +307,71 @@ class PipelinesTest {
         .isNull();
     stage.until(() -> task("second").state() == TaskState.RUNNING);
     assertThat(stage.record().state()).isEqualTo(TaskState.SUCCEEDED);
+  }
+
+  @Test
+  void aTaskThatCannotBeSeenToStopHoldsUpNoCancelAndIsWaitedForCheaply() {
+    stage.world.maxIdle = Duration.ofDays(1);
+    submit(FILE, "defaults.env.STEPS=500");
+    stage.until(() -> started.size() == 3);
+    stage.failLooks();
+    stage.world.agents.get(0).hang();
+    stage.awaitReceipt(
+        stage.respot.sendToPipeline(
+            Verb.SUBMIT,
+            "mt",
+            request ->
+                request.withDocument(new PipelineDocument("mt.yaml", FILE, List.of(), Map.of()))));
+    stage.pass(Duration.ofMinutes(5));
+    int[] reads = {0};
+    stage.world.beforeStoreCall =
+        (access, uri) -> reads[0] += uri.name().contains("/batches/") ? 1 : 0;
+    stage.pass(Duration.ofMinutes(5));
+    assertThat(reads[0]).isBetween(1, 15);
+
+    Instant sent = stage.world.time.instant();
+    assertThat(
+            stage.awaitReceipt(stage.respot.sendToPipeline(Verb.CANCEL, "mt", it -> it)).refusal())
+        .isNull();
+    assertThat(stage.world.time.instant()).isBefore(sent.plusSeconds(5));
+    stage.until(() -> view().record().pending() == null);
+    assertThat(view().tally()).isEqualTo("7 cancelled");
+    assertThat(stage.world.buckets.listAll(stage.respot.settings.paths().batches("mt"))).isEmpty();
+  }
+
+  @Test
+  void anInputIsComparedWhateverLiesBesideIt() {
+    for (int i = 0; i < 10_000; i++) {
+      stage.world.put(ObjectUri.parse("gs://corpora/ca-raw/" + i), new byte[0], Map.of());
+    }
+    putCorpus("ca", "one");
+    submit(FILE);
+    rest();
+    putCorpus("ca", "another");
+
+    assertThat(submit(FILE)).contains("clean-ca: its inputs changed");
+  }
+
+  @Test
+  void aDeletedRecordGivesUpItsSlot() {
+    submit(FILE, "maxRunning=1");
+    stage.until(() -> started.size() == 1);
+    stage.respot.deleteRecord(task(started.get(0)));
+    rest();
+
+    assertThat(view().count(TaskState.SUCCEEDED)).isEqualTo(4);
+  }
+
+  @Test
+  void aPipelinesPageHasItsTasksHoweverManyAreNewer() {
+    submit(FILE);
+    rest();
+    stage.pass(Duration.ofMinutes(5));
+    for (int i = 0; i < LiveTasks.MAX_TASKS; i++) {
+      stage.world.put(stage.respot.settings.paths().record("newer-" + i), new byte[0], Map.of());
+    }
+
+    assertThat(new LiveTasks(stage.respot.queries).view(view().record()).tally())
+        .isEqualTo("7 succeeded");
   }
 }

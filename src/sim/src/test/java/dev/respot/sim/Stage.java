@@ -62,7 +62,7 @@ final class Stage implements AutoCloseable {
 
   /** Submits the task with these {@code --set} values. */
   void submit(String... overrides) {
-    respot.send(Verb.SUBMIT, TASK, new TaskDocument("run.yaml", FILE, List.of(overrides)), null);
+    respot.send(Verb.SUBMIT, TASK, TaskDocument.of("run.yaml", FILE, List.of(overrides)), null);
     until(() -> respot.find(TASK).isPresent());
   }
 
@@ -94,7 +94,7 @@ final class Stage implements AutoCloseable {
         task,
         overrides == null
             ? null
-            : new TaskDocument("run.yaml", FILE.replace("name: run", "name: " + task), overrides),
+            : TaskDocument.of("run.yaml", FILE.replace("name: run", "name: " + task), overrides),
         null);
   }
 
@@ -129,6 +129,19 @@ final class Stage implements AutoCloseable {
             throw new CloudFault(kind, "it fails");
           }
         };
+  }
+
+  void failLooks() {
+    world.beforeBackendCall =
+        call -> {
+          if (call == FaultyBackend.Call.LOOK) {
+            throw new CloudFault(CloudFault.Kind.DENIED, "403");
+          }
+        };
+  }
+
+  void mendLooks() {
+    world.beforeBackendCall = call -> {};
   }
 
   void pass(Duration time) {
@@ -204,7 +217,7 @@ final class Stage implements AutoCloseable {
   }
 
   TaskHistory history() {
-    return TaskHistory.read(world.buckets, respot.settings.paths(), record());
+    return respot.queries.view(record()).history();
   }
 
   List<AttemptSummary> attempts() {

@@ -105,7 +105,8 @@ class StoreFaultsTest {
     assertThat(world.buckets.stat(paths.record(Stage.TASK)).orElseThrow().size()).isLessThan(8000);
     assertThat(writes[0]).isLessThan(800);
     world.deniesChangesTopic = false;
-    stage.until(() -> stage.record().isSettled());
+    stage.until(
+        () -> stage.record().isSettled() && world.buckets.listAll(paths.unpublished()).isEmpty());
     assertThat(published()).isEqualTo(stage.history().changes());
   }
 

@@ -158,20 +158,8 @@ public final class Client {
         });
   }
 
-  /** A deployment of release 0.1 accepts the request, and does not know what it asks. */
-  public void requireFreshStart(String task) {
-    TaskRecord record = require(task);
-    if (record.spec().checkpoints() != null && !record.progress().choice().isFresh()) {
-      control(task, Verb.PAUSE, request -> request);
-      throw new BadInput(
-          "--fresh: the deployment is older than this command and would go on from the last run, so task %s was paused; upgrade the deployment"
-              .formatted(task));
-    }
-  }
-
   public static Request request(Verb verb, TaskId task, @Nullable TaskRecord seen) {
-    return new Request(
-        UUID.randomUUID().toString(), verb, task, Request.basisOf(seen), null, null, null);
+    return Request.of(UUID.randomUUID().toString(), verb, task, Request.basisOf(seen));
   }
 
   /** Returns once the deployment has accepted the command. A refusal is a {@link BadInput}. */

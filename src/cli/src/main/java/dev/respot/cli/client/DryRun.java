@@ -45,7 +45,7 @@ public record DryRun(Client client, Terminal terminal) {
     if (launch == null) {
       return;
     }
-    Offer chosen = launch.offerFor(spec);
+    Offer chosen = launch.offer();
     printRivals(preview, chosen);
     try {
       String[] request =

@@ -80,7 +80,7 @@ public record Submission(
           "%s is a pipeline, and this command takes one task's file; check it with: respot submit %s --dry-run"
               .formatted(file, file));
     }
-    TaskDocument document = new TaskDocument(file.toString(), text, overrides);
+    TaskDocument document = TaskDocument.of(file.toString(), text, overrides);
     Optional<String> job = TaskFile.batchJobFile(document);
     try {
       return job.map(
@@ -113,9 +113,6 @@ public record Submission(
                 .withFresh(fresh));
     notices.forEach(terminal::note);
     keeping(spec, client).ifPresent(terminal::note);
-    if (fresh) {
-      client.requireFreshStart(name);
-    }
   }
 
   /** What becomes of the files of a task that has just been accepted, if its file does not say. */

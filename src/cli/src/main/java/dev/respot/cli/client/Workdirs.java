@@ -71,7 +71,7 @@ final class Workdirs {
           throw fault;
         }
       }
-      return new Snapshot(uri, sha256);
+      return new Snapshot(uri, sha256, null);
     } finally {
       Files.delete(archive);
     }

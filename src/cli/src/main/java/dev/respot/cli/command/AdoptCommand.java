@@ -56,7 +56,7 @@ final class AdoptCommand extends Subcommand {
     if (checkpoints != null) {
       task.putObject("checkpoints").put("uri", checkpoints);
     }
-    TaskDocument document = new TaskDocument("adopt", task.toString(), overrides);
+    TaskDocument document = TaskDocument.of("adopt", task.toString(), overrides);
     try {
       new Submission(document, TaskFile.parse(document, Survey.layoutNames()), null, null)
           .send(connect(), terminal(), false);

@@ -1,5 +1,6 @@
 package dev.respot.cli.command;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.checkpoint.Manifest;
 import dev.respot.cli.client.Client;
 import dev.respot.cloud.CloudFault;
@@ -16,19 +17,21 @@ final class ManifestChoice {
   @Nullable Integer attempt;
 
   Manifest read(Client client, TaskRecord record) {
+    return client.tasks.manifest(record, attempt).orElseThrow(() -> missing(record));
+  }
+
+  JsonNode readStored(Client client, TaskRecord record) {
+    return client.tasks.storedManifest(record, attempt).orElseThrow(() -> missing(record));
+  }
+
+  private CloudFault missing(TaskRecord record) {
     String task = record.id().name();
     String which =
         attempt == null
             ? "no attempt of task " + task + " has"
             : "attempt " + attempt + " of task " + task + " has not";
-    return client
-        .stores
-        .manifests()
-        .find(record, attempt)
-        .orElseThrow(
-            () ->
-                new CloudFault(
-                    CloudFault.Kind.DENIED,
-                    which + " ended, so there is no manifest; see: respot status " + task));
+    return new CloudFault(
+        CloudFault.Kind.DENIED,
+        which + " ended, so there is no manifest; see: respot status " + task);
   }
 }

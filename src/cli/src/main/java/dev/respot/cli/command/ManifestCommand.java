@@ -5,9 +5,7 @@ import dev.respot.checkpoint.Manifest;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.render.ResumeText;
 import dev.respot.cli.render.Table;
-import dev.respot.cloud.Json;
 import dev.respot.cloud.Sizes;
-import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -31,13 +29,14 @@ final class ManifestCommand extends Subcommand {
   boolean json;
 
   @Override
-  public Integer call() throws IOException {
+  public Integer call() {
     Client client = connect();
-    Manifest manifest = choice.read(client, client.require(task));
+
     if (json) {
-      terminal().json(Json.MAPPER.readTree(Json.write(manifest)));
+      terminal().json(choice.readStored(client, client.require(task)));
       return DONE;
     }
+    Manifest manifest = choice.read(client, client.require(task));
     terminal()
         .say(
             "Task:    "

@@ -160,7 +160,7 @@ final class OffersCommand extends Subcommand {
       // A machine type needs a place. This stands for every region, and is taken out again.
       boolean anywhere = sets.stream().noneMatch(set -> set.matches("(?i)(zones|regions)=.*"));
       String task = "{name: offers, command: none" + (anywhere ? ", regions: any}" : "}");
-      TaskSpec spec = TaskFile.parse(new TaskDocument("--set", task, sets), List.of());
+      TaskSpec spec = TaskFile.parse(TaskDocument.of("--set", task, sets), List.of());
       return anywhere ? spec.withRegions(Regions.ANYWHERE) : spec;
     } catch (BadInput e) {
       throw new BadInput(

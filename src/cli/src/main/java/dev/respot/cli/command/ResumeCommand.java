@@ -112,9 +112,7 @@ final class ResumeCommand extends Subcommand {
                 .withSnapshot(snapshot)
                 .withFromStep(fromStep)
                 .withFresh(fresh));
-    if (fresh) {
-      client.requireFreshStart(name);
-    }
+
     terminal()
         .say(
             "Resumed "

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.respot.checkpoint.Artifact;
 import dev.respot.checkpoint.Inventory;
 import dev.respot.checkpoint.Manifest;
-import dev.respot.checkpoint.Survey;
 import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.transfer.Download;
@@ -129,10 +128,7 @@ record TaskDownload(Client client, Terminal terminal, FileFilter filter, boolean
   /** A manifest lists only so many files. The rest are found in the bucket. */
   private List<Artifact> everything(TaskRecord task, Manifest manifest) {
     CheckpointSpec checkpoints = task.spec().checkpoints();
-    // Release 0.1 did not say when it cut the list short.
-    boolean mayHaveMore =
-        manifest.truncated() || manifest.artifacts().size() >= Survey.MAX_ARTIFACTS;
-    if (checkpoints == null || !mayHaveMore) {
+    if (checkpoints == null || !manifest.truncated()) {
       return manifest.artifacts();
     } else if (task.attempts() != manifest.attempt()) {
       terminal.note(

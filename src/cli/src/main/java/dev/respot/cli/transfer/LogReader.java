@@ -1,9 +1,11 @@
 package dev.respot.cli.transfer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Bytes;
+import com.google.common.primitives.Longs;
 import dev.respot.cli.Terminal;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
@@ -18,9 +20,14 @@ public final class LogReader {
   /** Longer than a character or a terminal's escape sequence, at which a chunk may be cut. */
   private static final int MAX_HELD_BYTES = 4096;
 
+  /** A tail reaches no further back into one line. */
+  private static final int MAX_LINE_BYTES = 1 << 20;
+
   private final ObjectStore store;
   private final ObjectUri folder;
   private final Map<ObjectUri, Long> printed = new HashMap<>();
+
+  private long lastChunk = -1;
 
   public LogReader(ObjectStore store, ObjectUri folder) {
     this.store = store;
@@ -30,6 +37,7 @@ public final class LogReader {
   /** Passes over all but so many lines of the log so far, and returns how many of them it has. */
   public int skipToLast(int lines) {
     int found = 0;
+    int lineBytes = 0;
     boolean isAtEnd = true;
     for (ObjectInfo chunk : Lists.reverse(store.listAll(folder))) {
       if (found == lines) {
@@ -39,7 +47,10 @@ public final class LogReader {
       byte[] bytes = read(chunk);
       int start = bytes.length;
       for (; start > 0; start--, isAtEnd = false) {
-        if (bytes[start - 1] == '\n' && !isAtEnd && ++found == lines) {
+        boolean isBreak = bytes[start - 1] == '\n' && !isAtEnd;
+        lineBytes = isBreak ? 0 : lineBytes + 1;
+        found = lineBytes > MAX_LINE_BYTES ? lines : found + (isBreak ? 1 : 0);
+        if (found == lines) {
           break;
         }
       }
@@ -68,6 +79,8 @@ public final class LogReader {
       long from = printed.getOrDefault(chunk.uri(), 0L);
       byte[] bytes = chunk.size() > from && !out.checkError() ? read(chunk) : new byte[0];
       if (bytes.length > from) {
+        held = from == 0 ? Bytes.concat(held, gapBefore(chunk)) : held;
+        lastChunk = number(chunk);
         printed.put(chunk.uri(), (long) bytes.length);
         held =
             printMost(Bytes.concat(held, Arrays.copyOfRange(bytes, (int) from, bytes.length)), out);
@@ -76,6 +89,18 @@ public final class LogReader {
     out.print(Terminal.clean(new String(held, UTF_8)));
     out.flush();
     return !printed.isEmpty();
+  }
+
+  /** Of a very long log, the agent keeps only the start and the end. */
+  private byte[] gapBefore(ObjectInfo chunk) {
+    long missing = lastChunk < 0 ? 0 : number(chunk) - lastChunk - 1;
+    String mark =
+        "\n[respot] the log is too long, so %,d MiB of it were not kept here\n".formatted(missing);
+    return (missing > 0 ? mark : "").getBytes(UTF_8);
+  }
+
+  private static long number(ObjectInfo chunk) {
+    return requireNonNullElse(Longs.tryParse(chunk.uri().lastPart().replaceAll("\\D", "")), 0L);
   }
 
   /** The last chunk is rewritten as it grows, so this reads whichever generation is there. */

@@ -3,7 +3,6 @@ package dev.respot.cli.command;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.cli.EmbeddedCloud;
-import dev.respot.cli.Respot;
 import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
 import dev.respot.lifecycle.Command.Verb;
@@ -40,8 +39,8 @@ class StopRequestTest {
     try (LocalCloud unused =
         EmbeddedCloud.start(
             folder, LocalOptions.DEFAULT, (severity, event, message, fields) -> {})) {
-      assertThat(Respot.run(terminal, "submit", file.toString())).isZero();
-      assertThat(Respot.run(terminal, "wait", "t")).isZero();
+      assertThat(RootCommand.run(terminal, "submit", file.toString())).isZero();
+      assertThat(RootCommand.run(terminal, "wait", "t")).isZero();
       Client client = Client.local(folder);
 
       assertThat(new StopRequest(client, terminal, false).stop(List.of("t"), Verb.CANCEL, true))

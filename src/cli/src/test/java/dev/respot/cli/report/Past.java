@@ -65,7 +65,7 @@ public final class Past {
   public Past(String name, String text, String... overrides) {
     String file = FILE + "name: " + name + "\nzones: " + ZONES;
     this.spec =
-        TaskFile.parse(new TaskDocument("t.yaml", file, List.of(overrides)), Survey.layoutNames());
+        TaskFile.parse(TaskDocument.of("t.yaml", file, List.of(overrides)), Survey.layoutNames());
     this.text = text;
   }
 
@@ -83,7 +83,7 @@ public final class Past {
   Past isRefused(String zone) {
     changes.add(
         change()
-            .placement(new Placement(new Zone(zone), Capacity.SPOT, text))
+            .placement(new Placement(new Zone(zone), Capacity.SPOT, text, null))
             .refusal(Refusal.inZone(Reason.NO_CAPACITY, text))
             .build());
     return this;
@@ -105,7 +105,9 @@ public final class Past {
     ResumePoint from = latest;
     idles(minutes);
     if (saved > 0) {
-      latest = new ResumePoint(number * 1000L, "gs://runs/x/" + text, text, "save-" + number);
+      latest =
+          new ResumePoint(
+              number * 1000L, "gs://runs/x/" + text, text, "save-" + number, null, false, false);
     }
     AttemptSummary attempt =
         AttemptSummaryBuilder.builder()

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record TorchFile(
     Set<String> keys, boolean hasOptimizer, @Nullable Long step, @Nullable Long epoch) {
-  private static final TorchFile UNREAD = new TorchFile(Set.of(), false, null);
+  private static final TorchFile UNREAD = new TorchFile(Set.of(), false, null, null);
   private static final int LEGACY_MAGIC = 0x0a8a0280;
   private static final byte PICKLE_MAGIC = (byte) 0x80;
   private static final Pattern OPTIMIZER_KEY =
@@ -34,10 +34,6 @@ public record TorchFile(
 
   /** A tensor's data: an entry of the zip, or a stretch after a legacy file's pickles. */
   private record Storage(String key, long bytes) {}
-
-  public TorchFile(Set<String> keys, boolean hasOptimizer, @Nullable Long step) {
-    this(keys, hasOptimizer, step, null);
-  }
 
   public static TorchFile check(StoredFile file) {
     return check(file, file.read(0, 4));

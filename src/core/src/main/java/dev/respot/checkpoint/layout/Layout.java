@@ -30,6 +30,7 @@ import java.util.regex.Pattern;
  * @param picks whether its auto-resume, going from newest to oldest, would stop at this save
  * @param restoredPath where it expects a file of the chosen save
  * @param companions what it needs beside the chosen save, by the path that it needs it at
+ * @param inheritsCompanions it never writes them again, so those of {@code startFrom} stay needed
  */
 @RecordBuilder
 public record Layout(
@@ -44,7 +45,8 @@ public record Layout(
     Optional<Pointer> pointer,
     BiPredicate<Candidate, Tree> picks,
     UnaryOperator<String> restoredPath,
-    BiFunction<Save, Neighbours, Map<String, Copy>> companions)
+    BiFunction<Save, Neighbours, Map<String, Copy>> companions,
+    boolean inheritsCompanions)
     implements LayoutBuilder.With {
   private static final Pattern NOTHING = Pattern.compile("(?!)");
 
@@ -71,7 +73,8 @@ public record Layout(
         Optional.empty(),
         (candidate, tree) -> false,
         UnaryOperator.identity(),
-        (save, neighbours) -> Map.of());
+        (save, neighbours) -> Map.of(),
+        false);
   }
 
   /** One that saves in folders whose names are of that form, and give the step. */

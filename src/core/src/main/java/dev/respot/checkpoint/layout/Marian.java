@@ -32,7 +32,8 @@ final class Marian {
           .withPicks((candidate, tree) -> candidate.step() == null)
           // It resumes only from the name that --model gives.
           .withRestoredPath(path -> ITERATION.matcher(path).replaceFirst(""))
-          .withCompanions(Marian::beside);
+          .withCompanions(Marian::beside)
+          .withInheritsCompanions(true);
 
   private Marian() {}
 

@@ -35,7 +35,8 @@ public record Pointer(String file, Pattern target, Function<Candidate, String> t
     public Copy store(ObjectStore store) {
       Optional<ObjectInfo> stored = store.stat(uri);
       if (stored.isEmpty()) {
-        Map<String, String> metadata = Map.of("formatVersion", String.valueOf(Json.FORMAT_VERSION));
+        Map<String, String> metadata =
+            Map.of(Json.VERSION_KEY, String.valueOf(Json.FORMAT_VERSION));
         store.writeOnce(uri, text.getBytes(UTF_8), metadata);
         stored = store.stat(uri);
       }

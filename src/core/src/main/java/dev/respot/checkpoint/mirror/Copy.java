@@ -1,12 +1,13 @@
 package dev.respot.checkpoint.mirror;
 
+import dev.respot.checkpoint.mirror.legacy.RoundStamp;
+import dev.respot.checkpoint.mirror.legacy.Rounds;
 import dev.respot.cloud.ObjectInfo;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What a path held at one time.
@@ -14,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param generation the one it had at its own name, which a kept copy remembers
  * @param member whose file it is in a gang
  */
-public record Copy(String path, ObjectInfo object, Kind kind, long generation, int member) {
+public record Copy(String path, ObjectInfo object, Kind kind, long generation, int member)
+    implements Rounds.StoredCopy {
   /** When a file on a local disk was last written, which copying it there may have changed. */
   public static final String MODIFIED_KEY = "respot-modified";
 
@@ -37,7 +39,7 @@ public record Copy(String path, ObjectInfo object, Kind kind, long generation, i
   }
 
   static Copy of(String path, ObjectInfo object, Kind kind, long generation) {
-    UploadMetadata stamp = UploadMetadata.of(object);
+    RoundStamp stamp = RoundStamp.of(object);
     // Most tasks have one member, and a large folder is spared the parsing.
     boolean isAlone = object.metadata().getOrDefault(Origin.KEY, "").contains(".0.1@");
     int member =
@@ -72,7 +74,7 @@ public record Copy(String path, ObjectInfo object, Kind kind, long generation, i
   }
 
   public boolean isFromGang() {
-    UploadMetadata stamp = stamp();
+    RoundStamp stamp = RoundStamp.of(object);
     return (stamp != null ? stamp.writer().members() : origin().map(Origin::members).orElse(1)) > 1;
   }
 
@@ -80,8 +82,14 @@ public record Copy(String path, ObjectInfo object, Kind kind, long generation, i
     return Origin.of(object);
   }
 
-  @Nullable UploadMetadata stamp() {
-    return UploadMetadata.of(object);
+  @Override
+  public boolean isCurrent() {
+    return kind == Kind.CURRENT;
+  }
+
+  @Override
+  public boolean isHole() {
+    return kind == Kind.HOLE;
   }
 
   /** When the trainer wrote the file, if whatever carried it here has said. */

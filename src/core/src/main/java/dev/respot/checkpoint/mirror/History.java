@@ -97,11 +97,10 @@ public final class History {
 
   /** What was sent in rounds, was written straight to the bucket, or has outlived its states. */
   private Stream<Version> unrecorded(boolean hasRecorded) {
-    List<Version> sent =
-        mirror.rounds().versions(copies.stream().filter(copy -> copy.stamp() != null).toList());
+    List<Version> sent = mirror.rounds().versions(copies).stream().map(Version::of).toList();
     List<Copy> current =
         copies.stream()
-            .filter(copy -> copy.kind() == Copy.Kind.CURRENT && copy.stamp() == null)
+            .filter(copy -> copy.kind() == Copy.Kind.CURRENT && !mirror.rounds().covers(copy))
             .toList();
     if (hasRecorded || (current.isEmpty() && !sent.isEmpty())) {
       return Stream.concat(sent.stream(), overwrittenByAgent().stream());

@@ -1,5 +1,7 @@
 package dev.respot.checkpoint.mirror;
 
+import dev.respot.checkpoint.mirror.legacy.RoundStamp;
+import dev.respot.checkpoint.mirror.legacy.Rounds;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
@@ -26,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** A task's folder in the bucket, read together with the agents' notes on it. */
 public final class Mirror {
   static final String KEPT = Tree.BOOKKEEPING + "kept/";
+  private static final String SENT = Tree.BOOKKEEPING + Rounds.FOLDER;
   private static final Pattern KEPT_NAME = Pattern.compile("(?s)(.+)@(hole-\\d+|\\d{1,18})");
 
   /** Of a folder's children, this many of the last written count even if none of them arrived. */
@@ -38,7 +41,7 @@ public final class Mirror {
 
   private final Tree tree;
   private final Tree.Level notes;
-  private final Rounds rounds;
+  private final Rounds<Copy> rounds;
   private final States states;
   private final List<Period> abandoned;
   private final @Nullable FolderState latest;
@@ -50,8 +53,8 @@ public final class Mirror {
   public Mirror(ObjectStore store, ObjectUri root, List<Period> abandoned) {
     tree = new Tree(new KeptReads(store, root.asFolder()), root);
     notes = tree.level(Tree.BOOKKEEPING);
-    List<ObjectInfo> heads = notesIn(Rounds.FOLDER);
-    rounds = new Rounds(tree, heads);
+    List<ObjectInfo> heads = notesIn(SENT);
+    rounds = new Rounds<>(heads, () -> tree.store().listAll(tree.uri(SENT)));
     states = new States(tree, notesIn(States.FOLDER));
     this.abandoned =
         Stream.concat(
@@ -69,7 +72,7 @@ public final class Mirror {
 
   /** Writes the notes by which later tasks and commands know of those periods. */
   public static void noteAbandoned(ObjectStore store, ObjectUri root, List<Period> periods) {
-    Map<String, String> format = Map.of("formatVersion", String.valueOf(Json.FORMAT_VERSION));
+    Map<String, String> format = Map.of(Json.VERSION_KEY, String.valueOf(Json.FORMAT_VERSION));
     periods.stream()
         .flatMap(period -> period.note().stream())
         .map(name -> root.resolve(Tree.BOOKKEEPING + name))
@@ -218,11 +221,10 @@ public final class Mirror {
    * @param saves the versions that must stay readable, of the saves that the path is in
    */
   public Stream<Copy> outdatedRounds(String path, List<? extends Collection<Copy>> saves) {
-    long horizon = saves.stream().mapToLong(Rounds::lastRound).min().orElse(Long.MAX_VALUE);
-    return rounds.replacedBy(horizon, copiesOf(path), !saves.isEmpty());
+    return rounds.outdated(copiesOf(path), saves);
   }
 
-  Rounds rounds() {
+  Rounds<Copy> rounds() {
     return rounds;
   }
 
@@ -253,7 +255,7 @@ public final class Mirror {
       for (ObjectInfo object : notesIn(KEPT)) {
         Matcher name = KEPT_NAME.matcher(tree.path(object).substring(KEPT.length()));
         boolean isHole = name.matches() && name.group(2).startsWith("hole");
-        if (name.matches() && (!isHole || UploadMetadata.of(object) != null)) {
+        if (name.matches() && (!isHole || RoundStamp.of(object) != null)) {
           kept.computeIfAbsent(name.group(1), path -> new ArrayList<>())
               .add(
                   isHole

@@ -2,6 +2,7 @@ package dev.respot.checkpoint.mirror;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectInfo;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,7 +37,7 @@ final class States {
     Map<Origin, Long> trueUntil = new HashMap<>();
     Set<Origin> first = new HashSet<>();
     for (ObjectInfo note : notes) {
-      UploadMetadata.checkFormat(note);
+      Json.checkVersion(note);
       Matcher name = NAME.matcher(Tree.nameOf(note.uri().name()));
       if (name.matches()) {
         long nanos = Long.parseUnsignedLong(name.group(6));

@@ -1,5 +1,6 @@
 package dev.respot.checkpoint.mirror;
 
+import dev.respot.checkpoint.mirror.legacy.Rounds;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,17 @@ public record Version(
 
   static Version of(List<Copy> files, @Nullable String flaw) {
     return new Version(files, List.of(), flaw, null);
+  }
+
+  static Version of(Rounds.Sent<Copy> sent) {
+    if (!sent.isFinished() || sent.missing() != null) {
+      return of(sent.files(), sent.missing() == null ? UNFINISHED : didNotArrive(sent.missing()));
+    }
+    return of(
+        sent.files(),
+        sent.memberBehind() == null
+            ? null
+            : "member " + sent.memberBehind() + " had not finished uploading its files");
   }
 
   /** Why a save is refused when the bucket lacks one of its files. */

@@ -6,7 +6,6 @@ import dev.respot.checkpoint.mirror.Period;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Backlog;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Requester;
@@ -24,8 +23,11 @@ public sealed interface Effect {
   /** Puts the task in the sweep's index. */
   record MarkActive(TaskId task, long sequence) implements Effect {}
 
-  /** Takes the task out of that index. A later command has a later mark, which stays. */
-  record Unlist(TaskId task, long through) implements Effect {}
+  /** Takes a settled task out of that index. A later command has a later mark, which stays. */
+  record MarkSettled(TaskRecord record) implements Effect {}
+
+  /** Takes the task out of the index of paused and failed ones, as of that change. */
+  record UnmarkResumable(TaskId task, long through) implements Effect {}
 
   record ClaimFolder(ObjectUri folder, TaskId task, int commands) implements Effect {}
 
@@ -61,14 +63,11 @@ public sealed interface Effect {
   /** Copies the manifest that the record names to its fixed names. */
   record PublishManifest(TaskId task, int attempt, ObjectUri source) implements Effect {}
 
-  record AppendHistory(Change change) implements Effect {}
+  /** Writes the receipt and the entries in other tasks' indexes that the change calls for. */
+  record IndexChange(Change change) implements Effect {}
 
-  /**
-   * Sends changes to the topic.
-   *
-   * @param atHand those of them that need not be read from the history
-   */
-  record PublishChanges(Backlog changes, List<Change> atHand) implements Effect {}
+  /** Sends one task's changes to the topic, and then adds them to its history. */
+  record AppendHistory(List<Change> changes) implements Effect {}
 
   /** Notes in a checkpoint folder which saves were given up, so that later tasks leave them too. */
   record NoteAbandoned(ObjectUri folder, List<Period> periods) implements Effect {}

@@ -13,7 +13,6 @@ import dev.respot.decide.effect.Effect.MarkActive;
 import dev.respot.decide.effect.Effect.NoteAbandoned;
 import dev.respot.decide.effect.Effect.ReleaseUnit;
 import dev.respot.decide.effect.Effect.SetTimer;
-import dev.respot.decide.effect.Effect.Unlist;
 import dev.respot.decide.effect.Effect.WriteOrders;
 import dev.respot.decide.phase.Arrival;
 import dev.respot.decide.policy.Polls;
@@ -69,9 +68,7 @@ public final class Effects {
       next.units().stream()
           .filter(unit -> !unit.settled() && !seen.of(unit).showsRequest())
           .forEach(
-              unit ->
-                  machines.add(
-                      ensure(record, unit, next.offerFor(record.spec()).machine(), null, timings)));
+              unit -> machines.add(ensure(record, unit, next.offer().machine(), null, timings)));
     }
     List<Effect> cleanup = new ArrayList<>();
     for (Abandoned each : record.releasing()) {
@@ -82,7 +79,7 @@ public final class Effects {
         cleanup.add(new ReleaseUnit(each.unit()));
       }
     }
-    List<Effect> history = record.outbox().stream().flatMap(Outbox::toStore).toList();
+    List<Effect> history = record.outbox().stream().flatMap(Outbox::effectsOf).toList();
     List<Effect> later = tidying(record, seen, outdated);
     if (next != null && !machines.isEmpty()) {
       advice(record, next, timings).ifPresent(later::add);
@@ -133,7 +130,7 @@ public final class Effects {
     List<Effect> effects = new ArrayList<>();
     nextLook.ifPresent(at -> effects.add(new SetTimer(record.id().path(), at, wake)));
     if (record.isSettled() && !first.isSettled()) {
-      effects.add(new Unlist(record.id(), record.changes()));
+      effects.add(new Effect.MarkSettled(record));
     }
     return effects;
   }

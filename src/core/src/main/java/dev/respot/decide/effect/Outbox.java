@@ -1,42 +1,35 @@
 package dev.respot.decide.effect;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
 
 import dev.respot.decide.effect.Effect.AppendHistory;
 import dev.respot.decide.effect.Effect.DeleteParts;
-import dev.respot.decide.effect.Effect.PublishChanges;
 import dev.respot.decide.effect.Effect.PublishManifest;
-import dev.respot.lifecycle.Backlog;
 import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.TaskId;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * A change's way out of the record. It leaves the outbox once it is in the history. The topic keeps
- * a place of its own in that history, so a topic that fails for hours does not swell the record.
+ * Delivers a record's changes. A change enters the history last, when its other effects are done.
+ * So the end of the history is the one cursor: it tells any handler how far delivery has come.
  */
 public final class Outbox {
-  private static final int MAX_PUBLISHED_AT_ONCE = 200;
-
   private Outbox() {}
 
-  static Stream<Effect> toStore(Change change) {
+  static Stream<Effect> effectsOf(Change change) {
     List<Effect> effects = new ArrayList<>();
     if (change.manifest() != null) {
       int attempt = requireNonNull(change.attempt()).number();
       effects.add(new PublishManifest(change.taskId(), attempt, change.manifest()));
     }
-    effects.add(new AppendHistory(change));
+    effects.add(new Effect.IndexChange(change));
     if (change.awaits() != null) {
       effects.add(new Effect.AwaitWakeUp(change));
     } else if (change.kind() == Change.Kind.SUCCEEDED) {
@@ -45,68 +38,33 @@ public final class Outbox {
     if (change.strandedParts() != null) {
       change.strandedParts().forEach(prefix -> effects.add(new DeleteParts(prefix)));
     }
+    TaskId resumable = change.wasResumable();
+    if (resumable != null) {
+      long through = resumable.equals(change.taskId()) ? change.sequence() - 1 : Long.MAX_VALUE;
+      effects.add(new Effect.UnmarkResumable(resumable, through));
+    }
     return effects.stream();
   }
 
-  /** For what is in the history, given the effects that are done. */
-  public static List<Effect> toPublish(TaskRecord record, Set<Effect> done) {
-    List<Effect> effects = new ArrayList<>();
-    for (Backlog all : backlog(drained(record, done))) {
-      Backlog some =
-          new Backlog(
-              all.task(),
-              all.first(),
-              Math.min(all.last(), all.first() + MAX_PUBLISHED_AT_ONCE - 1));
-      effects.add(new PublishChanges(some, record.outbox().stream().filter(some::holds).toList()));
-    }
-    return effects;
+  /** For the first changes whose other effects are among those that are done. */
+  public static List<Effect> toAppend(TaskRecord record, Set<Effect> done) {
+    return record.outbox().stream()
+        .takeWhile(change -> effectsOf(change).allMatch(done::contains))
+        .collect(groupingBy(Change::taskId, LinkedHashMap::new, toList()))
+        .values()
+        .stream()
+        .<Effect>map(AppendHistory::new)
+        .toList();
   }
 
-  /** The record less what those effects have stored or published. */
+  /** The record less the changes that those effects have put in the history. */
   public static TaskRecord drained(TaskRecord record, Set<Effect> done) {
-    List<Change> stored =
-        record.outbox().stream()
-            .takeWhile(change -> toStore(change).allMatch(done::contains))
-            .toList();
-    Map<TaskId, Backlog> backlog = new LinkedHashMap<>();
-    Stream.concat(backlog(record).stream(), stored.stream().map(Backlog::of))
-        .forEach(more -> backlog.merge(more.task(), more, Backlog::through));
+    List<Change> left = new ArrayList<>(record.outbox());
     for (Effect effect : done) {
-      if (effect instanceof PublishChanges sent) {
-        backlog.computeIfPresent(
-            sent.changes().task(), (task, all) -> all.after(sent.changes().last()));
+      if (effect instanceof AppendHistory appended) {
+        left.removeAll(appended.changes());
       }
     }
-    return record
-        .withOutbox(record.outbox().stream().skip(stored.size()).toList())
-        .withBacklog(backlog.isEmpty() ? null : List.copyOf(backlog.values()));
-  }
-
-  /** The last change in the outbox that is stored and published, with all before it. */
-  public static Command.@Nullable Told toldThrough(TaskRecord record, Set<Effect> done) {
-    TaskRecord drained = drained(record, done);
-    int count = record.outbox().size() - drained.outbox().size();
-    return count == 0 || drained.backlog() != null ? null : place(record.outbox().get(count - 1));
-  }
-
-  /** The effects that another handler has done, if it got as far as {@code told}. */
-  public static Set<Effect> doneThrough(TaskRecord record, Command.@Nullable Told told) {
-    int count =
-        record.outbox().stream().map(change -> place(change).equals(told)).toList().indexOf(true)
-            + 1;
-    Set<Effect> done = new HashSet<>();
-    record.outbox().stream().limit(count).flatMap(Outbox::toStore).forEach(done::add);
-    if (count > 0) {
-      backlog(drained(record, done)).forEach(sent -> done.add(new PublishChanges(sent, List.of())));
-    }
-    return done;
-  }
-
-  private static List<Backlog> backlog(TaskRecord record) {
-    return requireNonNullElse(record.backlog(), List.of());
-  }
-
-  private static Command.Told place(Change change) {
-    return new Command.Told(change.uid(), change.sequence());
+    return record.withOutbox(List.copyOf(left));
   }
 }

@@ -141,7 +141,7 @@ public final class Arrival {
   private static TaskRecord begin(TaskRecord record, Attempt attempt) {
     Zone zone = attempt.launch().placement().zone();
     Zone last = record.search().lastZone();
-    Effort effort = record.progress().effort().at(attempt.launch().offerFor(record.spec()).speed());
+    Effort effort = record.progress().effort().at(attempt.launch().offer().speed());
     return record
         .withNext(null)
         .withProgress(record.progress().withEffort(effort))

@@ -105,7 +105,7 @@ final class Closing {
       return null;
     }
     return now.plus(
-        Limits.affordable(record, attempt.launch().offerFor(record.spec()), now)
+        Limits.affordable(record, attempt.launch().offer(), now)
             .filter(left -> left.compareTo(keep) < 0)
             .orElse(keep));
   }

@@ -103,10 +103,7 @@ final class Launcher {
   }
 
   private static TaskRecord fill(TaskRecord record, Offer offer, String why, Pass pass) {
-    return fill(
-        record,
-        new Launch(offer.placed(why), pass.now(), List.of(), pass.shape().units(), null, offer),
-        pass);
+    return fill(record, Launch.of(offer, why, pass.now(), List.of(), pass.shape().units()), pass);
   }
 
   /** Names a unit for each empty slot of the launch. */
@@ -137,7 +134,7 @@ final class Launcher {
     String what =
         launch.isHeld()
             ? "a replacement for " + (serial - record.serial())
-            : launch.offerFor(spec).machine().describe();
+            : launch.offer().machine().describe();
     String message = "Requesting " + what + ". " + placement.why();
     boolean fallsBack =
         placement.capacity() != Capacity.SPOT && spec.policy().spot() && !launch.isHeld();

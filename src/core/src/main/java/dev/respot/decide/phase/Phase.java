@@ -72,6 +72,11 @@ public sealed interface Phase permits Waiting, Provisioning, Live, Resting {
     return record();
   }
 
+  /** Whether a task that has just changed, and is now in this phase, is worth a look at once. */
+  default boolean mayGoOn(Instant now) {
+    return true;
+  }
+
   /** When to look again if no event comes first. A healthy task needs only the sweep. */
   default Stream<Instant> nextLooks(Instant now, Timings timings) {
     return Stream.empty();

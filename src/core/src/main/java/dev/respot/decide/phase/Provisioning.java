@@ -7,6 +7,7 @@ import dev.respot.lifecycle.Launch;
 import dev.respot.lifecycle.Observation;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.Timings;
+import java.time.Instant;
 
 /**
  * Its machines are requested. They get the queue's time limit to come, and a survey gets its own.
@@ -43,5 +44,10 @@ record Provisioning(TaskRecord record, Launch launch) implements Phase {
   @Override
   public TaskRecord request(Pass pass) {
     return record.budgets().isBackingOff(pass.now()) ? record : Launcher.launch(record, pass);
+  }
+
+  @Override
+  public boolean mayGoOn(Instant now) {
+    return launch.units().stream().noneMatch(unit -> unit.requestedAt().equals(now));
   }
 }

@@ -4,6 +4,7 @@ import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.Observation;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.Timings;
+import java.time.Instant;
 
 /** Its command runs. A preemption is noticed here, by {@link Supervision}. */
 record Running(TaskRecord record, Attempt attempt) implements Live {
@@ -22,5 +23,10 @@ record Running(TaskRecord record, Attempt attempt) implements Live {
     return record.spec().isPlanned() && attempt.troubleSince() == null
         ? Launcher.move(record, pass)
         : record;
+  }
+
+  @Override
+  public boolean mayGoOn(Instant now) {
+    return !record.wantsToRun();
   }
 }

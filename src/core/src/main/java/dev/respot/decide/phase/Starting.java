@@ -17,4 +17,9 @@ record Starting(TaskRecord record, Attempt attempt) implements Live {
   public Instant unsettledSince() {
     return requireNonNullElse(attempt.troubleSince(), attempt.beganAt());
   }
+
+  @Override
+  public boolean mayGoOn(Instant now) {
+    return !record.wantsToRun();
+  }
 }

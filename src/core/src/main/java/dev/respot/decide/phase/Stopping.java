@@ -32,7 +32,7 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
 
   @Override
   public boolean needsSurvey(Observation seen, Timings timings) {
-    return hasStopped(seen);
+    return hasStopped(seen) || isGivenUp(seen, timings);
   }
 
   @Override
@@ -40,20 +40,23 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
     Observation seen = pass.seen();
     TaskRecord after = Evidence.gather(record, attempt, pass);
     Attempt known = requireNonNull(after.attempt());
-    if (hasStopped(seen)) {
+    if (needsSurvey(seen, pass.timings())) {
       after = SurveyOutage.note(after, seen);
       if (seen.isSurveyed() || SurveyOutage.isLong(after, seen, pass.timings())) {
         Attempt timed = Evidence.withLastWords(known, seen);
-        return Closing.close(
-            after.withAttempt(timed),
-            timed,
-            new Diagnosis(known, seen, pass.timings()).finalWord(end, detectedAt),
-            pass);
+        TaskRecord closed =
+            Closing.close(
+                after.withAttempt(timed),
+                timed,
+                new Diagnosis(known, seen, pass.timings()).finalWord(end, detectedAt),
+                pass);
+        return hasStopped(seen) ? closed : Cleanup.markMayStillRun(closed, known.units());
       }
     }
     Launch next = record.next();
     if (seen.isPast(detectedAt, pass.timings().stopGrace())) {
-      boolean mayBeKept = record.spec().policy().keepFailedFor() != null && !isStuck(pass);
+      boolean mayBeKept =
+          record.spec().policy().keepFailedFor() != null && !isStuck(pass.seen(), pass.timings());
       List<Unit> unwanted =
           known.units().stream()
               .filter(
@@ -62,7 +65,7 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
               .toList();
       after = Cleanup.abandon(after, known, unwanted, seen, null);
     }
-    return next == null || isStuck(pass)
+    return next == null || isStuck(seen, pass.timings())
         ? Cleanup.withdraw(after, seen)
         : Arrival.review(after, next, pass);
   }
@@ -73,7 +76,7 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
     return end.reason().isCloudsDoing()
             && record.budgets().streak() == 0
             && !attempt.launch().isBorrowed()
-            && !isStuck(pass)
+            && !isStuck(pass.seen(), pass.timings())
         ? Launcher.launch(record, pass)
         : record;
   }
@@ -83,9 +86,13 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
     return detectedAt;
   }
 
-  private boolean isStuck(Pass pass) {
-    return pass.seen()
-        .isPast(detectedAt, pass.timings().stopGrace().plus(pass.timings().bootLimit()));
+  private boolean isStuck(Observation seen, Timings timings) {
+    return seen.isPast(detectedAt, timings.stopGrace().plus(timings.bootLimit()));
+  }
+
+  /** A pause or a cancel gets through even if the machines are never seen to stop. */
+  private boolean isGivenUp(Observation seen, Timings timings) {
+    return !record.wantsToRun() && isStuck(seen, timings);
   }
 
   /** Its orders are revoked, and nothing of it can write a checkpoint any more. */

@@ -41,6 +41,7 @@ record Waiting(TaskRecord record) implements Phase {
   public TaskRecord request(Pass pass) {
     return record.folderUnchecked()
             || record.isGated()
+            || record.mayStillRun()
             || record.budgets().isBackingOff(pass.now())
             || SurveyOutage.isLong(record, pass.seen(), pass.timings())
         ? record

@@ -1,5 +1,7 @@
 package dev.respot.decide.policy;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.respot.backend.Sighting;
 import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
@@ -16,6 +18,7 @@ import dev.respot.task.Timings;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -55,20 +58,34 @@ public final class Cleanup {
       Observation seen,
       Instant paidUntil,
       @Nullable Instant keptUntil) {
-    Offer offer = launch.offerFor(record.spec());
+    Offer offer = launch.offer();
     List<Abandoned> releasing = new ArrayList<>(record.releasing());
     for (Unit unit : units) {
       boolean isBilled = offer.isPriced() && seen.of(unit).is(Presence.UP);
       Meter meter = isBilled ? new Meter(paidUntil, offer.usdPerHour() / launch.size()) : null;
       Abandoned abandoned =
           settle(
-              new Abandoned(unit, offer.machine(), keptUntil, null, Requester.of(record), meter),
+              new Abandoned(
+                  unit, offer.machine(), keptUntil, null, Requester.of(record), meter, false),
               seen);
       if (!unit.borrowed() && !isAbandoned(record, unit) && !isGone(abandoned, seen)) {
         releasing.add(abandoned);
       }
     }
     return record.withReleasing(List.copyOf(releasing));
+  }
+
+  /** Takes units that are already being removed. */
+  public static TaskRecord markMayStillRun(TaskRecord record, List<Unit> units) {
+    Set<String> names = units.stream().map(Unit::name).collect(toSet());
+    return record.withReleasing(
+        record.releasing().stream()
+            .map(
+                each ->
+                    names.contains(each.unit().name())
+                        ? each.withMayStillRun(true).withKeptUntil(null)
+                        : each)
+            .toList());
   }
 
   /** Gives up the next launch, if there is one. */
@@ -99,7 +116,7 @@ public final class Cleanup {
         .withReleasing(
             settled.stream()
                 .filter(each -> !isGone(each, seen))
-                .map(each -> isFree.test(each) ? each.withMeter(null) : each)
+                .map(each -> isFree.test(each) ? each.withMeter(null).withMayStillRun(false) : each)
                 .toList())
         .withSearch(freed ? record.search().quotaFreed() : record.search());
   }

@@ -191,12 +191,7 @@ public final class CostPlanner {
   private ZoneNews news(Offer offer) {
     Zone zone = offer.zone();
     ZoneNews news =
-        offers
-            .seen
-            .supply()
-            .newsOf(record.spec(), offer)
-            .zones()
-            .getOrDefault(zone, offers.seen.news().getOrDefault(zone, ZoneNews.NONE));
+        offers.seen.supply().newsOf(record.spec(), offer).zones().getOrDefault(zone, ZoneNews.NONE);
     Search.LastRefusal last =
         record.search().lastRefusalAt(offer.placed("").withCapacity(Capacity.SPOT)).orElse(null);
     if (last != null && last.reason() == Reason.NO_CAPACITY) {

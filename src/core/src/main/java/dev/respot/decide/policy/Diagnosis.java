@@ -39,7 +39,7 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
       return cause;
     }
     if (attempt.units().stream().anyMatch(unit -> seen.of(unit).is(Presence.UNOBSERVABLE))) {
-      return Optional.empty();
+      return verdictFromReports(failure);
     }
     Optional<Termination> loss =
         unexplainedLoss()
@@ -54,6 +54,29 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
     return loss.or(this::silence)
         .filter(end -> since != null && seen.isPast(since, timings.evidenceWait()))
         .filter(end -> seen.isPast(end.at(), timings.evidenceWait()));
+  }
+
+  /**
+   * The cloud may yet say that it took a machine, so this waits until a lost member would have
+   * fallen silent. A failure is the user's only if every member is known to have outlived it.
+   */
+  private Optional<Termination> verdictFromReports(Optional<Termination> failure) {
+    Instant since = attempt.troubleSince();
+    if (since == null || !seen.isPast(since, timings.silenceLimit())) {
+      return Optional.empty();
+    }
+    boolean isEveryMemberHeard =
+        seen.reports().size() == attempt.launch().members()
+            && !attempt.launch().offer().machine().hasHostsWithoutAgent()
+            && lostUnits().isEmpty()
+            && silence().or(this::unaskedStop).isEmpty();
+    if (isEveryMemberHeard) {
+      return failure;
+    }
+    String evidence =
+        "a worker stopped or fell silent, and the cloud does not answer about its machine";
+    return Optional.of(Termination.of(Reason.UNKNOWN, since, evidence).withUntimed(true))
+        .filter(any -> isTroubled());
   }
 
   /** Something looks wrong, whether or not there is a verdict yet. */

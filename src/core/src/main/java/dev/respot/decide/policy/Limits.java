@@ -49,7 +49,7 @@ public final class Limits {
           new Limit(
               now.plus(policy.maxOnDemandTime().minus(used.onDemand())), words, !policy.spot()));
     }
-    Offer offer = attempt.launch().offerFor(record.spec());
+    Offer offer = attempt.launch().offer();
     Double maxCost = record.spec().economy().maxCostUsd();
     affordable(record, offer, now)
         .ifPresent(

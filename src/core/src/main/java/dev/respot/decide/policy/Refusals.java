@@ -10,7 +10,6 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.placement.Placement;
 import dev.respot.placement.Refusal;
 import dev.respot.task.MachineSpec;
-import dev.respot.task.TaskSpec;
 import dev.respot.task.Timings;
 import dev.respot.termination.Reason;
 import java.time.Duration;
@@ -18,6 +17,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** What follows when the cloud refuses a launch, or leaves it waiting too long. */
 public final class Refusals {
@@ -27,7 +27,7 @@ public final class Refusals {
   public static Optional<TaskRecord> withdrawn(
       TaskRecord record, Launch launch, Observation seen, Timings timings) {
     return first(launch.units(), seen)
-        .or(() -> overdue(record.spec(), launch, seen, timings))
+        .or(() -> overdue(record, launch, seen, timings))
         .map(
             refusal ->
                 refused(Cleanup.withdraw(record, seen), launch.placement(), refusal, seen.now()));
@@ -61,8 +61,14 @@ public final class Refusals {
   }
 
   private static Optional<Refusal> overdue(
-      TaskSpec spec, Launch launch, Observation seen, Timings timings) {
-    Duration limit = Queueing.limit(spec, launch.placement().capacity(), timings);
+      TaskRecord record, Launch launch, Observation seen, Timings timings) {
+    // Machines that cannot be seen may be up and billed, so only one such launch is left behind.
+    Predicate<Unit> isUnseen = unit -> seen.of(unit).is(Presence.UNOBSERVABLE);
+    if (launch.units().stream().anyMatch(isUnseen)
+        && record.releasing().stream().map(TaskRecord.Abandoned::unit).anyMatch(isUnseen)) {
+      return Optional.empty();
+    }
+    Duration limit = Queueing.limit(record.spec(), launch.placement().capacity(), timings);
     String detail =
         "the machines did not come in %s; a request that lacks quota can wait in silence too"
             .formatted(Durations.format(limit));
@@ -77,13 +83,17 @@ public final class Refusals {
   /** A refusal of something optional says nothing of the zone, which is asked again without it. */
   private static TaskRecord refused(
       TaskRecord record, Placement placement, Refusal refusal, Instant now) {
-    MachineSpec.Concession concession =
-        record.spec().machine().concede(refusal.detail()).orElse(null);
+    MachineSpec plainer =
+        refusal.cause() == Refusal.Cause.PREEMPTION_NOTICE
+            ? record.spec().machine().withoutPreemptionNotice().orElse(null)
+            : null;
+    String loss =
+        "The task goes without the 120-second notice, so a preemption leaves it 30 seconds to save.";
     TaskRecord told = tell(record, placement, refusal, now);
-    return concession == null
+    return plainer == null
         ? told.withSearch(told.search().refusedAt(placement, refusal))
         : told.withSearch(record.search())
-            .withSpec(record.spec().withMachine(concession.machine()))
-            .tell(Kind.SETTING_DROPPED, now, concession.loss());
+            .withSpec(record.spec().withMachine(plainer))
+            .tell(Kind.SETTING_DROPPED, now, loss);
   }
 }

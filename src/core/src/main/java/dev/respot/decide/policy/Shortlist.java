@@ -15,6 +15,7 @@ import dev.respot.placement.Offer;
 import dev.respot.placement.Offers;
 import dev.respot.placement.Placement;
 import dev.respot.placement.Placer;
+import dev.respot.placement.Refusal;
 import dev.respot.placement.Search;
 import dev.respot.placement.Standings;
 import dev.respot.placement.Standings.Standing;
@@ -111,7 +112,7 @@ public final class Shortlist {
     return ranked.isEmpty()
         || (spot.stream().allMatch(each -> each.refusal().reason() == Reason.QUOTA)
             && spot.stream()
-                .filter(each -> !each.refusal().tellsOfNoQuotaAtAll())
+                .filter(each -> each.refusal().cause() != Refusal.Cause.NO_QUOTA_AT_ALL)
                 .anyMatch(
                     each ->
                         ranked.stream()

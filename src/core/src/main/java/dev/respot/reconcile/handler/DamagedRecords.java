@@ -21,7 +21,8 @@ final class DamagedRecords {
   }
 
   static void reportTask(Log log, String task, BadInput damage) {
-    String advice = "; restore an earlier version of the object, or delete it to drop the task";
+    String advice =
+        "; restore an earlier version of the object, or delete it to drop the task, and wait until the sweep has removed its machines before you submit it again";
     report(log, damage.getMessage() + advice, Map.of("task", task));
   }
 

@@ -15,17 +15,18 @@ import dev.respot.reconcile.NotificationText;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Rejections;
 import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.TaskHistory;
 import dev.respot.reconcile.store.NotificationQueue;
 import dev.respot.reconcile.store.Stores;
 import dev.respot.task.Webhook;
 import dev.respot.task.Webhook.Event;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /**
  * Handles the changes topic, and tells webhooks. It runs apart from the tasks' handlers, so no
@@ -36,6 +37,10 @@ public final class OnChange {
   private static final int MAX_POSTS = 3;
 
   private static final int MAX_LOOKS = 24;
+  private static final int CHANGES_BEFORE_A_FAILURE = 4;
+
+  /** How long notifications wait for a secret that respot is not allowed to read. */
+  private static final Duration WAIT_FOR_GRANT = Duration.ofDays(1);
 
   private final Ports ports;
   private final Settings settings;
@@ -62,10 +67,21 @@ public final class OnChange {
   }
 
   private static Optional<Event> eventOf(Change change) {
-    if (change.kind() == Change.Kind.ATTEMPT_ENDED && change.attempt() != null) {
-      return change.attempt().wasPreempted() ? Optional.of(Event.PREEMPTED) : Optional.empty();
-    }
-    return Stream.of(Event.values()).filter(it -> it.name().equals(change.kind().name())).findAny();
+    return Optional.ofNullable(
+        switch (change.kind()) {
+          case ATTEMPT_ENDED ->
+              change.attempt() != null && change.attempt().wasPreempted() ? Event.PREEMPTED : null;
+          case FAILED -> Event.FAILED;
+          case PAUSED -> Event.PAUSED;
+          case DEADLINE_AT_RISK -> Event.DEADLINE_AT_RISK;
+          case STARTING_OVER -> Event.STARTING_OVER;
+          case LONG_WAIT -> Event.LONG_WAIT;
+          case FALLING_BACK -> Event.FALLING_BACK;
+          case CANCELLED -> Event.CANCELLED;
+          case SUCCEEDED -> Event.SUCCEEDED;
+          case RUNNING -> Event.RUNNING;
+          default -> null;
+        });
   }
 
   private void tell(Change change, Event event) {
@@ -74,13 +90,7 @@ public final class OnChange {
       return;
     }
     String error =
-        event == Event.FAILED
-            ? stores
-                .changes()
-                .lastError(change.taskId(), change.sequence())
-                .map(" Its last error: "::concat)
-                .orElse("")
-            : "";
+        event == Event.FAILED ? lastError(change).map(" Its last error: "::concat).orElse("") : "";
     Notification notification =
         new Notification(
             change.uid() + "-" + change.sequence(),
@@ -91,6 +101,22 @@ public final class OnChange {
     NotificationQueue queue = new NotificationQueue(ports, settings.paths(), webhook.secret());
     queue.add(notification);
     drain(queue, notification.id());
+  }
+
+  /** The changes before a failure may still be in the outbox, so the record is read first. */
+  private Optional<String> lastError(Change failure) {
+    List<Change> outbox =
+        stores.records().find(failure.task()).map(TaskRecord::outbox).orElse(List.of());
+    return TaskHistory.lastErrorIn(
+        stores
+            .history()
+            .changesAfter(
+                failure.taskId(),
+                Math.max(0, failure.sequence() - 1 - CHANGES_BEFORE_A_FAILURE),
+                outbox)
+            .stream()
+            .filter(change -> change.sequence() < failure.sequence())
+            .toList());
   }
 
   /**
@@ -119,7 +145,7 @@ public final class OnChange {
       try {
         sleep.accept(settings.timings().poll().multipliedBy(2L << posts));
         List<Notification> waiting = queue.waiting();
-        post(queue.secret(), queue.unsentAmong(waiting));
+        post(queue, queue.unsentAmong(waiting));
         queue.remove(waiting);
       } finally {
         queue.giveUpLease(lease.getAsLong());
@@ -144,21 +170,43 @@ public final class OnChange {
     }
   }
 
-  private void post(String secret, List<Notification> notifications) {
+  private void post(NotificationQueue queue, List<Notification> notifications) {
     if (notifications.isEmpty()) {
       return;
     }
-    String text = NotificationText.of(settings.deployment().name(), notifications);
     try {
-      requireNonNull(ports.webhooks()).post(secret, text);
+      requireNonNull(ports.webhooks()).post(queue.secret(), text(notifications));
     } catch (BadInput refusal) {
-      ports
-          .log()
-          .write(
-              Log.Severity.ERROR,
-              "notification_refused",
-              refusal.getMessage() + ". This was not sent: " + text,
-              Map.of("secret", secret));
+      logUnsent(queue, refusal.getMessage(), notifications);
+    } catch (CloudFault fault) {
+      if (fault.kind() != CloudFault.Kind.DENIED) {
+        throw fault;
+      }
+      // A change of grants takes minutes to settle, and one that is missing can be added.
+      Instant oldest = ports.clock().instant().minus(WAIT_FOR_GRANT);
+      List<Notification> expired =
+          notifications.stream().filter(each -> each.at().isBefore(oldest)).toList();
+      if (!expired.isEmpty()) {
+        logUnsent(queue, fault.getMessage(), expired);
+        queue.remove(expired);
+      }
+      if (expired.size() < notifications.size()) {
+        throw fault;
+      }
     }
+  }
+
+  private void logUnsent(NotificationQueue queue, String why, List<Notification> notifications) {
+    ports
+        .log()
+        .write(
+            Log.Severity.ERROR,
+            "notification_refused",
+            why + ". This was not sent: " + text(notifications),
+            Map.of("secret", queue.secret()));
+  }
+
+  private String text(List<Notification> notifications) {
+    return NotificationText.of(settings.deployment().name(), notifications);
   }
 }

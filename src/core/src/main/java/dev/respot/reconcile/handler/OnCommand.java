@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
+import dev.respot.cloud.Log;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.decide.Commands;
@@ -58,7 +59,7 @@ public final class OnCommand {
     } else if (command instanceof Command.Advance advance) {
       new PipelineAdvance(ports, settings, loop).advance(advance.pipeline());
     } else if (command instanceof Command.Wake wake) {
-      DamagedRecords.reporting(ports.log(), wake.task(), () -> loop.wake(wake));
+      wake(wake);
     } else if (command instanceof Command.Canary canary) {
       new Canaries(ports, settings.paths()).atCommands(canary);
     } else if (command instanceof Command.Refresh refresh) {
@@ -67,8 +68,29 @@ public final class OnCommand {
       DamagedRecords.reporting(ports.log(), ask.task(), () -> stores.records().find(ask.task()))
           .ifPresent(record -> new CapacityAdvice(ports, stores).ask(record.spec()));
     } else {
-      new Sweep(ports, settings, new Adoptions(ports, settings, loop)).run();
+      new Sweep(ports, settings, stores.history(), new Adoptions(ports, settings, loop)).run();
       new CatalogRefresh(ports, settings, stores).scheduleIfDue();
+    }
+  }
+
+  /**
+   * Routine looks share this topic with people's commands, and Pub/Sub slows a whole topic down for
+   * a nack. So one that fails is left to the next sweep, or to a timer.
+   */
+  private void wake(Command.Wake wake) {
+    try {
+      DamagedRecords.reporting(ports.log(), wake.task(), () -> loop.wake(wake));
+    } catch (CloudFault fault) {
+      ports
+          .log()
+          .write(
+              Log.Severity.WARNING,
+              "action_failed",
+              fault.getMessage(),
+              Map.of("task", wake.task()));
+      if (!wake.isFromSweep()) {
+        loop.defer(wake, settings.timings().heartbeat());
+      }
     }
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Command.PipelineRequest;
 import dev.respot.lifecycle.PipelineRecord;
 import dev.respot.reconcile.Ports;
@@ -17,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Answers commands to pipelines. A command is saved as a whole before any task hears of it, and the
- * next one waits until {@link PipelineAdvance} has taken it to them all.
+ * next one waits until {@link PipelineAdvance} has taken it to them all. Only a cancel does not
+ * wait.
  */
 record OnPipeline(Ports ports, Settings settings, ReconcileLoop loop) {
   /** Every delivery of a command gets the first one's answer. */
@@ -36,8 +38,10 @@ record OnPipeline(Ports ports, Settings settings, ReconcileLoop loop) {
             request,
             "pipeline " + request.pipeline() + " changed before this command arrived; run it again",
             true);
-      } else if (record != null && record.pending() != null) {
-        loop.defer(request);
+      } else if (record != null
+          && record.pending() != null
+          && request.verb() != Command.Verb.CANCEL) {
+        new PipelineAdvance(ports, settings, loop).retry(request, record);
       } else {
         accept(request, old);
       }
@@ -67,6 +71,9 @@ record OnPipeline(Ports ports, Settings settings, ReconcileLoop loop) {
     if (first.record() == null) {
       refuse(request, requireNonNull(first.refusal()), false);
     } else {
+      if (old != null && old.record().pending() != null) {
+        stores().receipts().accept(old.record().lastCommand(), PipelineAdvance.ACCEPTED);
+      }
       Stored saved = stores().pipelines().save(first.record(), old);
       new PipelineAdvance(ports, settings, loop).advance(saved);
     }

@@ -20,6 +20,9 @@ import dev.respot.reconcile.SignedReports;
 import dev.respot.reconcile.loop.ReconcileLoop;
 import dev.respot.reconcile.store.Pipelines.Stored;
 import dev.respot.reconcile.store.Stores;
+import dev.respot.task.Timings;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -29,6 +32,11 @@ import java.util.concurrent.ConcurrentLinkedQueue;
  * the last of them (rule 2).
  */
 record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop) {
+  static final String ACCEPTED = "The command was accepted.";
+
+  /** A wait is this share of the time that the pipeline's submit has taken so far. */
+  private static final int WAITS_SO_FAR = 8;
+
   /** Applies the next batch of the pipeline's latest command, if any is left. */
   void advance(String pipeline) {
     try {
@@ -49,11 +57,11 @@ record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop) {
     try {
       if (pending.done() == 0) {
         ports.store().mark(marker(record));
-        stores().receipts().accept(record.lastCommand(), "The command was accepted.");
+        stores().receipts().accept(record.lastCommand(), ACCEPTED);
         stores().gates().slots().setLimit(record.name(), record.maxRunning(), record.commands());
       }
-      if (pending.batches() > 0 && !apply(pending.batch(pending.done()))) {
-        loop.defer(next);
+      if (pending.batches() > 0 && !apply(record, pending)) {
+        retry(next, record);
         return;
       }
       stores().pipelines().save(record.withPending(pending.next()), stored);
@@ -74,14 +82,38 @@ record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop) {
     }
   }
 
+  /** A submit waits for the tasks that it replaces to stop, which can take many minutes. */
+  void retry(Command command, PipelineRecord record) {
+    Timings timings = settings.timings();
+    Duration share =
+        Duration.between(record.submittedAt(), ports.clock().instant()).dividedBy(WAITS_SO_FAR);
+    // Handlers must agree on the period, or their timers would not merge.
+    long periods = Long.highestOneBit(Math.max(1, share.dividedBy(timings.contention())));
+    loop.defer(
+        command,
+        Collections.min(List.of(timings.contention().multipliedBy(periods), timings.heartbeat())));
+  }
+
   /** Says whether it is all done. A task that must first stop is not. */
-  private boolean apply(ObjectUri uri) {
-    List<Instruction> instructions =
-        stores()
-            .journal()
-            .get(uri, Batch.class)
-            .orElseThrow(() -> new BadInput(uri + " is gone"))
-            .instructions();
+  private boolean apply(PipelineRecord record, Pending pending) {
+    Batch batch = stores().pipelines().batch(pending, pending.done()).orElse(null);
+    if (batch == null) {
+      // Another handler may have finished the command, and tidied up, since the record was read.
+      if (stores()
+          .pipelines()
+          .load(record.name())
+          .filter(now -> now.record().equals(record))
+          .isPresent()) {
+        DamagedRecords.reportPipeline(
+            ports.log(),
+            record.name(),
+            new BadInput(
+                pending.batch(pending.done())
+                    + " is gone, so some tasks miss the pipeline's last command; give it again"));
+      }
+      return true;
+    }
+    List<Instruction> instructions = batch.instructions();
     Queue<Command> wakes = new ConcurrentLinkedQueue<>();
     List<Boolean> done = ports.fanout().map(instructions, instruction -> apply(instruction, wakes));
     ports.send(List.copyOf(wakes));
@@ -102,7 +134,7 @@ record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop) {
       if (after != null
           && !after.isSettled()
           && (!after.equals(before) || !after.outbox().isEmpty())) {
-        ports.store().mark(paths().active(after.id(), after.changes()));
+        stores().index().markActive(after.id(), after.changes());
         wakes.add(Command.Wake.of(task));
       }
       return !Instructions.isOwed(instruction, after);
@@ -117,8 +149,16 @@ record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop) {
     }
   }
 
-  /** A later command has a later mark, which stays. */
+  /** A later command has later batches and a later mark, which stay. */
   private void unlist(PipelineRecord record) {
+    String later = paths().batches(record.name(), record.commands() + 1, "").name();
+    ports
+        .fanout()
+        .each(
+            ports.store().listAll(paths().batches(record.name())).stream()
+                .filter(batch -> batch.uri().name().compareTo(later) < 0)
+                .toList(),
+            batch -> ports.store().delete(batch.uri(), ObjectStore.ANY));
     for (ObjectInfo marker : ports.store().listAll(paths().activePipeline(record.name()))) {
       if (marker.uri().name().compareTo(marker(record).name()) <= 0) {
         ports.store().delete(marker.uri(), ObjectStore.ANY);

@@ -50,14 +50,24 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
     List<TaskRecord> tasks = stores.pipelines().tasks(stores.pipelines().roster(old).members());
     List<Batch> batches =
         switch (request.verb()) {
-          case PAUSE, CANCEL -> instructions.stopping(tasks, request.verb());
+          case PAUSE -> instructions.stopping(tasks, Verb.PAUSE);
+          case CANCEL -> instructions.cancelling(tasks, unapplied(old.pending()));
           case RESUME ->
               instructions.resuming(resumable(tasks.stream().filter(Commands::canResume).toList()));
           case SUBMIT, CHECK -> throw new BadInput("the command carries no pipeline file");
         };
     return old.withCommands(old.commands() + 1)
         .withLastCommand(request.id())
-        .withPending(write(batches));
+        .withPending(write(batches, old));
+  }
+
+  private List<Batch> unapplied(@Nullable Pending pending) {
+    return pending == null
+        ? List.of()
+        : IntStream.range(pending.done(), pending.batches())
+            .boxed()
+            .flatMap(number -> stores.pipelines().batch(pending, number).stream())
+            .toList();
   }
 
   private PipelineRecord submit(
@@ -105,7 +115,7 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
         pipeline.maxRunning(),
         pipeline.webhook(),
         uri,
-        write(batches));
+        write(batches, old));
   }
 
   /**
@@ -175,13 +185,18 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
   }
 
   /** Two deliveries of one command may plan differently, so the folder is named by its content. */
-  private Pending write(List<Batch> batches) {
+  private Pending write(List<Batch> batches, @Nullable PipelineRecord old) {
     String digest =
         Hashes.hex(
             batches.stream().map(batch -> Hashes.hex(Json.bytes(batch), 16)).collect(joining()),
             12);
     Pending pending =
-        new Pending(settings.paths().receipt(request.id() + "." + digest + "/"), batches.size(), 0);
+        new Pending(
+            settings
+                .paths()
+                .batches(request.pipeline(), old == null ? 1 : old.commands() + 1, digest),
+            batches.size(),
+            0);
     ports
         .fanout()
         .each(

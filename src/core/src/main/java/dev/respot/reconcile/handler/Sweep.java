@@ -11,6 +11,7 @@ import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Command.Wake;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.store.HistoryStore;
 import dev.respot.task.TaskName;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,8 +21,11 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 
-/** Wakes every unfinished task and every task that owns a unit, so a lost event only costs time. */
-record Sweep(Ports ports, Settings settings, Adoptions adoptions) {
+/**
+ * Wakes every task that is not settled and every task that owns a unit, so a lost event only costs
+ * time.
+ */
+record Sweep(Ports ports, Settings settings, HistoryStore history, Adoptions adoptions) {
   /** Keeps a wake-up far below Pub/Sub's limit; the next sweep takes the rest. */
   private static final int MAX_UNITS_PER_WAKE = 600;
 
@@ -50,6 +54,11 @@ record Sweep(Ports ports, Settings settings, Adoptions adoptions) {
     for (String project : settings.projects()) {
       tolerating(project, () -> adoptions.adopt(project, null));
     }
+    try {
+      history.publishMissed();
+    } catch (CloudFault fault) {
+      ports.log().write(Log.Severity.WARNING, "action_failed", fault.getMessage(), Map.of());
+    }
     String message = "The sweep woke " + tasks.size() + " tasks.";
     ports.log().write(Log.Severity.INFO, "swept", message, Map.of("tasks", tasks.size()));
   }
@@ -66,7 +75,7 @@ record Sweep(Ports ports, Settings settings, Adoptions adoptions) {
                             .add(unit));
     for (String project : settings.projects()) {
       for (Backend<?> backend : ports.backends().all()) {
-        tolerating(project, () -> backend.listOwned(project).forEach(add));
+        tolerating(project, () -> backend.listOwned(project, add));
       }
     }
     return byTask;

@@ -1,5 +1,6 @@
 package dev.respot.reconcile.loop;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.respot.backend.Backends;
@@ -14,7 +15,6 @@ import dev.respot.cloud.Json;
 import dev.respot.cloud.Log;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
-import dev.respot.cloud.ObjectUri;
 import dev.respot.decide.effect.Effect;
 import dev.respot.decide.effect.Effect.AppendHistory;
 import dev.respot.decide.effect.Effect.ClaimFolder;
@@ -23,11 +23,9 @@ import dev.respot.decide.effect.Effect.DeleteParts;
 import dev.respot.decide.effect.Effect.EnsureUnit;
 import dev.respot.decide.effect.Effect.MarkActive;
 import dev.respot.decide.effect.Effect.NoteAbandoned;
-import dev.respot.decide.effect.Effect.PublishChanges;
 import dev.respot.decide.effect.Effect.PublishManifest;
 import dev.respot.decide.effect.Effect.ReleaseUnit;
 import dev.respot.decide.effect.Effect.SetTimer;
-import dev.respot.decide.effect.Effect.Unlist;
 import dev.respot.decide.effect.Effect.WriteOrders;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.placement.Refusal;
@@ -64,16 +62,16 @@ final class EffectRunner {
   private final Map<String, Refusal> refusals = new ConcurrentHashMap<>();
   private final Set<Duration> retries = ConcurrentHashMap.newKeySet();
 
-  EffectRunner(
-      Ports ports, Settings settings, Stores stores, String task, Set<Effect> alreadyDone) {
+  EffectRunner(Ports ports, Settings settings, Stores stores, String task) {
     this.ports = ports;
     this.settings = settings;
     this.paths = settings.paths();
     this.logFields = Map.of("task", task);
-    done.addAll(alreadyDone);
+
     ObjectStore store = ports.store();
-    on(MarkActive.class, it -> store.mark(paths.active(it.task(), it.sequence())));
-    on(Unlist.class, this::unlist);
+    on(MarkActive.class, it -> stores.index().markActive(it.task(), it.sequence()));
+    on(Effect.MarkSettled.class, it -> stores.index().markSettled(it.record()));
+    on(Effect.UnmarkResumable.class, it -> stores.index().unmarkResumable(it.task(), it.through()));
     on(ClaimFolder.class, it -> stores.folders().claim(it.folder(), it.task(), it.commands()));
     on(EnsureUnit.class, this::ensure);
     on(ReleaseUnit.class, it -> release(it.unit()));
@@ -81,8 +79,8 @@ final class EffectRunner {
     on(
         PublishManifest.class,
         it -> stores.manifests().publish(it.task(), it.attempt(), it.source()));
-    on(AppendHistory.class, it -> stores.changes().append(it.change()));
-    on(PublishChanges.class, it -> stores.changes().publish(it.changes(), it.atHand()));
+    on(Effect.IndexChange.class, it -> stores.changes().index(it.change()));
+    on(AppendHistory.class, it -> stores.history().append(it.changes()));
     on(NoteAbandoned.class, it -> Mirror.noteAbandoned(store, it.folder(), it.periods()));
     on(DeleteObjects.class, it -> it.stages().forEach(this::delete));
     on(DeleteParts.class, this::deleteParts);
@@ -205,7 +203,9 @@ final class EffectRunner {
             .withNext(
                 write.next() == null ? null : Orders.of(record, write.next(), backend, settings));
     new MonotonicObject(ports.store(), paths.orders(record.id()))
-        .advanceTo(orders.sequence(), Json.bytes(orders));
+        .advanceTo(
+            orders.sequence(),
+            Json.write(orders, write.attempt().launch().agentFormat()).getBytes(UTF_8));
   }
 
   /** The history waits for this, so a refusal that only a person can lift must not be repeated. */
@@ -222,15 +222,5 @@ final class EffectRunner {
 
   private void delete(List<ObjectInfo> objects) {
     ports.fanout().each(objects, it -> ports.store().delete(it.uri(), it.generation()));
-  }
-
-  private void unlist(Unlist settled) {
-    ObjectUri folder = paths.active(settled.task());
-    for (ObjectInfo marker : ports.store().listAll(folder)) {
-      String sequence = marker.uri().name().substring(folder.name().length());
-      if (sequence.matches("\\d{1,18}") && Long.parseLong(sequence) <= settled.through()) {
-        ports.store().delete(marker.uri(), ObjectStore.ANY);
-      }
-    }
   }
 }

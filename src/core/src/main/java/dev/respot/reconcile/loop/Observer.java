@@ -50,7 +50,7 @@ record Observer(Ports ports, Settings settings, Stores stores) {
     Phase phase = Phase.of(record);
     Set<Need> needs = phase.needs(blank.now(), settings.timings());
     List<Runnable> reads = new ArrayList<>();
-    reads.add(() -> builder.sightings(sightings(units, refusals)));
+    reads.add(() -> builder.sightings(sightings(record.id(), units, refusals)));
     if (record.wantsToRun()) {
       reads.add(() -> builder.supply(stores.supply(record.spec())));
     }
@@ -109,8 +109,21 @@ record Observer(Ports ports, Settings settings, Stores stores) {
     }
   }
 
-  private Map<String, Sighting> sightings(List<Unit> units, Map<String, Refusal> refusals) {
+  private Map<String, Sighting> sightings(
+      TaskId task, List<Unit> units, Map<String, Refusal> refusals) {
     Map<String, Sighting> sightings = ports.backends().observe(units);
+    sightings.entrySet().stream()
+        .filter(unit -> unit.getValue().error() != null)
+        .findFirst()
+        .ifPresent(
+            unit ->
+                ports
+                    .log()
+                    .write(
+                        Log.Severity.WARNING,
+                        "observation_failed",
+                        "looking at " + unit.getKey() + ": " + unit.getValue().error(),
+                        Map.of("task", task.name())));
     refusals.forEach(
         (unit, refusal) ->
             sightings.computeIfPresent(

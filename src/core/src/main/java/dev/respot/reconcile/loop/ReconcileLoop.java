@@ -55,14 +55,25 @@ public final class ReconcileLoop {
 
   /** Takes the task as far as it can go now, and returns its record, if there is one. */
   public Optional<TaskRecord> wake(Wake wake) {
-    Optional<Loaded> loaded = stores.records().load(wake.task());
-    new StrayReaper(ports, settings.paths()).reap(wake, loaded.map(Loaded::record).orElse(null));
-    boolean isFromSweep = !wake.markers().isEmpty();
-    return loaded.map(
-        found ->
-            isFromSweep && stores.gates().isQueuedInVain(found.record())
-                ? found.record()
-                : run(found, wake));
+    Loaded loaded = stores.records().load(wake.task()).orElse(null);
+    new StrayReaper(ports, stores.index()).reap(wake, loaded == null ? null : loaded.record());
+    if (loaded == null) {
+      return Optional.empty();
+    }
+    TaskRecord record = loaded.record();
+    return Optional.of(
+        wake.isFromSweep() && stores.gates().isQueuedInVain(record)
+            ? record
+            : run(loaded, withoutDelivered(record), wake));
+  }
+
+  /** Without the cursor, changes are only delivered again. */
+  private TaskRecord withoutDelivered(TaskRecord record) {
+    try {
+      return stores.history().withoutDelivered(record);
+    } catch (CloudFault fault) {
+      return record;
+    }
   }
 
   /** What a first pass would decide, with nothing saved and nothing done. */
@@ -77,51 +88,72 @@ public final class ReconcileLoop {
     return saved;
   }
 
+  /** Goes on from a record that this handler has just saved. */
   public TaskRecord run(Loaded start, Wake wake) {
-    EffectRunner runner =
-        new EffectRunner(
-            ports,
-            settings,
-            stores,
-            wake.task(),
-            Outbox.doneThrough(start.record(), wake.toldThrough()));
-    runner.require(Effects.first(Outbox.drained(start.record(), runner.done())));
-    Loaded current = start;
+    return run(start, start.record(), wake);
+  }
+
+  private TaskRecord run(Loaded start, TaskRecord undelivered, Wake wake) {
+    EffectRunner runner = new EffectRunner(ports, settings, stores, wake.task());
+    runner.require(Effects.first(undelivered));
+    Loaded stored = start;
+    TaskRecord record = undelivered;
     boolean again = true;
     for (int pass = 0; again && pass < MAX_PASSES; pass++) {
-      TaskRecord before = Outbox.drained(current.record(), runner.done());
       int refusals = runner.refusals().size();
-      Observation seen = observer.observe(before, wake.event(), runner.refusals());
+      Observation seen = observer.observe(record, wake.event(), runner.refusals());
       Staged next;
       try {
-        next = stage(before, seen);
-        current = next.record().equals(current.record()) ? current : save(next.record(), current);
+        next = stage(record, seen);
+        stored = next.record().equals(record) ? stored : save(next.record(), stored);
       } catch (CloudFault fault) {
         if (fault.kind() != CloudFault.Kind.CONFLICT) {
           throw fault;
         }
         // The winner carries on, but it has not seen our event.
-        defer(nextWake(current.record(), runner).withEvent(wake.event()));
-        return current.record();
+        defer(Wake.of(wake.task()).withEvent(wake.event()));
+        return record;
       }
-      TaskRecord saved = current.record();
+      TaskRecord saved = next.record();
       Effects.owed(saved, seen, next.outdated(), settings.timings()).forEach(runner::attempt);
-      runner.attempt(Outbox.toPublish(saved, runner.done()));
-      again =
-          !saved.equals(before)
-              || runner.refusals().size() > refusals
-              || !Outbox.drained(saved, runner.done()).equals(saved);
+      runner.attempt(Outbox.toAppend(saved, runner.done()));
+      TaskRecord drained = Outbox.drained(saved, runner.done());
+      again = runner.refusals().size() > refusals || Decider.mayGoOn(record, drained, seen.now());
+      record = drained;
     }
-    TaskRecord last = current.record();
-    runner.require(
-        Effects.last(start.record(), last, nextWake(last, runner), nextLook(last, runner, again)));
-    return last;
+    Optional<Instant> nextLook = nextLook(record, runner, again);
+    if (!record.equals(stored.record()) && !saveDrained(record, stored)) {
+      // A task that is looked at again anyway is drained then.
+      if (nextLook.isEmpty()) {
+        defer(Wake.of(wake.task()));
+      }
+      record = stored.record();
+    }
+    runner.require(Effects.last(start.record(), record, Wake.of(wake.task()), nextLook));
+    return record;
+  }
+
+  /** False if another handler wrote first, or the record was written too lately. */
+  private boolean saveDrained(TaskRecord record, Loaded old) {
+    try {
+      stores.records().save(record, old);
+      return true;
+    } catch (CloudFault fault) {
+      if (fault.kind() != CloudFault.Kind.CONFLICT) {
+        throw fault;
+      }
+      return false;
+    }
   }
 
   /** Hands a message that met contention to a timer, because a nack would slow every task. */
   public void defer(Command command) {
-    String key = Json.write(command instanceof Wake wake ? wake.withToldThrough(null) : command);
-    Instant at = Polls.slot(key, ports.clock().instant(), settings.timings().contention());
+    defer(command, settings.timings().contention());
+  }
+
+  public void defer(Command command, Duration wait) {
+    String key = Json.write(command);
+    Instant at = Polls.slot(key, ports.clock().instant(), wait);
     EffectRunner.setTimer(ports, new Effect.SetTimer(key, at, command));
   }
 
@@ -158,10 +190,6 @@ public final class ReconcileLoop {
     Shape shape = ports.backends().of(record.spec().machine()).shape();
     return Decider.decide(
         record, new Pass(seen, settings.deployment().id(), shape, settings.timings()));
-  }
-
-  private static Wake nextWake(TaskRecord record, EffectRunner runner) {
-    return Wake.of(record.id().name()).withToldThrough(Outbox.toldThrough(record, runner.done()));
   }
 
   private Optional<Instant> nextLook(TaskRecord record, EffectRunner runner, boolean isUnfinished) {

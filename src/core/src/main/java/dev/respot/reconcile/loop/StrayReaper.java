@@ -9,16 +9,16 @@ import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.TaskRecord;
-import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.Ports;
+import dev.respot.reconcile.store.TaskIndex;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Removes what no record accounts for: stray units, and finished tasks' index entries. */
-record StrayReaper(Ports ports, Paths paths) {
+/** Removes what no record accounts for: stray units, and settled tasks' index entries. */
+record StrayReaper(Ports ports, TaskIndex index) {
 
   /**
    * Acts on what the sweep listed. The record was loaded after that listing, and intent is saved
@@ -35,14 +35,17 @@ record StrayReaper(Ports ports, Paths paths) {
             .toList();
     ports.fanout().each(strays, unit -> release(unit, wake.task()));
     if (record == null || record.isSettled()) {
-      ObjectUri folder = paths.active().resolve(wake.task() + "/");
+      if (record != null && !wake.markers().isEmpty()) {
+        index.markIfResumable(record);
+      }
+      ObjectUri folder = index.paths().active().resolve(wake.task() + "/");
       wake.markers()
           .forEach(marker -> ports.store().delete(folder.resolve(marker), ObjectStore.ANY));
     }
   }
 
   private boolean isNamedFor(Unit unit, String task) {
-    return UnitName.parse(unit.name(), paths.deployment())
+    return UnitName.parse(unit.name(), index.paths().deployment())
         .filter(name -> name.task().name().equals(task))
         .isPresent();
   }

@@ -8,7 +8,6 @@ import dev.respot.cloud.Capacity;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Log;
 import dev.respot.cloud.ObjectStore;
-import dev.respot.cloud.Since;
 import dev.respot.cloud.Zone;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
@@ -45,7 +44,6 @@ public final class CapacityLog {
     REFUSED,
     PREEMPTED,
     /** Google advises against it. */
-    @Since(2)
     DOUBTED
   }
 

@@ -71,7 +71,12 @@ public record FolderClaims(ObjectStore store, Paths paths, Records records) {
             .map(
                 other ->
                     "overlaps the checkpoints of task %s, which is %s; cancel that task, or use a folder of its own, like gs://%s/{name}"
-                        .formatted(other.id().name(), other.state(), folder.bucket()))
+                        .formatted(
+                            other.id().name(),
+                            other.state().isFinished()
+                                ? "not yet seen to have stopped"
+                                : other.state(),
+                            folder.bucket()))
             .orElse(null);
     return new FolderCheck(
         conflict,
@@ -113,7 +118,7 @@ public record FolderClaims(ObjectStore store, Paths paths, Records records) {
   private static boolean isLiveIn(TaskRecord task, ObjectUri folder) {
     CheckpointSpec its = task.spec().checkpoints();
     return its != null
-        && !task.state().isFinished()
+        && (!task.state().isFinished() || task.mayStillRun())
         && (its.uri().toString().startsWith(folder.toString())
             || folder.toString().startsWith(its.uri().toString()));
   }

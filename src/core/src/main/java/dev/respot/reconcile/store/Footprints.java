@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds where a task's data lies, and how much of it there is. What cannot be seen is left out. */
@@ -54,9 +55,12 @@ public final class Footprints {
 
   /** An input is one object or a folder. */
   static List<ObjectInfo> objectsOf(ObjectStore store, ObjectUri input) {
-    String folder = input.asFolder().name();
-    return store.list(new ObjectStore.Query(input, false, "", MAX_OBJECTS)).objects().stream()
-        .filter(object -> object.uri().equals(input) || object.uri().name().startsWith(folder))
+    ObjectUri folder = input.asFolder();
+    Optional<ObjectInfo> single = folder.equals(input) ? Optional.empty() : store.stat(input);
+    return Stream.concat(
+            single.stream(),
+            store.list(new ObjectStore.Query(folder, false, "", MAX_OBJECTS)).objects().stream())
+        .limit(MAX_OBJECTS)
         .toList();
   }
 

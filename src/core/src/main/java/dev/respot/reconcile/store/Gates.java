@@ -112,14 +112,21 @@ public final class Gates {
     fullAt.put(seen.pipeline(), now);
     List<Slot> holders = List.copyOf(seen.taken().values());
     Slot holder = holders.get(Math.floorMod(Objects.hash(record.id(), now), holders.size()));
-    boolean isAbandoned =
-        isQueued(record)
-            && test(
-                holder.task(),
-                its ->
-                    !holder.isSameHold(its.slot())
-                        || requireNonNull(its.slot()).stage() == Stage.LEAVING);
+    boolean isAbandoned = isQueued(record) && isAbandoned(holder);
     return isAbandoned ? new Slots(seen.pipeline(), seen.limit(), seen.taken(), holder) : seen;
+  }
+
+  /** A record is saved before its slot is claimed, so one that is missing has been deleted. */
+  private boolean isAbandoned(Slot holder) {
+    try {
+      return records
+          .find(holder.task())
+          .map(TaskRecord::slot)
+          .filter(its -> holder.isSameHold(its) && its.stage() != Stage.LEAVING)
+          .isEmpty();
+    } catch (BadInput damaged) {
+      return false;
+    }
   }
 
   /** When the sweep wakes thousands of queued tasks, one look at the slots does for them all. */
@@ -130,7 +137,6 @@ public final class Gates {
             : null;
     return full != null
         && record.outbox().isEmpty()
-        && record.backlog() == null
         && record.releasing().isEmpty()
         && !record.folderUnchecked()
         && ports.clock().instant().isBefore(full.plus(settings.timings().poll()));

@@ -2,6 +2,7 @@ package dev.respot.reconcile.store;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.checkpoint.Artifact;
 import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.Deletions;
@@ -24,6 +25,7 @@ import dev.respot.lifecycle.ResumeCheck;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Journal;
 import dev.respot.reconcile.Paths;
+import dev.respot.reconcile.store.legacy.ManifestUpgrade;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
@@ -115,17 +117,24 @@ public record Manifests(ObjectStore store, Paths paths) {
 
   /** An ended attempt's, or the latest. The record must be loaded first, as the copy may lag. */
   public Optional<Manifest> find(TaskRecord record, @Nullable Integer attempt) {
+    ObjectUri uri = uriOf(record, attempt);
+    return store.read(uri).map(content -> ManifestUpgrade.open(content.bytes(), uri));
+  }
+
+  /** The same, as it was written. */
+  public Optional<ObjectNode> findStored(TaskRecord record, @Nullable Integer attempt) {
+    return new Journal(store).get(uriOf(record, attempt), ObjectNode.class);
+  }
+
+  private ObjectUri uriOf(TaskRecord record, @Nullable Integer attempt) {
     ObjectUri published =
         attempt == null ? paths.latestManifest(record.id()) : paths.manifest(record.id(), attempt);
-    ObjectUri uri =
-        record.outbox().stream()
-            .filter(change -> change.manifest() != null && change.taskId().equals(record.id()))
-            .filter(
-                change -> attempt == null || requireNonNull(change.attempt()).number() == attempt)
-            .reduce((earlier, later) -> later)
-            .map(Change::manifest)
-            .orElse(published);
-    return new Journal(store).get(uri, Manifest.class);
+    return record.outbox().stream()
+        .filter(change -> change.manifest() != null && change.taskId().equals(record.id()))
+        .filter(change -> attempt == null || requireNonNull(change.attempt()).number() == attempt)
+        .reduce((earlier, later) -> later)
+        .map(Change::manifest)
+        .orElse(published);
   }
 
   private ObjectUri stageEnd(
@@ -211,7 +220,7 @@ public record Manifests(ObjectStore store, Paths paths) {
 
   private static Findings unread(CheckpointSpec checkpoints) {
     Rejection whole = new Rejection(checkpoints.uri().toString(), "respot could not read it");
-    return new Findings(null, null, List.of(whole), List.of(), null);
+    return Findings.NONE.withRejected(List.of(whole));
   }
 
   private static Manifest manifest(

@@ -6,6 +6,7 @@ import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.decide.Reruns;
+import dev.respot.lifecycle.Instruction;
 import dev.respot.lifecycle.PipelineRecord;
 import dev.respot.lifecycle.Roster;
 import dev.respot.lifecycle.TaskRecord;
@@ -58,6 +59,11 @@ public record Pipelines(Ports ports, Paths paths, Records records) {
         ports
             .store()
             .write(paths.pipeline(record.name()), Json.bytes(record), Map.of(), generation));
+  }
+
+  /** Empty if it has been deleted. */
+  public Optional<Instruction.Batch> batch(PipelineRecord.Pending pending, int number) {
+    return new Journal(ports.store()).get(pending.batch(number), Instruction.Batch.class);
   }
 
   public Roster roster(PipelineRecord pipeline) {

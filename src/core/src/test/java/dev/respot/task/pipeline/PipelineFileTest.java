@@ -159,7 +159,7 @@ class PipelineFileTest {
       process.environment().putAll(entry.spec().program().env());
       assertThat(new String(process.start().getInputStream().readAllBytes(), UTF_8))
           .isEqualTo("%1$s|<%1$s>|<%1$s>|%1$s|".formatted(value));
-      assertThat(TaskFile.parse(new TaskDocument("t", entry.yaml(), List.of()), List.of()))
+      assertThat(TaskFile.parse(TaskDocument.of("t", entry.yaml(), List.of()), List.of()))
           .isEqualTo(entry.spec());
     }
     assertThat(folder).isEmptyDirectory();

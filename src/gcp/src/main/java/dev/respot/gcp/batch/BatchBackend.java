@@ -37,6 +37,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** Units that are Cloud Batch jobs, one for each attempt. */
 public final class BatchBackend implements GoogleBackend<BatchSpec> {
@@ -76,7 +77,7 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
 
   @Override
   public Shape shape(BatchSpec spec) {
-    return new Shape(1, false, null);
+    return new Shape(1, false, null, null);
   }
 
   @Override
@@ -104,7 +105,7 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
           .map(job -> BatchSightings.of(unit, job, () -> tasks(unit), Instant.now()))
           .orElse(Sighting.of(Presence.ABSENT));
     } catch (ApiError e) {
-      return Sighting.of(Presence.UNOBSERVABLE);
+      return Sighting.unobservable(e.getMessage());
     }
   }
 
@@ -146,13 +147,13 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
   }
 
   @Override
-  public List<Unit> listOwned(String project) {
+  public void listOwned(String project, Consumer<Unit> found) {
     ListJobsRequest.Builder request =
         ListJobsRequest.newBuilder()
             .setParent("projects/" + project + "/locations/-")
             .setFilter("labels." + Labels.DEPLOYMENT + "=\"" + deployment.id() + "\"")
             .setPageSize(100);
-    List<Unit> units = new ArrayList<>();
+
     try {
       do {
         ListJobsResponse page =
@@ -161,14 +162,13 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
             .filter(job -> deployment.id().equals(job.getLabelsMap().get(Labels.DEPLOYMENT)))
             .forEach(
                 job ->
-                    units.add(
+                    found.accept(
                         Unit.listed(name(), project, zoneOf(job), Protos.lastPart(job.getName()))));
         request.setPageToken(page.getNextPageToken());
       } while (!request.getPageToken().isEmpty());
     } catch (ApiError e) {
       throw e.asFault("listing the Batch jobs of " + project);
     }
-    return units;
   }
 
   /** Only its region matters for deleting a job, so any zone of that will do. */

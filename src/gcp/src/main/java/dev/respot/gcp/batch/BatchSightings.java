@@ -11,6 +11,7 @@ import dev.respot.backend.Sighting;
 import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.Capacity;
+import dev.respot.gcp.GoogleRefusals;
 import dev.respot.gcp.Protos;
 import dev.respot.placement.Refusal;
 import dev.respot.termination.Reason;
@@ -54,7 +55,8 @@ final class BatchSightings {
           byRequest(Presence.STOPPING, Reason.STOPPED, "cancelled", now);
       case CANCELLED -> byRequest(Presence.STOPPED, Reason.STOPPED, "cancelled", now);
       case DELETION_IN_PROGRESS -> byRequest(Presence.STOPPING, Reason.DELETED, "deleted", now);
-      case STATE_UNSPECIFIED, UNRECOGNIZED -> Sighting.of(Presence.UNOBSERVABLE);
+      case STATE_UNSPECIFIED, UNRECOGNIZED ->
+          Sighting.unobservable("its state is one that respot does not know");
     };
   }
 
@@ -99,7 +101,8 @@ final class BatchSightings {
     String all = descriptions(job).collect(joining(" "));
     return cause(job)
         .orElse(
-            Refusal.inZone(Reason.LAUNCH_FAILED, all.substring(Math.max(0, all.length() - 300))));
+            GoogleRefusals.inZone(
+                Reason.LAUNCH_FAILED, all.substring(Math.max(0, all.length() - 300))));
   }
 
   /** The last event that says why the job has no working VM. */
@@ -111,13 +114,13 @@ final class BatchSightings {
 
   private static Optional<Refusal> cause(String event) {
     if (QUOTA.matcher(event).find()) {
-      return Optional.of(new Refusal(Reason.QUOTA, Refusal.Scope.REGION, event, List.of()));
+      return Optional.of(GoogleRefusals.of(Reason.QUOTA, Refusal.Scope.REGION, event, List.of()));
     } else if (event.contains("RESOURCE_POOL_EXHAUSTED")) {
-      return Optional.of(Refusal.inZone(Reason.NO_CAPACITY, "ZONE_RESOURCE_POOL_EXHAUSTED"));
+      return Optional.of(GoogleRefusals.inZone(Reason.NO_CAPACITY, "ZONE_RESOURCE_POOL_EXHAUSTED"));
     } else if (event.contains("agent reporting correctly")) {
       String fix =
           "the VM never reached Batch, which needs roles/batch.agentReporter and a route to Google; ";
-      return Optional.of(Refusal.inZone(Reason.LAUNCH_FAILED, fix + event));
+      return Optional.of(GoogleRefusals.inZone(Reason.LAUNCH_FAILED, fix + event));
     }
     return Optional.empty();
   }

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** Finds clusters by their names, and keeps a client for each. */
@@ -61,9 +62,18 @@ final class Clusters {
   }
 
   List<Cluster> list(String project) {
+    return list(
+        project,
+        why -> {
+          throw ApiError.of(new IOException(why));
+        });
+  }
+
+  /** {@code incomplete} is told why, if some zones did not answer. */
+  List<Cluster> list(String project, Consumer<String> incomplete) {
     JsonNode answer = rest.get("container", path(project, "-"));
     if (!answer.path("missingZones").isEmpty()) {
-      throw ApiError.of(new IOException("GKE left out " + answer.get("missingZones")));
+      incomplete.accept("GKE left out " + answer.get("missingZones"));
     }
     return answer.path("clusters").valueStream().map(json -> cluster(project, json)).toList();
   }

@@ -7,6 +7,7 @@ import dev.respot.backend.Sighting;
 import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Fanout;
 import dev.respot.cloud.Json;
@@ -15,18 +16,20 @@ import dev.respot.gcp.ApiError;
 import dev.respot.gcp.Connection;
 import dev.respot.gcp.Finding;
 import dev.respot.gcp.GoogleBackend;
+import dev.respot.gcp.GoogleRefusals;
 import dev.respot.gcp.Rendezvous;
 import dev.respot.gcp.RestCalls;
 import dev.respot.gcp.vm.NodeVms;
 import dev.respot.gcp.vm.Quotas;
 import dev.respot.gcp.vm.ZoneMachineTypes;
-import dev.respot.placement.Refusal;
 import dev.respot.task.GkeSpec;
 import dev.respot.termination.Reason;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -105,7 +108,7 @@ public final class GkeBackend implements GoogleBackend<GkeSpec> {
           .onClusterOf(unit, cluster -> on(cluster).observe(unit))
           .orElse(Sighting.of(Presence.ABSENT));
     } catch (ApiError e) {
-      return Sighting.of(Presence.UNOBSERVABLE);
+      return Sighting.unobservable(e.getMessage());
     }
   }
 
@@ -113,7 +116,7 @@ public final class GkeBackend implements GoogleBackend<GkeSpec> {
   public Outcome ensure(GkeSpec spec, Unit unit, Boot boot) {
     String missing =
         "the deployment has no cluster " + unit.cluster() + " in " + unit.zone().region();
-    Outcome refused = new Outcome.Refused(Refusal.inZone(Reason.LAUNCH_FAILED, missing));
+    Outcome refused = new Outcome.Refused(GoogleRefusals.inZone(Reason.LAUNCH_FAILED, missing));
     try {
       return clusters
           .onClusterOf(unit, it -> clusters.allows(it) ? on(it).ensure(spec, unit, boot) : refused)
@@ -142,16 +145,27 @@ public final class GkeBackend implements GoogleBackend<GkeSpec> {
   }
 
   @Override
-  public List<Unit> listOwned(String project) {
-    return ApiError.asking(
-        "listing the JobSets of " + project,
-        () -> {
-          List<Cluster> listed = clusters.allowsAnyIn(project) ? clusters.list(project) : List.of();
-          return listed.stream()
-              .filter(clusters::allows)
-              .flatMap(cluster -> on(cluster).listOwned(cluster).stream())
-              .toList();
-        });
+  public void listOwned(String project, Consumer<Unit> found) {
+    if (!clusters.allowsAnyIn(project)) {
+      return;
+    }
+    List<String> failures = new ArrayList<>();
+    for (Cluster cluster :
+        ApiError.asking(
+            "listing the clusters of " + project, () -> clusters.list(project, failures::add))) {
+      try {
+        if (clusters.allows(cluster)) {
+          on(cluster).listOwned(cluster).forEach(found);
+        }
+      } catch (ApiError e) {
+        failures.add(cluster.name() + ": " + e.getMessage());
+      }
+    }
+    if (!failures.isEmpty()) {
+      throw new CloudFault(
+          CloudFault.Kind.TRANSIENT,
+          "listing the JobSets of " + project + ": " + String.join("; ", failures));
+    }
   }
 
   @Override

@@ -7,7 +7,7 @@ import dev.respot.backend.Outage;
 import dev.respot.backend.Sighting;
 import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.placement.Refusal;
+import dev.respot.gcp.GoogleRefusals;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
 import io.fabric8.kubernetes.api.model.Event;
@@ -103,7 +103,7 @@ record JobSetSightings(
     } else if (seated == null) {
       Optional<String> failure = Optional.ofNullable(set).flatMap(JobSet::failure);
       return end == null && failure.isPresent()
-          ? sighting.withRefusal(Refusal.inZone(Reason.LAUNCH_FAILED, failure.get()))
+          ? sighting.withRefusal(GoogleRefusals.inZone(Reason.LAUNCH_FAILED, failure.get()))
           : sighting.withEnd(end);
     }
     Set<String> running =

@@ -8,9 +8,9 @@ import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Fanout;
 import dev.respot.cloud.Zone;
 import dev.respot.gcp.ApiError;
+import dev.respot.gcp.GoogleRefusals;
 import dev.respot.gcp.Labels;
 import dev.respot.gcp.vm.NodeVms;
-import dev.respot.placement.Refusal;
 import dev.respot.task.GkeSpec;
 import dev.respot.termination.Reason;
 import java.time.Instant;
@@ -84,7 +84,8 @@ record JobSetUnits(KubernetesApi api, NodeVms nodes, Deployment deployment, Fano
         .flatMap(JobPod::node)
         .map(name -> nodes.preempt(unit, name))
         .orElse(
-            new Outcome.Refused(Refusal.inZone(Reason.LAUNCH_FAILED, "that node is away already")));
+            new Outcome.Refused(
+                GoogleRefusals.inZone(Reason.LAUNCH_FAILED, "that node is away already")));
   }
 
   Optional<String> agentsPod(Unit unit, int node, int host) {

@@ -1,6 +1,7 @@
 package dev.respot.gcp.gke;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.respot.gcp.GoogleRefusals;
 import dev.respot.gcp.events.Fields;
 import dev.respot.placement.Refusal;
 import dev.respot.termination.MachineEvent;
@@ -53,7 +54,7 @@ public final class KubernetesEvents {
   /** Takes the words of the autoscaler, or of a namespace's quota. */
   static Refusal shortage(String words) {
     return QUOTA.matcher(words).find()
-        ? new Refusal(Reason.QUOTA, Refusal.Scope.REGION, words, List.of())
-        : Refusal.inZone(Reason.NO_CAPACITY, words);
+        ? GoogleRefusals.of(Reason.QUOTA, Refusal.Scope.REGION, words, List.of())
+        : GoogleRefusals.inZone(Reason.NO_CAPACITY, words);
   }
 }

@@ -1,5 +1,6 @@
 package dev.respot.gcp.gke;
 
+import dev.respot.gcp.GoogleRefusals;
 import dev.respot.placement.Refusal;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
@@ -134,6 +135,6 @@ record PodRefusals(Function<String, List<Event>> events, Instant now) {
 
   /** Another zone would only start a node in vain. */
   private static Refusal everywhere(String words) {
-    return new Refusal(Reason.LAUNCH_FAILED, Refusal.Scope.EVERYWHERE, words, List.of());
+    return GoogleRefusals.of(Reason.LAUNCH_FAILED, Refusal.Scope.EVERYWHERE, words, List.of());
   }
 }

@@ -28,9 +28,9 @@ import dev.respot.gcp.vm.Subnets;
 import dev.respot.task.Network;
 import dev.respot.task.TpuSpec;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -62,7 +62,7 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
 
   @Override
   public Shape shape(TpuSpec spec) {
-    return new Shape(spec.units(), true, null);
+    return new Shape(spec.units(), true, null, null);
   }
 
   /** Within a slice, JAX finds its peers through the metadata server. */
@@ -103,7 +103,7 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
                       () -> fanout.map(nodeNames(unit, resource), name -> tpus.node(unit, name))))
           .orElse(Sighting.of(Presence.ABSENT));
     } catch (ApiError e) {
-      return Sighting.of(Presence.UNOBSERVABLE);
+      return Sighting.unobservable(e.getMessage());
     }
   }
 
@@ -186,8 +186,8 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
   }
 
   @Override
-  public List<Unit> listOwned(String project) {
-    List<Unit> units = new ArrayList<>();
+  public void listOwned(String project, Consumer<Unit> found) {
+
     try {
       tpus.list(
           project,
@@ -199,13 +199,12 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
                             .id()
                             .equals(spec.getNode().getLabelsMap().get(Labels.DEPLOYMENT)))) {
               String[] name = resource.getName().split("/", -1);
-              units.add(Unit.listed(name(), project, new Zone(name[3]), name[5]));
+              found.accept(Unit.listed(name(), project, new Zone(name[3]), name[5]));
             }
           });
     } catch (ApiError e) {
       throw e.asFault("listing the TPUs of " + project);
     }
-    return units;
   }
 
   @Override
@@ -248,7 +247,7 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
   @Override
   public List<Finding> checkQuota(TpuSpec spec, String project, String region) {
     try {
-      listOwned(project);
+      listOwned(project, unit -> {});
       return List.of(
           new Finding(
               Finding.Level.NOTE,

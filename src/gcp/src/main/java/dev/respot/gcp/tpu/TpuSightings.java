@@ -8,6 +8,7 @@ import dev.respot.backend.Sighting;
 import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.Capacity;
+import dev.respot.gcp.GoogleRefusals;
 import dev.respot.gcp.Protos;
 import dev.respot.placement.Refusal;
 import dev.respot.termination.Reason;
@@ -46,7 +47,8 @@ record TpuSightings(Unit unit, Instant now) {
       case SUSPENDED -> Sighting.of(Presence.STOPPED).withEnd(suspension(state));
       case FAILED -> failed(state.getFailedData().getError());
       case DELETING -> Sighting.of(Presence.STOPPING);
-      case STATE_UNSPECIFIED, UNRECOGNIZED -> Sighting.of(Presence.UNOBSERVABLE);
+      case STATE_UNSPECIFIED, UNRECOGNIZED ->
+          Sighting.unobservable("its state is one that respot does not know");
     };
   }
 
@@ -61,7 +63,7 @@ record TpuSightings(Unit unit, Instant now) {
   static Refusal refusal(int code, String message) {
     String words = message.toLowerCase(Locale.ROOT);
     if (words.contains("quota")) {
-      return new Refusal(
+      return GoogleRefusals.of(
           Reason.QUOTA,
           words.contains("region") ? Refusal.Scope.REGION : Refusal.Scope.ZONE,
           message,
@@ -71,7 +73,7 @@ record TpuSightings(Unit unit, Instant now) {
         code == 0
             || WORTH_ANOTHER_ZONE.contains(code)
             || words.matches("(?s).*(preempt|expire|capacity).*");
-    return Refusal.inZone(
+    return GoogleRefusals.inZone(
         shortage ? Reason.NO_CAPACITY : Reason.LAUNCH_FAILED,
         message.isEmpty() ? "the request failed" : message);
   }

@@ -21,6 +21,7 @@ import dev.respot.gcp.ApiError;
 import dev.respot.gcp.Connection;
 import dev.respot.gcp.Finding;
 import dev.respot.gcp.GoogleBackend;
+import dev.respot.gcp.GoogleRefusals;
 import dev.respot.gcp.Protos;
 import dev.respot.gcp.RestCalls;
 import dev.respot.placement.Refusal;
@@ -32,6 +33,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A unit that is one run of the user's own VM, from a start to an end. It is never deleted. */
@@ -61,7 +63,7 @@ public final class AdoptedBackend implements GoogleBackend<AdoptedSpec> {
 
   @Override
   public Shape shape(AdoptedSpec spec) {
-    return new Shape(1, false, spec.name());
+    return new Shape(1, false, spec.name(), null);
   }
 
   @Override
@@ -94,7 +96,7 @@ public final class AdoptedBackend implements GoogleBackend<AdoptedSpec> {
       List<Operation> operations = compute.operationsOn(unit);
       return AdoptedSightings.of(unit, compute.get(unit), operations);
     } catch (ApiError e) {
-      return Sighting.of(Presence.UNOBSERVABLE);
+      return Sighting.unobservable(e.getMessage());
     }
   }
 
@@ -106,7 +108,8 @@ public final class AdoptedBackend implements GoogleBackend<AdoptedSpec> {
       Optional<String> objection =
           vm == null ? Optional.of("the VM no longer exists") : Ownership.objection(vm);
       if (vm == null || objection.isPresent()) {
-        return new Outcome.Refused(Refusal.inZone(Reason.LAUNCH_FAILED, objection.orElseThrow()));
+        return new Outcome.Refused(
+            GoogleRefusals.inZone(Reason.LAUNCH_FAILED, objection.orElseThrow()));
       } else if (!AdoptedSightings.of(vm).is(Presence.STOPPED)
           || AdoptedSightings.isGoogleRestarting(vm, compute.operationsOn(unit))) {
         return Outcome.ACCEPTED;
@@ -136,7 +139,7 @@ public final class AdoptedBackend implements GoogleBackend<AdoptedSpec> {
       }
       String fix =
           "add the VM's service account to allowed_service_accounts, or adopt it without edits: ";
-      return new Outcome.Refused(Refusal.inZone(Reason.LAUNCH_FAILED, fix + e.getMessage()));
+      return new Outcome.Refused(GoogleRefusals.inZone(Reason.LAUNCH_FAILED, fix + e.getMessage()));
     }
   }
 
@@ -184,9 +187,7 @@ public final class AdoptedBackend implements GoogleBackend<AdoptedSpec> {
   }
 
   @Override
-  public List<Unit> listOwned(String project) {
-    return List.of();
-  }
+  public void listOwned(String project, Consumer<Unit> found) {}
 
   @Override
   public List<Claim> claims(String project, @Nullable MachineEvent about) {

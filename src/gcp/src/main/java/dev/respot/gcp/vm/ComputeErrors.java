@@ -5,6 +5,7 @@ import com.google.cloud.compute.v1.Errors;
 import com.google.cloud.compute.v1.Operation;
 import dev.respot.backend.Outcome;
 import dev.respot.gcp.ApiError;
+import dev.respot.gcp.GoogleRefusals;
 import dev.respot.placement.Refusal;
 import dev.respot.termination.Reason;
 import java.util.ArrayList;
@@ -53,7 +54,7 @@ public final class ComputeErrors {
     Optional<String> code =
         error.reasons().stream().filter(each -> reason(each) != Reason.LAUNCH_FAILED).findFirst();
     if (FULL_RESERVATION.matcher(error.getMessage()).find()) {
-      return new Outcome.Refused(Refusal.inZone(Reason.NO_CAPACITY, error.getMessage()));
+      return new Outcome.Refused(GoogleRefusals.inZone(Reason.NO_CAPACITY, error.getMessage()));
     } else if (error.isRateLimit() || (code.isEmpty() && error.isTransient())) {
       return new Outcome.Unknown(error.getMessage());
     }
@@ -93,6 +94,6 @@ public final class ComputeErrors {
       boolean global = quota.toLowerCase(Locale.ROOT).contains("all_regions");
       scope = global ? Refusal.Scope.EVERYWHERE : Refusal.Scope.REGION;
     }
-    return new Refusal(reason, scope, detail, List.copyOf(zones));
+    return GoogleRefusals.of(reason, scope, detail, List.copyOf(zones));
   }
 }

@@ -5,7 +5,7 @@ import com.google.cloud.compute.v1.Instance;
 import com.google.cloud.compute.v1.Scheduling;
 import dev.respot.cloud.Capacity;
 import dev.respot.task.Hardware;
-import dev.respot.task.MachineTypes;
+import dev.respot.task.MachineSeries;
 import dev.respot.task.VmSpec;
 import java.time.Duration;
 
@@ -25,7 +25,7 @@ record InstanceScheduling(VmSpec spec, Capacity capacity, Duration queueLimit) {
         hardware.isReservationBound()
             || instance.getScheduling().getProvisioningModel().equals(BOUND);
     boolean isStandard = isOnDemand && !isBound;
-    boolean migrates = isStandard && !gpus && MachineTypes.canMigrate(hardware.machineType());
+    boolean migrates = isStandard && !gpus && !hardware.series().has(MachineSeries.Trait.IMMOVABLE);
     Scheduling.Builder scheduling =
         Scheduling.newBuilder()
             .addAllNodeAffinities(instance.getScheduling().getNodeAffinitiesList())

@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Units that are new Compute Engine VMs. */
@@ -59,7 +60,7 @@ public final class VmBackend implements GoogleBackend<VmSpec> {
 
   @Override
   public Shape shape(VmSpec spec) {
-    return new Shape(spec.count(), true, null);
+    return new Shape(spec.count(), true, null, null);
   }
 
   @Override
@@ -164,7 +165,7 @@ public final class VmBackend implements GoogleBackend<VmSpec> {
           sighting.is(Presence.ABSENT) && !unit.settled() && sighting.machineId() != null;
       return vanished ? VmSightings.of(unit, compute.getState(unit), story) : sighting;
     } catch (ApiError e) {
-      return Sighting.of(Presence.UNOBSERVABLE);
+      return Sighting.unobservable(e.getMessage());
     }
   }
 
@@ -200,18 +201,17 @@ public final class VmBackend implements GoogleBackend<VmSpec> {
   }
 
   @Override
-  public List<Unit> listOwned(String project) {
-    List<Unit> units = new ArrayList<>();
+  public void listOwned(String project, Consumer<Unit> found) {
+
     try {
       compute.listLabelled(
           project,
           Labels.DEPLOYMENT,
           deployment.id(),
-          vm -> units.add(Unit.listed(name(), project, ComputeApi.zoneOf(vm), vm.getName())));
+          vm -> found.accept(Unit.listed(name(), project, ComputeApi.zoneOf(vm), vm.getName())));
     } catch (ApiError e) {
       throw e.asFault("listing the VMs of " + project);
     }
-    return units;
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Suppliers;
 import dev.respot.cloud.BadInput;
+import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Webhooks;
 import dev.respot.gcp.ApiError;
 import dev.respot.gcp.Connection;
@@ -32,7 +33,13 @@ public final class SecretWebhooks implements Webhooks {
 
   @Override
   public void check(String secret) {
-    var unused = url(secret);
+    try {
+      var unused = url(secret);
+    } catch (CloudFault fault) {
+      throw fault.kind() == CloudFault.Kind.DENIED
+          ? new BadInput(fault.getMessage(), fault)
+          : fault;
+    }
   }
 
   @Override
@@ -54,15 +61,17 @@ public final class SecretWebhooks implements Webhooks {
       if (e.isTransient()) {
         throw e.asFault("reading the secret " + secret);
       }
-      throw new BadInput(
+      String why =
           "the secret %s cannot be read (%s); %s"
               .formatted(
                   secret,
                   e.getMessage(),
                   connection.isLocal()
                       ? "write the URL into that file"
-                      : "create it, and add it to Terraform's webhook_secrets"),
-          e);
+                      : "create it, and add it to Terraform's webhook_secrets");
+      throw e.status() == 403
+          ? new CloudFault(CloudFault.Kind.DENIED, why, e)
+          : new BadInput(why, e);
     }
   }
 }

@@ -63,7 +63,7 @@ class SkusTest {
   private Quote price(String machine, String region) {
     TaskSpec spec =
         TaskFile.parse(
-            new TaskDocument("t", "{name: a, command: x, regions: us, " + machine + "}", List.of()),
+            TaskDocument.of("t", "{name: a, command: x, regions: us, " + machine + "}", List.of()),
             List.of());
     Catalog catalog = Catalog.NONE.withMachines(MACHINES).withRates(skus.rates());
     return new Pricing(Product.meeting(spec.machine(), catalog).get(0), catalog).in(region);

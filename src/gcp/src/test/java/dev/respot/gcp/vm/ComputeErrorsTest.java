@@ -9,6 +9,7 @@ import com.google.cloud.compute.v1.Errors;
 import com.google.cloud.compute.v1.Operation;
 import dev.respot.backend.Outcome;
 import dev.respot.gcp.ApiError;
+import dev.respot.gcp.GoogleRefusals;
 import dev.respot.placement.Refusal;
 import dev.respot.termination.Reason;
 import java.util.List;
@@ -75,6 +76,19 @@ class ComputeErrorsTest {
                         refusal,
                         refusal == Reason.QUOTA ? Refusal.Scope.REGION : Refusal.Scope.ZONE,
                         "m",
-                        List.of())));
+                        List.of(),
+                        null)));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "QUOTA | Limit: 0.0 in region us-east4. | NO_QUOTA_AT_ALL",
+        "QUOTA | Limit: 0.5 in region us-east4. |",
+        "LAUNCH_FAILED | Invalid preemptionNoticeDuration | PREEMPTION_NOTICE"
+      })
+  void whatOnlyGooglesWordsTellBecomesACause(Reason reason, String words, Refusal.Cause cause) {
+    assertThat(GoogleRefusals.inZone(reason, words).cause()).isEqualTo(cause);
   }
 }

@@ -35,7 +35,7 @@ public final class ModelAdopted extends ModelBackend<AdoptedSpec> {
 
   @Override
   public Shape shape(AdoptedSpec spec) {
-    return new Shape(1, false, spec.name());
+    return new Shape(1, false, spec.name(), null);
   }
 
   @Override
@@ -100,7 +100,7 @@ public final class ModelAdopted extends ModelBackend<AdoptedSpec> {
   }
 
   @Override
-  public List<Unit> listOwned(String project) {
+  List<Unit> owned() {
     return List.of();
   }
 }

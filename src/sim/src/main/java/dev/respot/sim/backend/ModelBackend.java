@@ -15,6 +15,7 @@ import dev.respot.task.MachineSpec;
 import dev.respot.termination.Reason;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /**
  * What the simulated backends share. Each is the port straight on the model, and passes the same
@@ -37,6 +38,13 @@ public abstract class ModelBackend<S extends MachineSpec> implements Backend<S> 
   }
 
   abstract Sighting observe(Unit unit);
+
+  abstract List<Unit> owned();
+
+  @Override
+  public final void listOwned(String project, Consumer<Unit> found) {
+    owned().forEach(found);
+  }
 
   @Override
   public final String name() {
@@ -85,7 +93,7 @@ public abstract class ModelBackend<S extends MachineSpec> implements Backend<S> 
 
   static Refusal refusal(Stock.Shortage shortage) {
     return shortage == Stock.Shortage.QUOTA
-        ? new Refusal(Reason.QUOTA, Refusal.Scope.REGION, "no quota", List.of())
+        ? new Refusal(Reason.QUOTA, Refusal.Scope.REGION, "no quota", List.of(), null)
         : Refusal.inZone(Reason.NO_CAPACITY, "a stockout");
   }
 }

@@ -26,7 +26,7 @@ public final class ModelBatch extends ModelBackend<BatchSpec> {
 
   @Override
   public Shape shape(BatchSpec spec) {
-    return new Shape(1, false, null);
+    return new Shape(1, false, null, null);
   }
 
   @Override
@@ -64,7 +64,7 @@ public final class ModelBatch extends ModelBackend<BatchSpec> {
   }
 
   @Override
-  public List<Unit> listOwned(String project) {
+  List<Unit> owned() {
     return jobs.all().stream()
         .filter(job -> owns(job.labels()))
         .map(job -> listed(job.name()))

@@ -189,7 +189,7 @@ public final class ModelGke extends ModelBackend<GkeSpec> {
 
   /** The real backend finds pods that have outlived their JobSet by its Secret. */
   @Override
-  public List<Unit> listOwned(String project) {
+  List<Unit> owned() {
     return Stream.concat(
             cluster.all().stream().map(JobSet::request), cluster.pods().stream().map(Pod::set))
         .filter(request -> owns(request.labels()))

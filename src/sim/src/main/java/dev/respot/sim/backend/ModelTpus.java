@@ -36,7 +36,7 @@ public final class ModelTpus extends ModelBackend<TpuSpec> {
 
   @Override
   public Shape shape(TpuSpec spec) {
-    return new Shape(spec.units(), true, null);
+    return new Shape(spec.units(), true, null, null);
   }
 
   @Override
@@ -102,7 +102,7 @@ public final class ModelTpus extends ModelBackend<TpuSpec> {
   }
 
   @Override
-  public List<Unit> listOwned(String project) {
+  List<Unit> owned() {
     return tpus.all().stream()
         .map(Tpus.Resource::request)
         .filter(request -> owns(request.labels()))

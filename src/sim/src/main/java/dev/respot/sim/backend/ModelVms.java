@@ -27,7 +27,7 @@ public final class ModelVms extends ModelBackend<VmSpec> {
 
   @Override
   public Shape shape(VmSpec spec) {
-    return new Shape(spec.count(), true, null);
+    return new Shape(spec.count(), true, null, null);
   }
 
   @Override
@@ -93,7 +93,7 @@ public final class ModelVms extends ModelBackend<VmSpec> {
   }
 
   @Override
-  public List<Unit> listOwned(String project) {
+  List<Unit> owned() {
     return compute.all().stream()
         .filter(vm -> owns(vm.labels()))
         .map(vm -> listed(vm.name()))

@@ -98,7 +98,7 @@ public final class Backtest {
         held == null
             ? null
             : new Running(
-                held.placement().zone(), held.placement().capacity(), time(held.fromTick()));
+                held.placement().zone(), held.placement().capacity(), time(held.fromTick()), null);
     Zone lastZone = runs.isEmpty() ? null : runs.get(runs.size() - 1).placement().zone();
     return new Situation(
         time(tick),

@@ -139,7 +139,9 @@ public final class Buckets implements ObjectStore {
     try {
       return put(uri, Data.of(bytes), metadata, ifGeneration).info().generation();
     } catch (Denial denial) {
-      throw new CloudFault(CloudFault.Kind.CONFLICT, denial.getMessage());
+      throw denial.status() == 412
+          ? CloudFault.otherGeneration(uri)
+          : new CloudFault(CloudFault.Kind.CONFLICT, denial.getMessage());
     }
   }
 

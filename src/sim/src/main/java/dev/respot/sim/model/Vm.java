@@ -36,41 +36,17 @@ public record Vm(
     TERMINATED
   }
 
-  public Vm(
-      VmName name,
-      String id,
-      Status status,
-      Capacity capacity,
-      boolean deletesItself,
-      boolean restartsItself,
-      Map<String, String> labels,
-      Map<String, String> metadata,
-      @Nullable Object request) {
-    this(
-        name,
-        id,
-        status,
-        capacity,
-        deletesItself,
-        restartsItself,
-        labels,
-        metadata,
-        request,
-        false);
-  }
-
   /** A request for a VM, which has no id yet. */
   public static Vm wanted(
       VmName name, Capacity capacity, Map<String, String> labels, Map<String, String> metadata) {
-    return new Vm(
-        name,
-        "",
-        Status.PROVISIONING,
-        capacity,
-        capacity == Capacity.SPOT,
-        false,
-        labels,
-        metadata,
-        null);
+    return VmBuilder.builder()
+        .name(name)
+        .id("")
+        .status(Status.PROVISIONING)
+        .capacity(capacity)
+        .deletesItself(capacity == Capacity.SPOT)
+        .labels(labels)
+        .metadata(metadata)
+        .build();
   }
 }

@@ -1,6 +1,5 @@
-package dev.respot.checkpoint.mirror;
+package dev.respot.checkpoint.mirror.legacy;
 
-import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectInfo;
 import java.util.Arrays;
@@ -12,9 +11,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param upToNanos the round held every file of this save that the writer had by then
  */
-record UploadMetadata(Writer writer, long round, long upToNanos, long writtenNanos) {
+public record RoundStamp(Writer writer, long round, long upToNanos, long writtenNanos) {
   /** One member's uploader in one attempt. */
-  record Writer(int attempt, int member, int members, long startNanos) {
+  public record Writer(int attempt, int member, int members, long startNanos) {
     /** Throws NumberFormatException unless it is four numbers joined by dashes. */
     static Writer parse(String text) {
       String[] parts = Arrays.copyOf(text.split("-", -1), 4);
@@ -26,31 +25,21 @@ record UploadMetadata(Writer writer, long round, long upToNanos, long writtenNan
     }
   }
 
-  static @Nullable UploadMetadata of(ObjectInfo object) {
+  public static @Nullable RoundStamp of(ObjectInfo object) {
     Map<String, String> metadata = object.metadata();
     String writer = metadata.get("respot-writer");
     if (writer == null) {
       return null;
     }
-    checkFormat(object);
+    Json.checkVersion(object);
     try {
-      return new UploadMetadata(
+      return new RoundStamp(
           Writer.parse(writer),
           Long.parseLong(metadata.get("respot-round")),
           Long.parseLong(metadata.get("respot-up-to")),
           Long.parseLong(metadata.get("respot-mtime")));
     } catch (NumberFormatException e) {
       return null; // Someone has edited it, so the object is theirs.
-    }
-  }
-
-  static void checkFormat(ObjectInfo object) {
-    String version = object.metadata().getOrDefault("formatVersion", "");
-    if (version.matches("\\d{1,9}") && Integer.parseInt(version) > Json.LATEST_FORMAT_VERSION) {
-      throw new CloudFault(
-          CloudFault.Kind.TRANSIENT,
-          "%s has formatVersion %s, and this release reads up to %d; upgrade respot"
-              .formatted(object.uri(), version, Json.LATEST_FORMAT_VERSION));
     }
   }
 }

@@ -1,7 +1,8 @@
-package dev.respot.checkpoint.mirror;
+package dev.respot.checkpoint.mirror.legacy;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectInfo;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -14,6 +15,7 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -21,12 +23,39 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads what the agent of release 0.1 leaves, in old folders and from machines that still run it.
- * That agent records no states. It sends files in rounds, gives each object a {@link
- * UploadMetadata}, notes a hole for a file that did not arrive, and writes {@code
- * sent/WRITER@ROUND-UPTO} when a round is over and it has sent all that was written before UPTO.
+ * That agent records no states. It sends files in rounds, gives each object a {@link RoundStamp},
+ * notes a hole for a file that did not arrive, and writes {@code sent/WRITER@ROUND-UPTO} when a
+ * round is over and it has sent all that was written before UPTO.
  */
-final class Rounds {
-  static final String FOLDER = Tree.BOOKKEEPING + "sent/";
+public final class Rounds<F extends Rounds.StoredCopy> {
+  /** Among the agents' notes. */
+  public static final String FOLDER = "sent/";
+
+  /** One version of a file in the bucket. */
+  public interface StoredCopy {
+    String path();
+
+    ObjectInfo object();
+
+    int member();
+
+    boolean isCurrent();
+
+    /** It only notes that the file did not arrive. */
+    boolean isHole();
+  }
+
+  /**
+   * A save's files as of one round.
+   *
+   * @param missing a path that did not arrive
+   * @param memberBehind a member that had yet to send its files
+   */
+  public record Sent<F>(
+      List<F> files,
+      boolean isFinished,
+      @Nullable String missing,
+      @Nullable Integer memberBehind) {}
 
   private static final Pattern HEAD_NAME =
       Pattern.compile("((?:\\d{1,9}-){3}\\d{1,19})@(\\d{1,19})-(\\d{1,19})");
@@ -34,18 +63,22 @@ final class Rounds {
   /** A writer's last finished round, and the time up to which it has sent everything. */
   private record Head(long round, long upToNanos) {}
 
-  private final Tree tree;
-  private final Map<UploadMetadata.Writer, Head> heads;
-  private @Nullable Map<UploadMetadata.Writer, Head> laterHeads;
+  private final Supplier<List<ObjectInfo>> listAgain;
+  private final Map<RoundStamp.Writer, Head> heads;
+  private @Nullable Map<RoundStamp.Writer, Head> laterHeads;
 
   /** The notes must be listed before the tree, so that a finished round is listed in full. */
-  Rounds(Tree tree, List<ObjectInfo> notes) {
-    this.tree = tree;
+  public Rounds(List<ObjectInfo> notes, Supplier<List<ObjectInfo>> listAgain) {
+    this.listAgain = listAgain;
     this.heads = heads(notes);
   }
 
-  boolean isFinished(Copy copy) {
-    UploadMetadata stamp = copy.stamp();
+  public boolean covers(F copy) {
+    return RoundStamp.of(copy.object()) != null;
+  }
+
+  public boolean isFinished(F copy) {
+    RoundStamp stamp = RoundStamp.of(copy.object());
     if (stamp == null) {
       return true;
     }
@@ -55,56 +88,60 @@ final class Rounds {
     }
     // Either the writer began a moment ago, or the files were copied here without the notes.
     if (laterHeads == null) {
-      laterHeads = heads(tree.store().listAll(tree.uri(FOLDER)));
+      laterHeads = heads(listAgain.get());
     }
     return !laterHeads.containsKey(stamp.writer());
   }
 
   /** Every state that the stamped copies of one save have been through, newest first. */
-  List<Version> versions(List<Copy> stamped) {
-    List<Version> versions = new ArrayList<>();
-    List<Copy> finished = stamped.stream().filter(this::isFinished).toList();
+  public List<Sent<F>> versions(List<F> copies) {
+    List<F> stamped = copies.stream().filter(this::covers).toList();
+    List<Sent<F>> versions = new ArrayList<>();
+    List<F> finished = stamped.stream().filter(this::isFinished).toList();
     if (finished.size() < stamped.size()) {
-      versions.add(Version.of(List.of(), Version.UNFINISHED));
+      versions.add(new Sent<>(List.of(), false, null, null));
     }
-    NavigableMap<Long, UploadMetadata> rounds = new TreeMap<>();
+    NavigableMap<Long, RoundStamp> rounds = new TreeMap<>();
     finished.forEach(copy -> rounds.put(round(copy), stamp(copy)));
-    for (UploadMetadata last : rounds.descendingMap().values()) {
-      List<Copy> files = asOf(last, finished);
+    for (RoundStamp last : rounds.descendingMap().values()) {
+      List<F> files = asOf(last, finished);
       if (!isStageOfUpload(files, last, stamped)) {
-        versions.add(Version.of(files, flaw(files, last)));
+        versions.add(
+            new Sent<>(
+                files,
+                true,
+                files.stream().filter(F::isHole).map(F::path).findFirst().orElse(null),
+                memberBehind(files, last)));
       }
     }
     return versions;
   }
 
-  /** Of one path's copies, the kept ones that a later copy had replaced by that round. */
-  Stream<Copy> replacedBy(long horizon, List<Copy> copies, boolean holesCount) {
-    List<Copy> stamped = copies.stream().filter(copy -> copy.stamp() != null).toList();
+  /** Of one path's copies, the kept ones that had been replaced by the time of all those saves. */
+  public Stream<F> outdated(List<F> copies, List<? extends Collection<F>> saves) {
+    long horizon = saves.stream().mapToLong(this::lastRound).min().orElse(Long.MAX_VALUE);
+    boolean holesCount = !saves.isEmpty();
+    List<F> stamped = copies.stream().filter(this::covers).toList();
     long replaced =
         stamped.stream()
-            .filter(copy -> isFinished(copy) && (holesCount || copy.kind() != Copy.Kind.HOLE))
-            .mapToLong(Rounds::round)
+            .filter(copy -> isFinished(copy) && (holesCount || !copy.isHole()))
+            .mapToLong(this::round)
             .filter(round -> round <= horizon)
             .max()
             .orElse(Long.MIN_VALUE);
     // Oldest first, so that a deletion never uncovers an older copy.
     return stamped.stream()
-        .filter(copy -> copy.kind() != Copy.Kind.CURRENT && round(copy) < replaced)
-        .sorted(Comparator.comparingLong(Rounds::round));
+        .filter(copy -> !copy.isCurrent() && round(copy) < replaced)
+        .sorted(Comparator.comparingLong(this::round));
   }
 
-  static long lastRound(Collection<Copy> files) {
-    return files.stream()
-        .filter(copy -> copy.stamp() != null)
-        .mapToLong(Rounds::round)
-        .max()
-        .orElse(Long.MAX_VALUE);
+  private long lastRound(Collection<F> files) {
+    return files.stream().filter(this::covers).mapToLong(this::round).max().orElse(Long.MAX_VALUE);
   }
 
   /** Only one attempt's files, so that a step that is saved again never borrows from the last. */
-  private static List<Copy> asOf(UploadMetadata last, List<Copy> copies) {
-    List<Copy> earlier =
+  private List<F> asOf(RoundStamp last, List<F> copies) {
+    List<F> earlier =
         copies.stream()
             .filter(copy -> round(copy) <= last.round())
             .filter(copy -> stamp(copy).writer().attempt() == last.writer().attempt())
@@ -114,10 +151,8 @@ final class Rounds {
     earlier.forEach(
         copy -> starts.merge(copy.member(), stamp(copy).writer().startNanos(), Math::max));
     // A hole is also noted for a file that arrived without the agent hearing so.
-    Comparator<Copy> age =
-        Comparator.comparingLong(Rounds::round)
-            .thenComparing(copy -> copy.kind() != Copy.Kind.HOLE);
-    Map<String, Copy> newest = new TreeMap<>();
+    Comparator<F> age = Comparator.comparingLong(this::round).thenComparing(copy -> !copy.isHole());
+    Map<String, F> newest = new TreeMap<>();
     earlier.stream()
         .filter(copy -> starts.containsValue(stamp(copy).writer().startNanos()))
         .forEach(copy -> newest.merge(copy.path(), copy, BinaryOperator.maxBy(age)));
@@ -125,35 +160,30 @@ final class Rounds {
   }
 
   /** The trainer never had just these files: it had written another, which was sent later. */
-  private static boolean isStageOfUpload(List<Copy> files, UploadMetadata last, List<Copy> copies) {
+  private boolean isStageOfUpload(List<F> files, RoundStamp last, List<F> copies) {
     long written = lastWritten(files);
     return copies.stream()
-        .filter(copy -> copy.kind() != Copy.Kind.HOLE && round(copy) > last.round())
-        .map(Rounds::stamp)
+        .filter(copy -> !copy.isHole() && round(copy) > last.round())
+        .map(this::stamp)
         .anyMatch(
             s -> s.writer().attempt() == last.writer().attempt() && s.writtenNanos() < written);
   }
 
-  private @Nullable String flaw(List<Copy> files, UploadMetadata last) {
-    for (Copy file : files) {
-      if (file.kind() == Copy.Kind.HOLE) {
-        return Version.didNotArrive(file.path());
-      }
-    }
+  private @Nullable Integer memberBehind(List<F> files, RoundStamp last) {
     long written = lastWritten(files);
     Set<Integer> done = new HashSet<>();
     files.stream().filter(f -> stamp(f).upToNanos() >= written).forEach(f -> done.add(f.member()));
     int members = last.writer().members();
     for (int member = 0; members > 1 && member < members; member++) {
       if (!done.contains(member) && !hasCaughtUp(last.writer(), member, written)) {
-        return "member " + member + " had not finished uploading its files";
+        return member;
       }
     }
     return null;
   }
 
   /** Whether a member of that writer's gang has sent all that it had written by then. */
-  private boolean hasCaughtUp(UploadMetadata.Writer peer, int member, long nanos) {
+  private boolean hasCaughtUp(RoundStamp.Writer peer, int member, long nanos) {
     return !heads.containsKey(peer)
         || heads.entrySet().stream()
             .filter(e -> e.getKey().attempt() == peer.attempt() && e.getKey().member() == member)
@@ -162,14 +192,14 @@ final class Rounds {
             .isPresent();
   }
 
-  private static Map<UploadMetadata.Writer, Head> heads(List<ObjectInfo> notes) {
-    Map<UploadMetadata.Writer, Head> found = new HashMap<>();
+  private static Map<RoundStamp.Writer, Head> heads(List<ObjectInfo> notes) {
+    Map<RoundStamp.Writer, Head> found = new HashMap<>();
     for (ObjectInfo object : notes) {
-      UploadMetadata.checkFormat(object);
-      Matcher name = HEAD_NAME.matcher(Tree.nameOf(object.uri().name()));
+      Json.checkVersion(object);
+      Matcher name = HEAD_NAME.matcher(object.uri().lastPart());
       if (name.matches()) {
         found.merge(
-            UploadMetadata.Writer.parse(name.group(1)),
+            RoundStamp.Writer.parse(name.group(1)),
             new Head(Long.parseUnsignedLong(name.group(2)), Long.parseUnsignedLong(name.group(3))),
             (a, b) ->
                 new Head(Math.max(a.round(), b.round()), Math.max(a.upToNanos(), b.upToNanos())));
@@ -178,15 +208,15 @@ final class Rounds {
     return found;
   }
 
-  private static long lastWritten(List<Copy> files) {
+  private long lastWritten(List<F> files) {
     return files.stream().mapToLong(file -> stamp(file).writtenNanos()).max().orElse(0);
   }
 
-  private static long round(Copy copy) {
+  private long round(F copy) {
     return stamp(copy).round();
   }
 
-  private static UploadMetadata stamp(Copy copy) {
-    return requireNonNull(copy.stamp());
+  private RoundStamp stamp(F copy) {
+    return requireNonNull(RoundStamp.of(copy.object()));
   }
 }
