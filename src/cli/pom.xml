@@ -72,13 +72,6 @@
         <directory>../../examples/demo</directory>
         <targetPath>dev/respot/cli/demo</targetPath>
       </resource>
-      <resource>
-        <directory>../../docs</directory>
-        <includes>
-          <include>task.schema.json</include>
-        </includes>
-        <targetPath>dev/respot/cli</targetPath>
-      </resource>
     </resources>
     <plugins>
       <plugin>

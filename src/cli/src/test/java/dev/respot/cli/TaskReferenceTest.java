@@ -7,13 +7,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.networknt.schema.JsonSchema;
 import com.networknt.schema.JsonSchemaFactory;
 import com.networknt.schema.SpecVersion;
-import dev.respot.checkpoint.Survey;
 import dev.respot.cli.client.PipelineSubmission;
 import dev.respot.cli.client.Submission;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Json;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
+import dev.respot.task.keys.TaskFile;
 import dev.respot.task.pipeline.Pipeline;
 import dev.respot.task.pipeline.PipelineDocument;
 import dev.respot.task.pipeline.PipelineFile;
@@ -175,11 +174,9 @@ class TaskReferenceTest {
             text -> {
               PipelineDocument pipeline = new PipelineDocument("docs", text, List.of(), Map.of());
               if (pipeline.isPipeline()) {
-                assertValid(
-                    PipelineFile.parse(pipeline, Survey.layoutNames(), file -> job, warning -> {}));
+                assertValid(PipelineFile.parse(pipeline, file -> job, warning -> {}));
               } else {
-                TaskFile.parse(
-                    new TaskDocument("docs", text, List.of(), job), Survey.layoutNames());
+                TaskFile.parse(new TaskDocument("docs", text, List.of(), job));
                 assertThat(schema.validate(tree(text))).isEmpty();
               }
             });
@@ -209,9 +206,7 @@ class TaskReferenceTest {
     }
     overrides.add(key + "=" + value);
     TaskDocument document = TaskDocument.of("t.yaml", BASE, overrides);
-    return catchThrowableOfType(
-            BadInput.class, () -> TaskFile.parse(document, Survey.layoutNames()))
-        .getMessage();
+    return catchThrowableOfType(BadInput.class, () -> TaskFile.parse(document)).getMessage();
   }
 
   private static List<String> choices(String complaint) {

@@ -37,7 +37,7 @@ public record Effort(
   }
 
   /** How long machines of that speed take for what the latest do in this time. */
-  public Duration takes(Duration time, @Nullable Double other) {
+  private Duration takes(Duration time, @Nullable Double other) {
     return scaled(time, requireNonNullElse(speed, 1.0) / requireNonNullElse(other, 1.0));
   }
 

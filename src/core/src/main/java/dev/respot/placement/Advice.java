@@ -9,4 +9,4 @@ import java.util.List;
  *     there are none, or all are refused, the task waits or stays
  * @param deadlineAtRisk the deadline is out of reach, or one preemption would put it there
  */
-public record Advice(List<Placement> tries, boolean deadlineAtRisk) {}
+public record Advice(List<ChosenOffer> tries, boolean deadlineAtRisk) {}

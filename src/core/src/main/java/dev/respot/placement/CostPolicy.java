@@ -3,10 +3,12 @@ package dev.respot.placement;
 import static dev.respot.cloud.Capacity.ON_DEMAND;
 import static dev.respot.cloud.Capacity.SPOT;
 import static java.util.Comparator.comparingDouble;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
 
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Durations;
+import dev.respot.placement.Standings.Standing;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Finishes by the deadline at the lowest cost. {@link Slack} says what is safe; within that, {@link
  * Odds} puts a price on an hour, and a task launches, waits or moves by comparing with it.
  */
-public final class CostPolicy {
+final class CostPolicy {
   private final Situation situation;
   private final List<Pool> pools;
   private final Odds odds;
@@ -30,10 +32,16 @@ public final class CostPolicy {
   /** False when every price is the same, which is how "no prices" is said. */
   private final boolean priced;
 
+  /** The prices that are weighed are not the machines' own. */
+  private final boolean arePricesAdjusted;
+
   private final double hourUsd;
 
-  private CostPolicy(Situation situation, List<Pool> pools) {
-    this.pools = pools;
+  private CostPolicy(Situation situation, List<Standing> offers) {
+    pools = Pools.of(offers, situation.speed(), situation.news());
+    arePricesAdjusted =
+        offers.stream().anyMatch(each -> each.dataUsd() != 0 || each.offer().speed() != null);
+
     this.situation = situation;
     odds = new Odds(situation, pools);
     Instant deadline = situation.deadline();
@@ -46,19 +54,14 @@ public final class CostPolicy {
             .anyMatch(usd -> usd != odds.lastResortUsdPerHour());
   }
 
-  public static Advice advise(Situation situation) {
-    return advise(situation, situation.pools());
-  }
-
-  /** Chooses among these pools, in place of the situation's prices and news. */
-  public static Advice advise(Situation situation, List<Pool> pools) {
-    if (pools.isEmpty()) {
+  static Advice advise(Situation situation, List<Standing> offers) {
+    if (offers.isEmpty()) {
       // With no zone to ask, as when quota rules them all out, there is no rescue either.
       Instant deadline = situation.deadline();
       return new Advice(
           List.of(), deadline != null && isAtRisk(situation, Slack.of(situation, deadline), false));
     }
-    CostPolicy policy = new CostPolicy(situation, pools);
+    CostPolicy policy = new CostPolicy(situation, offers);
     Running running = situation.running();
     return new Advice(
         List.copyOf(running == null ? policy.launches() : policy.moves(running)),
@@ -75,11 +78,11 @@ public final class CostPolicy {
     return !safeOnSpot && !(hasOnDemand && slack.allowsOnDemandLaunch());
   }
 
-  private List<Placement> launches() {
+  private List<ChosenOffer> launches() {
     if (!allows(SPOT)) {
       return onDemand("the task does not use Spot");
     }
-    List<Placement> tries = new ArrayList<>();
+    List<ChosenOffer> tries = new ArrayList<>();
     if (slack != null && !slack.allowsSpotLaunch()) {
       tries.addAll(
           onDemand(
@@ -113,7 +116,7 @@ public final class CostPolicy {
     return tries;
   }
 
-  private List<Placement> moves(Running running) {
+  private List<ChosenOffer> moves(Running running) {
     if (slack != null && running.capacity() == SPOT && !slack.survivesPreemption(running)) {
       // Once even a move would be late, the machines in hand are the best hope.
       return slack.allowsOnDemandLaunch()
@@ -126,13 +129,13 @@ public final class CostPolicy {
     return priced ? movesThatPay(running) : returnsToSpot(running);
   }
 
-  private List<Placement> movesThatPay(Running running) {
+  private List<ChosenOffer> movesThatPay(Running running) {
     Pool current = pools.stream().filter(pool -> pool.holds(running)).findFirst().orElse(null);
     if (current == null) {
       return List.of();
     }
     double usdNow = current.price().usdPerHour(running.capacity());
-    List<Placement> tries = new ArrayList<>();
+    List<ChosenOffer> tries = new ArrayList<>();
     for (Pool pool : spotPools()) {
       double stay = odds.stayHours(pool);
       double saving = (usdNow - pool.spotUsd()) * stay;
@@ -156,7 +159,7 @@ public final class CostPolicy {
   }
 
   /** Without prices, on-demand is left only if slack has come back, as with a later deadline. */
-  private List<Placement> returnsToSpot(Running running) {
+  private List<ChosenOffer> returnsToSpot(Running running) {
     Duration margin = situation.setback().plus(situation.lookEvery());
     if (running.capacity() == SPOT
         || situation.workLeft().compareTo(margin) <= 0
@@ -176,7 +179,7 @@ public final class CostPolicy {
     return best;
   }
 
-  private List<Placement> onDemand(String because) {
+  private List<ChosenOffer> onDemand(String because) {
     if (!allows(ON_DEMAND)) {
       return List.of();
     }
@@ -191,14 +194,19 @@ public final class CostPolicy {
     return best.stream().map(pool -> place(pool, ON_DEMAND, because)).toList();
   }
 
-  private Placement place(Pool pool, Capacity capacity, String because) {
+  private ChosenOffer place(Pool pool, Capacity capacity, String because) {
+    Offer offer = requireNonNull(pool.offers().get(capacity));
     String kind = capacity == SPOT ? "Spot" : "On-demand";
     String at = priced ? " at " + usd(pool.price().usdPerHour(capacity)) + " an hour" : "";
-    return new Placement(
-        pool.zone(),
-        capacity,
-        kind + " in " + pool.zone() + at + ", since " + because + ".",
-        pool.name());
+    String why = kind + " in " + pool.zone() + at + ", since " + because + ".";
+    if (priced && !offer.isPriced()) {
+      why += " Its price is not known, so it was taken to be high.";
+    } else if (priced && arePricesAdjusted) {
+      why +=
+          " Those prices allow for speed and moving data; the machines cost %s an hour."
+              .formatted(usd(offer.usdPerHour()));
+    }
+    return new ChosenOffer(offer, why);
   }
 
   private String ceilingWords() {
@@ -219,7 +227,7 @@ public final class CostPolicy {
 
   private List<Pool> usableAs(Capacity capacity) {
     return pools.stream()
-        .filter(pool -> pool.usable().contains(capacity))
+        .filter(pool -> pool.offers().containsKey(capacity))
         .collect(toCollection(ArrayList::new));
   }
 

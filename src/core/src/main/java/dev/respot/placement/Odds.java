@@ -50,7 +50,7 @@ final class Odds {
     work = Math.max(hours(situation.workLeft()), LEAST_HOURS);
     bySpotPrice =
         pools.stream()
-            .filter(pool -> pool.usable().contains(Capacity.SPOT))
+            .filter(pool -> pool.offers().containsKey(Capacity.SPOT))
             .sorted(comparingDouble(Pool::spotUsd))
             .toList();
     lastResort =

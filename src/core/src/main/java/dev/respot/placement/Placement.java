@@ -17,10 +17,6 @@ public record Placement(Zone zone, Capacity capacity, String why, @Nullable Stri
     return pool == null || other == null || pool.equals(other);
   }
 
-  public Placement withCapacity(Capacity other) {
-    return new Placement(zone, other, why, pool);
-  }
-
   public Placement withWhy(String other) {
     return new Placement(zone, capacity, other, pool);
   }

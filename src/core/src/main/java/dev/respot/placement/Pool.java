@@ -3,17 +3,17 @@ package dev.respot.placement;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Price;
 import dev.respot.cloud.Zone;
-import java.util.Set;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Machines that come and go together: those of one kind in one zone.
  *
  * @param name as in {@link Placement#pool}
- * @param usable how the task may have them
+ * @param offers by {@code SPOT} and {@code ON_DEMAND}, which stands for any fallback
  */
-public record Pool(
-    Zone zone, @Nullable String name, Price price, Set<Capacity> usable, ZoneNews news) {
+record Pool(
+    Zone zone, @Nullable String name, Price price, Map<Capacity, Offer> offers, ZoneNews news) {
 
   boolean holds(Running running) {
     return zone.equals(running.zone()) && Placement.agree(name, running.pool());

@@ -2,7 +2,7 @@ package dev.respot.placement;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
-import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.toMap;
 
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Price;
@@ -10,12 +10,12 @@ import dev.respot.placement.Standings.Standing;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalDouble;
-import java.util.Set;
 import java.util.function.Function;
 
 /** Turns a task's offers into the pools that the cost policy weighs. */
-public final class Pools {
+final class Pools {
   /** Equal prices are how the policy is told that there are none. */
   private static final Price UNPRICED = new Price(1, 1);
 
@@ -30,7 +30,7 @@ public final class Pools {
    *
    * @param speed prices are for the work that machines of this speed do in an hour
    */
-  public static List<Pool> of(List<Standing> offers, double speed, Function<Offer, ZoneNews> news) {
+  static List<Pool> of(List<Standing> offers, double speed, Function<Offer, ZoneNews> news) {
     OptionalDouble spot = dearest(offers, Capacity.SPOT, speed);
     OptionalDouble onDemand = dearest(offers, Capacity.ON_DEMAND, speed);
     boolean usesSpot = offers.stream().anyMatch(each -> each.offer().capacity() == Capacity.SPOT);
@@ -50,7 +50,8 @@ public final class Pools {
           new Price(
               usd(same, Capacity.SPOT, speed).orElse(spot.orElse(lastResort)),
               usd(same, Capacity.ON_DEMAND, speed).orElse(lastResort));
-      Set<Capacity> usable = same.stream().map(Pools::side).collect(toSet());
+      Map<Capacity, Offer> usable =
+          same.stream().collect(toMap(Pools::side, Standing::offer, (one, other) -> one));
       pools.add(
           new Pool(
               first.zone(), first.pool(), priced ? price : UNPRICED, usable, news.apply(first)));

@@ -98,12 +98,9 @@ public record Search(
             .toList());
   }
 
-  public boolean allows(Zone zone, Capacity capacity) {
-    return allows(zone, capacity, null);
-  }
-
-  public boolean allows(Zone zone, Capacity capacity, @Nullable String pool) {
-    return refused.stream().noneMatch(refusal -> refusal.rulesOut(zone, capacity, pool));
+  public boolean allows(Offer offer) {
+    return refused.stream()
+        .noneMatch(refusal -> refusal.rulesOut(offer.zone(), offer.capacity(), offer.pool()));
   }
 
   /** A stockout's error named this zone as one with capacity. */

@@ -1,25 +1,23 @@
 package dev.respot.placement;
 
 import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Price;
 import dev.respot.cloud.Zone;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that the cost policy knows.
+ * All that the cost policy knows of a task, besides its offers.
  *
  * @param workLeft from where the running machines are, or else from the last checkpoint
  * @param changeover from a grant to the first useful work
  * @param lostOnPreemption the most work that a preemption undoes; a planned move undoes none
- * @param prices the allowed zones, which iterate in the user's order; all equal if unknown
+ * @param speed of the machines in whose time the work is given
  * @param moveUsd the cost of a launch outside the region of {@code lastZone}
- * @param news a zone may be absent
+ * @param news what has lately been seen of the offer's Spot capacity
  * @param lookEvery the longest until the next decision
  */
 @RecordBuilder
@@ -29,36 +27,34 @@ public record Situation(
     Duration workLeft,
     Duration changeover,
     Duration lostOnPreemption,
-    Map<Zone, Price> prices,
+    double speed,
     double moveUsd,
-    Map<Zone, ZoneNews> news,
+    Function<Offer, ZoneNews> news,
     @Nullable Zone lastZone,
     @Nullable Running running,
     Set<Capacity> allowed,
     Duration lookEvery)
     implements SituationBuilder.With {
-  /** For a task that takes only one kind of machine. */
-  List<Pool> pools() {
-    Set<Capacity> both = Set.of(Capacity.SPOT, Capacity.ON_DEMAND);
-    return prices.entrySet().stream()
-        .map(
-            zone ->
-                new Pool(
-                    zone.getKey(),
-                    null,
-                    zone.getValue(),
-                    both,
-                    news.getOrDefault(zone.getKey(), ZoneNews.NONE)))
-        .toList();
+  /** The same, with the work in the time of machines of that speed. */
+  Situation atSpeed(double other) {
+    return other == speed
+        ? this
+        : withSpeed(other)
+            .withWorkLeft(scaled(workLeft, speed / other))
+            .withLostOnPreemption(scaled(lostOnPreemption, speed / other));
+  }
+
+  private static Duration scaled(Duration time, double factor) {
+    return Duration.ofMillis(Math.round(time.toMillis() * factor));
   }
 
   /** Whether a Spot launch would still be safe at the next look. */
-  public boolean allowsWaiting() {
+  boolean allowsWaiting() {
     return deadline == null || Slack.of(this, deadline).allowsWaiting();
   }
 
   /** Whether machines that were launched now, and lasted, would meet the deadline. */
-  public boolean canFinish() {
+  boolean canFinish() {
     return deadline == null || Slack.of(this, deadline).allowsOnDemandLaunch();
   }
 

@@ -7,6 +7,7 @@ import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Zone;
 import dev.respot.task.TaskSpec;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -65,7 +66,7 @@ public final class Standings {
             : data.overAStay(spec.economy().egressUsd());
     boolean isTroubled =
         offer.capacity() == Capacity.SPOT
-            && (search.preemptedAt().getOrDefault(zone.name(), cooled).isAfter(cooled)
+            && (lastPreemptedIn(zone).isAfter(cooled)
                 || (spec.regions() != null
                     && supply.newsOf(spec, offer).troubled().contains(zone)));
     Double workUsd =
@@ -73,17 +74,26 @@ public final class Standings {
     return new Standing(offer, dataUsd, workUsd, isTroubled);
   }
 
-  /** Best first. A task that lists zones keeps their order, within each kind of GPU. */
+  /**
+   * Best first. A task that lists zones keeps their order within each kind of GPU, but Google's
+   * hints come first, and zones that lately preempted it last.
+   */
   public List<Standing> rank(List<Offer> offers) {
     List<Standing> standings = offers.stream().map(this::of).toList();
     Set<String> hinted = search.hintedZones();
     return standings.stream()
         .sorted(
-            (spec.regions() == null ? byPool(standings) : comparingDouble(Standing::weight))
+            (spec.regions() == null
+                    ? byPool(standings).thenComparing(each -> lastPreemptedIn(each.offer().zone()))
+                    : comparingDouble(Standing::weight))
                 .thenComparing(Standing::isTroubled)
                 .thenComparing(each -> !hinted.contains(each.offer().zone().name()))
                 .thenComparingInt(each -> spec.zones().indexOf(each.offer().zone())))
         .toList();
+  }
+
+  private Instant lastPreemptedIn(Zone zone) {
+    return Collections.max(List.of(cooled, search.preemptedAt().getOrDefault(zone.name(), cooled)));
   }
 
   private static Comparator<Standing> byPool(List<Standing> standings) {

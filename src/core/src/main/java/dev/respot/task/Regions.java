@@ -40,7 +40,7 @@ public record Regions(List<String> prefixes) {
     return !zone.name().startsWith("-ai", region.length()) && holdRegion(region);
   }
 
-  boolean holdRegion(String region) {
+  public boolean holdRegion(String region) {
     return prefixes.isEmpty() || prefixes.stream().anyMatch(prefix -> covers(prefix, region));
   }
 

@@ -56,7 +56,7 @@ public record TaskSpec(
     return isPlanned(economy, machine, regions);
   }
 
-  static boolean isPlanned(Economy economy, MachineSpec machine, @Nullable Regions regions) {
+  public static boolean isPlanned(Economy economy, MachineSpec machine, @Nullable Regions regions) {
     return (isOpen(machine, regions) ? economy.withPrices(Map.of()) : economy).isPlanned();
   }
 

@@ -1,13 +1,10 @@
 package dev.respot.view;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.respot.cloud.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
-import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -32,17 +29,6 @@ public final class Formats {
     return size >= 0.00005 && size < 0.005
         ? String.format(Locale.ROOT, "%s$%.4f", amount < 0 ? "-" : "", size)
         : String.format(Locale.ROOT, "%s$%,.2f", amount <= -0.005 ? "-" : "", size);
-  }
-
-  /** Arguments as a shell would need them. */
-  public static String words(List<String> words) {
-    return words.stream()
-        .map(
-            word ->
-                word.matches("[-\\w./=:@,+]+")
-                    ? word
-                    : "'" + word.replace("'", "'\\''").replace("\n", "\\n") + "'")
-        .collect(joining(" "));
   }
 
   public static String count(long count, String noun) {

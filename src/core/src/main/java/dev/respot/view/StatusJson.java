@@ -11,6 +11,7 @@ import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.ResumeCheck;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.keys.ShownKeys;
 import dev.respot.termination.Backlog;
 import dev.respot.termination.Termination;
 import dev.respot.termination.Utilisation;
@@ -57,7 +58,7 @@ public final class StatusJson {
     status.put("behindSeconds", task.backlog().map(Backlog::seconds).orElse(0L));
     status.put("lastError", task.history().lastError().orElse(null));
     ObjectNode settings = status.putObject("settings");
-    TaskSettings.of(record.spec()).forEach(settings::put);
+    ShownKeys.of(record.spec()).forEach(settings::put);
     settings.set("command", Json.MAPPER.valueToTree(record.spec().program().command()));
     settings.set("env", Json.MAPPER.valueToTree(record.spec().program().env()));
     ArrayNode attempts = status.putArray("attempts");

@@ -20,10 +20,10 @@ import dev.respot.placement.Placement;
 import dev.respot.task.Hardware;
 import dev.respot.task.Network;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskId;
 import dev.respot.task.Timings;
 import dev.respot.task.VmSpec;
+import dev.respot.task.keys.TaskFile;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Report;
 import dev.respot.termination.Report.Interruption;
@@ -49,7 +49,7 @@ class DeciderTest {
   private static final TaskRecord TASK =
       TaskRecord.create(
           new TaskId("t", "abcdef"),
-          TaskFile.parse(TaskDocument.of("t", FILE, List.of()), List.of()),
+          TaskFile.parse(TaskDocument.of("t", FILE, List.of())),
           null,
           "k",
           START);

@@ -2,10 +2,9 @@ package dev.respot.decide;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.checkpoint.Survey;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.keys.TaskFile;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -93,8 +92,7 @@ class DigestsTest {
   }
 
   private static Map<String, String> digests(String text) {
-    TaskSpec spec =
-        TaskFile.parse(TaskDocument.of("t.yaml", text, List.of()), Survey.layoutNames());
+    TaskSpec spec = TaskFile.parse(TaskDocument.of("t.yaml", text, List.of()));
     return Digests.of(spec, "sum");
   }
 }

@@ -2,6 +2,7 @@ package dev.respot.placement;
 
 import static dev.respot.cloud.Capacity.ON_DEMAND;
 import static dev.respot.cloud.Capacity.SPOT;
+import static dev.respot.placement.SampleOffers.byZone;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Price;
 import dev.respot.cloud.Zone;
+import dev.respot.placement.Standings.Standing;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -23,6 +25,13 @@ class CostPolicyTest {
   private static final Zone FAIR = new Zone("us-central1-a");
   private static final Zone CHEAP = new Zone("europe-west1-c");
   private static final Price FLAT = new Price(1, 1);
+
+  private List<Standing> offers =
+      SampleOffers.at(prices(new Price(60, 100), new Price(20, 80), new Price(16, 90)));
+
+  private Advice advise(Situation situation) {
+    return CostPolicy.advise(situation, offers);
+  }
 
   private static Map<Zone, Price> prices(Price dear, Price fair, Price cheap) {
     Map<Zone, Price> prices = new LinkedHashMap<>();
@@ -40,9 +49,9 @@ class CostPolicyTest {
         ofHours(10),
         ofMinutes(10),
         Duration.ZERO,
-        prices(new Price(60, 100), new Price(20, 80), new Price(16, 90)),
         1,
-        Map.of(),
+        1,
+        byZone(Map.of()),
         null,
         null,
         Set.of(SPOT, ON_DEMAND),
@@ -75,8 +84,9 @@ class CostPolicyTest {
     return Map.of(DEAR, lives(each), FAIR, lives(each));
   }
 
-  private static List<String> tries(Situation situation) {
-    return CostPolicy.advise(situation).tries().stream()
+  private List<String> tries(Situation situation) {
+    return advise(situation).tries().stream()
+        .map(ChosenOffer::placement)
         .map(placement -> placement.capacity() == SPOT ? spot(placement) : onDemand(placement))
         .toList();
   }
@@ -89,8 +99,8 @@ class CostPolicyTest {
     return "on-demand " + spot(placement);
   }
 
-  private static boolean atRisk(Situation situation) {
-    return CostPolicy.advise(situation).deadlineAtRisk();
+  private boolean atRisk(Situation situation) {
+    return advise(situation).deadlineAtRisk();
   }
 
   @Test
@@ -103,7 +113,7 @@ class CostPolicyTest {
 
   @Test
   void goesOnDemandWhenAPreemptionCouldNotBeMadeUp() {
-    Advice advice = CostPolicy.advise(withSlack(ofMinutes(29)));
+    Advice advice = advise(withSlack(ofMinutes(29)));
     assertThat(advice.deadlineAtRisk()).isFalse();
     assertThat(advice.tries().get(0).why())
         .isEqualTo(
@@ -124,13 +134,13 @@ class CostPolicyTest {
   @Test
   void staysAndWarnsWhenEvenAMoveWouldBeLate() {
     Situation running = withSlack(ofMinutes(9)).withRunning(on(FAIR, SPOT));
-    assertThat(CostPolicy.advise(running)).isEqualTo(new Advice(List.of(), true));
+    assertThat(advise(running)).isEqualTo(new Advice(List.of(), true));
     assertThat(atRisk(running.withRunning(on(FAIR, ON_DEMAND)))).isFalse();
   }
 
   @Test
   void saysHowLateATaskWillBe() {
-    Advice advice = CostPolicy.advise(withSlack(ofHours(-2)));
+    Advice advice = advise(withSlack(ofHours(-2)));
     assertThat(advice.deadlineAtRisk()).isTrue();
     assertThat(advice.tries().get(0).why()).endsWith("the task will be at least 2h10m late.");
   }
@@ -141,7 +151,7 @@ class CostPolicyTest {
     assertThat(tries(running)).containsExactly("cheap");
     assertThat(tries(running.withMoveUsd(50))).isEmpty();
     assertThat(tries(running.withWorkLeft(ofMinutes(30)))).isEmpty();
-    assertThat(tries(running.withNews(cheapOutFor(0)))).isEmpty();
+    assertThat(tries(running.withNews(byZone(cheapOutFor(0))))).isEmpty();
     assertThat(tries(running.withRunning(on(CHEAP, SPOT)))).isEmpty();
     assertThat(tries(running.withRunning(on(FAIR, ON_DEMAND)))).startsWith("cheap", "fair");
   }
@@ -153,17 +163,19 @@ class CostPolicyTest {
       news = news.preempted(NOW.minus(ofHours(hoursAgo)), ofMinutes(5));
     }
     Situation running = withSlack(ofHours(10)).withRunning(on(FAIR, SPOT));
-    assertThat(tries(running.withNews(Map.of(CHEAP, news)))).isEmpty();
+    assertThat(tries(running.withNews(byZone(Map.of(CHEAP, news))))).isEmpty();
     Situation daysLater = running.withNow(NOW.plus(Duration.ofDays(2))).withDeadline(null);
-    assertThat(tries(daysLater.withNews(Map.of(CHEAP, news)))).containsExactly("cheap");
+    assertThat(tries(daysLater.withNews(byZone(Map.of(CHEAP, news))))).containsExactly("cheap");
   }
 
   @Test
   void inARoughMarketKeepsItsSlackForRelaunches() {
     Situation idle = withSlack(ofHours(2));
-    assertThat(tries(idle.withNews(othersLast(ofHours(4))))).containsExactly("cheap", "fair");
-    assertThat(tries(idle.withNews(othersLast(ofHours(1))))).contains("dear", "on-demand fair");
-    assertThat(tries(withSlack(ofHours(40)).withNews(othersLast(ofHours(1)))))
+    assertThat(tries(idle.withNews(byZone(othersLast(ofHours(4))))))
+        .containsExactly("cheap", "fair");
+    assertThat(tries(idle.withNews(byZone(othersLast(ofHours(1))))))
+        .contains("dear", "on-demand fair");
+    assertThat(tries(withSlack(ofHours(40)).withNews(byZone(othersLast(ofHours(1))))))
         .containsExactly("cheap");
   }
 
@@ -171,21 +183,22 @@ class CostPolicyTest {
   void expectsAnUntriedZoneToBeAsRoughAsTheOthers() {
     Situation running = withSlack(ofHours(3)).withRunning(on(FAIR, SPOT));
     assertThat(tries(running)).containsExactly("cheap");
-    assertThat(tries(running.withNews(othersLast(ofHours(1))))).isEmpty();
+    assertThat(tries(running.withNews(byZone(othersLast(ofHours(1)))))).isEmpty();
   }
 
   @Test
   void oneFlickeringZoneDoesNotMakeAMarketRough() {
     Situation idle = withSlack(ofHours(2));
     ZoneNews flickers = lives(ofMinutes(10));
-    assertThat(tries(idle.withNews(Map.of(DEAR, flickers)))).containsExactly("cheap", "fair");
-    assertThat(tries(idle.withNews(Map.of(DEAR, flickers, FAIR, lives(ofHours(4))))))
+    assertThat(tries(idle.withNews(byZone(Map.of(DEAR, flickers)))))
+        .containsExactly("cheap", "fair");
+    assertThat(tries(idle.withNews(byZone(Map.of(DEAR, flickers, FAIR, lives(ofHours(4)))))))
         .containsExactly("cheap", "fair");
   }
 
   @Test
   void aMarketIsCalmAgainWhenAMachineLastsOrTheNewsIsOld() {
-    Situation rough = withSlack(ofHours(3)).withNews(othersLast(ofHours(1)));
+    Situation rough = withSlack(ofHours(3)).withNews(byZone(othersLast(ofHours(1))));
     assertThat(tries(rough.withRunning(new Running(FAIR, SPOT, NOW.minus(ofHours(9)), null))))
         .containsExactly("cheap");
     Instant tomorrow = NOW.plus(Duration.ofDays(1));
@@ -196,23 +209,18 @@ class CostPolicyTest {
   @Test
   void leavesOnDemandForSpotEvenAfterInstantLosses() {
     Situation running =
-        withSlack(ofHours(40)).withRunning(on(FAIR, ON_DEMAND)).withNews(othersLast(Duration.ZERO));
+        withSlack(ofHours(40))
+            .withRunning(on(FAIR, ON_DEMAND))
+            .withNews(byZone(othersLast(Duration.ZERO)));
     assertThat(tries(running)).startsWith("cheap");
   }
 
   @Test
   void learnsOnlyFromPoolsThatItMayHaveAsSpot() {
-    Situation rough = withSlack(ofHours(2)).withNews(othersLast(ofHours(1)));
-    List<Pool> pools =
-        rough.pools().stream()
-            .map(
-                pool ->
-                    pool.zone().equals(DEAR)
-                        ? new Pool(DEAR, null, pool.price(), Set.of(ON_DEMAND), pool.news())
-                        : pool)
-            .toList();
-    assertThat(CostPolicy.advise(rough, pools).tries())
-        .extracting(Placement::capacity)
+    Situation rough = withSlack(ofHours(2)).withNews(byZone(othersLast(ofHours(1))));
+    offers.removeIf(each -> each.offer().zone().equals(DEAR) && each.offer().capacity() == SPOT);
+    assertThat(advise(rough).tries())
+        .extracting(chosen -> chosen.offer().capacity())
         .containsExactly(SPOT, SPOT);
   }
 
@@ -220,7 +228,7 @@ class CostPolicyTest {
   void countsTheWorkThatAShakierZoneWouldLose() {
     ZoneNews shaky = ZoneNews.NONE.preempted(NOW.minus(ofHours(3)), ofMinutes(5));
     Situation running =
-        withSlack(ofHours(40)).withRunning(on(FAIR, SPOT)).withNews(Map.of(CHEAP, shaky));
+        withSlack(ofHours(40)).withRunning(on(FAIR, SPOT)).withNews(byZone(Map.of(CHEAP, shaky)));
     assertThat(tries(running)).containsExactly("cheap");
     assertThat(tries(running.withLostOnPreemption(ofHours(1)))).isEmpty();
   }
@@ -229,21 +237,21 @@ class CostPolicyTest {
   void withoutADeadlineWaitsADayAtMost() {
     Situation endless = withSlack(Duration.ZERO).withDeadline(null);
     assertThat(tries(endless)).containsExactly("cheap");
-    assertThat(tries(endless.withNews(cheapOutFor(2)))).containsExactly("cheap", "fair");
-    assertThat(tries(endless.withNews(cheapOutFor(24)))).contains("dear", "on-demand fair");
+    assertThat(tries(endless.withNews(byZone(cheapOutFor(2))))).containsExactly("cheap", "fair");
+    assertThat(tries(endless.withNews(byZone(cheapOutFor(24))))).contains("dear", "on-demand fair");
     assertThat(atRisk(endless)).isFalse();
   }
 
   @Test
   void withoutPricesFollowsTheOrderAndKeepsOnDemandForTheDeadline() {
+    offers = SampleOffers.at(prices(FLAT, FLAT, FLAT));
     Situation flat =
         withSlack(ofMinutes(40))
-            .withPrices(prices(FLAT, FLAT, FLAT))
             .withLastZone(CHEAP)
-            .withNews(Map.of(DEAR, ZoneNews.NONE.preempted(NOW, ofMinutes(1))));
+            .withNews(byZone(Map.of(DEAR, ZoneNews.NONE.preempted(NOW, ofMinutes(1)))));
     assertThat(tries(flat)).containsExactly("dear", "fair", "cheap");
-    assertThat(CostPolicy.advise(flat).tries()).noneMatch(tried -> tried.why().contains("$"));
-    assertThat(tries(flat.withDeadline(null).withNews(cheapOutFor(48)))).hasSize(3);
+    assertThat(advise(flat).tries()).noneMatch(tried -> tried.why().contains("$"));
+    assertThat(tries(flat.withDeadline(null).withNews(byZone(cheapOutFor(48))))).hasSize(3);
     assertThat(tries(flat.withNow(NOW.plusSeconds(1))))
         .startsWith("dear", "fair", "cheap", "on-demand dear");
     assertThat(tries(flat.withRunning(on(CHEAP, SPOT)))).isEmpty();
@@ -268,6 +276,7 @@ class CostPolicyTest {
   void copesWithNoWorkNoChangeoverAndNoZones() {
     Situation bare = withSlack(ofHours(1)).withWorkLeft(Duration.ZERO);
     assertThat(tries(bare.withChangeover(Duration.ZERO))).containsExactly("cheap");
-    assertThat(CostPolicy.advise(bare.withPrices(Map.of())).tries()).isEmpty();
+    offers = List.of();
+    assertThat(advise(bare).tries()).isEmpty();
   }
 }

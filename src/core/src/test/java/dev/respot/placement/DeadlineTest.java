@@ -54,15 +54,17 @@ class DeadlineTest {
                   ofSeconds(left),
                   ofSeconds(changeover),
                   ofSeconds(lost),
-                  prices,
                   1,
-                  news,
+                  1,
+                  SampleOffers.byZone(news),
                   null,
                   running,
                   Set.of(SPOT, ON_DEMAND),
-                  ofSeconds(look)));
+                  ofSeconds(look)),
+              SampleOffers.at(prices));
       assertThat(advice.deadlineAtRisk()).as("at risk, seed %d", seed).isFalse();
-      for (Placement placement : advice.tries()) {
+      for (ChosenOffer chosen : advice.tries()) {
+        Placement placement = chosen.placement();
         if (placement.capacity() == ON_DEMAND || random.nextDouble() >= refusing) {
           running = new Running(placement.zone(), placement.capacity(), at, null);
           break;

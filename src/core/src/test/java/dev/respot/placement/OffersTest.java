@@ -17,8 +17,8 @@ import dev.respot.placement.Standings.Standing;
 import dev.respot.task.Footprint;
 import dev.respot.task.Gpu;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.keys.TaskFile;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -78,7 +78,7 @@ class OffersTest {
 
   private static TaskSpec spec(String keys) {
     return TaskFile.parse(
-            TaskDocument.of("t.yaml", "{name: a, command: x, " + keys + "}", List.of()), List.of())
+            TaskDocument.of("t.yaml", "{name: a, command: x, " + keys + "}", List.of()))
         .withProject("ours");
   }
 

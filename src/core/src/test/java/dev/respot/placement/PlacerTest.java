@@ -2,10 +2,14 @@ package dev.respot.placement;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.respot.catalog.Catalog;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Zone;
-import dev.respot.task.Policy;
+import dev.respot.task.Footprint;
+import dev.respot.task.TaskDocument;
+import dev.respot.task.TaskSpec;
 import dev.respot.task.Timings;
+import dev.respot.task.keys.TaskFile;
 import dev.respot.termination.Reason;
 import java.time.Instant;
 import java.util.List;
@@ -20,10 +24,20 @@ class PlacerTest {
   private static final Search BEGUN = Search.NEW.withSince(NOW);
 
   private static Optional<Placement> place(Search search, int preemptions, Instant now) {
-    return Placer.place(
-        new Placer.Request(List.of(A, B, EAST), Policy.DEFAULT, preemptions, search),
-        Timings.GOOGLE_CLOUD,
-        now);
+    TaskSpec spec =
+        TaskFile.parse(
+            TaskDocument.of(
+                "t.yaml",
+                "{name: t, command: c, vm: {machineType: e2-small}}",
+                List.of("zones=" + List.of(A, B, EAST))));
+    DataCost free = new DataCost(Footprint.NONE, 1, 0, null, null);
+    List<Standings.Standing> ranked =
+        new Standings(
+                spec, Supply.NONE, free, search, now.minus(Timings.GOOGLE_CLOUD.zoneCooldown()))
+            .rank(Offers.of(spec, Catalog.NONE).shortlist());
+    return new OfferChooser(
+            ranked, spec.zones(), new FallbackRules(spec.policy(), preemptions, search), null)
+        .advise(now).tries().stream().findFirst().map(ChosenOffer::placement);
   }
 
   private static Search refusedInA(Reason reason, Refusal.Scope scope, String... hints) {

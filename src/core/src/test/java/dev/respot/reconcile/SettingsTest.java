@@ -2,13 +2,12 @@ package dev.respot.reconcile;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.Deployment;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.Timings;
+import dev.respot.task.keys.TaskFile;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -23,8 +22,7 @@ class SettingsTest {
 
   private static TaskSpec task(String... overrides) {
     String text = "{name: t, command: run, gpus: L4}";
-    return TaskFile.parse(
-        TaskDocument.of("t.yaml", text, List.of(overrides)), Survey.layoutNames());
+    return TaskFile.parse(TaskDocument.of("t.yaml", text, List.of(overrides)));
   }
 
   @Test

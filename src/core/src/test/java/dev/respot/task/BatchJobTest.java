@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.BadInput;
+import dev.respot.task.keys.TaskFile;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -42,7 +42,7 @@ class BatchJobTest {
   private TaskSpec parse(String job, String... overrides) {
     String task = "{name: run, zones: us-central1-a, batch: {job: job.yaml}}";
     TaskDocument document = new TaskDocument("task.yaml", task, List.of(overrides), job);
-    return TaskFile.parse(document, Survey.layoutNames(), warnings::add);
+    return TaskFile.parse(document, warnings::add);
   }
 
   @Test

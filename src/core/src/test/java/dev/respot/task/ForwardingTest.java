@@ -3,8 +3,8 @@ package dev.respot.task;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.Json;
+import dev.respot.task.keys.TaskFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -188,6 +188,6 @@ class ForwardingTest {
         "{name: run, zones: us-central1-a, checkpoints: {uri: 'gs://b/r'}, resume: {args: [--from, '{checkpoint}']}, %s}"
             .formatted(keys);
     TaskDocument document = new TaskDocument("task.yaml", task, List.of(), job);
-    return TaskFile.parse(document, Survey.layoutNames(), warnings::add).program().command();
+    return TaskFile.parse(document, warnings::add).program().command();
   }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.respot.cloud.BadInput;
+import dev.respot.task.keys.TaskFile;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -19,8 +20,7 @@ class GkeKeysTest {
       """;
 
   private static TaskSpec parse(String overrides) {
-    return TaskFile.parse(
-        TaskDocument.of("t.yaml", FILE, List.of(overrides.split(" & "))), List.of());
+    return TaskFile.parse(TaskDocument.of("t.yaml", FILE, List.of(overrides.split(" & "))));
   }
 
   @ParameterizedTest

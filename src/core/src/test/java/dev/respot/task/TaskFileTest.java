@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.BadInput;
+import dev.respot.task.keys.TaskFile;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,8 +26,7 @@ class TaskFileTest {
       "checkpoints: {uri: 'gs://b/r'}\nresume: {args: [--from, '{checkpoint}']}\n";
 
   private static TaskSpec parse(String text, String... overrides) {
-    return TaskFile.parse(
-        TaskDocument.of("task.yaml", text, List.of(overrides)), Survey.layoutNames());
+    return TaskFile.parse(TaskDocument.of("task.yaml", text, List.of(overrides)));
   }
 
   private static String withLine(String line) {
@@ -60,7 +59,6 @@ class TaskFileTest {
               "task.yaml",
               MINIMAL,
               List.of("policy={maxQueueTime: 6h, capacity: " + capacity + "}")),
-          List.of(),
           warnings::add);
     }
 
@@ -271,8 +269,7 @@ class TaskFileTest {
   private static TaskSpec withRunnable(String runnable) {
     String task = "{name: run, zones: us-central1-a, batch: {machineType: e2-small, job: j.json}}";
     String job = "{\"taskGroups\": [{\"taskSpec\": {\"runnables\": [" + runnable + "]}}]}";
-    return TaskFile.parse(
-        new TaskDocument("task.yaml", task, List.of(), job), Survey.layoutNames());
+    return TaskFile.parse(new TaskDocument("task.yaml", task, List.of(), job));
   }
 
   @Test

@@ -31,8 +31,8 @@ import dev.respot.sim.model.Vm;
 import dev.respot.sim.model.VmName;
 import dev.respot.task.GkeSpec;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskId;
+import dev.respot.task.keys.TaskFile;
 import dev.respot.termination.Reason;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -157,7 +157,7 @@ class KubernetesIT {
     String file =
         "{name: t, command: x, image: python, zones: %s, gke: {cluster: %s, %s}}"
             .formatted(ZONE, cluster, keys);
-    return (GkeSpec) TaskFile.parse(TaskDocument.of("t", file, List.of()), List.of()).machine();
+    return (GkeSpec) TaskFile.parse(TaskDocument.of("t", file, List.of())).machine();
   }
 
   /** One unit, as the function has it. Its task has the longest name that there may be. */

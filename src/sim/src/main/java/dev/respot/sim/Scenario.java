@@ -1,6 +1,5 @@
 package dev.respot.sim;
 
-import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.TaskRecord;
@@ -9,8 +8,8 @@ import dev.respot.sim.model.Tpus;
 import dev.respot.sim.model.VmOperations;
 import dev.respot.task.Policy;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskState;
+import dev.respot.task.keys.TaskFile;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,9 +58,7 @@ final class Scenario {
     ordeal.trouble(TROUBLE, () -> meddle(dice.pick(tasks)));
     ordeal.calm(CALM_LIMIT, this::leftover, this::attend);
     for (Task task : tasks) {
-      Policy policy =
-          TaskFile.parse(TaskDocument.of("", task.file(), List.of()), Survey.layoutNames())
-              .policy();
+      Policy policy = TaskFile.parse(TaskDocument.of("", task.file(), List.of())).policy();
       task.installation()
           .messages
           .changes

@@ -13,6 +13,7 @@ import dev.respot.placement.Standings;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.Program;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.shell.ShellWord;
 import dev.respot.view.Formats;
 import java.util.List;
 
@@ -60,10 +61,11 @@ public record DryRun(Client client, Terminal terminal) {
     }
     Program program = spec.program();
     if (!program.command().isEmpty()) {
-      terminal.note("It would run: " + Formats.words(program.command()));
+      terminal.note("It would run: " + ShellWord.joined(program.command()));
     }
     if (!program.resumeArgs().isEmpty()) {
-      terminal.note("A relaunch from a checkpoint appends: " + Formats.words(program.resumeArgs()));
+      terminal.note(
+          "A relaunch from a checkpoint appends: " + ShellWord.joined(program.resumeArgs()));
     }
     terminal.note("Nothing was sent.");
   }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
-import dev.respot.checkpoint.Survey;
 import dev.respot.cli.Terminal;
 import dev.respot.cli.transfer.LocalFiles;
 import dev.respot.cli.transfer.Workdir;
@@ -61,7 +60,6 @@ public record PipelineSubmission(
     Pipeline pipeline =
         PipelineFile.parse(
             document,
-            Survey.layoutNames(),
             job ->
                 jobs.computeIfAbsent(
                     job, any -> LocalFiles.text(file.resolveSibling(job), TaskDocument.MAX_BYTES)),

@@ -1,6 +1,5 @@
 package dev.respot.cli.client;
 
-import dev.respot.checkpoint.Survey;
 import dev.respot.cli.Terminal;
 import dev.respot.cli.transfer.LocalFiles;
 import dev.respot.cli.transfer.Workdir;
@@ -11,9 +10,9 @@ import dev.respot.lifecycle.Snapshot;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Words;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.keys.TaskFile;
 import dev.respot.task.pipeline.PipelineDocument;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -70,8 +69,7 @@ public record Submission(
   }
 
   private static TaskSpec parse(TaskDocument document, Terminal terminal) {
-    return TaskFile.parse(
-        document, Survey.layoutNames(), text -> terminal.note("Warning: " + text));
+    return TaskFile.parse(document, text -> terminal.note("Warning: " + text));
   }
 
   private static TaskDocument document(Path file, String text, List<String> overrides) {

@@ -1,13 +1,12 @@
 package dev.respot.cli.command;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.respot.checkpoint.Survey;
 import dev.respot.cli.client.Submission;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Json;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskName;
+import dev.respot.task.keys.TaskFile;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -58,7 +57,7 @@ final class AdoptCommand extends Subcommand {
     }
     TaskDocument document = TaskDocument.of("adopt", task.toString(), overrides);
     try {
-      new Submission(document, TaskFile.parse(document, Survey.layoutNames()), null, null)
+      new Submission(document, TaskFile.parse(document), null, null)
           .send(connect(), terminal(), false);
     } catch (BadInput e) {
       // The file and its line are this command's own making.

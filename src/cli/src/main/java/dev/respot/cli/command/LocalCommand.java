@@ -11,6 +11,7 @@ import dev.respot.localcloud.LocalCatalog;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;
 import dev.respot.sim.model.Pace;
+import dev.respot.task.shell.ShellWord;
 import dev.respot.view.Formats;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -79,7 +80,7 @@ final class LocalCommand extends Subcommand {
             "The local cloud is ready at "
                 + cloud.endpoint()
                 + ". Ctrl-C or kill stops it. In another shell:");
-    terminal().note("  export RESPOT_LOCAL=" + Formats.words(List.of(dir.toString())));
+    terminal().note("  export RESPOT_LOCAL=" + ShellWord.joined(List.of(dir.toString())));
     if (LocalCatalog.isIllustrative(dir)) {
       terminal().note("Its prices are built in, and only illustrative.");
     }

@@ -12,8 +12,8 @@ import dev.respot.localcloud.LocalCatalog;
 import dev.respot.placement.Offer;
 import dev.respot.task.Regions;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.keys.TaskFile;
 import dev.respot.view.Formats;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -160,7 +160,7 @@ final class OffersCommand extends Subcommand {
       // A machine type needs a place. This stands for every region, and is taken out again.
       boolean anywhere = sets.stream().noneMatch(set -> set.matches("(?i)(zones|regions)=.*"));
       String task = "{name: offers, command: none" + (anywhere ? ", regions: any}" : "}");
-      TaskSpec spec = TaskFile.parse(TaskDocument.of("--set", task, sets), List.of());
+      TaskSpec spec = TaskFile.parse(TaskDocument.of("--set", task, sets));
       return anywhere ? spec.withRegions(Regions.ANYWHERE) : spec;
     } catch (BadInput e) {
       throw new BadInput(

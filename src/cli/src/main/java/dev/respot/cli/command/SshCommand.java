@@ -5,7 +5,7 @@ import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.client.Host;
 import dev.respot.lifecycle.TaskRecord;
-import dev.respot.view.Formats;
+import dev.respot.task.shell.ShellWord;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -67,7 +67,7 @@ final class SshCommand extends Subcommand {
     if (!print && (!client.isLocal() || staysLocal)) {
       return handOver(command, terminal());
     }
-    terminal().say(Formats.words(command));
+    terminal().say(ShellWord.joined(command));
     if (!print) {
       // It would go to Google Cloud, where this machine does not exist.
       terminal()

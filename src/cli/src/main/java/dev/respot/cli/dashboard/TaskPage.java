@@ -6,8 +6,8 @@ import dev.respot.cli.transfer.LogReader;
 import dev.respot.decide.Commands;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.TaskRecord;
+import dev.respot.task.keys.ShownKeys;
 import dev.respot.termination.Utilisation;
-import dev.respot.view.TaskSettings;
 import dev.respot.view.TaskView;
 import io.vertx.core.MultiMap;
 import java.util.ArrayList;
@@ -51,7 +51,7 @@ record TaskPage(
         record.pipelineName().orElse(""),
         TaskCard.of(task.time()),
         verbs(record),
-        TaskSettings.of(record.spec()),
+        ShownKeys.of(record.spec()),
         asked,
         worker,
         attempt == 0 ? "" : "Attempt " + attempt + (worker == 0 ? "" : ", worker " + worker),

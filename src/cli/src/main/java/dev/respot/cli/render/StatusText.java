@@ -18,13 +18,13 @@ import dev.respot.lifecycle.Words;
 import dev.respot.reconcile.TaskHistory;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.keys.ShownKeys;
 import dev.respot.termination.Termination;
 import dev.respot.view.Activity;
 import dev.respot.view.AttemptTimeline;
 import dev.respot.view.CostSummary;
 import dev.respot.view.Formats;
 import dev.respot.view.Goodput;
-import dev.respot.view.TaskSettings;
 import dev.respot.view.TaskView;
 import java.time.Instant;
 import java.util.Collections;
@@ -262,6 +262,6 @@ public record StatusText(Terminal terminal) {
   private void printSettings(TaskSpec spec) {
     terminal.say("");
     terminal.say("Settings:");
-    TaskSettings.of(spec).forEach((key, value) -> terminal.say("  %-12s %s".formatted(key, value)));
+    ShownKeys.of(spec).forEach((key, value) -> terminal.say("  %-12s %s".formatted(key, value)));
   }
 }

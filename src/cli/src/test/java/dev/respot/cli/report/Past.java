@@ -2,7 +2,6 @@ package dev.respot.cli.report;
 
 import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.ResumePoint;
-import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Deployment;
 import dev.respot.cloud.ObjectUri;
@@ -17,11 +16,11 @@ import dev.respot.placement.Refusal;
 import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.TaskHistory;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.TaskState;
 import dev.respot.task.Timings;
+import dev.respot.task.keys.TaskFile;
 import dev.respot.termination.Milestones;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
@@ -64,8 +63,7 @@ public final class Past {
   /** The text stands wherever words can come from outside. */
   public Past(String name, String text, String... overrides) {
     String file = FILE + "name: " + name + "\nzones: " + ZONES;
-    this.spec =
-        TaskFile.parse(TaskDocument.of("t.yaml", file, List.of(overrides)), Survey.layoutNames());
+    this.spec = TaskFile.parse(TaskDocument.of("t.yaml", file, List.of(overrides)));
     this.text = text;
   }
 

@@ -7,7 +7,6 @@ import dev.respot.backend.Unit;
 import dev.respot.backend.UnitName;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Durations;
-import dev.respot.decide.policy.CostPlanner;
 import dev.respot.decide.policy.MoveTiming;
 import dev.respot.decide.policy.Shortlist;
 import dev.respot.lifecycle.Change.Kind;
@@ -16,9 +15,10 @@ import dev.respot.lifecycle.Launch;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.lifecycle.Words;
 import dev.respot.placement.Advice;
-import dev.respot.placement.Offer;
+import dev.respot.placement.ChosenOffer;
+import dev.respot.placement.FallbackRules;
+import dev.respot.placement.OfferChooser;
 import dev.respot.placement.Placement;
-import dev.respot.placement.Placer;
 import dev.respot.placement.Refusal;
 import dev.respot.placement.Search;
 import dev.respot.task.TaskSpec;
@@ -52,14 +52,13 @@ final class Launcher {
       return fill(record, next, pass);
     }
     Shortlist offers = new Shortlist(record, pass.seen(), pass.timings());
-    CostPlanner planner = new CostPlanner(offers);
-    Optional<Advice> advice = planner.advice();
-    Optional<Placement> placement =
-        advice.isPresent() ? advice.flatMap(planner::firstOpen) : offers.place();
+    OfferChooser chooser = offers.chooser();
+    Advice advice = chooser.advise(pass.now());
     TaskRecord warned = warnOfDeadline(record, advice, pass);
-    return placement
-        .map(place -> fill(warned, offers.at(place), place.why(), pass))
-        .orElseGet(() -> waitOrFail(warned, offers, advice.isPresent(), pass));
+    return advice.tries().stream()
+        .findFirst()
+        .map(chosen -> fill(warned, chosen, pass))
+        .orElseGet(() -> waitOrFail(warned, offers, chooser, pass));
   }
 
   /** Requests machines beside a healthy attempt, if the cost policy wants it elsewhere. */
@@ -68,26 +67,27 @@ final class Launcher {
       return record;
     }
     Search search = record.search().resumed(0);
-    Shortlist offers = new Shortlist(record.withSearch(search), pass.seen(), pass.timings());
-    CostPlanner planner = new CostPlanner(offers);
-    Optional<Advice> advice = planner.advice();
+    OfferChooser chooser =
+        new Shortlist(record.withSearch(search), pass.seen(), pass.timings()).chooser();
+    Advice advice =
+        chooser.isPlanned(pass.now()) ? chooser.advise(pass.now()) : new Advice(List.of(), false);
     TaskRecord warned = warnOfDeadline(record.withSearch(search), advice, pass);
     Instant later = pass.now().plus(pass.timings().surveyEvery());
-    return advice
-        .flatMap(planner::firstOpen)
-        .filter(place -> MoveTiming.isTimely(warned, place, pass.now(), pass.timings()))
-        .map(place -> fill(warned, offers.at(place), place.why(), pass))
+    return advice.tries().stream()
+        .findFirst()
+        .filter(
+            chosen -> MoveTiming.isTimely(warned, chosen.placement(), pass.now(), pass.timings()))
+        .map(chosen -> fill(warned, chosen, pass))
         .orElseGet(
             () ->
                 search.refused().isEmpty() ? warned : warned.withSearch(search.withRetryAt(later)));
   }
 
-  private static TaskRecord warnOfDeadline(TaskRecord record, Optional<Advice> advice, Pass pass) {
+  private static TaskRecord warnOfDeadline(TaskRecord record, Advice advice, Pass pass) {
     Instant now = pass.now();
     Instant deadline = record.spec().economy().deadline();
     Optional<Instant> finish =
-        Forecast.finish(record, now, pass.timings())
-            .filter(any -> advice.filter(Advice::deadlineAtRisk).isPresent());
+        Forecast.finish(record, now, pass.timings()).filter(any -> advice.deadlineAtRisk());
     if (record.budgets().deadlineTold() || deadline == null || finish.isEmpty()) {
       return record;
     }
@@ -102,8 +102,11 @@ final class Launcher {
         .tell(Kind.DEADLINE_AT_RISK, now, message);
   }
 
-  private static TaskRecord fill(TaskRecord record, Offer offer, String why, Pass pass) {
-    return fill(record, Launch.of(offer, why, pass.now(), List.of(), pass.shape().units()), pass);
+  private static TaskRecord fill(TaskRecord record, ChosenOffer chosen, Pass pass) {
+    return fill(
+        record,
+        Launch.of(chosen.offer(), chosen.why(), pass.now(), List.of(), pass.shape().units()),
+        pass);
   }
 
   /** Names a unit for each empty slot of the launch. */
@@ -150,15 +153,15 @@ final class Launcher {
   }
 
   private static TaskRecord waitOrFail(
-      TaskRecord record, Shortlist offers, boolean planned, Pass pass) {
+      TaskRecord record, Shortlist offers, OfferChooser chooser, Pass pass) {
     Instant now = pass.now();
     Timings timings = pass.timings();
     Search search = record.search().queuing(offers.isQueued(), now);
-    Placer.Request asked = offers.request();
-    Placer.Request request =
-        new Placer.Request(asked.zones(), asked.policy(), asked.preemptions(), search);
+    boolean planned = chooser.isPlanned(now);
+    FallbackRules rules =
+        new FallbackRules(chooser.rules().policy(), chooser.rules().preemptions(), search);
     List<Refusal> refusals = search.refused().stream().map(Search.Refused::refusal).toList();
-    if (!request.policy().spot() && request.policy().fallback() == null) {
+    if (!rules.policy().spot() && rules.policy().fallback() == null) {
       return record.comingTo(
           TaskState.FAILED, "The task may use no Spot, and policy.maxOnDemandHours is used up.");
     } else if (!refusals.isEmpty()
@@ -168,7 +171,7 @@ final class Launcher {
           TaskState.FAILED,
           "Every zone refused the request: " + Words.clause(refusals.get(0).detail()) + ".");
     }
-    Instant retryAt = Placer.retryAt(request, timings, now);
+    Instant retryAt = rules.retryAt(timings, now);
     Duration waited = Duration.between(requireNonNull(search.since()), now);
     boolean longWait = waited.compareTo(timings.longWait()) >= 0;
     boolean quota = refusals.stream().anyMatch(refusal -> refusal.reason() == Reason.QUOTA);

@@ -10,11 +10,12 @@ import dev.respot.lifecycle.Forecast;
 import dev.respot.lifecycle.Observation;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.placement.DataCost;
+import dev.respot.placement.FallbackRules;
 import dev.respot.placement.NoOffer;
 import dev.respot.placement.Offer;
+import dev.respot.placement.OfferChooser;
 import dev.respot.placement.Offers;
 import dev.respot.placement.Placement;
-import dev.respot.placement.Placer;
 import dev.respot.placement.Refusal;
 import dev.respot.placement.Search;
 import dev.respot.placement.Standings;
@@ -28,11 +29,11 @@ import dev.respot.termination.Termination;
 import java.util.List;
 import java.util.Optional;
 
-/** The offers among which a task's next launch is chosen, and the choice when no deadline bears. */
+/** A task's offers and rules as they stand in one pass, ready for the {@link OfferChooser}. */
 public final class Shortlist {
-  final TaskRecord record;
-  final Observation seen;
-  final Timings timings;
+  private final TaskRecord record;
+  private final Observation seen;
+  private final Timings timings;
   private final Offers offers;
   private final Standings standings;
   private final List<Standing> ranked;
@@ -50,10 +51,7 @@ public final class Shortlist {
             dataCost(),
             record.search(),
             seen.now().minus(timings.zoneCooldown()));
-    ranked =
-        spec.isOpen()
-            ? standings.rank(offers.shortlist())
-            : offers.usable().stream().map(standings::of).toList();
+    ranked = standings.rank(offers.shortlist());
   }
 
   private DataCost dataCost() {
@@ -74,20 +72,22 @@ public final class Shortlist {
     return standings;
   }
 
-  /** Best first for a task that leaves the choice open, and else in the order of its zones. */
+  /** Best first. */
   public List<Standing> ranked() {
     return ranked;
   }
 
-  /** Empty when every offer that is due has refused in this round. */
-  public Optional<Placement> place() {
-    return record.spec().isOpen()
-        ? Placer.place(request(), ranked, seen.now())
-        : Placer.place(request(), timings, seen.now());
+  public OfferChooser chooser() {
+    FallbackRules rules = rules();
+    return new OfferChooser(
+        ranked,
+        record.spec().zones(),
+        rules,
+        new Situations(record, seen, timings).under(rules.policy()));
   }
 
   /** Counts the attempt that is still stopping, which is charged only when it is closed. */
-  public Placer.Request request() {
+  private FallbackRules rules() {
     Termination end = record.attempt() == null ? null : record.attempt().end();
     int preemptions =
         record.budgets().preemptions() + (end != null && end.reason() == Reason.PREEMPTED ? 1 : 0);
@@ -96,11 +96,8 @@ public final class Shortlist {
     // It would wait in vain for Spot of which it has no offer.
     boolean spot =
         policy.spot() && (has(Capacity.SPOT) || policy.fallback() == null || ranked.isEmpty());
-    return new Placer.Request(
-        record.spec().zones(),
-        policy.withSpot(spot),
-        preemptions,
-        search.withQueued(search.queued() || isQueued()));
+    return new FallbackRules(
+        policy.withSpot(spot), preemptions, search.withQueued(search.queued() || isQueued()));
   }
 
   /** This round has found no offer, or only the project's other machines keep it from Spot. */
@@ -138,19 +135,6 @@ public final class Shortlist {
 
   private boolean has(Capacity capacity) {
     return ranked.stream().anyMatch(each -> each.offer().capacity() == capacity);
-  }
-
-  /** Takes a placement that was chosen from this list. */
-  public Offer at(Placement placement) {
-    return ranked.stream()
-        .map(Standing::offer)
-        .filter(
-            offer ->
-                offer.zone().equals(placement.zone())
-                    && offer.capacity() == placement.capacity()
-                    && Placement.agree(offer.pool(), placement.pool()))
-        .findFirst()
-        .orElseThrow();
   }
 
   /** How many places there are to ask, whatever the capacity. */

@@ -24,10 +24,10 @@ import dev.respot.task.CheckpointSpec;
 import dev.respot.task.Economy;
 import dev.respot.task.Footprint;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.Webhook;
+import dev.respot.task.keys.TaskFile;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -60,7 +60,7 @@ final class Admission {
 
   /** The task with its project, service account and folder filled in. */
   TaskSpec admit(Command.Request request, TaskDocument document, @Nullable TaskSpec before) {
-    TaskSpec written = TaskFile.parse(document, Survey.layoutNames());
+    TaskSpec written = TaskFile.parse(document);
     if (!written.name().equals(request.task().name())) {
       throw document.error("name", "must be '" + request.task().name() + "', the task's own name");
     }

@@ -3,7 +3,6 @@ package dev.respot.reconcile.handler;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Hashes;
 import dev.respot.cloud.Json;
@@ -72,9 +71,7 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
 
   private PipelineRecord submit(
       PipelineDocument document, @Nullable PipelineRecord old, Instructions instructions) {
-    Pipeline pipeline =
-        PipelineFile.parse(
-            document, Survey.layoutNames(), file -> job(document, file), warning -> {});
+    Pipeline pipeline = PipelineFile.parse(document, file -> job(document, file), warning -> {});
     if (!pipeline.name().equals(request.pipeline())) {
       throw new BadInput(
           document.file()

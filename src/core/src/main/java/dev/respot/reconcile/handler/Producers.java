@@ -1,6 +1,5 @@
 package dev.respot.reconcile.handler;
 
-import dev.respot.checkpoint.Survey;
 import dev.respot.decide.Digests;
 import dev.respot.lifecycle.Gate;
 import dev.respot.lifecycle.Snapshot;
@@ -8,11 +7,11 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.store.Stores;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskInput;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.TaskState;
+import dev.respot.task.keys.TaskFile;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -29,7 +28,7 @@ record Producers(Ports ports, Stores stores) {
    * @param old its gate so far, if these are new settings for it
    */
   @Nullable Gate gate(TaskDocument document, @Nullable Snapshot snapshot, @Nullable Gate old) {
-    TaskSpec spec = TaskFile.parse(document, Survey.layoutNames());
+    TaskSpec spec = TaskFile.parse(document);
     Map<String, TaskId> known = new HashMap<>();
     Optional.ofNullable(old)
         .ifPresent(gate -> gate.after().forEach(task -> known.put(task.name(), task)));

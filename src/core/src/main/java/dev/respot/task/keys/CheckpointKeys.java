@@ -1,119 +1,177 @@
 package dev.respot.task.keys;
 
+import static dev.respot.task.keys.ValueType.BUCKET_PATH;
+import static dev.respot.task.keys.ValueType.STRING;
+import static dev.respot.task.keys.ValueType.listOf;
+import static dev.respot.task.keys.ValueType.number;
+import static dev.respot.task.keys.ValueType.oneOf;
+import static dev.respot.task.keys.ValueType.sectionOrSwitch;
+
+import dev.respot.checkpoint.Survey;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.CheckpointSpec.Implied;
+import dev.respot.task.CheckpointSpec.Restore;
 import dev.respot.task.Program;
 import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Field.Section;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads {@code checkpoints}. */
+/** Declares and reads {@code checkpoints}. */
 public final class CheckpointKeys {
   private static final int MAX_PATTERNS = 100;
+
+  public static final KeyGroup KEYS = new KeyGroup();
+  private static final Key<String> URI =
+      KEYS.add(
+          Key.of(
+                  "uri",
+                  BUCKET_PATH.readBy(Field::text),
+                  "The task's own folder. `{name}` in it is the task's name.")
+              .defaultsTo("a folder in the deployment's bucket"));
+  private static final Key<String> LOCAL_DIR =
+      KEYS.add(
+          Key.of(
+              "localDir",
+              STRING.readBy(CheckpointKeys::localDir),
+              "The folder that the agent uploads and restores into: `.`, or one inside the working directory."));
+  private static final Key<List<String>> EXCLUDE =
+      KEYS.add(
+          Key.of(
+              "exclude",
+              listOf(STRING.readBy(CheckpointKeys::pattern), MAX_PATTERNS),
+              "Patterns of [files that are not kept](keeping.md)."));
+  private static final Key<String> LAYOUT =
+      KEYS.add(
+          Key.of("layout", oneOf(Survey.layoutNames()), "The framework that wrote the checkpoints.")
+              .orElse(CheckpointSpec.AUTO));
+  private static final Key<String> PATTERN =
+      KEYS.add(Key.of("pattern", STRING, "A custom checkpoint's name, like `step-{step}`."));
+  private static final Key<List<String>> REQUIRED =
+      KEYS.add(
+          Key.of(
+                  "required",
+                  listOf(STRING, MAX_PATTERNS),
+                  "Files that a custom checkpoint must have.")
+              .orElse(List.of()));
+  private static final Key<String> MARKER =
+      KEYS.add(Key.of("marker", STRING, "The file of a custom checkpoint that is written last."));
+  private static final Key<Restore> RESTORE =
+      KEYS.add(
+          Key.of(
+                  "restore",
+                  oneOf(List.of("auto", "all", "chosen"))
+                      .map(mode -> Restore.valueOf(mode.toUpperCase(Locale.ROOT))),
+                  "How much of `localDir` [comes back](resuming.md#what-comes-back): older saves within a budget, all of them, or only the chosen checkpoint.")
+              .orElse(Restore.AUTO));
+  private static final Key<Integer> KEEP =
+      KEYS.add(
+          Key.of("keep", number(1, 10_000), "Delete all but this many proven checkpoints.")
+              .defaultsTo("all"));
+  private static final Key<ObjectUri> START_FROM =
+      KEYS.add(
+          Key.of(
+              "startFrom",
+              BUCKET_PATH.map(ObjectUri::asFolder),
+              "Another run's folder or checkpoint, used until the task has its own."));
+
+  static final Key<Optional<Section>> CHECKPOINTS =
+      Key.of(
+              "checkpoints",
+              sectionOrSwitch(KEYS),
+              "Where checkpoints are, and how to tell a whole one. Without it the working directory is kept; `false` keeps nothing.")
+          .shownAs(
+              spec ->
+                  spec.checkpoints() == null
+                          || spec.checkpoints().uri().equals(CheckpointSpec.UNPLACED)
+                      ? null
+                      : spec.checkpoints().uri());
 
   private CheckpointKeys() {}
 
   /** Null for a task that keeps nothing. */
-  public static @Nullable CheckpointSpec read(Field field, String task, List<String> layouts) {
-    if (field.isScalar() && field.text().strip().matches("(?i)true|yes|on|false|no|off")) {
-      return field.bool() ? CheckpointSpec.DEFAULT : null;
+  static @Nullable CheckpointSpec read(Section task, String name) {
+    Field field = CHECKPOINTS.field(task).orElse(null);
+    if (field != null
+        && field.isScalar()
+        && !field.text().strip().matches("(?i)true|yes|on|false|no|off")) {
+      throw field.error(
+          "found '%s'; write keys and values, like {uri: gs://my-bucket/run}, or false",
+          field.text());
     }
-    Section keys =
-        field.section(
-            "uri",
-            "layout",
-            "localDir",
-            "pattern",
-            "required",
-            "marker",
-            "keep",
-            "startFrom",
-            "restore",
-            "exclude");
-    boolean described = Stream.of("pattern", "required", "marker").anyMatch(key -> has(keys, key));
-    String layout = keys.get("layout").map(name -> name.oneOf(layouts)).orElse(CheckpointSpec.AUTO);
-    if (described && layout.equals(CheckpointSpec.AUTO)) {
-      layout = CheckpointSpec.CUSTOM;
-    }
-    if (layout.equals(CheckpointSpec.CUSTOM)) {
-      checkCustom(keys);
-    } else if (described) {
-      throw field.error("pattern, required and marker describe a custom layout; remove layout");
-    }
+    return field == null
+        ? CheckpointSpec.DEFAULT
+        : CHECKPOINTS.type().read(field).map(keys -> checkpoints(keys, name)).orElse(null);
+  }
+
+  private static CheckpointSpec checkpoints(Section keys, String task) {
     Optional<ObjectUri> uri =
-        keys.get("uri")
+        URI.field(keys)
             .map(
-                it ->
-                    it.as(
+                field ->
+                    field.as(
                         text ->
                             ObjectUri.parse(
                                 text.replace("{name}", task).replaceFirst("/+$", "/"))));
-    Optional<String> localDir = keys.get("localDir").map(CheckpointKeys::localDir);
-    Implied implied =
-        uri.isPresent() ? null : localDir.isPresent() ? Implied.URI : Implied.URI_AND_LOCAL_DIR;
+    Optional<String> localDir = LOCAL_DIR.given(keys);
+    if (RESTORE.given(keys).isPresent() && localDir.isEmpty()) {
+      throw RESTORE.error(
+          keys, "only a local folder is restored; add localDir: out, or remove this key");
+    }
     return new CheckpointSpec(
         uri.map(ObjectUri::asFolder).orElse(CheckpointSpec.UNPLACED),
-        layout,
+        layout(keys),
         localDir.orElse(uri.isPresent() ? null : CheckpointSpec.WORKDIR),
-        keys.get("pattern").map(Field::text).orElse(null),
-        keys.get("required")
-            .map(names -> names.items(100).stream().map(Field::text).toList())
-            .orElse(List.of()),
-        keys.get("marker").map(Field::text).orElse(null),
-        keys.get("keep").map(keep -> keep.number(1, 10_000)).orElse(null),
-        keys.get("startFrom").map(CheckpointKeys::folder).orElse(null),
-        keys.get("restore").map(mode -> restore(mode, keys)).orElse(null),
-        keys.get("exclude").map(CheckpointKeys::patterns).filter(it -> !it.isEmpty()).orElse(null),
-        implied);
+        PATTERN.orNull(keys),
+        REQUIRED.get(keys),
+        MARKER.orNull(keys),
+        KEEP.orNull(keys),
+        START_FROM.orNull(keys),
+        RESTORE.given(keys).orElse(null),
+        EXCLUDE.given(keys).filter(patterns -> !patterns.isEmpty()).orElse(null),
+        uri.isPresent() ? null : localDir.isPresent() ? Implied.URI : Implied.URI_AND_LOCAL_DIR);
   }
 
-  private static List<String> patterns(Field field) {
-    return field.items(MAX_PATTERNS).stream()
-        .map(
-            item -> {
-              String pattern = item.text().strip();
-              if (pattern.startsWith("!")) {
-                throw item.error("a pattern cannot take files back; name only those to leave out");
-              }
-              item.innerPath(pattern.replaceFirst("^/", ""), "data or \"*.tmp\"");
-              return pattern;
-            })
-        .toList();
-  }
-
-  private static CheckpointSpec.Restore restore(Field field, Section keys) {
-    String mode = field.oneOf(List.of("auto", "all", "chosen"));
-    if (!has(keys, "localDir")) {
-      throw field.error("only a local folder is restored; add localDir: out, or remove this key");
+  private static String layout(Section keys) {
+    boolean isDescribed = PATTERN.isIn(keys) || REQUIRED.isIn(keys) || MARKER.isIn(keys);
+    String layout = LAYOUT.get(keys);
+    if (layout.equals(CheckpointSpec.CUSTOM)
+        || (isDescribed && layout.equals(CheckpointSpec.AUTO))) {
+      checkCustom(keys);
+      return CheckpointSpec.CUSTOM;
+    } else if (isDescribed) {
+      throw keys.owner()
+          .error("pattern, required and marker describe a custom layout; remove layout");
     }
-    return CheckpointSpec.Restore.valueOf(mode.toUpperCase(Locale.ROOT));
+    return layout;
   }
 
   private static void checkCustom(Section keys) {
-    Field pattern = keys.require("pattern", "\"step-{step}\"");
-    int first = pattern.text().indexOf(Program.STEP);
-    if (first <= pattern.text().replaceFirst("/+$", "").lastIndexOf('/')
-        || first != pattern.text().lastIndexOf(Program.STEP)) {
-      throw pattern.error("needs {step} exactly once, in its last part, like \"step-{step}\"");
+    String pattern = PATTERN.require(keys, "\"step-{step}\"");
+    int first = pattern.indexOf(Program.STEP);
+    if (first <= pattern.replaceFirst("/+$", "").lastIndexOf('/')
+        || first != pattern.lastIndexOf(Program.STEP)) {
+      throw PATTERN.error(
+          keys, "needs {step} exactly once, in its last part, like \"step-{step}\"");
     }
-    boolean namesFiles = pattern.text().substring(first).contains(".");
-    if (!namesFiles && !has(keys, "marker") && !has(keys, "required")) {
-      throw pattern.error(
+    boolean namesFiles = pattern.substring(first).contains(".");
+    if (!namesFiles && !MARKER.isIn(keys) && !REQUIRED.isIn(keys)) {
+      throw PATTERN.error(
+          keys,
           "cannot tell a torn folder from a whole one; add marker: FILE or required: [FILES]");
     }
   }
 
-  private static boolean has(Section keys, String key) {
-    return keys.get(key).isPresent();
-  }
-
-  private static ObjectUri folder(Field field) {
-    return field.as(ObjectUri::parse).asFolder();
+  private static String pattern(Field item) {
+    String pattern = item.text().strip();
+    if (pattern.startsWith("!")) {
+      throw item.error("a pattern cannot take files back; name only those to leave out");
+    }
+    item.innerPath(pattern.replaceFirst("^/", ""), "data or \"*.tmp\"");
+    return pattern;
   }
 
   /** The agent clears stale saves out of this folder, so it must be the task's own. */

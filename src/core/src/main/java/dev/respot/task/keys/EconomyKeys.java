@@ -1,12 +1,23 @@
 package dev.respot.task.keys;
 
+import static dev.respot.task.keys.ValueType.DECIMAL;
+import static dev.respot.task.keys.ValueType.DURATION;
+import static dev.respot.task.keys.ValueType.POSITIVE_DURATION;
+import static dev.respot.task.keys.ValueType.STRING;
+import static dev.respot.task.keys.ValueType.entriesOf;
+import static dev.respot.task.keys.ValueType.number;
+import static dev.respot.task.keys.ValueType.section;
+import static dev.respot.task.keys.ValueType.sectionOr;
+
 import dev.respot.cloud.Price;
 import dev.respot.cloud.Zone;
 import dev.respot.task.Economy;
 import dev.respot.task.EconomyBuilder;
 import dev.respot.task.MachineSpec;
+import dev.respot.task.Timings;
 import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Field.Section;
+import java.time.Duration;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
 import java.util.HashMap;
@@ -15,29 +26,86 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Reads the deadline, the expected work and the prices. */
+/** Declares and reads the deadline, the expected work and the prices. */
 public final class EconomyKeys {
-  public static final List<String> KEYS =
-      List.of("deadline", "work", "prices", "egressUsd", "maxCost", "changeover");
+
+  private static final KeyGroup WORK_KEYS = new KeyGroup();
+  private static final Key<Integer> STEPS =
+      WORK_KEYS.add(
+          Key.of(
+                  "steps",
+                  number(1, 999_999_999),
+                  "The last step. The rate is learned from checkpoints.")
+              .required("50000"));
+  private static final Key<Duration> ESTIMATE =
+      WORK_KEYS.add(
+          Key.of("duration", POSITIVE_DURATION, "An estimate, until the rate is learned."));
+
+  private static final KeyGroup PRICE_KEYS = new KeyGroup();
+  private static final Key<Double> SPOT =
+      PRICE_KEYS.add(
+          Key.of("spot", DECIMAL.with("exclusiveMinimum", 0), "On Spot.").required("1.10"));
+  private static final Key<Double> ON_DEMAND =
+      PRICE_KEYS.add(
+          Key.of("onDemand", DECIMAL.with("exclusiveMinimum", 0), "On demand.").required("3.67"));
+  private static final ValueType<Section> PRICE = section(PRICE_KEYS);
+
+  public static final KeyGroup KEYS = new KeyGroup();
+  private static final Key<String> DEADLINE =
+      KEYS.add(
+          Key.of(
+                  "deadline",
+                  STRING,
+                  "A time with its offset, like `2027-03-01T18:00Z`, or a duration from the submit. It needs `work`.")
+              .shownAs(spec -> spec.economy().deadline()));
+  private static final Key<Section> WORK =
+      KEYS.add(
+          Key.of(
+              "work",
+              sectionOr(ESTIMATE, WORK_KEYS),
+              "How long the whole takes on healthy machines of speed 1, or the keys below."));
+  private static final Key<Map<String, Field>> PRICES =
+      KEYS.add(
+          Key.of(
+                  "prices",
+                  entriesOf(PRICE),
+                  "For each zone or its region, `spot` and `onDemand`: USD an hour for all of the task's machines. With `regions`, name only those that you want to replace. It cannot go with several kinds of GPU.")
+              .defaultsTo("[the catalog's](offers.md#the-catalog)"));
+  private static final Key<Double> EGRESS_USD =
+      KEYS.add(
+          Key.of(
+                  "egressUsd",
+                  DECIMAL,
+                  "A cost for each launch in another region than the last, besides [the data that respot counts](offers.md#moving-data).")
+              .orElse(Economy.NONE.egressUsd()));
+  private static final Key<Double> MAX_COST =
+      KEYS.add(
+          Key.of(
+                  "maxCost",
+                  DECIMAL,
+                  "USD after which the task fails. It needs [a price](cost.md#see-what-a-task-has-cost), from the catalog or from `prices`.")
+              .shownAs(spec -> spec.economy().maxCostUsd()));
+  private static final Key<Duration> CHANGEOVER =
+      KEYS.add(
+          Key.of("changeover", DURATION, "From a request for machines to the first useful work.")
+              .orElse(Timings.GOOGLE_CLOUD.changeover()));
 
   private EconomyKeys() {}
 
-  public static Economy read(
-      Section task, MachineSpec machine, List<Zone> zones, boolean hasCheckpoints) {
+  static Economy read(Section task, MachineSpec machine, List<Zone> zones, boolean hasCheckpoints) {
     EconomyBuilder economy = EconomyBuilder.builder(Economy.NONE);
-    task.get("deadline").ifPresent(field -> readDeadline(field, economy));
-    task.get("work").ifPresent(field -> readWork(field, economy, hasCheckpoints));
-    task.get("prices").ifPresent(field -> economy.prices(prices(field, zones)));
-    task.get("egressUsd").ifPresent(field -> economy.egressUsd(field.decimal()));
-    task.get("maxCost").ifPresent(field -> economy.maxCostUsd(field.decimal()));
-    task.get("changeover").ifPresent(field -> economy.changeover(field.duration()));
-    if (task.get("deadline").isPresent() && task.get("work").isEmpty()) {
-      throw task.require("deadline", "")
-          .error("respot must know how much work there is; add work: 20h, or work: {steps: 50000}");
-    } else if (task.get("prices").isPresent()
-        && machine.requirements().filter(wanted -> wanted.gpus().size() > 1).isPresent()) {
-      throw task.require("prices", "")
-          .error("one price cannot hold for several kinds of GPU; name one kind, or remove this");
+    DEADLINE.field(task).ifPresent(field -> readDeadline(field, economy));
+    WORK.given(task).ifPresent(keys -> readWork(keys, economy, hasCheckpoints));
+    PRICES.field(task).ifPresent(field -> economy.prices(prices(field, zones)));
+    economy.egressUsd(EGRESS_USD.get(task)).maxCostUsd(MAX_COST.orNull(task));
+    // The default is the deployment's, which is shorter on a local cloud.
+    CHANGEOVER.given(task).ifPresent(economy::changeover);
+    if (DEADLINE.isIn(task) && !WORK.isIn(task)) {
+      throw DEADLINE.error(
+          task, "respot must know how much work there is; add work: 20h, or work: {steps: 50000}");
+    } else if (machine.requirements().filter(wanted -> wanted.gpus().size() > 1).isPresent()) {
+      PRICES.refuse(
+          task, "one price cannot hold for several kinds of GPU; name one kind, or remove this");
     }
     return economy.build();
   }
@@ -57,18 +125,16 @@ public final class EconomyKeys {
     }
   }
 
-  private static void readWork(Field field, EconomyBuilder economy, boolean hasCheckpoints) {
-    if (field.isScalar()) {
-      economy.work(field.positiveDuration());
+  private static void readWork(Section keys, EconomyBuilder economy, boolean hasCheckpoints) {
+    economy.work(ESTIMATE.orNull(keys));
+    if (keys.owner().isScalar()) {
       return;
+    } else if (!hasCheckpoints) {
+      throw keys.owner()
+          .error(
+              "the rate of steps is learned from checkpoints; remove checkpoints: false, or write work: 20h");
     }
-    Section keys = field.section("steps", "duration");
-    if (!hasCheckpoints) {
-      throw field.error(
-          "the rate of steps is learned from checkpoints; remove checkpoints: false, or write work: 20h");
-    }
-    economy.steps((long) keys.require("steps", "50000").number(1, 999_999_999));
-    keys.get("duration").ifPresent(duration -> economy.work(duration.positiveDuration()));
+    economy.steps((long) STEPS.get(keys));
   }
 
   /** A zone's own price comes before its region's. Without zones, the catalog has the rest. */
@@ -78,11 +144,8 @@ public final class EconomyKeys {
         .entries()
         .forEach(
             (place, entry) -> {
-              Section keys = entry.section("spot", "onDemand");
-              Price price =
-                  new Price(
-                      keys.require("spot", "1.10").decimal(),
-                      keys.require("onDemand", "3.67").decimal());
+              Section keys = PRICE.read(entry);
+              Price price = new Price(SPOT.get(keys), ON_DEMAND.get(keys));
               if (price.spotUsdPerHour() == 0 || price.onDemandUsdPerHour() == 0) {
                 throw entry.error(
                     "no machine is free; write what all of the task's machines cost in USD an hour");

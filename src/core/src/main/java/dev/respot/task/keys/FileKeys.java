@@ -1,5 +1,10 @@
 package dev.respot.task.keys;
 
+import static dev.respot.task.keys.ValueType.BUCKET_PATH;
+import static dev.respot.task.keys.ValueType.STRING;
+import static dev.respot.task.keys.ValueType.entriesOf;
+import static dev.respot.task.keys.ValueType.listOf;
+import static dev.respot.task.keys.ValueType.section;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cloud.ObjectUri;
@@ -14,20 +19,86 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the keys that bring files into the working directory, and keeps their places apart. */
+/**
+ * Declares and reads the keys that bring files into the working directory, and keeps their places
+ * apart.
+ */
 final class FileKeys {
   private static final int MAX_MOUNTS = 16;
   private static final int MAX_PATHS = 100;
 
+  /** Each is checked against the others, and so keeps its place in the file. */
+  private static final ValueType<List<Field>> PATHS =
+      listOf(STRING.readBy(item -> item), MAX_PATHS);
+
+  private static final KeyGroup CACHE_KEYS = new KeyGroup();
+  private static final Key<List<Field>> CACHED_PATHS =
+      CACHE_KEYS.add(
+          Key.of("paths", PATHS, "What setup makes in the working directory, like `.venv`.")
+              .required("[.venv]"));
+  private static final Key<List<Field>> CACHE_KEY =
+      CACHE_KEYS.add(
+          Key.of(
+                  "key",
+                  PATHS,
+                  "Files, folders or patterns whose change makes the archive stale, like `requirements.txt`.")
+              .orElse(List.of())
+              .defaultsTo("the whole workdir"));
+
+  static final KeyGroup KEYS = new KeyGroup();
+  private static final Key<Section> SETUP_CACHE =
+      KEYS.add(
+          Key.of(
+              "setupCache",
+              section(CACHE_KEYS),
+              "Later machines [unpack what setup made, and skip it](recovery-time.md#caching-setup)."));
+  private static final Key<Map<String, Field>> INPUTS =
+      KEYS.add(
+          Key.of(
+                  "inputs",
+                  entriesOf(STRING.with("pattern", "^(gs://[a-z0-9]|task:)")),
+                  "`PATH: gs://…` copies an object or a folder into the working directory, once on each machine. List the bucket in Terraform's `input_buckets`. `PATH: task:NAME/OUTPUT` waits for another task, and copies its output.")
+              .orElse(Map.of())
+              .shownAs(spec -> allInputs(spec.program())));
+  static final Key<Map<String, Field>> MOUNTS =
+      KEYS.add(
+          Key.of(
+                  "mounts",
+                  entriesOf(BUCKET_PATH)
+                      .with("maxProperties", MAX_MOUNTS)
+                      .withRange("Up to " + MAX_MOUNTS + "."),
+                  "`PATH: gs://…` shows a bucket's folder in the working directory, [read-only and without copying it](recovery-time.md#mounting-a-data-set). List the bucket in Terraform's `input_buckets`.")
+              .orElse(Map.of())
+              .shownAs(spec -> spec.program().mounts()));
+  private static final Key<List<Field>> OUTPUTS =
+      KEYS.add(
+          Key.of(
+                  "outputs",
+                  PATHS,
+                  "Files or folders in the working directory, [published when the command succeeds](pipelines.md#outputs).")
+              .orElse(List.of())
+              .shownAs(spec -> spec.program().outputs()));
+
   private FileKeys() {}
 
+  private static Map<String, Object> allInputs(Program program) {
+    Map<String, Object> inputs = new LinkedHashMap<>(program.inputs());
+    if (program.taskInputs() != null) {
+      program
+          .taskInputs()
+          .forEach(
+              (place, from) ->
+                  inputs.put(place, TaskInput.SCHEME + from.task() + "/" + from.path()));
+    }
+    return inputs;
+  }
+
   static Map<String, ObjectUri> inputs(Section task) {
-    Map<String, Field> inputs = new LinkedHashMap<>(entries(task, "inputs"));
+    Map<String, Field> inputs = new LinkedHashMap<>(INPUTS.get(task));
     inputs.values().removeIf(FileKeys::isTaskInput);
     return places(inputs);
   }
@@ -35,7 +106,8 @@ final class FileKeys {
   static @Nullable Map<String, TaskInput> taskInputs(Section task) {
     Map<String, TaskInput> inputs = new TreeMap<>();
     Set<String> others = inputs(task).keySet();
-    entries(task, "inputs")
+    INPUTS
+        .get(task)
         .forEach(
             (path, source) -> {
               if (isTaskInput(source)) {
@@ -64,10 +136,9 @@ final class FileKeys {
   }
 
   static @Nullable List<String> outputs(Section task) {
-    Map<String, String> taken = taken(null, places(entries(task, "mounts")).keySet(), "a mount");
+    Map<String, String> taken = taken(null, places(MOUNTS.get(task)).keySet(), "a mount");
     List<String> outputs =
-        task.get("outputs").stream()
-            .flatMap(list -> list.items(MAX_PATHS).stream())
+        OUTPUTS.get(task).stream()
             .map(item -> apart(item, plainPath(item, "result"), taken))
             .distinct()
             .toList();
@@ -75,12 +146,13 @@ final class FileKeys {
   }
 
   static @Nullable Map<String, ObjectUri> mounts(Section task, @Nullable String localDir) {
-    Map<String, ObjectUri> mounts = places(entries(task, "mounts"));
+    Map<String, ObjectUri> mounts = places(MOUNTS.get(task));
     if (mounts.size() > MAX_MOUNTS) {
-      throw task.require("mounts", "")
-          .error(
-              "has %d folders; the limit is %d, so mount one above them",
-              mounts.size(), MAX_MOUNTS);
+      throw MOUNTS.error(
+          task,
+          "has %d folders; the limit is %d, so mount one above them",
+          mounts.size(),
+          MAX_MOUNTS);
     }
     Map<String, String> taken = taken(localDir, inputs(task).keySet(), "an input");
     taken.putAll(
@@ -88,7 +160,8 @@ final class FileKeys {
             null,
             requireNonNullElse(taskInputs(task), Map.<String, TaskInput>of()).keySet(),
             "an input"));
-    entries(task, "mounts")
+    MOUNTS
+        .get(task)
         .forEach(
             (path, uri) ->
                 taken.put(apart(uri, uri.innerPath(path, "data"), taken), "another mount"));
@@ -96,24 +169,20 @@ final class FileKeys {
   }
 
   static Program.@Nullable SetupCache setupCache(Section task, @Nullable String localDir) {
-    Optional<Section> keys = task.get("setupCache").map(field -> field.section("paths", "key"));
-    if (keys.isEmpty()) {
+    Section keys = SETUP_CACHE.orNull(task);
+    if (keys == null) {
       return null;
-    } else if (task.get("setup").isEmpty()) {
-      throw keys.get().owner().error("there is no setup to cache; add one, or remove this");
+    } else if (!ProgramKeys.SETUP.isIn(task)) {
+      throw keys.owner().error("there is no setup to cache; add one, or remove this");
+    } else if (CACHED_PATHS.get(keys).isEmpty()) {
+      throw CACHED_PATHS.error(keys, "the list is empty; name what setup makes, like [.venv]");
     }
-    Field paths = keys.get().require("paths", "[.venv]");
-    if (paths.items(MAX_PATHS).isEmpty()) {
-      throw paths.error("the list is empty; name what setup makes, like [.venv]");
-    }
-    Map<String, String> taken =
-        taken(localDir, places(entries(task, "mounts")).keySet(), "a mount");
+    Map<String, String> taken = taken(localDir, places(MOUNTS.get(task)).keySet(), "a mount");
     return new Program.SetupCache(
-        paths.items(MAX_PATHS).stream()
+        CACHED_PATHS.get(keys).stream()
             .map(it -> apart(it, plainPath(it, ".venv"), taken))
             .toList(),
-        keys.get().get("key").stream()
-            .flatMap(key -> key.items(MAX_PATHS).stream())
+        CACHE_KEY.get(keys).stream()
             .map(file -> file.innerPath(file.text(), "requirements.txt"))
             .toList());
   }
@@ -136,10 +205,6 @@ final class FileKeys {
           places.put(uri.innerPath(path, "data"), uri.as(ObjectUri::parse));
         });
     return places;
-  }
-
-  private static Map<String, Field> entries(Section task, String key) {
-    return task.get(key).map(Field::entries).orElse(Map.of());
   }
 
   /** What each path is used for, in words. */

@@ -1,5 +1,12 @@
 package dev.respot.task.keys;
 
+import static dev.respot.task.keys.ValueType.BUCKET_PATH;
+import static dev.respot.task.keys.ValueType.STRING;
+import static dev.respot.task.keys.ValueType.lowerCase;
+import static dev.respot.task.keys.ValueType.number;
+import static dev.respot.task.keys.ValueType.section;
+import static dev.respot.task.keys.ValueType.sectionOrSwitch;
+
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.GkeSpec;
 import dev.respot.task.Hardware;
@@ -8,23 +15,11 @@ import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Field.Section;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads {@code gke}, and refuses what a pod cannot do. */
-final class GkeKeys {
-  static final String[] KEYS = {
-    "cluster",
-    "machineType",
-    "largerMachineTypes",
-    "accelerators",
-    "reservation",
-    "count",
-    "topology",
-    "queue",
-    "requests",
-    "pathways"
-  };
-
+/** Declares and reads {@code gke}, and refuses what a pod cannot do. */
+public final class GkeKeys {
   private static final int MAX_SLICES = 100;
   private static final int MAX_PODS = 256;
 
@@ -33,27 +28,102 @@ final class GkeKeys {
 
   private static final String NAME = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?";
 
+  private static final KeyGroup REQUEST_KEYS = new KeyGroup();
+  private static final Key<Integer> CPUS =
+      REQUEST_KEYS.add(
+          Key.of("cpus", number(1, 2048), "vCPUs.").defaultsTo("none, or 1 with Pathways"));
+  private static final Key<Integer> MEMORY_GB =
+      REQUEST_KEYS.add(
+          Key.of("memoryGb", number(1, 32_768), "Memory.").defaultsTo("none, or 16 with Pathways"));
+  private static final Key<Integer> DISK_GB =
+      REQUEST_KEYS.add(Key.of("diskGb", number(1, 65_536), "Disk."));
+
+  private static final KeyGroup PATHWAYS_KEYS = new KeyGroup();
+  private static final Key<Integer> ELASTIC_SLICES =
+      PATHWAYS_KEYS.add(
+          Key.of(
+                  "elasticSlices",
+                  number(0, MAX_SLICES),
+                  "How many slices may be away while the command goes on.")
+              .defaultsTo("0, or all with `policy.elastic`"));
+  private static final Key<String> VERSION =
+      PATHWAYS_KEYS.add(
+          Key.of(
+                  "version",
+                  STRING.readBy(GkeKeys::tag),
+                  "The tag of Google's Pathways images. It must suit your JAX, so the default brings a warning.")
+              .orElse(GkeSpec.Pathways.LATEST));
+  private static final Key<ObjectUri> SCRATCH =
+      PATHWAYS_KEYS.add(
+          Key.of(
+                  "scratch",
+                  BUCKET_PATH,
+                  "A `gs://` folder for Pathways' own files. respot never empties it.")
+              .defaultsTo(
+                  "`pathways-scratch/TASK` in the bucket that Terraform makes for checkpoints"));
+
+  public static final KeyGroup KEYS = new KeyGroup();
+  private static final Key<String> CLUSTER =
+      KEYS.add(
+          Key.of(
+                  "cluster",
+                  lowerCase(NAME, "a cluster's name", "my-cluster"),
+                  "The name of one of Terraform's `gke_clusters`, in the task's project.")
+              .required("my-cluster"));
+  private static final Key<Integer> COUNT =
+      KEYS.add(
+          Key.of(
+                  "count",
+                  number(1, MAX_PODS),
+                  "Pods, or up to 100 TPU slices. A task has at most 256 pods, or 2,048 with Pathways.")
+              .orElse(1));
+  private static final Key<String> TOPOLOGY =
+      KEYS.add(
+          Key.of(
+              "topology",
+              STRING,
+              "For TPUs only, which must be v4 or later: each slice's shape, like `4x4` or `2x2x4`."));
+  private static final Key<Section> REQUESTS =
+      KEYS.add(
+          Key.of(
+              "requests",
+              section(REQUEST_KEYS),
+              "What the pod that runs the command asks the scheduler for. It must fit the node."));
+  private static final Key<String> QUEUE =
+      KEYS.add(
+          Key.of(
+              "queue",
+              lowerCase(NAME, "a queue's name", "team"),
+              "A queue of Kueue, Kubernetes' job queueing add-on, in the deployment's namespace. The JobSet waits there for as long as [any other request](backends.md#queues)."));
+  private static final Key<Optional<Section>> PATHWAYS =
+      KEYS.add(
+          Key.of(
+              "pathways",
+              sectionOrSwitch(PATHWAYS_KEYS),
+              "`true`, or the keys below: the command runs once, in a head pod, and drives every slice."));
+
   private GkeKeys() {}
 
   static GkeSpec read(Section task, Section keys, Hardware hardware, boolean elastic) {
     refuseWhatPodsLack(task);
     String topology = topology(keys, hardware.machineType());
-    int count =
-        keys.get("count")
-            .map(field -> field.number(1, topology == null ? MAX_PODS : MAX_SLICES))
-            .orElse(1);
+    int count = COUNT.get(keys);
+    if (topology != null && count > MAX_SLICES) {
+      throw COUNT.error(keys, "found '%d'; write a whole number from 1 to %d", count, MAX_SLICES);
+    }
     GkeSpec spec =
         new GkeSpec(
-            keys.require("cluster", "my-cluster").lowerCase(NAME, "a cluster's name", "my-cluster"),
+            CLUSTER.get(keys),
             hardware,
             count,
             topology,
             image(task),
-            keys.get("queue").map(it -> it.lowerCase(NAME, "a queue's name", "team")).orElse(null),
-            keys.get("requests").map(GkeKeys::requests).orElse(GkeSpec.Requests.NONE),
-            keys.get("pathways")
-                .filter(field -> !field.isScalar() || field.bool())
-                .map(field -> pathways(field, topology, count, elastic))
+            QUEUE.orNull(keys),
+            REQUESTS.given(keys).map(GkeKeys::requests).orElse(GkeSpec.Requests.NONE),
+            PATHWAYS
+                .given(keys)
+                .flatMap(given -> given)
+                .map(given -> pathways(given, topology, count, elastic))
                 .orElse(null));
     int pods = spec.jobs() * spec.podsPerJob();
     int most = spec.pathways() == null ? MAX_PODS : MAX_WORKERS;
@@ -65,53 +135,52 @@ final class GkeKeys {
   }
 
   private static void refuseWhatPodsLack(Section task) {
-    refuse(task.get("regions"), "a cluster's nodes are in its own zones; list those in zones");
-    refuse(task.get("mounts"), "a pod may not mount a bucket by itself; use inputs with gke");
-    task.get("labels").stream()
-        .flatMap(labels -> labels.entries().entrySet().stream())
-        .filter(
-            it -> (it.getKey() + "=" + it.getValue().text()).matches(".*([-_]=|=[-_]).*|.*[-_]"))
-        .forEach(
-            label ->
-                refuse(
-                    Optional.of(label.getValue()),
-                    "on Kubernetes, a label's key and value start and end with a letter or a digit"));
+    TaskKeys.REGIONS.refuse(task, "a cluster's nodes are in its own zones; list those in zones");
+    FileKeys.MOUNTS.refuse(task, "a pod may not mount a bucket by itself; use inputs with gke");
+    for (Map.Entry<String, Field> label :
+        TaskKeys.LABELS.field(task).map(Field::entries).orElse(Map.of()).entrySet()) {
+      if ((label.getKey() + "=" + label.getValue().text()).matches(".*([-_]=|=[-_]).*|.*[-_]")) {
+        throw label
+            .getValue()
+            .error("on Kubernetes, a label's key and value start and end with a letter or a digit");
+      }
+    }
   }
 
   private static String image(Section task) {
-    Field field = task.require("image", "python:3.12; with gke, a pod needs one");
-    if (field.isScalar()) {
-      return field.text();
-    }
-    Section keys = ProgramKeys.imageSection(field);
-    refuse(
-        keys.get("username").or(() -> keys.get("passwordSecret")),
-        "on GKE, the node's account pulls the image; remove this, and use Artifact Registry");
-    refuse(keys.get("options"), "these are for docker run, which a pod does not use; remove them");
-    return keys.require("name", "python:3.12").text();
+    Section keys = ImageKeys.IMAGE.require(task, "python:3.12; with gke, a pod needs one");
+    Stream.of(ImageKeys.USERNAME, ImageKeys.PASSWORD_SECRET)
+        .forEach(
+            key ->
+                key.refuse(
+                    keys,
+                    "on GKE, the node's account pulls the image; remove this, and use Artifact Registry"));
+    ImageKeys.OPTIONS.refuse(
+        keys, "these are for docker run, which a pod does not use; remove them");
+    return ImageKeys.NAME.get(keys);
   }
 
   private static @Nullable String topology(Section keys, String type) {
     if (type.matches("v\\d[a-z]*-\\d+")) {
-      throw keys.require("machineType", type)
-          .error(
-              "GKE names a TPU by its machines; write it like machineType: ct6e-standard-4t, topology: 4x4");
+      throw HardwareKeys.MACHINE_TYPE.error(
+          keys,
+          "GKE names a TPU by its machines; write it like machineType: ct6e-standard-4t, topology: 4x4");
     } else if (!TpuSlice.isTpu(type)) {
-      refuse(keys.get("topology"), type + " is not a TPU; remove this, or use ct6e-standard-4t");
+      TOPOLOGY.refuse(keys, type + " is not a TPU; remove this, or use ct6e-standard-4t");
       return null;
     }
-    refuse(keys.get("largerMachineTypes"), "a TPU slice cannot grow by its type; remove this");
+    HardwareKeys.LARGER_TYPES.refuse(keys, "a TPU slice cannot grow by its type; remove this");
     int dimensions =
         TpuSlice.generationOf(type)
             .orElseThrow(
                 () ->
-                    keys.require("machineType", type)
-                        .error(
-                            "'%s' is not a TPU type that respot knows; use one of v4 or later, like ct6e-standard-4t",
-                            type))
+                    HardwareKeys.MACHINE_TYPE.error(
+                        keys,
+                        "'%s' is not a TPU type that respot knows; use one of v4 or later, like ct6e-standard-4t",
+                        type))
             .dimensions();
     String example = dimensions == 2 ? "4x4" : "2x2x4";
-    Field field = keys.require("topology", example);
+    Field field = keys.require(TOPOLOGY.name(), example);
     String topology =
         field.lowerCase(
             "[1-9]\\d?(x[1-9]\\d?){" + (dimensions - 1) + "}", "a topology of " + type, example);
@@ -129,29 +198,23 @@ final class GkeKeys {
     return topology;
   }
 
-  private static GkeSpec.Requests requests(Field field) {
-    Section keys = field.section("cpus", "memoryGb", "diskGb");
-    return new GkeSpec.Requests(
-        keys.get("cpus").map(cpus -> cpus.number(1, 2048)).orElse(null),
-        keys.get("memoryGb").map(memory -> memory.number(1, 32_768)).orElse(null),
-        keys.get("diskGb").map(disk -> disk.number(1, 65_536)).orElse(null));
+  private static GkeSpec.Requests requests(Section keys) {
+    return new GkeSpec.Requests(CPUS.orNull(keys), MEMORY_GB.orNull(keys), DISK_GB.orNull(keys));
   }
 
   private static GkeSpec.Pathways pathways(
-      Field field, @Nullable String topology, int slices, boolean elastic) {
+      Section keys, @Nullable String topology, int slices, boolean elastic) {
     if (topology == null) {
-      throw field.error("Pathways drives TPU slices; remove this, or use a TPU's machineType");
+      throw keys.owner()
+          .error("Pathways drives TPU slices; remove this, or use a TPU's machineType");
     }
-    Section keys =
-        field.isScalar()
-            ? new Section(field, Map.of())
-            : field.section("elasticSlices", "version", "scratch");
     return new GkeSpec.Pathways(
-        keys.get("elasticSlices")
+        ELASTIC_SLICES
+            .field(keys)
             .map(most -> most.number(elastic ? 1 : 0, slices))
             .orElse(elastic ? slices : 0),
-        keys.get("version").map(GkeKeys::tag).orElse(GkeSpec.Pathways.LATEST),
-        keys.get("scratch").map(it -> it.as(ObjectUri::parse)).orElse(null));
+        VERSION.get(keys),
+        SCRATCH.orNull(keys));
   }
 
   private static String tag(Field field) {
@@ -160,12 +223,5 @@ final class GkeKeys {
           "'%s' is not an image's tag; write it like 20260128-jax_0.9.0", field.text());
     }
     return field.text();
-  }
-
-  private static void refuse(Optional<Field> field, String why) {
-    field.ifPresent(
-        given -> {
-          throw given.error("%s", why);
-        });
   }
 }

@@ -1,5 +1,13 @@
 package dev.respot.task.keys;
 
+import static dev.respot.task.keys.HardwareKeys.MACHINE_TYPE;
+import static dev.respot.task.keys.ValueType.BOOL;
+import static dev.respot.task.keys.ValueType.STRING;
+import static dev.respot.task.keys.ValueType.lowerCase;
+import static dev.respot.task.keys.ValueType.number;
+import static dev.respot.task.keys.ValueType.resource;
+import static dev.respot.task.keys.ValueType.section;
+
 import dev.respot.cloud.Zone;
 import dev.respot.task.AdoptedSpec;
 import dev.respot.task.BatchSpec;
@@ -11,93 +19,164 @@ import dev.respot.task.TpuSpec;
 import dev.respot.task.VmSpec;
 import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Field.Section;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the key that says which machines a task wants. */
+/** Declares and reads the keys that say which kind of machine a task wants. */
 public final class MachineKeys {
-  static final String ADOPTED = "existingVm";
-
-  /** The forms whose machines respot creates. */
-  public static final List<String> CREATED = List.of("vm", "tpu", "batch", "gke");
-
-  public static final List<String> FORMS =
-      Stream.concat(CREATED.stream(), Stream.of(ADOPTED)).toList();
-
-  private static final int MAX_UNITS = 256;
-
   private static final Pattern RESERVED_IN =
       Pattern.compile("/(?:zones|locations)/([^/]+)/reservations/");
 
+  private static final KeyGroup VM_KEYS =
+      new KeyGroup(HardwareKeys.KEYS, RequirementKeys.KEYS, NetworkKeys.KEYS);
+  private static final Key<Integer> COUNT =
+      VM_KEYS.add(
+          Key.of(
+                  "count",
+                  number(1, 256),
+                  "More than one is a *gang*: VMs that run the task together.")
+              .orElse(1));
+  private static final Key<Boolean> PREEMPTION_NOTICE =
+      VM_KEYS.add(
+          Key.of(
+                  "preemptionNotice",
+                  BOOL,
+                  "Ask for [120 seconds of notice](backends.md#the-preemption-notice).")
+              .orElse(true));
+  private static final Key<String> TEMPLATE =
+      VM_KEYS.add(
+          Key.of(
+              "template",
+              resource("an instance template"),
+              "An instance template, for settings that have no key."));
+
+  private static final KeyGroup TPU_KEYS = new KeyGroup(NetworkKeys.KEYS);
+  private static final Key<String> ACCELERATOR_TYPE =
+      TPU_KEYS.add(
+          Key.of(
+                  "acceleratorType",
+                  lowerCase("v\\d[a-z]*-\\d+", "a TPU type", "v5litepod-16"),
+                  "Like `v5litepod-16`.")
+              .required("v5litepod-16"));
+  private static final Key<String> RUNTIME_VERSION =
+      TPU_KEYS.add(
+          Key.of(
+                  "runtimeVersion",
+                  lowerCase("[-a-z0-9._]+", "a runtime version", "v2-alpha-tpuv5-lite"),
+                  "Like `v2-alpha-tpuv5-lite`.")
+              .defaultsTo("Google's choice for JAX and PyTorch on that chip"));
+  private static final Key<Integer> SLICES =
+      TPU_KEYS.add(
+          Key.of("slices", number(1, 100), "How many slices run the task together.").orElse(1));
+  private static final Key<Reservation> TPU_RESERVATION = TPU_KEYS.add(HardwareKeys.RESERVATION);
+
+  private static final KeyGroup BATCH_KEYS = new KeyGroup(HardwareKeys.KEYS, NetworkKeys.KEYS);
+  private static final Key<String> JOB =
+      BATCH_KEYS.add(
+          Key.of(
+              "job",
+              STRING,
+              "A file with a job, in JSON or YAML. It can stand for `command` and `machineType`."));
+
+  private static final KeyGroup EXISTING_VM_KEYS = new KeyGroup();
+  private static final Key<String> VM_NAME =
+      EXISTING_VM_KEYS.add(
+          Key.of(
+                  "name",
+                  lowerCase("[a-z]([-a-z0-9]{0,61}[a-z0-9])?", "a VM's name", "my-vm"),
+                  "The VM, which also names the task. `zones` holds its one zone, and nothing under [What runs](#what-runs) applies.")
+              .required("my-vm"));
+  private static final Key<Boolean> ALLOW_EDITS =
+      EXISTING_VM_KEYS.add(
+          Key.of(
+                  "allowEdits",
+                  BOOL,
+                  "respot may set its resume metadata, and switch it to on-demand.")
+              .orElse(false));
+
+  /** The forms whose machines respot creates. */
+  public static final KeyGroup CREATED = new KeyGroup();
+
+  private static final Key<Section> VM =
+      CREATED.add(Key.of("vm", section(VM_KEYS), "Compute Engine VMs."));
+  private static final Key<Section> TPU =
+      CREATED.add(Key.of("tpu", section(TPU_KEYS), "Cloud TPU slices."));
+  private static final Key<Section> BATCH =
+      CREATED.add(
+          Key.of(
+              "batch",
+              section(BATCH_KEYS)
+                  .with(
+                      "anyOf",
+                      Stream.of(MACHINE_TYPE, JOB)
+                          .map(key -> Map.of("required", List.of(key.name())))
+                          .toList()),
+              "A Cloud Batch job for each attempt."));
+  private static final Key<Section> GKE =
+      CREATED.add(
+          Key.of(
+              "gke",
+              section(new KeyGroup(HardwareKeys.TYPE_KEYS, GkeKeys.KEYS))
+                  .with("required", List.of("cluster", MACHINE_TYPE.name())),
+              "A JobSet on a GKE cluster. The task needs an image."));
+
+  public static final KeyGroup FORMS = new KeyGroup(CREATED);
+  private static final Key<Section> EXISTING_VM =
+      FORMS.add(
+          Key.of(
+              "existingVm", section(EXISTING_VM_KEYS), "Your own VM, which respot starts again."));
+
   private MachineKeys() {}
 
-  public static MachineSpec read(
-      Section task, List<Zone> zones, boolean elastic, @Nullable BatchJob job) {
-    List<String> given = FORMS.stream().filter(form -> task.get(form).isPresent()).toList();
+  static MachineSpec read(Section task, List<Zone> zones, boolean elastic, @Nullable BatchJob job) {
+    List<Key<?>> given = FORMS.keys().stream().filter(form -> form.isIn(task)).toList();
     if (given.size() > 1) {
-      throw task.get(given.get(1))
-          .orElseThrow()
-          .error("'%s' is given too; keep one of them", given.get(0));
+      throw given.get(1).error(task, "'%s' is given too; keep one of them", given.get(0).name());
     }
-    String form = given.isEmpty() ? "vm" : given.get(0);
-    Field requirement = RequirementKeys.firstIn(task).orElse(null);
-    if (requirement != null && !form.equals("vm")) {
-      throw requirement.error("applies only to vm, and the task has %s; remove one of them", form);
+    Key<?> form = given.isEmpty() ? VM : given.get(0);
+    Field requirement = RequirementKeys.KEYS.firstIn(task).orElse(null);
+    if (requirement != null && !form.equals(VM)) {
+      throw requirement.error(
+          "applies only to vm, and the task has %s; remove one of them", form.name());
     } else if (requirement != null && given.isEmpty()) {
       return vm(task, new Section(task.owner(), Map.of()), zones);
     }
-    Field field = task.require(form, "{gpus: L4} or {machineType: a2-highgpu-1g}");
     MachineSpec machine =
-        switch (form) {
-          case "vm" ->
-              vm(
-                  task,
-                  section(
-                      field,
-                      HardwareKeys.KEYS,
-                      NetworkKeys.KEYS,
-                      RequirementKeys.KEYS,
-                      List.of("count", "template", "preemptionNotice")),
-                  zones);
-          case "tpu" ->
-              tpu(
-                  section(
-                      field,
-                      List.of("acceleratorType", "runtimeVersion", "slices", "reservation"),
-                      NetworkKeys.KEYS),
-                  zones,
-                  elastic);
-          case "batch" -> batch(batchSection(field), zones, job, HardwareKeys.formatsDisks(task));
-          case "gke" -> gke(task, field.section(GkeKeys.KEYS), elastic);
-          default -> adopted(field.section("name", "allowEdits"), zones);
-        };
+        TPU.given(task)
+            .<MachineSpec>map(keys -> tpu(keys, zones, elastic))
+            .or(
+                () ->
+                    BATCH
+                        .given(task)
+                        .map(keys -> batch(keys, zones, job, HardwareKeys.formatsDisks(task))))
+            .or(() -> GKE.given(task).map(keys -> gke(task, keys, elastic)))
+            .or(() -> EXISTING_VM.given(task).map(keys -> adopted(keys, zones)))
+            .orElseGet(
+                () ->
+                    vm(
+                        task,
+                        VM.require(task, "{gpus: L4} or {machineType: a2-highgpu-1g}"),
+                        zones));
     if (machine.reserved().isPresent() && zones.isEmpty()) {
-      throw field.error("a reservation is in one zone; list that in zones, in place of regions");
+      throw form.error(
+          task, "a reservation is in one zone; list that in zones, in place of regions");
     }
     Matcher reserved = RESERVED_IN.matcher(machine.reserved().map(Reservation::name).orElse(""));
     if (reserved.find()
         && zones.stream().noneMatch(zone -> zone.name().equals(reserved.group(1)))) {
-      throw field.error("its reservation is in %s; add that to zones", reserved.group(1));
+      throw form.error(task, "its reservation is in %s; add that to zones", reserved.group(1));
     }
     return machine;
   }
 
-  public static Section batchSection(Field field) {
-    return section(field, HardwareKeys.KEYS, NetworkKeys.KEYS, List.of("job"));
-  }
-
-  @SafeVarargs
-  private static Section section(Field field, List<String>... keys) {
-    List<String> all = new ArrayList<>();
-    for (List<String> some : keys) {
-      all.addAll(some);
-    }
-    return field.section(all.toArray(String[]::new));
+  /** Where the task names the file of a Batch job. */
+  static Optional<Field> jobField(Section task) {
+    return BATCH.given(task).flatMap(JOB::field);
   }
 
   private static VmSpec vm(Section task, Section keys, List<Zone> zones) {
@@ -105,52 +184,39 @@ public final class MachineKeys {
         new RequirementKeys(task, keys)
             .read()
             .map(Hardware.of("")::withRequirements)
-            .orElseGet(
-                () ->
-                    Hardware.of(
-                        HardwareKeys.machineType(
-                            keys.require("machineType", "a2-highgpu-1g, or gpus: L4"))));
+            .orElseGet(() -> Hardware.of(MACHINE_TYPE.require(keys, "a2-highgpu-1g, or gpus: L4")));
     Hardware hardware = HardwareKeys.read(keys, base, HardwareKeys.formatsDisks(task));
     // Batch alone also takes short names.
-    keys.get("bootImage")
+    HardwareKeys.BOOT_IMAGE
+        .field(keys)
         .ifPresent(
             image ->
                 image.lowerCase(
-                    "(.*/)?global/images/.+",
-                    "an image's path",
-                    "projects/debian-cloud/global/images/family/debian-12"));
-    if (keys.get("template").isEmpty()) {
+                    "(.*/)?global/images/.+", "an image's path", HardwareKeys.IMAGE_EXAMPLE));
+    if (!TEMPLATE.isIn(keys)) {
       HardwareKeys.requireDriver(keys, hardware);
     }
     return new VmSpec(
         hardware,
-        keys.get("count").map(count -> count.number(1, MAX_UNITS)).orElse(1),
+        COUNT.get(keys),
         NetworkKeys.read(keys, zones),
-        keys.get("template")
-            .map(name -> ResourceNames.read(name, "an instance template"))
-            .orElse(null),
-        keys.get("preemptionNotice").filter(field -> !field.bool()).isPresent());
+        TEMPLATE.orNull(keys),
+        !PREEMPTION_NOTICE.get(keys));
   }
 
   private static TpuSpec tpu(Section keys, List<Zone> zones, boolean elastic) {
-    String type =
-        keys.require("acceleratorType", "v5litepod-16")
-            .lowerCase("v\\d[a-z]*-\\d+", "a TPU type", "v5litepod-16");
-    String runtime = TpuSpec.runtimeFor(type);
+    String type = ACCELERATOR_TYPE.get(keys);
     return new TpuSpec(
         type,
-        keys.get("runtimeVersion")
-            .map(field -> field.lowerCase("[-a-z0-9._]+", "a runtime version", runtime))
-            .orElse(runtime),
-        keys.get("slices").map(slices -> slices.number(1, 100)).orElse(1),
+        RUNTIME_VERSION.given(keys).orElse(TpuSpec.runtimeFor(type)),
+        SLICES.get(keys),
         elastic,
         NetworkKeys.read(keys, zones),
-        keys.get("reservation").map(HardwareKeys::reservation).orElse(null));
+        TPU_RESERVATION.orNull(keys));
   }
 
   private static GkeSpec gke(Section task, Section keys, boolean elastic) {
-    Hardware base =
-        Hardware.of(HardwareKeys.machineType(keys.require("machineType", "a2-highgpu-1g")));
+    Hardware base = Hardware.of(MACHINE_TYPE.require(keys, "a2-highgpu-1g"));
     // A node's disks are the cluster's to set up.
     return GkeKeys.read(
         task, keys, HardwareKeys.read(keys, base, false).withLocalSsd(false), elastic);
@@ -159,9 +225,9 @@ public final class MachineKeys {
   private static BatchSpec batch(
       Section keys, List<Zone> zones, @Nullable BatchJob job, boolean formatsDisks) {
     String type =
-        job != null && job.machineType() != null && keys.get("machineType").isEmpty()
+        job != null && job.machineType() != null && !MACHINE_TYPE.isIn(keys)
             ? job.machineType()
-            : HardwareKeys.machineType(keys.require("machineType", "g2-standard-8"));
+            : MACHINE_TYPE.require(keys, "g2-standard-8");
     Hardware base = job == null ? Hardware.of(type) : job.hardware(type);
     Hardware hardware = HardwareKeys.read(keys, base, formatsDisks);
     if (job == null) {
@@ -177,9 +243,6 @@ public final class MachineKeys {
     if (zones.size() != 1) {
       throw keys.owner().error("a VM cannot move; name only its own zone in zones");
     }
-    return new AdoptedSpec(
-        keys.require("name", "my-vm")
-            .lowerCase("[a-z]([-a-z0-9]{0,61}[a-z0-9])?", "a VM's name", "my-vm"),
-        keys.get("allowEdits").map(Field::bool).orElse(false));
+    return new AdoptedSpec(VM_NAME.get(keys), ALLOW_EDITS.get(keys));
   }
 }

@@ -1,5 +1,8 @@
 package dev.respot.task.keys;
 
+import static dev.respot.task.keys.ValueType.BOOL;
+import static dev.respot.task.keys.ValueType.entriesOf;
+import static dev.respot.task.keys.ValueType.resource;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cloud.Zone;
@@ -11,35 +14,43 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Reads the keys that put a task's machines on a network. */
+/** Declares and reads the keys that put a task's machines on a network. */
 final class NetworkKeys {
-  static final List<String> KEYS = List.of("network", "subnets", "externalIp");
+  private static final ValueType<String> SUBNET = resource("a subnet");
+
+  static final KeyGroup KEYS = new KeyGroup();
+  private static final Key<String> NETWORK =
+      KEYS.add(
+          Key.of("network", resource("a network"), "A name or a path.").defaultsTo("`default`"));
+  private static final Key<Map<String, Field>> SUBNETS =
+      KEYS.add(
+          Key.of(
+                  "subnets",
+                  entriesOf(SUBNET),
+                  "`REGION: SUBNET`, for every region in `zones`. With `regions`, one that has none is left out. Batch needs both `network` and `subnets`, unless the network is `default`.")
+              .orElse(Map.of()));
+  private static final Key<Boolean> EXTERNAL_IP =
+      KEYS.add(
+          Key.of(
+                  "externalIp",
+                  BOOL,
+                  "Without an external address, the subnet needs Private Google Access, and Cloud NAT to reach anything else.")
+              .defaultsTo("`true`"));
 
   private NetworkKeys() {}
 
   static Network read(Section keys, List<Zone> zones) {
     Map<String, String> subnets = new TreeMap<>();
-    keys.get("subnets")
-        .ifPresent(
-            field -> {
-              field
-                  .entries()
-                  .forEach(
-                      (region, subnet) ->
-                          subnets.put(
-                              region.toLowerCase(Locale.ROOT),
-                              ResourceNames.read(subnet, "a subnet")));
-              for (Zone zone : zones) {
-                if (!subnets.containsKey(zone.region())) {
-                  throw field.error(
-                      "has none for the zone %s; add %s: SUBNET", zone, zone.region());
-                }
-              }
-            });
-    return new Network(
-        keys.get("network").map(name -> ResourceNames.read(name, "a network")).orElse(null),
-        subnets,
-        keys.get("externalIp").map(Field::bool).orElse(null));
+    SUBNETS
+        .get(keys)
+        .forEach(
+            (region, subnet) -> subnets.put(region.toLowerCase(Locale.ROOT), SUBNET.read(subnet)));
+    for (Zone zone : zones) {
+      if (SUBNETS.isIn(keys) && !subnets.containsKey(zone.region())) {
+        throw SUBNETS.error(keys, "has none for the zone %s; add %s: SUBNET", zone, zone.region());
+      }
+    }
+    return new Network(NETWORK.orNull(keys), subnets, EXTERNAL_IP.orNull(keys));
   }
 
   /**

@@ -1,12 +1,39 @@
 package dev.respot.task.keys;
 
+import static dev.respot.task.keys.ValueType.listOf;
+import static dev.respot.task.keys.ValueType.parsed;
+import static dev.respot.task.keys.ValueType.section;
+import static java.util.stream.Collectors.joining;
+
 import dev.respot.task.Webhook;
 import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Field.Section;
+import java.util.List;
 
-/** Reads {@code notify}, of a task or a pipeline. */
+/** Declares and reads {@code notify}, of a task or a pipeline. */
 public final class NotifyKeys {
-  private static final int MAX_EVENTS = 32;
+
+  private static final KeyGroup KEYS = new KeyGroup();
+  private static final Key<String> WEBHOOK_SECRET =
+      KEYS.add(
+          Key.of("webhookSecret", SecretNames.TYPE, "The secret that holds the webhook's URL.")
+              .required("team-webhook"));
+  private static final Key<List<Webhook.Event>> ON =
+      KEYS.add(
+          Key.of(
+                  "on",
+                  listOf(parsed(Webhook.Event::parse), 32).withRange(""),
+                  "The events to post: any of " + names(List.of(Webhook.Event.values())) + ".")
+              .orElse(Webhook.DEFAULT_EVENTS)
+              .defaultsTo(names(Webhook.DEFAULT_EVENTS)));
+
+  static final Key<Webhook> NOTIFY =
+      Key.of(
+              "notify",
+              section(KEYS).orAlso("boolean").readBy(NotifyKeys::read),
+              "[A webhook to tell of what happens](watching.md#notifications), or `false` for none.")
+          .defaultsTo("the pipeline's or the deployment's")
+          .shownAs(spec -> spec.webhook() == null ? null : inWords(spec.webhook()));
 
   private NotifyKeys() {}
 
@@ -17,16 +44,17 @@ public final class NotifyKeys {
       // The text may be the URL itself, which must not be repeated.
       throw field.error("write it like {webhookSecret: NAME}, or false");
     }
-    Section keys = field.section("webhookSecret", "on");
-    return new Webhook(
-        ProgramKeys.secret(keys.require("webhookSecret", "team-webhook")),
-        keys.get("on")
-            .map(
-                on ->
-                    on.items(MAX_EVENTS).stream()
-                        .map(it -> it.as(Webhook.Event::parse))
-                        .distinct()
-                        .toList())
-            .orElse(Webhook.DEFAULT_EVENTS));
+    Section keys = section(KEYS).read(field);
+    return new Webhook(WEBHOOK_SECRET.get(keys), ON.get(keys).stream().distinct().toList());
+  }
+
+  private static String inWords(Webhook webhook) {
+    return webhook.on().isEmpty()
+        ? "false"
+        : webhook.secret() + " on " + names(webhook.on()).replace("`", "");
+  }
+
+  private static String names(List<Webhook.Event> events) {
+    return events.stream().map(event -> "`" + event.key() + "`").collect(joining(", "));
   }
 }

@@ -1,5 +1,16 @@
 package dev.respot.task.keys;
 
+import static dev.respot.task.keys.ValueType.BOOL;
+import static dev.respot.task.keys.ValueType.DECIMAL;
+import static dev.respot.task.keys.ValueType.DURATION;
+import static dev.respot.task.keys.ValueType.POSITIVE_DURATION;
+import static dev.respot.task.keys.ValueType.listOf;
+import static dev.respot.task.keys.ValueType.number;
+import static dev.respot.task.keys.ValueType.oneOf;
+import static dev.respot.task.keys.ValueType.section;
+import static dev.respot.task.keys.ValueType.sectionOrSwitch;
+import static java.util.stream.Collectors.joining;
+
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Durations;
 import dev.respot.task.AdoptedSpec;
@@ -15,102 +26,257 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Reads {@code policy}. */
+/** Declares and reads {@code policy}. */
 public final class PolicyKeys {
   private static final int MOST = 1_000_000;
   private static final Duration LONGEST_QUEUE = Duration.ofDays(30);
+  private static final Policy.Elastic USUAL = Policy.Elastic.DEFAULT;
 
-  private static final Policy.Elastic KEEP_RUNNING =
-      new Policy.Elastic(
-          true, Policy.Elastic.DEFAULT.waitLimit(), Policy.Elastic.DEFAULT.maxFailedPauses());
+  private static final KeyGroup TRIGGER_KEYS = new KeyGroup();
+  private static final Key<Integer> PREEMPTIONS =
+      TRIGGER_KEYS.add(
+          plain(
+              "preemptions",
+              number(0, MOST),
+              Policy::onDemandAfterPreemptions,
+              "Fall back after this many."));
+  private static final Key<Duration> NO_CAPACITY_FOR =
+      TRIGGER_KEYS.add(
+          plain(
+              "noCapacityFor",
+              DURATION,
+              Policy::onDemandAfterWaiting,
+              "Fall back after waiting this long. [A wait for quota](offers.md#offers-that-are-left-out) does not count."));
+
+  private static final KeyGroup ELASTIC_KEYS = new KeyGroup();
+  private static final Key<Boolean> KEEP_RUNNING =
+      ELASTIC_KEYS.add(
+          Key.of(
+                  "keepRunning",
+                  BOOL,
+                  "The survivors' command pauses and resumes by itself. Not with `localDir`.")
+              .orElse(USUAL.keepRunning()));
+  private static final Key<Duration> WAIT_LIMIT =
+      ELASTIC_KEYS.add(
+          Key.of(
+                  "waitLimit",
+                  POSITIVE_DURATION,
+                  "How long to wait for a replacement before restarting the whole.")
+              .orElse(USUAL.waitLimit()));
+  private static final Key<Integer> MAX_FAILED_PAUSES =
+      ELASTIC_KEYS.add(
+          Key.of(
+                  "maxFailedPauses",
+                  number(0, MOST),
+                  "How many pauses in a row may bring no new checkpoint.")
+              .orElse(USUAL.maxFailedPauses()));
+
+  public static final KeyGroup KEYS = new KeyGroup();
+  private static final Key<String> CAPACITY =
+      KEYS.add(
+          Key.of(
+                  "capacity",
+                  oneOf(List.of("spot-first", "spot", "on-demand", "flex-start")),
+                  "How the machines are paid for. `spot` never falls back.")
+              .orElse("spot-first")
+              .defaultsTo("`spot-first`, or with a reservation `on-demand`")
+              .shownAs(
+                  spec ->
+                      spec.policy().capacities().stream()
+                          .map(Capacity::words)
+                          .collect(joining(" then "))));
+  private static final Key<String> FALLBACK =
+      KEYS.add(
+          Key.of(
+                  "fallback",
+                  oneOf(List.of("on-demand", "flex-start")),
+                  "What `spot-first` falls back on.")
+              .orElse("on-demand"));
+  private static final Key<Section> ON_DEMAND_AFTER =
+      KEYS.add(
+          Key.of(
+                  "onDemandAfter",
+                  section(TRIGGER_KEYS),
+                  "When to fall back. Naming one trigger turns the other off. With a deadline or prices, neither has a default.")
+              .defaultsTo("both below"));
+  private static final Key<Duration> MAX_ON_DEMAND_HOURS =
+      KEYS.add(
+          plain(
+              "maxOnDemandHours",
+              DECIMAL.map(hours -> Duration.ofMillis(Math.round(hours * 3_600_000))),
+              Policy::maxOnDemandTime,
+              "Hours on the fallback, over all attempts. Then the task goes back to Spot, or fails if it may not."));
+  private static final Key<Duration> MAX_RUN_TIME =
+      KEYS.add(
+          plain(
+              "maxRunTime",
+              POSITIVE_DURATION,
+              Policy::maxRunTime,
+              "Time on any capacity, over all attempts. Then the task fails."));
+  private static final Key<Duration> MAX_QUEUE_TIME =
+      KEYS.add(
+          plain(
+                  "maxQueueTime",
+                  POSITIVE_DURATION,
+                  Policy::maxQueueTime,
+                  "How long a request keeps [its place in a queue](backends.md#queues), up to `30d`, or `2h` for Flex-start. A fallback waits for it. Only TPUs, Batch, GKE and Flex-start have a queue. Not with a deadline.")
+              .defaultsTo("`10m`, or `2h` with one zone"));
+  private static final Key<Duration> MAX_SETUP_TIME =
+      KEYS.add(
+          plain(
+                  "maxSetupTime",
+                  POSITIVE_DURATION,
+                  Policy::maxSetupTime,
+                  "After this long in `setup`, the attempt has stalled, and the task goes on with a new machine.")
+              .defaultsTo("`4h`, or `noCheckpointFor` if that is less"));
+  private static final Key<Integer> MAX_FAILURES =
+      KEYS.add(
+          plain(
+              "maxFailures",
+              number(0, MOST),
+              Policy::maxFailures,
+              "Reruns after *failures*, which are the command's own errors."));
+  private static final Key<Integer> MAX_FAULTS =
+      KEYS.add(
+          plain(
+              "maxFaults",
+              number(0, MOST),
+              Policy::maxFaults,
+              "Reruns after *faults*, which are the infrastructure's, since the last new checkpoint."));
+  private static final Key<Integer> MAX_PREEMPTIONS =
+      KEYS.add(
+          plain(
+              "maxPreemptionsWithoutProgress",
+              number(1, MOST),
+              Policy::maxPreemptionsWithoutProgress,
+              "The task fails once this many in a row bring no [progress](reasons.md#budgets)."));
+  private static final Key<List<Integer>> RETRY_EXIT_CODES =
+      KEYS.add(
+          plain(
+              "retryExitCodes",
+              listOf(number(1, 255), 255),
+              Policy::retryExitCodes,
+              "Exit codes that count as infrastructure faults."));
+  private static final Key<Duration> NO_CHECKPOINT_FOR =
+      KEYS.add(
+          plain(
+              "noCheckpointFor",
+              POSITIVE_DURATION,
+              Policy::noCheckpointFor,
+              "After this long without a new checkpoint, the attempt has stalled."));
+  private static final Key<Duration> IDLE_GPU_FOR =
+      KEYS.add(
+          plain(
+              "idleGpuFor",
+              POSITIVE_DURATION,
+              Policy::idleGpuFor,
+              "After [all of its GPUs have been idle](watching.md#utilisation) for this long, the attempt has stalled."));
+  private static final Key<Policy.OnStop> ON_STOP =
+      KEYS.add(
+          plain(
+              "onStop",
+              oneOf(List.of("pause", "relaunch"))
+                  .map(choice -> Policy.OnStop.valueOf(choice.toUpperCase(Locale.ROOT))),
+              Policy::onStop,
+              "What follows when someone stops or deletes the machine."));
+  private static final Key<Duration> KEEP_FAILED_FOR =
+      KEYS.add(
+          plain(
+              "keepFailedFor",
+              DURATION,
+              Policy::keepFailedFor,
+              "How long a failed task keeps its machines, for `respot ssh`."));
+  private static final Key<Optional<Section>> ELASTIC =
+      KEYS.add(
+          Key.of(
+                  "elastic",
+                  sectionOrSwitch(ELASTIC_KEYS),
+                  "`true`, or the keys below: keep the other VMs or slices [when one is lost](backends.md#elastic-recovery), or [go on under Pathways](gke.md#pathways).")
+              .defaultsTo("`false`")
+              .shownAs(spec -> spec.policy().elastic() != null));
+
+  /** These act on work that respot runs, and so would do nothing for a user's own VM. */
+  static final List<Key<?>> OF_OWN_WORK =
+      List.of(
+          MAX_RUN_TIME,
+          MAX_ON_DEMAND_HOURS,
+          MAX_SETUP_TIME,
+          NO_CHECKPOINT_FOR,
+          IDLE_GPU_FOR,
+          KEEP_FAILED_FOR);
+
+  static final Key<Section> POLICY =
+      Key.of("policy", section(KEYS), "When to fall back, retry and give up.")
+          .shownAs(spec -> ShownKeys.differences(KEYS, spec, spec.withPolicy(Policy.DEFAULT)));
 
   private PolicyKeys() {}
 
-  public static Section section(Section task) {
-    return task.get("policy")
-        .map(
-            field ->
-                field.section(
-                    "capacity",
-                    "fallback",
-                    "onDemandAfter",
-                    "maxFailures",
-                    "maxFaults",
-                    "maxPreemptionsWithoutProgress",
-                    "retryExitCodes",
-                    "noCheckpointFor",
-                    "idleGpuFor",
-                    "onStop",
-                    "maxOnDemandHours",
-                    "maxRunTime",
-                    "maxSetupTime",
-                    "maxQueueTime",
-                    "keepFailedFor",
-                    "elastic"))
-        .orElse(new Section(task.owner(), Map.of()));
+  /** A key that is one component of {@link Policy}, whose default it takes. */
+  private static <T> Key<T> plain(
+      String name, ValueType<T> type, Function<Policy, @Nullable T> component, String help) {
+    return Key.of(name, type, help)
+        .orElse(component.apply(Policy.DEFAULT))
+        .shownAs(spec -> component.apply(spec.policy()));
   }
 
-  public static Policy read(
+  static Section in(Section task) {
+    return POLICY.given(task).orElse(new Section(task.owner(), Map.of()));
+  }
+
+  static Policy read(
       Section keys, MachineSpec machine, @Nullable CheckpointSpec checkpoints, boolean isPlanned) {
-    PolicyBuilder policy = PolicyBuilder.builder(Policy.DEFAULT);
-    if (isPlanned) {
-      // The cost policy knows better than the default triggers, though not than the user's own.
-      policy.onDemandAfterPreemptions(null).onDemandAfterWaiting(null);
-    }
+    PolicyBuilder policy =
+        PolicyBuilder.builder()
+            .maxFailures(MAX_FAILURES.get(keys))
+            .maxFaults(MAX_FAULTS.get(keys))
+            .maxPreemptionsWithoutProgress(MAX_PREEMPTIONS.get(keys))
+            .retryExitCodes(RETRY_EXIT_CODES.get(keys))
+            .noCheckpointFor(NO_CHECKPOINT_FOR.orNull(keys))
+            .idleGpuFor(IDLE_GPU_FOR.orNull(keys))
+            .onStop(ON_STOP.get(keys))
+            .maxOnDemandTime(MAX_ON_DEMAND_HOURS.orNull(keys))
+            .maxRunTime(MAX_RUN_TIME.orNull(keys))
+            .maxSetupTime(MAX_SETUP_TIME.orNull(keys))
+            .maxQueueTime(MAX_QUEUE_TIME.orNull(keys))
+            .keepFailedFor(KEEP_FAILED_FOR.orNull(keys));
     readCapacity(keys, machine, policy);
-    keys.get("onDemandAfter").ifPresent(after -> readTriggers(after, policy));
-    keys.get("maxFailures").ifPresent(most -> policy.maxFailures(most.number(0, MOST)));
-    keys.get("maxFaults").ifPresent(most -> policy.maxFaults(most.number(0, MOST)));
-    keys.get("maxPreemptionsWithoutProgress")
-        .ifPresent(most -> policy.maxPreemptionsWithoutProgress(most.number(1, MOST)));
-    keys.get("retryExitCodes")
-        .map(codes -> codes.items(255).stream().map(code -> code.number(1, 255)).toList())
-        .ifPresent(policy::retryExitCodes);
-    keys.get("noCheckpointFor")
-        .ifPresent(limit -> policy.noCheckpointFor(stallLimit(limit, checkpoints)));
-    keys.get("idleGpuFor").ifPresent(limit -> policy.idleGpuFor(limit.positiveDuration()));
-    keys.get("onStop")
-        .map(choice -> choice.oneOf(List.of("pause", "relaunch")).toUpperCase(Locale.ROOT))
-        .ifPresent(choice -> policy.onStop(Policy.OnStop.valueOf(choice)));
-    keys.get("maxOnDemandHours")
-        .ifPresent(
-            hours ->
-                policy.maxOnDemandTime(Duration.ofMillis(Math.round(hours.decimal() * 3_600_000))));
-    keys.get("maxRunTime").ifPresent(limit -> policy.maxRunTime(limit.positiveDuration()));
-    keys.get("maxSetupTime").ifPresent(limit -> policy.maxSetupTime(limit.positiveDuration()));
-    keys.get("maxQueueTime").ifPresent(limit -> policy.maxQueueTime(queueLimit(limit, isPlanned)));
-    keys.get("keepFailedFor").ifPresent(time -> policy.keepFailedFor(time.duration()));
-    if (isElastic(keys)) {
-      policy.elastic(elastic(keys.get("elastic").orElseThrow(), machine, checkpoints));
+    readTriggers(keys, isPlanned, policy);
+    if (checkpoints == null) {
+      NO_CHECKPOINT_FOR.refuse(keys, "respot cannot see checkpoints; remove checkpoints: false");
+    }
+    if (isPlanned) {
+      MAX_QUEUE_TIME.refuse(
+          keys, "the cost policy decides how long a task with a deadline waits; remove this");
+    } else if (MAX_QUEUE_TIME
+        .given(keys)
+        .filter(limit -> limit.compareTo(LONGEST_QUEUE) > 0)
+        .isPresent()) {
+      throw MAX_QUEUE_TIME.error(keys, "the most is %s", Durations.format(LONGEST_QUEUE));
+    }
+    Optional<Section> elastic = ELASTIC.given(keys).flatMap(given -> given);
+    if (elastic.isPresent()) {
+      policy.elastic(elastic(elastic.get(), machine, checkpoints));
     } else if (GkeSpec.pathwaysOf(machine).filter(it -> it.elasticSlices() > 0).isPresent()) {
-      if (keys.get("elastic").isPresent()) {
-        throw keys.require("elastic", "true")
-            .error("gke.pathways.elasticSlices asks for the opposite; remove one of them");
-      }
-      policy.elastic(KEEP_RUNNING);
+      ELASTIC.refuse(keys, "gke.pathways.elasticSlices asks for the opposite; remove one of them");
+      policy.elastic(new Policy.Elastic(true, USUAL.waitLimit(), USUAL.maxFailedPauses()));
     }
     return policy.build();
   }
 
-  public static boolean isElastic(Section keys) {
-    return keys.get("elastic").filter(field -> !field.isScalar() || field.bool()).isPresent();
+  static boolean isElastic(Section keys) {
+    return ELASTIC.given(keys).flatMap(given -> given).isPresent();
   }
 
   /** What Google would refuse is refused here, but a default never is. */
   private static void readCapacity(Section keys, MachineSpec machine, PolicyBuilder policy) {
-    Optional<Field> asksForFallback = keys.get("fallback").or(() -> keys.get("onDemandAfter"));
+    Optional<Field> asksForFallback = FALLBACK.field(keys).or(() -> ON_DEMAND_AFTER.field(keys));
     // A reservation is paid for whether it is used or not.
     boolean prefersReserved = machine.reserved().isPresent() && asksForFallback.isEmpty();
-    String choice =
-        keys.get("capacity")
-            .map(field -> field.oneOf(List.of("spot-first", "spot", "on-demand", "flex-start")))
-            .orElse(prefersReserved ? "on-demand" : "spot-first");
-    String fallbackName =
-        keys.get("fallback")
-            .map(field -> field.oneOf(List.of("on-demand", "flex-start")))
-            .orElse("on-demand");
+    String choice = prefersReserved && !CAPACITY.isIn(keys) ? "on-demand" : CAPACITY.get(keys);
+    String fallbackName = FALLBACK.get(keys);
     boolean spot = choice.startsWith("spot");
     Capacity fallback =
         (spot ? fallbackName : choice).equals("on-demand")
@@ -121,7 +287,7 @@ public final class PolicyKeys {
           .get()
           .error("has no effect with capacity: %s; remove one of them", choice);
     }
-    Field place = asksForFallback.or(() -> keys.get("capacity")).orElse(keys.owner());
+    Field place = asksForFallback.or(() -> CAPACITY.field(keys)).orElse(keys.owner());
     if (spot && !machine.offers(Capacity.SPOT)) {
       throw place.error(
           "%s has no Spot form; %s, or choose another type",
@@ -152,34 +318,23 @@ public final class PolicyKeys {
         : "remove this key";
   }
 
-  /** A user who names one trigger means that one alone. */
-  private static void readTriggers(Field field, PolicyBuilder policy) {
-    Section after = field.section("preemptions", "noCapacityFor");
-    policy.onDemandAfterPreemptions(
-        after.get("preemptions").map(count -> count.number(0, MOST)).orElse(null));
-    policy.onDemandAfterWaiting(after.get("noCapacityFor").map(Field::duration).orElse(null));
-  }
-
-  private static Duration queueLimit(Field field, boolean isPlanned) {
-    Duration limit = field.positiveDuration();
-    if (isPlanned) {
-      throw field.error(
-          "the cost policy decides how long a task with a deadline waits; remove this");
-    } else if (limit.compareTo(LONGEST_QUEUE) > 0) {
-      throw field.error("the most is %s", Durations.format(LONGEST_QUEUE));
+  /** A user who names one trigger means that one alone. The cost policy needs neither. */
+  private static void readTriggers(Section keys, boolean isPlanned, PolicyBuilder policy) {
+    Section after = ON_DEMAND_AFTER.orNull(keys);
+    if (after != null) {
+      policy
+          .onDemandAfterPreemptions(PREEMPTIONS.given(after).orElse(null))
+          .onDemandAfterWaiting(NO_CAPACITY_FOR.given(after).orElse(null));
+    } else if (!isPlanned) {
+      policy
+          .onDemandAfterPreemptions(PREEMPTIONS.byDefault())
+          .onDemandAfterWaiting(NO_CAPACITY_FOR.byDefault());
     }
-    return limit;
-  }
-
-  private static Duration stallLimit(Field field, @Nullable CheckpointSpec checkpoints) {
-    if (checkpoints == null) {
-      throw field.error("respot cannot see checkpoints; remove checkpoints: false");
-    }
-    return field.positiveDuration();
   }
 
   private static Policy.Elastic elastic(
-      Field field, MachineSpec machine, @Nullable CheckpointSpec checkpoints) {
+      Section keys, MachineSpec machine, @Nullable CheckpointSpec checkpoints) {
+    Field field = keys.owner();
     boolean isPathways = GkeSpec.pathwaysOf(machine).isPresent();
     if (machine instanceof GkeSpec && !isPathways) {
       throw field.error(
@@ -187,12 +342,7 @@ public final class PolicyKeys {
     } else if (!isPathways && machine.machines() == 1) {
       throw field.error("one machine has no survivors; remove this, or set vm.count or tpu.slices");
     }
-    Policy.Elastic usual = isPathways ? KEEP_RUNNING : Policy.Elastic.DEFAULT;
-    if (field.isScalar()) {
-      return usual;
-    }
-    Section keys = field.section("keepRunning", "waitLimit", "maxFailedPauses");
-    boolean keepRunning = keys.get("keepRunning").map(Field::bool).orElse(isPathways);
+    boolean keepRunning = KEEP_RUNNING.given(keys).orElse(isPathways);
     if (isPathways && !keepRunning) {
       throw field.error("Pathways' command always keeps running; remove keepRunning");
     } else if (!isPathways
@@ -203,11 +353,6 @@ public final class PolicyKeys {
       throw field.error(
           "a runtime that resumes by itself must read the bucket; remove checkpoints.localDir");
     }
-    return new Policy.Elastic(
-        keepRunning,
-        keys.get("waitLimit").map(Field::positiveDuration).orElse(usual.waitLimit()),
-        keys.get("maxFailedPauses")
-            .map(most -> most.number(0, MOST))
-            .orElse(usual.maxFailedPauses()));
+    return new Policy.Elastic(keepRunning, WAIT_LIMIT.get(keys), MAX_FAILED_PAUSES.get(keys));
   }
 }

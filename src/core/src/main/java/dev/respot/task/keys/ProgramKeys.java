@@ -1,37 +1,29 @@
 package dev.respot.task.keys;
 
+import static dev.respot.task.keys.ValueType.BOOL;
+import static dev.respot.task.keys.ValueType.STRING;
+import static dev.respot.task.keys.ValueType.TEXT;
+import static dev.respot.task.keys.ValueType.entriesOf;
+import static dev.respot.task.keys.ValueType.listOf;
+import static dev.respot.task.keys.ValueType.section;
+
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.Program;
 import dev.respot.task.shell.Forwarding;
+import dev.respot.task.shell.ShellWord;
 import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Field.Section;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the keys that say what runs on each machine. */
+/** Declares and reads the keys that say what runs on each machine. */
 public final class ProgramKeys {
-  public static final List<String> KEYS =
-      List.of(
-          "setup",
-          "setupCache",
-          "command",
-          "env",
-          "secrets",
-          "inputs",
-          "mounts",
-          "outputs",
-          "image",
-          "resume");
 
-  private static final Pattern SECRET =
-      Pattern.compile("(projects/[-a-z0-9]+/secrets/)?[-\\w]{1,255}(/versions/[-\\w]+)?");
   private static final int MAX_ARGUMENTS = 1000;
   private static final Pattern PLACEHOLDER = Pattern.compile("(?<!\\$)\\{[A-Za-z_]+}");
 
@@ -41,89 +33,132 @@ public final class ProgramKeys {
 
   private static final Pattern PIPES_TO_TEE = Pattern.compile("\\|&?\\s*tee\\b");
 
+  private static final Map<String, String> VARIABLE =
+      Map.of("pattern", "^(?!RESPOT_)[A-Za-z_][A-Za-z0-9_]*$");
+
+  private static final KeyGroup RESUME_KEYS = new KeyGroup();
+  private static final Key<List<String>> RESUME_ARGS =
+      RESUME_KEYS.add(
+          Key.of(
+                  "args",
+                  listOf(TEXT, MAX_ARGUMENTS).readBy(ProgramKeys::resumeArgs),
+                  "Appended to the command when there is a checkpoint, with `{checkpoint}` and `{step}` filled in. In a script, `\"$@\"` marks [their place](#where-resume-arguments-go).")
+              .orElse(List.of())
+              .shownAs(spec -> ShellWord.joined(spec.program().resumeArgs())));
+  private static final Key<Boolean> USES_ENV =
+      RESUME_KEYS.add(
+          Key.of(
+                  "usesEnv",
+                  BOOL,
+                  "The command resumes from `RESPOT_RESUME_FROM`, and does not pick a checkpoint by itself.")
+              .orElse(false));
+  private static final Key<Boolean> RESUME_CHECK =
+      RESUME_KEYS.add(
+          Key.of(
+                  "check",
+                  BOOL,
+                  "Pause the task if the command [starts over](resuming.md#did-it-resume) although it was given a checkpoint.")
+              .orElse(true));
+
+  private static final KeyGroup OWN_KEYS = new KeyGroup();
+  static final Key<Field> COMMAND =
+      OWN_KEYS.add(
+          Key.of(
+                  "command",
+                  listOf(TEXT, MAX_ARGUMENTS).with("minItems", 1).readBy(field -> field),
+                  "A list of words, or one string for bash. It runs on every host.")
+              .defaultsTo("")
+              .shownAs(spec -> asWritten(spec.program().command())));
+  static final Key<String> WORKDIR =
+      OWN_KEYS.add(
+          Key.of(
+                  "workdir",
+                  STRING,
+                  "A folder that is copied when you submit. A relative path starts at the task file's folder. The command runs in the copy. `.git`, `checkpoints.localDir` and what `.gitignore` names are left out. At most 500 MiB and 100,000 files.")
+              .defaultsTo("an empty folder"));
+  static final Key<String> SETUP =
+      OWN_KEYS.add(
+          Key.of("setup", TEXT, "A script for `bash -e`, run once on each machine.")
+              .shownAs(spec -> spec.program().setup()));
+  private static final Key<Map<String, Field>> ENV =
+      OWN_KEYS.add(
+          Key.of(
+                  "env",
+                  entriesOf(TEXT).with("propertyNames", VARIABLE),
+                  "Variables for setup and the command. They are stored in the task's record, so keep secrets out. Names may not start with `RESPOT_`.")
+              .orElse(Map.of())
+              .shownAs(spec -> spec.program().env()));
+  private static final Key<Map<String, Field>> SECRETS =
+      OWN_KEYS.add(
+          Key.of(
+                  "secrets",
+                  entriesOf(SecretNames.TYPE).with("propertyNames", VARIABLE),
+                  "`VARIABLE: NAME`, or `projects/P/secrets/NAME/versions/N`. The default version is `latest`. List each in Terraform's `secrets`.")
+              .orElse(Map.of())
+              .shownAs(spec -> spec.program().secrets()));
+  private static final Key<Section> IMAGE = OWN_KEYS.add(ImageKeys.IMAGE);
+  private static final Key<Section> RESUME =
+      OWN_KEYS.add(Key.of("resume", section(RESUME_KEYS), "How the command is told to resume."));
+
+  public static final KeyGroup KEYS = new KeyGroup(OWN_KEYS, FileKeys.KEYS);
+
   private ProgramKeys() {}
 
+  private static String asWritten(List<String> command) {
+    boolean isScript =
+        command.size() == 4 && command.equals(List.of("bash", "-c", command.get(2), "bash"));
+    return isScript ? command.get(2) : ShellWord.joined(command);
+  }
+
   /** A Batch job brings a program of its own, which the task file's keys add to. */
-  public static Program read(
+  static Program read(
       Section task,
       @Nullable BatchJob job,
       @Nullable CheckpointSpec checkpoints,
       Consumer<String> warnings) {
     String localDir = checkpoints == null ? null : checkpoints.localDir();
-    Optional<Section> resume =
-        task.get("resume").map(field -> field.section("args", "usesEnv", "check"));
-    Optional<Field> args = resume.flatMap(section -> section.get("args"));
-    if (args.isPresent() && checkpoints == null) {
-      throw args.get().error("there is nothing to resume from; remove checkpoints: false");
+    Section resume = RESUME.given(task).orElse(new Section(task.owner(), Map.of()));
+    if (checkpoints == null) {
+      RESUME_ARGS.refuse(resume, "there is nothing to resume from; remove checkpoints: false");
     }
-    List<String> resumeArgs = args.map(ProgramKeys::resumeArgs).orElse(List.of());
-    boolean keepsJobsCommand = job != null && task.get("command").isEmpty();
+    List<String> resumeArgs = RESUME_ARGS.get(resume);
+    boolean keepsJobsCommand = job != null && !COMMAND.isIn(task);
     Program base =
         job == null
             ? Program.NONE
             : job.program(
                 new Forwarding(job.place(), keepsJobsCommand ? resumeArgs.size() : 0, warnings));
-    Map<String, String> env = variables(base.env(), task.get("env"), Field::text);
-    Map<String, String> secrets =
-        variables(base.secrets(), task.get("secrets"), ProgramKeys::secret);
+    Map<String, String> env = variables(base.env(), ENV.get(task), TEXT);
+    Map<String, String> secrets = variables(base.secrets(), SECRETS.get(task), SecretNames.TYPE);
     secrets.keySet().stream()
         .filter(env::containsKey)
         .findFirst()
         .ifPresent(
             name -> {
-              throw task.get("secrets")
-                  .orElse(task.owner())
-                  .error("%s is in env too; keep one", name);
+              throw SECRETS.error(task, "%s is in env too; keep one", name);
             });
     Program program =
         new Program(
-            task.get("setup").map(Field::text).orElse(null),
+            SETUP.orNull(task),
             keepsJobsCommand
                 ? base.command()
                 : command(
-                    task.require("command", "[python3, train.py]"), resumeArgs.size(), warnings),
+                    COMMAND.require(task, "[python3, train.py]"), resumeArgs.size(), warnings),
             env,
             secrets,
             FileKeys.inputs(task),
-            task.get("image")
-                .map(field -> image(field, keepsJobsCommand ? base.image() : null))
+            IMAGE
+                .given(task)
+                .map(keys -> ImageKeys.read(keys, keepsJobsCommand ? base.image() : null))
                 .orElse(base.image()),
             resumeArgs,
-            resume.flatMap(section -> section.get("usesEnv")).map(Field::bool).orElse(false),
-            !resume.flatMap(section -> section.get("check")).map(Field::bool).orElse(true),
+            USES_ENV.get(resume),
+            !RESUME_CHECK.get(resume),
             FileKeys.mounts(task, localDir),
             FileKeys.setupCache(task, localDir),
             FileKeys.taskInputs(task),
             FileKeys.outputs(task));
     return job == null ? program : job.confine(program, warnings);
-  }
-
-  private static Program.Image image(Field field, Program.@Nullable Image ofJob) {
-    Section keys = imageSection(field);
-    Field name = keys.require("name", "pytorch/pytorch:latest");
-    if (!name.text().matches("[a-z0-9][-\\w./:@]{0,499}")) {
-      throw name.error(
-          "'%s' is not a container image; write it like pytorch/pytorch:latest", name.text());
-    }
-    boolean logsIn = keys.get("username").isPresent() || keys.get("passwordSecret").isPresent();
-    return new Program.Image(
-        name.text(),
-        logsIn ? keys.require("username", "me").text() : null,
-        logsIn ? secret(keys.require("passwordSecret", "registry-token")) : null,
-        keys.get("options")
-            .map(words -> words.items(MAX_ARGUMENTS).stream().map(Field::text).toList())
-            .orElse(ofJob == null ? List.of() : ofJob.options()),
-        ofJob != null && ofJob.keepsEntrypoint());
-  }
-
-  /** The error leaves out what was written, in case that was the secret itself. */
-  static String secret(Field field) {
-    String name = field.text().strip();
-    if (!SECRET.matcher(name).matches() || name.matches("(hf_|ghp_|sk-)\\w{20,}")) {
-      throw field.error(
-          "write the secret's name, like my-secret or projects/P/secrets/my-secret/versions/3, and never its value");
-    }
-    return name;
   }
 
   private static List<String> command(Field field, int resumeArgs, Consumer<String> warnings) {
@@ -179,12 +214,9 @@ public final class ProgramKeys {
   }
 
   private static Map<String, String> variables(
-      Map<String, String> base, Optional<Field> field, Function<Field, String> read) {
+      Map<String, String> base, Map<String, Field> given, ValueType<String> type) {
     Map<String, String> variables = new TreeMap<>(base);
-    field
-        .map(Field::entries)
-        .orElse(Map.of())
-        .forEach((name, value) -> variables.put(variableName(name, value), read.apply(value)));
+    given.forEach((name, value) -> variables.put(variableName(name, value), type.read(value)));
     return variables;
   }
 
@@ -196,11 +228,5 @@ public final class ProgramKeys {
       throw value.error("respot sets the variables that start with RESPOT_; use another name");
     }
     return name;
-  }
-
-  static Section imageSection(Field field) {
-    return field.isScalar()
-        ? new Section(field, Map.of("name", field))
-        : field.section("name", "username", "passwordSecret", "options");
   }
 }

@@ -1,51 +1,80 @@
 package dev.respot.task.keys;
 
+import static dev.respot.task.keys.ValueType.DECIMAL;
+import static dev.respot.task.keys.ValueType.STRING;
+import static dev.respot.task.keys.ValueType.entriesOf;
+import static dev.respot.task.keys.ValueType.listOf;
+import static dev.respot.task.keys.ValueType.number;
+
 import dev.respot.task.Gpus;
 import dev.respot.task.Requirements;
 import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.Field.Section;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Reads what a task asks for in place of a machine type. Each key may be under vm, or beside it.
+ * Declares and reads what a task asks for in place of a machine type. Each key may be under vm, or
+ * beside it.
  */
 public record RequirementKeys(Section task, Section vm) {
-  public static final List<String> KEYS = List.of("gpus", "cpus", "memoryGb", "speeds");
+
   private static final int MAX_CHOICES = 12;
 
-  static Optional<Field> firstIn(Section keys) {
-    return KEYS.stream().flatMap(key -> keys.get(key).stream()).findFirst();
-  }
+  public static final KeyGroup KEYS = new KeyGroup();
+  private static final Key<List<Gpus>> GPUS =
+      KEYS.add(
+          Key.of(
+              "gpus",
+              listOf(STRING.orAlso("object"), MAX_CHOICES)
+                  .with("minItems", 1)
+                  .readBy(RequirementKeys::gpus),
+              "In place of `machineType`: [kinds of GPU](offers.md#saying-what-a-task-needs), any of which will do, like `[A100, L4]` or `\"A100:8\"`."));
+  private static final Key<Integer> CPUS =
+      KEYS.add(
+          Key.of(
+              "cpus",
+              number(1, 10_000),
+              "In place of `machineType`: the least vCPUs that each machine must have."));
+  private static final Key<Double> MEMORY_GB =
+      KEYS.add(Key.of("memoryGb", DECIMAL, "Likewise, the least memory."));
+  private static final Key<Map<String, Field>> SPEEDS =
+      KEYS.add(
+          Key.of(
+                  "speeds",
+                  entriesOf(DECIMAL),
+                  "How fast each of the `gpus` is, from 0.001 to 1,000, like `{A100: 3}`.")
+              .defaultsTo("1 for each"));
 
   /** Empty for a task that gives none of the keys. */
   Optional<Requirements> read() {
-    Field first = firstIn(vm).or(() -> firstIn(task)).orElse(null);
+    Field first = KEYS.firstIn(vm).or(() -> KEYS.firstIn(task)).orElse(null);
     if (first == null) {
       return Optional.empty();
     }
-    for (String key : List.of("machineType", "largerMachineTypes", "accelerators", "reservation")) {
+    for (String key : HardwareKeys.TYPE_KEYS.names()) {
       if (vm.get(key).isPresent()) {
         throw first.error(
             "has respot choose the machine type, but vm.%s is given; remove one of them", key);
       }
     }
-    List<Gpus> gpus = get("gpus").map(RequirementKeys::gpus).orElse(List.of());
+    List<Gpus> gpus = GPUS.given(holding(GPUS)).orElse(List.of());
     return Optional.of(
         new Requirements(
-            get("speeds").map(speeds -> withSpeeds(gpus, speeds)).orElse(gpus),
-            get("cpus").map(cpus -> cpus.number(1, 10_000)).orElse(null),
-            get("memoryGb").map(Field::decimal).orElse(null)));
+            SPEEDS.field(holding(SPEEDS)).map(speeds -> withSpeeds(gpus, speeds)).orElse(gpus),
+            CPUS.orNull(holding(CPUS)),
+            MEMORY_GB.orNull(holding(MEMORY_GB))));
   }
 
-  private Optional<Field> get(String key) {
-    if (vm.get(key).isPresent() && task.get(key).isPresent()) {
-      throw task.require(key, "").error("vm.%s is given too; keep one of them", key);
+  private Section holding(Key<?> key) {
+    if (key.isIn(vm)) {
+      key.refuse(task, "vm." + key.name() + " is given too; keep one of them");
     }
-    return vm.get(key).or(() -> task.get(key));
+    return key.isIn(vm) ? vm : task;
   }
 
   private static List<Gpus> gpus(Field field) {

@@ -27,14 +27,16 @@ import org.yaml.snakeyaml.nodes.NodeTuple;
  */
 final class Defaults {
   private static final Set<String> NEEDS =
-      RequirementKeys.KEYS.stream().map(key -> key.toLowerCase(Locale.ROOT)).collect(toSet());
+      RequirementKeys.KEYS.names().stream()
+          .map(key -> key.toLowerCase(Locale.ROOT))
+          .collect(toSet());
   private static final List<String> OTHER_FORMS =
-      MachineKeys.CREATED.stream().filter(form -> !form.equals("vm")).toList();
+      MachineKeys.CREATED.names().stream().filter(form -> !form.equals("vm")).toList();
 
   /** A task that gives a key of one group does not inherit the rest of it. */
   private static final List<List<String>> ALTERNATIVES =
       Stream.concat(
-              Stream.of(MachineKeys.CREATED, List.of("zones", "regions")),
+              Stream.of(MachineKeys.CREATED.names(), List.of("zones", "regions")),
               NEEDS.stream().map(need -> List.of("machinetype", need)))
           .toList();
 

@@ -2,9 +2,9 @@ package dev.respot.task.pipeline;
 
 import dev.respot.cloud.BadInput;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.Webhook;
+import dev.respot.task.keys.TaskFile;
 import dev.respot.task.yaml.Field;
 import dev.respot.task.yaml.YamlText;
 import java.util.List;

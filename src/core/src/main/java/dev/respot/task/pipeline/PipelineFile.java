@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.groupingBy;
 
 import dev.respot.cloud.BadInput;
 import dev.respot.task.AdoptedSpec;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskName;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.keys.NotifyKeys;
+import dev.respot.task.keys.TaskFile;
 import dev.respot.task.pipeline.Pipeline.Cell;
 import dev.respot.task.pipeline.Pipeline.Entry;
 import dev.respot.task.yaml.Field;
@@ -32,22 +32,16 @@ public final class PipelineFile {
 
   private final Matrix matrix;
   private final Field defaults;
-  private final List<String> layouts;
   private final UnaryOperator<String> batchJobs;
   private final Consumer<String> warnings;
   private final Size size = new Size();
 
-  private PipelineFile(
-      Section keys,
-      List<String> layouts,
-      UnaryOperator<String> batchJobs,
-      Consumer<String> warnings) {
+  private PipelineFile(Section keys, UnaryOperator<String> batchJobs, Consumer<String> warnings) {
     matrix = keys.get("matrix").map(Matrix::read).orElse(Matrix.NONE);
     Field root = keys.owner();
     defaults =
         keys.get("defaults")
             .orElse(new Field(root.file(), "defaults", Nodes.mapping(root.node(), List.of())));
-    this.layouts = layouts;
     this.batchJobs = batchJobs;
     this.warnings = warnings;
   }
@@ -58,17 +52,14 @@ public final class PipelineFile {
    * @param batchJobs gives the text of a file that {@code batch.job} names
    */
   public static Pipeline parse(
-      PipelineDocument document,
-      List<String> layouts,
-      UnaryOperator<String> batchJobs,
-      Consumer<String> warnings) {
+      PipelineDocument document, UnaryOperator<String> batchJobs, Consumer<String> warnings) {
     Section keys =
         document.root().section("pipeline", "matrix", "maxRunning", "notify", "defaults", "tasks");
     String name = keys.require("pipeline", "mt").as(TaskName::parse);
     Integer maxRunning =
         keys.get("maxRunning").map(most -> most.number(1, MAX_RUNNING)).orElse(null);
     Field tasks = keys.require("tasks", "[{name: clean, command: ./clean.sh}]");
-    List<Entry> entries = new PipelineFile(keys, layouts, batchJobs, warnings).entries(tasks);
+    List<Entry> entries = new PipelineFile(keys, batchJobs, warnings).entries(tasks);
     return new Pipeline(
         name,
         maxRunning,
@@ -135,7 +126,7 @@ public final class PipelineFile {
       Field root = new Field(template.file(), TaskName.isValid(own) ? own : "", filled);
       String job = TaskFile.batchJobFile(root).map(file -> job(root, file)).orElse(null);
       // Every row would have the same warnings.
-      TaskSpec spec = TaskFile.parse(root, job, layouts, position == 0 ? warnings : warning -> {});
+      TaskSpec spec = TaskFile.parse(root, job, position == 0 ? warnings : warning -> {});
       if (spec.machine() instanceof AdoptedSpec) {
         throw root.errorAt(
             "existingVm",

@@ -1,5 +1,7 @@
 package dev.respot.task.shell;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import java.util.Set;
 
@@ -42,5 +44,16 @@ public record ShellWord(String value, List<Origin> origins, Set<String> paramete
 
   public static String singleQuoted(String text) {
     return "'" + text.replace("'", "'\\''") + "'";
+  }
+
+  /** Arguments as a shell would need them. */
+  public static String joined(List<String> words) {
+    return words.stream()
+        .map(
+            word ->
+                word.matches("[-\\w./=:@,+]+")
+                    ? word
+                    : "'" + word.replace("'", "'\\''").replace("\n", "\\n") + "'")
+        .collect(joining(" "));
   }
 }

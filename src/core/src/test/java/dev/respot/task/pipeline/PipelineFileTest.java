@@ -9,10 +9,10 @@ import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Json;
 import dev.respot.task.Hardware;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskInput;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.VmSpec;
+import dev.respot.task.keys.TaskFile;
 import dev.respot.task.pipeline.Pipeline.Entry;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -40,7 +40,6 @@ class PipelineFileTest {
   private Pipeline parse(String text, String... overrides) {
     return PipelineFile.parse(
         new PipelineDocument("p.yaml", text, List.of(overrides), Map.of()),
-        List.of("auto"),
         file -> "",
         warnings::add);
   }
@@ -159,7 +158,7 @@ class PipelineFileTest {
       process.environment().putAll(entry.spec().program().env());
       assertThat(new String(process.start().getInputStream().readAllBytes(), UTF_8))
           .isEqualTo("%1$s|<%1$s>|<%1$s>|%1$s|".formatted(value));
-      assertThat(TaskFile.parse(TaskDocument.of("t", entry.yaml(), List.of()), List.of()))
+      assertThat(TaskFile.parse(TaskDocument.of("t", entry.yaml(), List.of())))
           .isEqualTo(entry.spec());
     }
     assertThat(folder).isEmptyDirectory();

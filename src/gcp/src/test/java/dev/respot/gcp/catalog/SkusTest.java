@@ -15,8 +15,8 @@ import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Quote;
 import dev.respot.task.TaskDocument;
-import dev.respot.task.TaskFile;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.keys.TaskFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,8 +63,7 @@ class SkusTest {
   private Quote price(String machine, String region) {
     TaskSpec spec =
         TaskFile.parse(
-            TaskDocument.of("t", "{name: a, command: x, regions: us, " + machine + "}", List.of()),
-            List.of());
+            TaskDocument.of("t", "{name: a, command: x, regions: us, " + machine + "}", List.of()));
     Catalog catalog = Catalog.NONE.withMachines(MACHINES).withRates(skus.rates());
     return new Pricing(Product.meeting(spec.machine(), catalog).get(0), catalog).in(region);
   }

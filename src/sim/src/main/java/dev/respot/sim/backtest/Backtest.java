@@ -3,11 +3,12 @@ package dev.respot.sim.backtest;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Durations;
-import dev.respot.cloud.Price;
 import dev.respot.cloud.Zone;
+import dev.respot.placement.ChosenOffer;
 import dev.respot.placement.Placement;
 import dev.respot.placement.Running;
 import dev.respot.placement.Situation;
+import dev.respot.placement.Standings.Standing;
 import dev.respot.placement.ZoneNews;
 import java.time.Duration;
 import java.time.Instant;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class Backtest {
   private final Market market;
   private final Job job;
-  private final Map<Zone, Price> prices;
+  private final List<Standing> offers;
   private final int endTick;
   private final Map<Zone, ZoneNews> news = new HashMap<>();
   private final List<Schedule.Run> runs = new ArrayList<>();
@@ -39,7 +40,7 @@ public final class Backtest {
     this.market = market;
     this.job = job;
     this.endTick = endTick;
-    prices = market.prices();
+    offers = market.offers();
     workLeft = job.work();
   }
 
@@ -53,7 +54,8 @@ public final class Backtest {
     Backtest backtest = new Backtest(market, job, startTick + (int) market.ticksIn(job.deadline()));
     for (int tick = startTick; tick < backtest.endTick; tick++) {
       backtest.preempt(tick);
-      backtest.launch(strategy.tries(backtest.situation(tick), backtest.preemptions), tick);
+      backtest.launch(
+          strategy.tries(backtest.offers, backtest.situation(tick), backtest.preemptions), tick);
       if (backtest.workFinishes(tick)) {
         backtest.release(tick + 1);
         return new Schedule(startTick, List.copyOf(backtest.runs));
@@ -106,17 +108,18 @@ public final class Backtest {
         workLeft,
         job.changeover(),
         Duration.ZERO,
-        prices,
+        1,
         job.egressUsd(),
-        Map.copyOf(news),
+        offer -> newsOf(offer.zone()),
         running == null ? lastZone : running.zone(),
         running,
         Set.of(Capacity.SPOT, Capacity.ON_DEMAND),
         market.tick());
   }
 
-  private void launch(List<Placement> tries, int tick) {
-    for (Placement placement : tries) {
+  private void launch(List<ChosenOffer> tries, int tick) {
+    for (ChosenOffer chosen : tries) {
+      Placement placement = chosen.placement();
       Zone zone = placement.zone();
       if (isOut(placement, tick)) {
         news.put(zone, newsOf(zone).refused(time(tick)));

@@ -1,26 +1,28 @@
 package dev.respot.sim.backtest;
 
 import static java.util.Comparator.comparingDouble;
+import static java.util.Objects.requireNonNull;
 
 import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Price;
-import dev.respot.cloud.Zone;
-import dev.respot.placement.CostPolicy;
-import dev.respot.placement.Placement;
+import dev.respot.placement.ChosenOffer;
+import dev.respot.placement.FallbackRules;
+import dev.respot.placement.Offer;
+import dev.respot.placement.OfferChooser;
+import dev.respot.placement.Search;
 import dev.respot.placement.Situation;
-import java.util.LinkedHashMap;
+import dev.respot.placement.Standings.Standing;
+import dev.respot.task.Policy;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 
 /** A way to choose machines. It is told what a task would know, and never sees the trace. */
 @FunctionalInterface
 public interface Strategy {
-  List<Placement> tries(Situation situation, int preemptions);
+  List<ChosenOffer> tries(List<Standing> offers, Situation situation, int preemptions);
 
   /** The policy that production runs. */
   static Strategy respot() {
-    return (situation, preemptions) -> CostPolicy.advise(situation).tries();
+    return (offers, situation, preemptions) -> choose(offers, situation);
   }
 
   static Strategy alwaysOnDemand() {
@@ -32,26 +34,46 @@ public interface Strategy {
    * moves by choice. It has respot's safety net, so that costs are compared at the same deadline.
    */
   static Strategy fallbackAfter(int limit) {
-    return (situation, preemptions) -> {
+    return (offers, situation, preemptions) -> {
       if (situation.running() != null) {
         return List.of();
       }
       Situation onDemand = situation.withAllowed(Set.of(Capacity.ON_DEMAND));
       if (preemptions >= limit) {
-        return CostPolicy.advise(onDemand).tries();
+        return choose(offers, onDemand);
       }
       // Without prices the policy follows the zones' order.
-      Map<Zone, Price> cheapestFirst = new LinkedHashMap<>();
-      situation.prices().entrySet().stream()
-          .sorted(comparingDouble(zone -> zone.getValue().spotUsdPerHour()))
-          .forEach(zone -> cheapestFirst.put(zone.getKey(), new Price(0, 0)));
-      return CostPolicy.advise(situation.withPrices(cheapestFirst)).tries().stream()
+      List<Standing> cheapestFirst =
+          offers.stream()
+              .sorted(
+                  comparingDouble(each -> requireNonNull(each.offer().quote().spotUsdPerHour())))
+              .map(Strategy::unpriced)
+              .toList();
+      return choose(cheapestFirst, situation).stream()
           .map(
-              placement ->
-                  placement.capacity() == Capacity.SPOT
-                      ? placement
-                      : CostPolicy.advise(onDemand).tries().get(0))
+              chosen ->
+                  chosen.offer().capacity() == Capacity.SPOT
+                      ? chosen
+                      : choose(offers, onDemand).get(0))
           .toList();
     };
+  }
+
+  /** As for a task with a deadline, and no fallback trigger of its own. */
+  private static List<ChosenOffer> choose(List<Standing> offers, Situation situation) {
+    Policy policy =
+        Policy.DEFAULT.withOnDemandAfterPreemptions(null).withOnDemandAfterWaiting(null);
+    return new OfferChooser(offers, List.of(), new FallbackRules(policy, 0, Search.NEW), situation)
+        .advise(situation.now())
+        .tries();
+  }
+
+  private static Standing unpriced(Standing priced) {
+    Offer offer = priced.offer();
+    return new Standing(
+        new Offer(offer.machine(), offer.zone(), offer.capacity(), null, null, null),
+        0,
+        null,
+        false);
   }
 }

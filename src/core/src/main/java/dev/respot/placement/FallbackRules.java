@@ -1,0 +1,69 @@
+package dev.respot.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.cloud.Capacity;
+import dev.respot.cloud.Durations;
+import dev.respot.task.Policy;
+import dev.respot.task.Timings;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Which kinds of capacity a task's own policy allows now.
+ *
+ * @param preemptions so far
+ */
+public record FallbackRules(Policy policy, int preemptions, Search search) {
+  /** A capacity that the policy allows now, and why. */
+  record Allowed(Capacity capacity, String why) {}
+
+  /** One of the policy's triggers has fired. */
+  boolean hasFallenBack(Instant now) {
+    return policy().fallsBackAfter(preemptions())
+        || fallbackAt().filter(at -> !now.isBefore(at)).isPresent();
+  }
+
+  /** When to begin the next round: after a back-off, or sooner if on-demand opens up. */
+  public Instant retryAt(Timings timings, Instant now) {
+    Instant afterBackoff = now.plus(timings.backoffAfter(search().rounds()));
+    return fallbackAt().filter(now::isBefore).filter(afterBackoff::isAfter).orElse(afterBackoff);
+  }
+
+  List<Allowed> capacities(Instant now) {
+
+    Capacity fallback = policy.fallback();
+    Allowed spot = new Allowed(Capacity.SPOT, "Spot");
+    if (fallback == null) {
+      return policy.spot() ? List.of(spot) : List.of();
+    }
+    Allowed byPolicy = new Allowed(fallback, "By the task's policy, " + fallback.words());
+    Allowed spotInstead =
+        new Allowed(Capacity.SPOT, "No zone granted " + fallback.words() + ", so Spot");
+    int count = preemptions();
+    if (!policy.spot()) {
+      return List.of(byPolicy);
+    } else if (policy.fallsBackAfter(count)) {
+      String why =
+          "Preempted " + (count == 1 ? "once" : count + " times") + ", so " + fallback.words();
+      return List.of(count == 0 ? byPolicy : new Allowed(fallback, why), spotInstead);
+    } else if (fallbackAt().filter(at -> !now.isBefore(at)).isPresent()) {
+      String waited = Durations.format(requireNonNull(policy.onDemandAfterWaiting()));
+      Allowed late =
+          new Allowed(fallback, "No Spot capacity for " + waited + ", so " + fallback.words());
+      // However short the wait, every zone is asked for Spot once.
+      return search().rounds() > 0 ? List.of(late, spotInstead) : List.of(spot, late);
+    }
+    return List.of(spot);
+  }
+
+  private Optional<Instant> fallbackAt() {
+    Duration wait = policy().onDemandAfterWaiting();
+    Instant since = search().shortSince();
+    return wait == null || since == null || policy().fallback() == null
+        ? Optional.empty()
+        : Optional.of(since.plus(wait));
+  }
+}
