@@ -69,18 +69,11 @@ public record FolderEntry(
         false);
   }
 
-  static FolderEntry of(Moment.Item item, Role role) {
-    Entry entry = item.entry();
-    return item.copy() == null
-        ? of(entry, role).withText(entry.text())
-        : of(item.copy(), role, entry.log());
-  }
-
   static FolderEntry of(Copy copy, Role role) {
     return of(copy, role, false);
   }
 
-  private static FolderEntry of(Copy copy, Role role, boolean isLog) {
+  static FolderEntry of(Copy copy, Role role, boolean isLog) {
     Entry stored = Entry.of(copy);
     return new FolderEntry(
         copy.path(),

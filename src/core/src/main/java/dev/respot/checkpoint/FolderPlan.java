@@ -144,7 +144,7 @@ final class FolderPlan {
       boolean fits = !isOlder || save.number() > lastRotated || bytes <= budget;
       budget -= isOlder && fits ? bytes : 0;
       for (Item item : files) {
-        FolderEntry entry = FolderEntry.of(item, item.entry().log() ? Role.OTHER : Role.SAVE);
+        FolderEntry entry = entryOf(item, item.entry().log() ? Role.OTHER : Role.SAVE);
         boolean stays = fits || (proven != null && !proven.owns(save, item.entry().path()));
         add(stays ? entry : entry.leftOutWith(save.path()));
       }
@@ -175,7 +175,7 @@ final class FolderPlan {
             .filter(entry -> FileKind.of(entry.path()).isAtLeast(FileKind.STATE))
             .collect(Collectors.toSet());
     others.forEach(
-        item -> add(FolderEntry.of(item, watched.contains(item.entry()) ? Role.SAVE : Role.OTHER)));
+        item -> add(entryOf(item, watched.contains(item.entry()) ? Role.SAVE : Role.OTHER)));
   }
 
   /** With {@code restore: chosen}, and for a command that starts on a clean folder. */
@@ -208,5 +208,11 @@ final class FolderPlan {
 
   private void add(FolderEntry entry) {
     entries.putIfAbsent(new MemberPath(entry.path(), entry.member()), entry);
+  }
+
+  private static FolderEntry entryOf(Moment.Item item, Role role) {
+    return item.copy() == null
+        ? FolderEntry.of(item.entry(), role).withText(item.entry().text())
+        : FolderEntry.of(item.copy(), role, item.entry().log());
   }
 }

@@ -77,7 +77,7 @@ public sealed interface Command {
   /**
    * A person's command to a whole pipeline. It is answered by a receipt.
    *
-   * @param basis as in {@link PipelineRecord#basisOf}
+   * @param basis tells which version of the pipeline's record its sender saw
    * @param document for a submit
    * @param snapshots for a submit: each workdir, as the file writes it
    * @param from for a submit: tasks or stages that run again in any case
@@ -98,10 +98,8 @@ public sealed interface Command {
       pipeline = TaskName.parse(pipeline);
     }
 
-    public static PipelineRequest of(
-        String id, Verb verb, String pipeline, @Nullable PipelineRecord seen) {
-      return new PipelineRequest(
-          id, verb, pipeline, PipelineRecord.basisOf(seen), null, Map.of(), List.of(), false);
+    public static PipelineRequest of(String id, Verb verb, String pipeline, String basis) {
+      return new PipelineRequest(id, verb, pipeline, basis, null, Map.of(), List.of(), false);
     }
   }
 

@@ -1,6 +1,14 @@
 package dev.respot.lifecycle;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.backend.Boot;
+import dev.respot.checkpoint.ResumePoint;
+import dev.respot.reconcile.Settings;
+import dev.respot.task.MachineSpec;
+import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
+import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -14,5 +22,26 @@ public record Requester(
     TaskSpec spec = record.spec();
     return new Requester(
         spec.serviceAccount(), spec.labels(), spec.program().image() != null, record.reportKey());
+  }
+
+  public Boot boot(
+      Settings settings,
+      TaskId task,
+      MachineSpec machine,
+      Duration queueLimit,
+      @Nullable ResumePoint resume) {
+    return new Boot(
+        task,
+        requireNonNull(serviceAccount),
+        labels,
+        needsDocker,
+        settings.paths().orders(task),
+        settings.paths().reports(task),
+        reportKey,
+        settings.timings().agentPoll(),
+        queueLimit,
+        resume,
+        machine.devices() == MachineSpec.Devices.GPU,
+        machine.usesLocalSsd());
   }
 }

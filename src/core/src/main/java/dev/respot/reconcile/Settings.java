@@ -1,24 +1,15 @@
 package dev.respot.reconcile;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.backend.Boot;
-import dev.respot.checkpoint.ResumePoint;
-import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Deployment;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.decide.policy.Queueing;
-import dev.respot.lifecycle.Requester;
-import dev.respot.lifecycle.TaskRecord;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.GkeSpec;
-import dev.respot.task.MachineSpec;
 import dev.respot.task.Policy;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.Timings;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.Set;
 import java.util.TreeSet;
@@ -79,39 +70,6 @@ public record Settings(
         hasCheckpointBucket
             ? written.withUri(folder).withLocalDir(isMirrored ? written.localDir() : null)
             : null);
-  }
-
-  /** For the task's next launch. */
-  public Boot boot(TaskRecord record) {
-    Capacity capacity =
-        record.next() == null ? Capacity.SPOT : record.next().placement().capacity();
-    return boot(
-        record.id(),
-        record.next() == null ? record.spec().machine() : record.next().offer().machine(),
-        Requester.of(record),
-        Queueing.limit(record.spec(), capacity, timings),
-        record.progress().latest());
-  }
-
-  public Boot boot(
-      TaskId task,
-      MachineSpec machine,
-      Requester requester,
-      Duration queueLimit,
-      @Nullable ResumePoint resume) {
-    return new Boot(
-        task,
-        requireNonNull(requester.serviceAccount()),
-        requester.labels(),
-        requester.needsDocker(),
-        paths().orders(task),
-        paths().reports(task),
-        requester.reportKey(),
-        timings.agentPoll(),
-        queueLimit,
-        resume,
-        machine.devices() == MachineSpec.Devices.GPU,
-        machine.usesLocalSsd());
   }
 
   private static Set<String> including(Set<String> listed, String own) {

@@ -20,11 +20,15 @@ import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Settings;
 import dev.respot.reconcile.TaskHistory;
+import dev.respot.reconcile.handler.Preview;
 import dev.respot.reconcile.store.Pipelines;
 import dev.respot.reconcile.store.Stores;
+import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskName;
+import dev.respot.task.TaskSpec;
 import dev.respot.task.TaskState;
+import dev.respot.task.pipeline.Pipeline;
 import dev.respot.termination.Backlog;
 import dev.respot.termination.Report;
 import dev.respot.termination.Utilisation;
@@ -132,18 +136,35 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
         .toList();
   }
 
+  /** Empty for a task whose file the deployment has not kept. */
+  public Optional<TaskDocument> document(TaskRecord record) {
+    return stores.documents().of(record.spec());
+  }
+
+  public Optional<TaskRecord> lastUserOf(ObjectUri folder) {
+    return stores.folders().lastUser(folder);
+  }
+
+  /** What a submit would do now, by the code that plans a real one. */
+  public Roster preview(
+      Pipeline pipeline, Function<TaskSpec, String> code, List<String> from, boolean fresh) {
+    return pipelines()
+        .plan(Preview.UID, pipeline, findPipeline(pipeline.name()).orElse(null), code, from, fresh)
+        .roster();
+  }
+
   public Optional<PipelineRecord> findPipeline(String name) {
-    return stores.pipelines().load(TaskName.parse(name)).map(Pipelines.Stored::record);
+    return pipelines().load(TaskName.parse(name)).map(Pipelines.Stored::record);
   }
 
   public Roster roster(PipelineRecord pipeline) {
-    return stores.pipelines().roster(pipeline);
+    return pipelines().roster(pipeline);
   }
 
   /** Reads the record of each of its tasks. */
   public PipelineView view(PipelineRecord pipeline) {
     Roster roster = roster(pipeline);
-    return PipelineView.of(pipeline, roster, stores.pipelines().tasks(roster.members()));
+    return PipelineView.of(pipeline, roster, pipelines().tasks(roster.members()));
   }
 
   public List<TaskView> views(List<TaskRecord> records) {
@@ -248,5 +269,9 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
 
   static String taskOf(ObjectInfo record) {
     return record.uri().lastPart().replaceFirst("\\.json$", "");
+  }
+
+  private Pipelines pipelines() {
+    return Pipelines.of(ports, settings);
   }
 }

@@ -47,14 +47,6 @@ public final class Protos {
     }
   }
 
-  public static String print(Message message) {
-    return print(tree(message));
-  }
-
-  public static String print(JsonNode request) {
-    return StartupScript.abridge(request.toPrettyString());
-  }
-
   public static ObjectNode tree(Message message) {
     try {
       return (ObjectNode) Json.MAPPER.readTree(json(message));

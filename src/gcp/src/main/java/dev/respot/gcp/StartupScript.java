@@ -2,7 +2,9 @@ package dev.respot.gcp;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.protobuf.Message;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.Bundled;
@@ -22,11 +24,17 @@ public final class StartupScript {
     return of(unit, boot, "").replace("foreground=no", "foreground=yes");
   }
 
+  public static String abridged(Message request) {
+    return abridged(Protos.tree(request));
+  }
+
   /** A request as a person wants to read it. */
-  public static String abridge(String json) {
-    return json.replaceAll(
-        "(?<=AGENT(?:'|\\\\u0027)\\\\n)[A-Za-z0-9+/=\\\\]{1000,}?(?=AGENT\\\\n)",
-        "(the agent)\\\\n");
+  public static String abridged(JsonNode request) {
+    return request
+        .toPrettyString()
+        .replaceAll(
+            "(?<=AGENT(?:'|\\\\u0027)\\\\n)[A-Za-z0-9+/=\\\\]{1000,}?(?=AGENT\\\\n)",
+            "(the agent)\\\\n");
   }
 
   /** What the agent reads from {@code RESPOT_BOOT}. */

@@ -14,6 +14,7 @@ import dev.respot.cloud.ObjectUri;
 import dev.respot.lifecycle.Command;
 import dev.respot.lifecycle.Command.Request;
 import dev.respot.lifecycle.Command.Verb;
+import dev.respot.lifecycle.PipelineRecord;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Records;
@@ -152,7 +153,10 @@ final class Installation {
     Command request =
         details.apply(
             Command.PipelineRequest.of(
-                id, verb, pipeline, queries.findPipeline(pipeline).orElse(null)));
+                id,
+                verb,
+                pipeline,
+                PipelineRecord.basisOf(queries.findPipeline(pipeline).orElse(null))));
     world.trace(
         settings.deployment().name()
             + " "

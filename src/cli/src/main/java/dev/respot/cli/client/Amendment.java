@@ -69,7 +69,7 @@ public record Amendment(
 
   private Optional<TaskDocument> storedDocument() {
     Client client = connect.get();
-    return client.stores.documents().of(client.require(requireNonNull(task)).spec());
+    return client.tasks.document(client.require(requireNonNull(task)));
   }
 
   private List<String> after(TaskDocument old) {

@@ -2,74 +2,77 @@ package dev.respot.cli.client;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.respot.cli.transfer.LogReader;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Deployment;
-import dev.respot.cloud.Durations;
+import dev.respot.cloud.Fanout;
+import dev.respot.cloud.ObjectStore;
 import dev.respot.gcp.Connection;
+import dev.respot.gcp.GoogleBackend;
 import dev.respot.gcp.GoogleCloud;
 import dev.respot.gcp.Sleep;
-import dev.respot.lifecycle.Command;
+import dev.respot.gcp.events.Payloads;
 import dev.respot.lifecycle.Command.Request;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.localcloud.Ready;
-import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.Ports;
-import dev.respot.reconcile.Receipt;
 import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.handler.Admission;
+import dev.respot.reconcile.handler.OnEvent;
+import dev.respot.reconcile.handler.Preview;
 import dev.respot.reconcile.store.Stores;
+import dev.respot.task.MachineSpec;
 import dev.respot.task.TaskId;
+import dev.respot.task.TaskSpec;
 import dev.respot.task.Timings;
+import dev.respot.termination.MachineEvent;
+import dev.respot.view.DeploymentQueries;
 import dev.respot.view.TaskQueries;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** A deployment as the CLI sees it: it reads the buckets, and changes things only by command. */
+/** A deployment as the CLI sees it: it asks the read model, and changes things only by command. */
 public final class Client {
-  /** Long enough for a cold start and a redelivery. */
-  static final Duration ANSWER_WAIT = Duration.ofMinutes(2);
-
-  static final Duration FUNCTION_LIMIT = Duration.ofMinutes(5);
-
   private static final Duration STOP_WAIT = Duration.ofMinutes(7);
-  private static final int MAX_STALE_TRIES = 5;
+
   private static final Deployment NO_DEPLOYMENT =
       new Deployment("your-project", Deployment.DEFAULT_NAME);
 
   public final Connection connection;
   public final Settings settings;
-  public final Ports ports;
-  public final Paths paths;
-  public final Stores stores;
   public final TaskQueries tasks;
+  public final DeploymentQueries deployment;
+  public final CommandSender sender;
+  private final Ports ports;
+  private final Stores stores;
 
-  private Client(Connection connection, Deployment deployment) {
+  private Client(Connection connection, Deployment names) {
     this.connection = connection;
     settings =
         new Settings(
-            deployment,
+            names,
             Set.of(),
             Set.of(),
             true,
             isLocal() ? Timings.LOCAL_CLOUD : Timings.GOOGLE_CLOUD);
     // The CLI sets no timers and writes no log.
-    ports = GoogleCloud.ports(connection, deployment, "", (severity, event, message, fields) -> {});
-    paths = settings.paths();
+    ports = GoogleCloud.ports(connection, names, "", (severity, event, message, fields) -> {});
+
     stores = Stores.of(ports, settings);
     tasks = new TaskQueries(ports, settings, stores);
+    deployment = new DeploymentQueries(ports, settings, stores);
+    sender = new CommandSender(this, ports);
   }
 
   public static Client connect(
@@ -129,6 +132,35 @@ public final class Client {
     return isLocal() ? "a local cloud" : "project " + settings.deployment().project();
   }
 
+  /** For users' own files and the machines' logs. The deployment's state is in the read model. */
+  public ObjectStore files() {
+    return ports.store();
+  }
+
+  public Fanout fanout() {
+    return ports.fanout();
+  }
+
+  public GoogleBackend<MachineSpec> backend(TaskSpec spec) {
+    return GoogleBackend.of(ports.backends(), spec.machine());
+  }
+
+  public LogReader log(TaskId task, int attempt, int worker) {
+    return new LogReader(files(), settings.paths().logs(task, attempt).resolve(worker + "/"));
+  }
+
+  /** With no cloud there is no catalog, and no data to measure. */
+  public Preview preview(TaskSpec written, boolean measuresData) {
+    return isConnected()
+        ? new Admission(ports, settings, stores).preview(written, measuresData)
+        : Preview.withoutCloud(settings, written, Instant.now());
+  }
+
+  /** What the deployment would make of the event. */
+  public String rehearse(MachineEvent event) {
+    return new OnEvent(ports, settings, Payloads::decode).rehearse(event);
+  }
+
   public TaskRecord require(String task) {
     return tasks.find(task).orElseThrow(() -> new BadInput(noSuchTask(task)));
   }
@@ -136,7 +168,7 @@ public final class Client {
   public String noSuchTask(String task) {
     return "there is no task called "
         + task
-        + (stores.pipelines().load(task).isPresent()
+        + (tasks.findPipeline(task).isPresent()
             ? ", but there is a pipeline; see: respot status --pipeline " + task
             : "; list them with: respot status");
   }
@@ -148,66 +180,14 @@ public final class Client {
 
   /** As above, but only while the name stands for the task that has that uid. */
   public void control(String task, String uid, Verb verb, UnaryOperator<Request> details) {
-    send(
+    sender.send(
         () -> {
           TaskRecord record = require(task);
           if (!record.id().uid().equals(uid)) {
             throw new BadInput("task " + task + " was submitted anew meanwhile; look at it first");
           }
-          return details.apply(request(verb, record.id(), record));
+          return details.apply(CommandSender.request(verb, record.id(), record));
         });
-  }
-
-  public static Request request(Verb verb, TaskId task, @Nullable TaskRecord seen) {
-    return Request.of(UUID.randomUUID().toString(), verb, task, Request.basisOf(seen));
-  }
-
-  /** Returns once the deployment has accepted the command. A refusal is a {@link BadInput}. */
-  public void send(Supplier<Request> command) {
-    send(command, Request::id, ANSWER_WAIT);
-  }
-
-  /** The command is made anew if what it was made for has changed. */
-  <C extends Command> void send(Supplier<C> command, Function<C, String> id, Duration wait) {
-    for (int tries = 1; ; tries++) {
-      C request = command.get();
-      Receipt receipt = ask(request, id.apply(request), wait);
-      if (receipt.refusal() == null) {
-        return;
-      } else if (!receipt.stale() || tries == MAX_STALE_TRIES) {
-        throw new BadInput(receipt.refusal());
-      }
-    }
-  }
-
-  /** Returns once the deployment has read every section again, or failed to. */
-  public void refreshCatalog() {
-    Command.Refresh command = new Command.Refresh(UUID.randomUUID().toString(), true);
-    String failure = ask(command, command.id(), FUNCTION_LIMIT).refusal();
-    if (failure != null) {
-      throw new CloudFault(CloudFault.Kind.TRANSIENT, failure);
-    }
-  }
-
-  private Receipt ask(Command command, String id, Duration wait) {
-    ports.send(List.of(command));
-    return receipt(id, wait).orElseThrow(() -> noAnswer(wait));
-  }
-
-  public Optional<Receipt> receipt(String id, Duration wait) {
-    return await(wait, () -> stores.receipts().find(id));
-  }
-
-  static CloudFault noAnswer() {
-    return noAnswer(ANSWER_WAIT);
-  }
-
-  private static CloudFault noAnswer(Duration waited) {
-    return new CloudFault(
-        CloudFault.Kind.TRANSIENT,
-        "the deployment did not answer in "
-            + Durations.format(waited)
-            + ", though it may still act; look with: respot status, and: respot doctor");
   }
 
   /** The task's record once the condition holds, or empty if it does not in time. */

@@ -1,8 +1,6 @@
 package dev.respot.cli.client;
 
 import dev.respot.cli.Terminal;
-import dev.respot.decide.Decider;
-import dev.respot.decide.phase.Pass;
 import dev.respot.gcp.ApiError;
 import dev.respot.gcp.GoogleBackend;
 import dev.respot.lifecycle.Launch;
@@ -10,6 +8,7 @@ import dev.respot.lifecycle.TaskRecord;
 import dev.respot.placement.NoOffer;
 import dev.respot.placement.Offer;
 import dev.respot.placement.Standings;
+import dev.respot.reconcile.handler.Preview;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.Program;
 import dev.respot.task.TaskSpec;
@@ -28,19 +27,13 @@ public record DryRun(Client client, Terminal terminal) {
           "The file is valid. Choosing among offers needs a deployment's catalog; set RESPOT_PROJECT or RESPOT_LOCAL to see the choice.");
       return;
     }
-    Preview preview = Preview.withData(client, submission.spec());
+    Preview preview = client.preview(submission.spec(), true);
     TaskSpec spec = preview.spec();
     if (client.isConnected()) {
       NoOffer.refuse(submission.document()::error, spec, preview.catalog());
     }
-    GoogleBackend<MachineSpec> backend = GoogleBackend.of(client.ports.backends(), spec.machine());
-    Pass pass =
-        new Pass(
-            preview.seen(),
-            client.settings.deployment().id(),
-            backend.shape(spec.machine()),
-            client.settings.timings());
-    TaskRecord record = Decider.decide(preview.record(), pass);
+    GoogleBackend<MachineSpec> backend = client.backend(spec);
+    TaskRecord record = preview.decided(backend.shape(spec.machine()));
     record.outbox().forEach(change -> terminal.note(change.message()));
     Launch launch = record.next();
     if (launch == null) {
@@ -51,7 +44,7 @@ public record DryRun(Client client, Terminal terminal) {
     try {
       String[] request =
           backend
-              .request(chosen.machine(), launch.units().get(0), client.settings.boot(record))
+              .request(chosen.machine(), launch.units().get(0), preview.boot(launch))
               .split("\n", 2);
       terminal.note(
           request[0] + (launch.size() == 1 ? "" : " (the first of " + launch.size() + ")"));

@@ -18,7 +18,7 @@ public record Host(GoogleBackend<MachineSpec> backend, Unit unit, int node, int 
             .filter(each -> worker >= 0 && each.slot() == worker / hosts)
             .findFirst()
             .orElseThrow(() -> outOfRange(worker, units.size() * hosts));
-    GoogleBackend<MachineSpec> backend = GoogleBackend.of(client.ports.backends(), spec.machine());
+    GoogleBackend<MachineSpec> backend = client.backend(spec);
     int hostsPerNode = Math.max(1, hosts / backend.variables(spec.machine(), units, unit).size());
     return new Host(backend, unit, worker % hosts / hostsPerNode, worker % hostsPerNode);
   }
@@ -31,8 +31,7 @@ public record Host(GoogleBackend<MachineSpec> backend, Unit unit, int node, int 
     } else if (worker < 0 || worker >= machines) {
       throw outOfRange(worker, machines);
     }
-    return new Host(
-        GoogleBackend.of(client.ports.backends(), spec.machine()), units.get(0), worker, 0);
+    return new Host(client.backend(spec), units.get(0), worker, 0);
   }
 
   private static BadInput outOfRange(int worker, int count) {

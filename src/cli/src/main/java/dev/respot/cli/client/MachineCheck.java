@@ -6,8 +6,8 @@ import dev.respot.cli.Terminal;
 import dev.respot.cloud.BadInput;
 import dev.respot.gcp.ApiError;
 import dev.respot.gcp.Finding;
-import dev.respot.gcp.GoogleBackend;
 import dev.respot.placement.NoOffer;
+import dev.respot.reconcile.handler.Preview;
 import dev.respot.task.TaskSpec;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -24,7 +24,7 @@ record MachineCheck(
       lookUp(spec);
       return;
     }
-    Preview preview = Preview.of(client, spec);
+    Preview preview = client.preview(spec, false);
     NoOffer.refuse(complaint, preview.spec(), preview.catalog());
     preview.omissions().forEach(terminal::note);
     preview.likely().ifPresent(this::lookUp);
@@ -34,9 +34,7 @@ record MachineCheck(
     String project = requireNonNull(client.settings.withDefaults(spec).project());
     List<Finding> findings;
     try {
-      findings =
-          GoogleBackend.of(client.ports.backends(), spec.machine())
-              .checkExistence(spec.machine(), project, spec.zones());
+      findings = client.backend(spec).checkExistence(spec.machine(), project, spec.zones());
     } catch (ApiError e) {
       // The deployment may be allowed more than this person, and its launch says the rest.
       terminal.note(

@@ -33,16 +33,16 @@ public record PipelineControl(Client client) {
 
   /** Returns once the deployment has accepted the command. A refusal is a {@link BadInput}. */
   public PipelineRecord send(String name, Verb verb, UnaryOperator<PipelineRequest> details) {
-    client.send(
+    client.sender.send(
         () ->
             details.apply(
                 PipelineRequest.of(
                     UUID.randomUUID().toString(),
                     verb,
                     name,
-                    client.tasks.findPipeline(name).orElse(null))),
+                    PipelineRecord.basisOf(client.tasks.findPipeline(name).orElse(null)))),
         PipelineRequest::id,
-        Client.FUNCTION_LIMIT);
+        CommandSender.FUNCTION_LIMIT);
     return require(name);
   }
 

@@ -16,6 +16,7 @@ import dev.respot.lifecycle.Command.Verb;
 import dev.respot.lifecycle.PipelineRecord;
 import dev.respot.lifecycle.Roster;
 import dev.respot.lifecycle.Snapshot;
+import dev.respot.reconcile.handler.Preview;
 import dev.respot.reconcile.store.Pipelines;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskDocument;
@@ -129,12 +130,11 @@ public record PipelineSubmission(
     if (!client.isConnected()) {
       List<Reruns.Step> steps =
           new Reruns(pipeline, Map.of(), spec -> "", code, from, fresh)
-              .steps(name -> new TaskId(name, "dryrun"));
+              .steps(name -> new TaskId(name, Preview.UID));
       return new Pipelines.Plan(steps, List.of()).roster();
     }
     checkMachines(client, terminal);
-    PipelineRecord last = client.tasks.findPipeline(pipeline.name()).orElse(null);
-    return client.stores.pipelines().plan("dryrun", pipeline, last, code, from, fresh).roster();
+    return client.tasks.preview(pipeline, code, from, fresh);
   }
 
   /**
@@ -171,7 +171,7 @@ public record PipelineSubmission(
     }
     try {
       ObjectUri bucket = client.settings.deployment().checkpointBucket();
-      client.ports.store().list(new ObjectStore.Query(bucket, true, "", 1));
+      client.files().list(new ObjectStore.Query(bucket, true, "", 1));
     } catch (CloudFault fault) {
       if (fault.kind() == CloudFault.Kind.DENIED) {
         terminal.note(

@@ -103,9 +103,9 @@ public record Submission(
     Snapshot snapshot = upload(client, terminal);
     List<String> notices = fresh ? List.of() : new UsedFolder(client).notices(spec, snapshot);
     TaskId id = TaskId.fresh(name, new SecureRandom());
-    client.send(
+    client.sender.send(
         () ->
-            Client.request(Verb.SUBMIT, id, client.tasks.find(name).orElse(null))
+            CommandSender.request(Verb.SUBMIT, id, client.tasks.find(name).orElse(null))
                 .withDocument(document)
                 .withSnapshot(snapshot)
                 .withFresh(fresh));

@@ -33,8 +33,8 @@ record UsedFolder(Client client) {
     }
     try {
       ResumePoint point =
-          Survey.resumePoint(client.ports.store(), checkpoints.withStartFrom(null), Choice.NEWEST);
-      Optional<TaskRecord> last = client.stores.folders().lastUser(checkpoints.uri());
+          Survey.resumePoint(client.files(), checkpoints.withStartFrom(null), Choice.NEWEST);
+      Optional<TaskRecord> last = client.tasks.lastUserOf(checkpoints.uri());
       List<String> notices = new ArrayList<>();
       String anew = " To start anew, cancel it and submit with --fresh, which deletes nothing.";
       if (point != null) {
@@ -43,9 +43,7 @@ record UsedFolder(Client client) {
                 .formatted(checkpoints.uri(), spec.name(), Words.checkpoint(point), anew));
       } else if (checkpoints.localDir() != null
           && last.isPresent()
-          && !Inventory.of(client.ports.store(), checkpoints, Choice.NEWEST, 100)
-              .files()
-              .isEmpty()) {
+          && !Inventory.of(client.files(), checkpoints, Choice.NEWEST, 100).files().isEmpty()) {
         notices.add(
             "%s holds files of an earlier run, with no checkpoint; they will be in %s when the command starts.%s"
                 .formatted(checkpoints.uri(), checkpoints.localDir(), anew));

@@ -59,7 +59,7 @@ final class Workdirs {
     Path archive = Files.createTempFile("respot-workdir", ".tar.gz");
     try {
       String sha256 = workdir.pack(archive);
-      ObjectUri uri = client.paths.code(sha256);
+      ObjectUri uri = client.settings.paths().code(sha256);
       BucketStore store = new BucketStore(client.connection);
       try (TransferProgress progress =
           new TransferProgress(terminal, "Uploading the workdir", Files.size(archive))) {

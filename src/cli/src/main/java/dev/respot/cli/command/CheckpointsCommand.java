@@ -69,7 +69,7 @@ final class CheckpointsCommand extends Subcommand {
     UnaryOperator<String> shown = UnaryOperator.identity();
     if (root.contains("://")) {
       CheckpointSpec spec = spec(ObjectUri.parse(root));
-      ObjectStore store = connect().ports.store();
+      ObjectStore store = connect().files();
       findings = Survey.ofRunOrCheckpoint(store, spec);
     } else {
       Path path = plain(Path.of(root));

@@ -149,8 +149,7 @@ final class DemoStory {
         Hashes.hex(Files.readAllBytes(workdir.resolve("uninterrupted").resolve(FINAL_WEIGHTS)), 12);
     String actual =
         client
-            .ports
-            .store()
+            .files()
             .read(checkpoints.resolve(FINAL_WEIGHTS))
             .map(content -> Hashes.hex(content.bytes(), 12))
             .orElse("none");

@@ -2,7 +2,6 @@ package dev.respot.cli.command;
 
 import dev.respot.catalog.Catalog;
 import dev.respot.cli.client.Client;
-import dev.respot.cli.client.Preview;
 import dev.respot.cli.client.Submission;
 import dev.respot.cli.render.OfferTable;
 import dev.respot.cloud.BadInput;
@@ -10,6 +9,7 @@ import dev.respot.cloud.Json;
 import dev.respot.decide.policy.Shortlist;
 import dev.respot.localcloud.LocalCatalog;
 import dev.respot.placement.Offer;
+import dev.respot.reconcile.handler.Preview;
 import dev.respot.task.Regions;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskSpec;
@@ -89,15 +89,15 @@ final class OffersCommand extends Subcommand {
     }
     TaskSpec spec = asks ? wanted() : null;
     Client client = connect();
-    if (refresh || client.stores.catalog().get().readAt().isEmpty()) {
+    if (refresh || client.deployment.catalog().readAt().isEmpty()) {
       terminal().note("Reading the catalog from Google, which can take a minute or two.");
-      client.refreshCatalog();
+      client.sender.refreshCatalog();
     }
-    Catalog catalog = client.stores.catalog().fresh();
+    Catalog catalog = client.deployment.catalog();
     int status =
         spec == null
             ? (catalog.problems().isEmpty() ? DONE : FAILED)
-            : list(Preview.withData(client, spec));
+            : list(client.preview(spec, true));
     describe(catalog, client);
     return status;
   }

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.render.Table;
 import dev.respot.cloud.Json;
-import dev.respot.reconcile.Rejections;
 import dev.respot.reconcile.Rejections.Rejected;
 import dev.respot.view.Formats;
 import java.util.List;
@@ -28,7 +27,7 @@ final class RejectedCommand extends Subcommand {
   @Override
   public Integer call() {
     Client client = connect();
-    List<Rejected> kept = new Rejections(client.ports, client.paths).list();
+    List<Rejected> kept = client.deployment.rejected();
     if (json) {
       kept.forEach(rejected -> terminal().jsonLine(Json.MAPPER.valueToTree(rejected)));
     } else if (kept.isEmpty()) {

@@ -42,8 +42,9 @@ final class ReplayCommand extends Subcommand {
     int status = DONE;
     if (rejected) {
       List<Rejections.Rejected> events =
-          new Rejections(client.ports, client.paths)
-              .list().stream().filter(kept -> kept.topic() == Messages.Topic.EVENTS).toList();
+          client.deployment.rejected().stream()
+              .filter(kept -> kept.topic() == Messages.Topic.EVENTS)
+              .toList();
       events.forEach(
           kept -> each.accept(new SavedEvent(Payloads.decode(kept.message()), kept::message)));
       if (events.isEmpty()) {

@@ -2,6 +2,7 @@ package dev.respot.cli.command;
 
 import dev.respot.cli.client.Client;
 import dev.respot.cli.report.ReportPage;
+import dev.respot.cli.transfer.LocalFiles;
 import dev.respot.view.Formats;
 import dev.respot.view.TaskList;
 import java.io.IOException;
@@ -26,7 +27,7 @@ final class ReportCommand extends Subcommand {
       names = {"-o", "--output"},
       paramLabel = "FILE",
       description = "Where to write it, or - for standard output. The default: ${DEFAULT-VALUE}")
-  Path output = Path.of(ReportPage.FILE_NAME);
+  Path output = Path.of(LocalFiles.REPORT);
 
   @Mixin Selector selector;
 

@@ -94,7 +94,7 @@ final class ResumeCommand extends Subcommand {
                 : client.settings.withFolder(changed.spec(), record.id(), record.spec()))
             .checkpoints();
     if (fromStep != null && checkpoints != null && record.state().isAtRest()) {
-      checkStep(client.ports.store(), checkpoints, fromStep);
+      checkStep(client.files(), checkpoints, fromStep);
     }
     if (changed != null) {
       changed.checkExistence(client, terminal());

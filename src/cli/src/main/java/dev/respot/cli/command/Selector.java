@@ -40,7 +40,7 @@ final class Selector {
   TaskList choose(Client client, List<String> names) {
     if (!names.isEmpty()) {
       List<String> distinct = names.stream().map(TaskName::parse).distinct().toList();
-      return new TaskList(client.ports.fanout().map(distinct, client::require), List.of(), false)
+      return new TaskList(client.fanout().map(distinct, client::require), List.of(), false)
           .where(this::matches);
     }
     boolean isCurrent = !states.isEmpty() && states.stream().noneMatch(TaskState::isFinished);

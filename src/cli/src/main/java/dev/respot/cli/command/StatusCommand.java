@@ -120,7 +120,6 @@ final class StatusCommand extends Subcommand {
       lines.pauseBeforeLookingAt((int) records.stream().filter(isAtRest.negate()).count());
       records =
           client
-              .ports
               .fanout()
               .map(records, it -> isAtRest.test(it) ? it : client.require(it.id().name()));
       lines.tell(records);

@@ -22,7 +22,6 @@ record StopRequest(Client client, Terminal terminal, boolean areNamed) {
   int stop(List<String> asked, Verb verb, boolean wait) {
     Map<String, String> refusals = new ConcurrentHashMap<>();
     client
-        .ports
         .fanout()
         .each(
             asked,

@@ -55,7 +55,7 @@ record TaskDownload(Client client, Terminal terminal, FileFilter filter, boolean
     }
     List<Download> downloads =
         plan.files().entrySet().stream()
-            .map(it -> new Download(store, client.ports.fanout(), it.getValue(), it.getKey()))
+            .map(it -> new Download(store, client.fanout(), it.getValue(), it.getKey()))
             .toList();
     List<String> problems = new ArrayList<>(plan.problems());
     if (downloads.isEmpty() && filter.isGiven()) {
@@ -69,7 +69,6 @@ record TaskDownload(Client client, Terminal terminal, FileFilter filter, boolean
     try (TransferProgress progress = new TransferProgress(terminal, "Downloading", total)) {
       failures =
           client
-              .ports
               .fanout()
               .map(downloads, each -> each.run(bytes -> progress.reached(done.addAndGet(bytes))))
               .stream()
@@ -94,7 +93,7 @@ record TaskDownload(Client client, Terminal terminal, FileFilter filter, boolean
       return List.of();
     }
     ObjectUri folder = Inventory.rest(checkpoints, task.id());
-    return client.ports.store().listAll(folder).stream()
+    return client.files().listAll(folder).stream()
         .map(file -> Artifact.of(file.uri().name().substring(folder.name().length()), file))
         .toList();
   }
@@ -104,13 +103,12 @@ record TaskDownload(Client client, Terminal terminal, FileFilter filter, boolean
     List<Artifact> logs = new ArrayList<>();
     List<Integer> attempts = IntStream.range(1, before).boxed().toList();
     client
-        .ports
         .fanout()
         .map(
             attempts,
             attempt -> {
-              ObjectUri folder = client.paths.logs(task.id(), attempt);
-              return client.ports.store().listAll(folder).stream()
+              ObjectUri folder = client.settings.paths().logs(task.id(), attempt);
+              return client.files().listAll(folder).stream()
                   .map(
                       log ->
                           Artifact.of(
@@ -136,8 +134,7 @@ record TaskDownload(Client client, Terminal terminal, FileFilter filter, boolean
               + manifest.attempt()
               + " left them.");
     }
-    return Inventory.of(
-            client.ports.store(), checkpoints, task.progress().choice(), Integer.MAX_VALUE)
+    return Inventory.of(client.files(), checkpoints, task.progress().choice(), Integer.MAX_VALUE)
         .files();
   }
 }

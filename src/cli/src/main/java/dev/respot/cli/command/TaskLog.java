@@ -91,11 +91,6 @@ final class TaskLog {
   }
 
   private LogReader reader(TaskRecord record) {
-    return readers.computeIfAbsent(
-        current,
-        attempt ->
-            new LogReader(
-                client.ports.store(),
-                client.paths.logs(record.id(), attempt).resolve(worker + "/")));
+    return readers.computeIfAbsent(current, attempt -> client.log(record.id(), attempt, worker));
   }
 }

@@ -88,7 +88,7 @@ final class TerminationsCommand extends Subcommand {
     Instant to = until == null ? Instant.MAX : when("--until", until);
     Client client = connect();
     List<Testimony> ends =
-        client.stores.terminations().since(from).stream()
+        client.deployment.terminationsSince(from).stream()
             .filter(end -> end.at().isBefore(to) && isWanted(end))
             .toList();
     Rows rows =

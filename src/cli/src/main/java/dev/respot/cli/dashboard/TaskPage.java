@@ -2,7 +2,6 @@ package dev.respot.cli.dashboard;
 
 import dev.respot.cli.client.Client;
 import dev.respot.cli.report.TaskCard;
-import dev.respot.cli.transfer.LogReader;
 import dev.respot.decide.Commands;
 import dev.respot.lifecycle.AttemptSummary;
 import dev.respot.lifecycle.TaskRecord;
@@ -62,9 +61,7 @@ record TaskPage(
                 .usage(record.id(), attempt, worker)
                 .map(series -> Chart.of(series, usage))
                 .orElse(List.of()),
-        new LogReader(
-                client.ports.store(), client.paths.logs(record.id(), attempt).resolve(worker + "/"))
-            .end(LOG_BYTES));
+        client.log(record.id(), attempt, worker).end(LOG_BYTES));
   }
 
   static List<String> verbs(TaskRecord record) {

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.catalog.Catalog;
 import dev.respot.cli.client.Client;
-import dev.respot.cli.client.Preview;
+import dev.respot.cli.client.CommandSender;
 import dev.respot.cli.client.Submission;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
@@ -23,6 +23,7 @@ import dev.respot.gcp.GoogleBackend;
 import dev.respot.gcp.RestCalls;
 import dev.respot.lifecycle.Command.Verb;
 import dev.respot.reconcile.Canaries;
+import dev.respot.reconcile.handler.Preview;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
@@ -58,7 +59,7 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
 
   /** A task that names its machine and zones runs without it, so it is never a failure. */
   private void checkCatalog() {
-    Catalog catalog = client.stores.catalog().fresh();
+    Catalog catalog = client.deployment.catalog();
     String fix = "; " + APPLY + ", then run: respot offers --refresh";
     catalog
         .problems()
@@ -90,22 +91,23 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
           "the task",
           "mend the task file",
           () -> {
-            client.send(
+            client.sender.send(
                 () ->
-                    Client.request(Verb.CHECK, TaskId.fresh(spec.name(), new SecureRandom()), null)
+                    CommandSender.request(
+                            Verb.CHECK, TaskId.fresh(spec.name(), new SecureRandom()), null)
                         .withDocument(task.document()));
             return "its project and account are allowed"
                 + (!spec.namesFolder() ? "" : ", and the function can read its checkpoints");
           });
     }
-    Preview preview = Preview.of(client, spec);
+    Preview preview = client.preview(spec, false);
     Stream.concat(preview.omissions().stream(), preview.shortlist().whyNone().stream())
         .forEach(note -> tell.accept(new Finding(Level.NOTE, "the offers", note)));
     preview.likely().ifPresent(named -> checkMachines(named, project));
   }
 
   private void checkMachines(TaskSpec spec, String project) {
-    GoogleBackend<MachineSpec> backend = GoogleBackend.of(client.ports.backends(), spec.machine());
+    GoogleBackend<MachineSpec> backend = client.backend(spec);
     String account = requireNonNull(spec.serviceAccount());
     lookUp("the machines", () -> backend.checkExistence(spec.machine(), project, spec.zones()))
         .forEach(tell);
@@ -145,7 +147,7 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
         bucket.toString(),
         APPLY + ", and that you are in its operators",
         () -> {
-          client.ports.store().list(new ObjectStore.Query(bucket, true, "", 1));
+          client.files().list(new ObjectStore.Query(bucket, true, "", 1));
           return "you can read it";
         });
   }
@@ -194,7 +196,7 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
 
   private void publishCanary(String id) {
     Message canary = new Message(new byte[0], Map.of(Canaries.ATTRIBUTE, id));
-    client.ports.messages().publish(Messages.Topic.EVENTS, List.of(canary));
+    client.sender.sendEvents(List.of(canary));
   }
 
   /** A new trigger drops messages, and one that was refused backs off for long, so it is resent. */
@@ -206,7 +208,9 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
         subject,
         fix,
         () -> {
-          for (int tries = 1; client.receipt(stage.receiptId(id), resendAfter).isEmpty(); tries++) {
+          for (int tries = 1;
+              client.sender.receipt(stage.receiptId(id), resendAfter).isEmpty();
+              tries++) {
             if (resendAfter.multipliedBy(tries).compareTo(patience) >= 0) {
               throw new CloudFault(
                   CloudFault.Kind.TRANSIENT,

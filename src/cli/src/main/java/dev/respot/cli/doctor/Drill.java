@@ -19,7 +19,6 @@ import dev.respot.cloud.Durations;
 import dev.respot.cloud.Zone;
 import dev.respot.gcp.Finding;
 import dev.respot.gcp.Finding.Level;
-import dev.respot.gcp.GoogleBackend;
 import dev.respot.lifecycle.Attempt;
 import dev.respot.lifecycle.Change;
 import dev.respot.lifecycle.Command.Verb;
@@ -205,15 +204,13 @@ public final class Drill implements AutoCloseable {
   }
 
   private Optional<String> saved(long step) {
-    return Optional.ofNullable(
-            Survey.resumePoint(client.ports.store(), checkpoints(), Choice.NEWEST))
+    return Optional.ofNullable(Survey.resumePoint(client.files(), checkpoints(), Choice.NEWEST))
         .filter(point -> requireNonNullElse(point.step(), 0L) >= step)
         .map(point -> Words.checkpoint(point) + " is whole in the bucket");
   }
 
   private String preempt(Unit unit) {
-    Outcome outcome =
-        GoogleBackend.of(client.ports.backends(), task.spec().machine()).preempt(unit, 0);
+    Outcome outcome = client.backend(task.spec()).preempt(unit, 0);
     if (outcome instanceof Outcome.Refused refused) {
       throw failure(refused.refusal().detail());
     }
@@ -231,7 +228,7 @@ public final class Drill implements AutoCloseable {
   /** Any end will do: a VM that respot deletes during its notice may log only that. */
   private Optional<String> logged(Unit unit) {
     return Optional.of("it told of the end of " + unit.name())
-        .filter(any -> client.stores.terminations().hasEventOf(unit));
+        .filter(any -> client.deployment.hasEventOf(unit));
   }
 
   private Optional<String> resumed(TaskRecord record) {
@@ -281,7 +278,7 @@ public final class Drill implements AutoCloseable {
   private String overdue() {
     TaskRecord record = client.require(name);
     StringWriter log = new StringWriter();
-    new LogReader(client.ports.store(), client.paths.logs(record.id(), record.attempts()))
+    new LogReader(client.files(), client.settings.paths().logs(record.id(), record.attempts()))
         .printNew(new PrintWriter(log));
     List<String> troubles =
         log.toString()

@@ -29,7 +29,6 @@ import java.util.Locale;
  * @param source the deployment, in words
  */
 public record ReportPage(String source, List<TimeBreakdown> tasks, Instant now) {
-  public static final String FILE_NAME = "respot-report.html";
 
   /** Up to this many tasks are shown opened. */
   private static final int FEW = 3;

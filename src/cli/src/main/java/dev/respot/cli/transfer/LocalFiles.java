@@ -23,6 +23,9 @@ import org.apache.commons.io.input.BOMInputStream;
 
 /** Reads the user's files, and says plainly why one cannot be read. */
 public final class LocalFiles {
+  /** Where {@code respot report} writes by default. */
+  public static final String REPORT = "respot-report.html";
+
   private LocalFiles() {}
 
   /** The file's text, by its byte order mark or else as UTF-8. */

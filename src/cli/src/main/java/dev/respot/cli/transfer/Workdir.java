@@ -3,7 +3,6 @@ package dev.respot.cli.transfer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.respot.cli.report.ReportPage;
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Hashes;
 import dev.respot.cloud.Sizes;
@@ -133,7 +132,7 @@ public final class Workdir extends SimpleFileVisitor<Path> {
         return true;
       }
     }
-    return path.endsWith(ReportPage.FILE_NAME);
+    return path.endsWith(LocalFiles.REPORT);
   }
 
   private TarArchiveEntry entry(Path path) throws IOException {

@@ -27,7 +27,6 @@ import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.Webhook;
-import dev.respot.task.keys.TaskFile;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  * Checks tasks against what the deployment allows (rule 8). A refusal is a {@link BadInput}. One
  * lasts for one command, and asks the cloud each question once, since a pipeline's tasks are alike.
  */
-final class Admission {
+public final class Admission {
   /** Makes the error for a key. */
   interface Complaint extends BiFunction<String, String, BadInput> {}
 
@@ -52,15 +51,15 @@ final class Admission {
   private final Stores stores;
   private final Map<List<?>, Optional<?>> answers = new ConcurrentHashMap<>();
 
-  Admission(Ports ports, Settings settings, Stores stores) {
+  public Admission(Ports ports, Settings settings, Stores stores) {
     this.ports = ports;
     this.settings = settings;
     this.stores = stores;
   }
 
   /** The task with its project, service account and folder filled in. */
-  TaskSpec admit(Command.Request request, TaskDocument document, @Nullable TaskSpec before) {
-    TaskSpec written = TaskFile.parse(document);
+  TaskSpec admit(
+      Command.Request request, TaskDocument document, TaskSpec written, @Nullable TaskSpec before) {
     if (!written.name().equals(request.task().name())) {
       throw document.error("name", "must be '" + request.task().name() + "', the task's own name");
     }
@@ -76,7 +75,7 @@ final class Admission {
       @Nullable TaskSpec before,
       @Nullable Snapshot snapshot,
       Complaint complaint) {
-    TaskSpec spec = settings.withFolder(settings.withDefaults(written), task, before);
+    TaskSpec spec = filledIn(written, task, before);
     if (spec.checkpoints() == null
         && written.checkpoints() != null
         && !written.checkpoints().equals(CheckpointSpec.DEFAULT)) {
@@ -101,17 +100,41 @@ final class Admission {
       }
     }
     once(() -> vet(spec, project, complaint), "vetted", spec.machine(), project, spec.zones());
+    if (needsCatalog(spec)) {
+      once(() -> checkOffers(complaint, spec), "offered", priceQuestion(spec));
+    }
+    return measured(priced(spec));
+  }
+
+  /**
+   * The task as it would be accepted now, with no check: only the deployment knows what it allows.
+   *
+   * @param measuresData false to save time, where the cost of moving data does not matter
+   */
+  public Preview preview(TaskSpec written, boolean measuresData) {
+    TaskSpec spec = priced(filledIn(written, new TaskId(written.name(), Preview.UID), null));
+    return Preview.of(
+        settings,
+        measuresData ? measured(spec) : spec,
+        stores.supply(spec),
+        ports.clock().instant());
+  }
+
+  private TaskSpec filledIn(TaskSpec written, TaskId task, @Nullable TaskSpec before) {
+    return settings.withFolder(settings.withDefaults(written), task, before);
+  }
+
+  private TaskSpec priced(TaskSpec spec) {
     Economy economy =
-        requireNonNull(
-            once(
-                () -> priced(complaint, spec),
-                "priced",
-                spec.machine(),
-                project,
-                spec.zones(),
-                spec.regions(),
-                spec.policy(),
-                spec.economy()));
+        needsCatalog(spec)
+            ? requireNonNull(
+                once(() -> AcceptedPrices.kept(spec, catalog()), "priced", priceQuestion(spec)))
+            : spec.economy();
+    return spec.withEconomy(economy.acceptedAt(ports.clock().instant()));
+  }
+
+  private TaskSpec measured(TaskSpec spec) {
+    String bucket = spec.checkpoints() == null ? "" : spec.checkpoints().uri().bucket();
     Footprint footprint =
         once(
             () -> Footprints.measure(ports, spec),
@@ -119,8 +142,9 @@ final class Admission {
             spec.program().inputs(),
             bucket,
             spec.regions(),
-            spec.economy());
-    return spec.withEconomy(economy.acceptedAt(ports.clock().instant()).withFootprint(footprint));
+            spec.economy().isPlanned(),
+            spec.economy().prices());
+    return spec.withEconomy(spec.economy().withFootprint(footprint));
   }
 
   @SuppressWarnings("unchecked") // A question's first word says what its answer is.
@@ -156,14 +180,28 @@ final class Admission {
     }
   }
 
+  private static boolean needsCatalog(TaskSpec spec) {
+    return spec.isOpen() || spec.economy().maxCostUsd() != null;
+  }
+
+  private static List<?> priceQuestion(TaskSpec spec) {
+    return Arrays.asList(
+        spec.machine(),
+        spec.project(),
+        spec.zones(),
+        spec.regions(),
+        spec.policy(),
+        spec.economy());
+  }
+
+  private Catalog catalog() {
+    return requireNonNull(once(stores.catalog()::fresh, "catalog"));
+  }
+
   /** A task that only lacks the catalog is let in, to wait for it. */
-  private Economy priced(Complaint complaint, TaskSpec spec) {
-    if (!spec.isOpen() && spec.economy().maxCostUsd() == null) {
-      return spec.economy();
-    }
-    Catalog catalog = stores.catalog().fresh();
-    NoOffer.refuse(complaint, spec, catalog);
-    return AcceptedPrices.kept(spec, catalog);
+  private boolean checkOffers(Complaint complaint, TaskSpec spec) {
+    NoOffer.refuse(complaint, spec, catalog());
+    return true;
   }
 
   /** What was allowed once may not be now, and another task may have taken the folder. */

@@ -17,6 +17,7 @@ import dev.respot.reconcile.Rejections;
 import dev.respot.reconcile.Settings;
 import dev.respot.reconcile.TaskHistory;
 import dev.respot.reconcile.store.NotificationQueue;
+import dev.respot.reconcile.store.Pipelines;
 import dev.respot.reconcile.store.Stores;
 import dev.respot.task.Webhook;
 import dev.respot.task.Webhook.Event;
@@ -127,7 +128,7 @@ public final class OnChange {
         .records()
         .find(task)
         .flatMap(TaskRecord::pipelineName)
-        .flatMap(stores.pipelines()::load)
+        .flatMap(pipelines()::load)
         .map(stored -> stored.record().webhook())
         .orElse(fallback);
   }
@@ -208,5 +209,9 @@ public final class OnChange {
 
   private String text(List<Notification> notifications) {
     return NotificationText.of(settings.deployment().name(), notifications);
+  }
+
+  private Pipelines pipelines() {
+    return Pipelines.of(ports, settings);
   }
 }

@@ -1,7 +1,5 @@
 package dev.respot.reconcile.handler;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
@@ -23,6 +21,7 @@ import dev.respot.reconcile.loop.ReconcileLoop;
 import dev.respot.reconcile.store.Stores;
 import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.keys.TaskFile;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
@@ -114,7 +113,7 @@ public final class OnCommand {
     String task = request.task().name();
     try {
       if (request.verb() == Verb.CHECK && request.document() != null) {
-        admission().admit(request, request.document(), null);
+        admission().admit(request, request.document(), TaskFile.parse(request.document()), null);
         stores.receipts().accept(request.id(), "allowed");
         return Optional.empty();
       }
@@ -148,28 +147,33 @@ public final class OnCommand {
   private TaskRecord applied(Request request, @Nullable TaskRecord record) {
     Instant now = ports.clock().instant();
     TaskDocument document = request.document();
-    TaskSpec before = record == null || request.verb() == Verb.SUBMIT ? null : record.spec();
-    TaskSpec spec = document == null ? null : admission().admit(request, document, before);
     if (request.verb() == Verb.SUBMIT) {
-      if (spec == null) {
+      if (document == null) {
         throw new BadInput("the command carries no task file");
       }
-      return Commands.submit(record, request, spec, SignedReports.newKey(), now)
+      TaskSpec written = TaskFile.parse(document);
+      return Commands.submit(
+              record,
+              request,
+              admission().admit(request, document, written, null),
+              SignedReports.newKey(),
+              now)
+          .withGate(new Producers(ports, stores).gate(document, written, request.snapshot(), null));
+    } else if (record == null) {
+      throw new BadInput("there is no task called " + request.task().name());
+    } else if (request.verb() == Verb.RESUME && document != null) {
+      TaskSpec written = TaskFile.parse(document);
+      return Commands.control(
+              record, request, admission().admit(request, document, written, record.spec()), now)
           .withGate(
               new Producers(ports, stores)
-                  .gate(requireNonNull(document), request.snapshot(), null));
+                  .gate(document, written, request.snapshot(), record.gate()));
     }
-    if (record == null) {
-      throw new BadInput("there is no task called " + request.task().name());
-    }
-    TaskRecord changed = Commands.control(record, request, spec, now);
-    if (request.verb() == Verb.RESUME && spec == null) {
+    TaskRecord changed = Commands.control(record, request, null, now);
+    if (request.verb() == Verb.RESUME) {
       admission().readmit(request, record.spec());
     }
-    return request.verb() == Verb.RESUME && document != null
-        ? changed.withGate(
-            new Producers(ports, stores).gate(document, request.snapshot(), record.gate()))
-        : changed;
+    return changed;
   }
 
   private Admission admission() {

@@ -11,6 +11,7 @@ import dev.respot.lifecycle.PipelineRecord;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Settings;
 import dev.respot.reconcile.loop.ReconcileLoop;
+import dev.respot.reconcile.store.Pipelines;
 import dev.respot.reconcile.store.Pipelines.Stored;
 import dev.respot.reconcile.store.Stores;
 import java.util.Map;
@@ -27,7 +28,7 @@ record OnPipeline(Ports ports, Settings settings, ReconcileLoop loop) {
 
   void answer(PipelineRequest request) {
     try {
-      Stored old = stores().pipelines().load(request.pipeline()).orElse(null);
+      Stored old = pipelines().load(request.pipeline()).orElse(null);
       PipelineRecord record = old == null ? null : old.record();
       // The record is read first: a command's receipt is written before the record forgets its id.
       if ((record != null && record.lastCommand().equals(request.id()))
@@ -74,7 +75,7 @@ record OnPipeline(Ports ports, Settings settings, ReconcileLoop loop) {
       if (old != null && old.record().pending() != null) {
         stores().receipts().accept(old.record().lastCommand(), PipelineAdvance.ACCEPTED);
       }
-      Stored saved = stores().pipelines().save(first.record(), old);
+      Stored saved = pipelines().save(first.record(), old);
       new PipelineAdvance(ports, settings, loop).advance(saved);
     }
   }
@@ -87,5 +88,9 @@ record OnPipeline(Ports ports, Settings settings, ReconcileLoop loop) {
 
   private Stores stores() {
     return loop.stores();
+  }
+
+  private Pipelines pipelines() {
+    return Pipelines.of(ports, settings);
   }
 }

@@ -18,6 +18,7 @@ import dev.respot.reconcile.Records.Loaded;
 import dev.respot.reconcile.Settings;
 import dev.respot.reconcile.SignedReports;
 import dev.respot.reconcile.loop.ReconcileLoop;
+import dev.respot.reconcile.store.Pipelines;
 import dev.respot.reconcile.store.Pipelines.Stored;
 import dev.respot.reconcile.store.Stores;
 import dev.respot.task.Timings;
@@ -40,7 +41,7 @@ record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop) {
   /** Applies the next batch of the pipeline's latest command, if any is left. */
   void advance(String pipeline) {
     try {
-      stores().pipelines().load(pipeline).ifPresent(this::advance);
+      pipelines().load(pipeline).ifPresent(this::advance);
     } catch (BadInput damaged) {
       DamagedRecords.reportPipeline(ports.log(), pipeline, damaged);
     }
@@ -64,7 +65,7 @@ record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop) {
         retry(next, record);
         return;
       }
-      stores().pipelines().save(record.withPending(pending.next()), stored);
+      pipelines().save(record.withPending(pending.next()), stored);
     } catch (CloudFault fault) {
       // Until it is in the sweep's index, only a redelivery would make up for a lost timer.
       if (fault.kind() != CloudFault.Kind.CONFLICT
@@ -96,14 +97,10 @@ record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop) {
 
   /** Says whether it is all done. A task that must first stop is not. */
   private boolean apply(PipelineRecord record, Pending pending) {
-    Batch batch = stores().pipelines().batch(pending, pending.done()).orElse(null);
+    Batch batch = pipelines().batch(pending, pending.done()).orElse(null);
     if (batch == null) {
       // Another handler may have finished the command, and tidied up, since the record was read.
-      if (stores()
-          .pipelines()
-          .load(record.name())
-          .filter(now -> now.record().equals(record))
-          .isPresent()) {
+      if (pipelines().load(record.name()).filter(now -> now.record().equals(record)).isPresent()) {
         DamagedRecords.reportPipeline(
             ports.log(),
             record.name(),
@@ -176,5 +173,9 @@ record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop) {
 
   private Paths paths() {
     return settings.paths();
+  }
+
+  private Pipelines pipelines() {
+    return Pipelines.of(ports, settings);
   }
 }

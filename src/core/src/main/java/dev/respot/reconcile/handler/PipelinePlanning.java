@@ -46,7 +46,7 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
     } else if (old == null) {
       throw new BadInput("there is no pipeline called " + request.pipeline());
     }
-    List<TaskRecord> tasks = stores.pipelines().tasks(stores.pipelines().roster(old).members());
+    List<TaskRecord> tasks = pipelines().tasks(pipelines().roster(old).members());
     List<Batch> batches =
         switch (request.verb()) {
           case PAUSE -> instructions.stopping(tasks, Verb.PAUSE);
@@ -65,7 +65,7 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
         ? List.of()
         : IntStream.range(pending.done(), pending.batches())
             .boxed()
-            .flatMap(number -> stores.pipelines().batch(pending, number).stream())
+            .flatMap(number -> pipelines().batch(pending, number).stream())
             .toList();
   }
 
@@ -80,8 +80,7 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
               + "', the pipeline's own name");
     }
     Pipelines.Plan plan =
-        stores
-            .pipelines()
+        pipelines()
             .plan(
                 request.id(),
                 pipeline,
@@ -203,5 +202,9 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
                     .store()
                     .writeOnce(pending.batch(number), Json.bytes(batches.get(number)), Map.of()));
     return pending;
+  }
+
+  private Pipelines pipelines() {
+    return Pipelines.of(ports, settings);
   }
 }

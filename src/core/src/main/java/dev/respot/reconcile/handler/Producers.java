@@ -11,7 +11,6 @@ import dev.respot.task.TaskId;
 import dev.respot.task.TaskInput;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.TaskState;
-import dev.respot.task.keys.TaskFile;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -25,10 +24,11 @@ record Producers(Ports ports, Stores stores) {
   /**
    * Null for a task that waits for nothing.
    *
+   * @param spec as it was written
    * @param old its gate so far, if these are new settings for it
    */
-  @Nullable Gate gate(TaskDocument document, @Nullable Snapshot snapshot, @Nullable Gate old) {
-    TaskSpec spec = TaskFile.parse(document);
+  @Nullable Gate gate(
+      TaskDocument document, TaskSpec spec, @Nullable Snapshot snapshot, @Nullable Gate old) {
     Map<String, TaskId> known = new HashMap<>();
     Optional.ofNullable(old)
         .ifPresent(gate -> gate.after().forEach(task -> known.put(task.name(), task)));
@@ -80,7 +80,7 @@ record Producers(Ports ports, Stores stores) {
         .orElse(List.of());
   }
 
-  /** Empty for one that has succeeded and gives nothing: release 0.1.0 left no sign of that. */
+  /** Empty for one that has succeeded and gives nothing, so that there is nothing to wait for. */
   private Optional<TaskId> find(
       TaskDocument document, TaskSpec spec, String name, @Nullable TaskId known) {
     TaskRecord producer =

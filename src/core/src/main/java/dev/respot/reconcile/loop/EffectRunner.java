@@ -170,8 +170,9 @@ final class EffectRunner {
             .map(UnitName::task)
             .orElse(request.task());
     Boot boot =
-        settings.boot(
-            owner, request.machine(), request.requester(), request.queueLimit(), request.resume());
+        request
+            .requester()
+            .boot(settings, owner, request.machine(), request.queueLimit(), request.resume());
     Outcome outcome = ports.backends().of(request.machine()).ensure(unit, boot);
     if (outcome instanceof Outcome.Refused refused) {
       refusals.put(unit.name(), refused.refusal());

@@ -14,6 +14,7 @@ import dev.respot.reconcile.Journal;
 import dev.respot.reconcile.Paths;
 import dev.respot.reconcile.Ports;
 import dev.respot.reconcile.Records;
+import dev.respot.reconcile.Settings;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.pipeline.Pipeline;
@@ -39,6 +40,10 @@ public record Pipelines(Ports ports, Paths paths, Records records) {
           steps.stream().map(Reruns.Step::member).toList(),
           removed.stream().map(task -> task.id().name()).toList());
     }
+  }
+
+  public static Pipelines of(Ports ports, Settings settings) {
+    return new Pipelines(ports, settings.paths(), new Records(ports.store(), settings.paths()));
   }
 
   public Optional<Stored> load(String name) {

@@ -21,7 +21,7 @@ public record TaskDocuments(ObjectStore store, Paths paths) {
     return spec.withDocument(uri);
   }
 
-  /** Empty for a task that release 0.1.0 accepted, and for an adopted VM's. */
+  /** Empty if the task names none, as an adopted VM's does not. */
   public Optional<TaskDocument> of(TaskSpec spec) {
     return Optional.ofNullable(spec.document())
         .flatMap(uri -> new Journal(store).get(uri, TaskDocument.class));

@@ -27,6 +27,7 @@ import dev.respot.gcp.Labels;
 import dev.respot.gcp.LazyClient;
 import dev.respot.gcp.Protos;
 import dev.respot.gcp.RestCalls;
+import dev.respot.gcp.StartupScript;
 import dev.respot.gcp.vm.BootImages;
 import dev.respot.gcp.vm.Quotas;
 import dev.respot.gcp.vm.Subnets;
@@ -187,7 +188,7 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
         .formatted(
             parent(unit),
             unit.name(),
-            Protos.print(new JobBody(spec, unit, boot).build(deployment)));
+            StartupScript.abridged(new JobBody(spec, unit, boot).build(deployment)));
   }
 
   @Override

@@ -21,7 +21,6 @@ import dev.respot.gcp.Connection;
 import dev.respot.gcp.Finding;
 import dev.respot.gcp.GoogleBackend;
 import dev.respot.gcp.Labels;
-import dev.respot.gcp.Protos;
 import dev.respot.gcp.RestCalls;
 import dev.respot.gcp.StartupScript;
 import dev.respot.gcp.vm.Subnets;
@@ -210,7 +209,8 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
   @Override
   public String request(TpuSpec spec, Unit unit, Boot boot) {
     return "POST https://tpu.googleapis.com/v2/%s/queuedResources?queuedResourceId=%s\n%s"
-        .formatted(TpuApi.parent(unit), unit.name(), Protos.print(body(spec, unit, boot)));
+        .formatted(
+            TpuApi.parent(unit), unit.name(), StartupScript.abridged(body(spec, unit, boot)));
   }
 
   @Override

@@ -23,6 +23,7 @@ import dev.respot.gcp.Labels;
 import dev.respot.gcp.Protos;
 import dev.respot.gcp.Rendezvous;
 import dev.respot.gcp.RestCalls;
+import dev.respot.gcp.StartupScript;
 import dev.respot.placement.Refusal;
 import dev.respot.task.VmSpec;
 import java.util.ArrayList;
@@ -114,7 +115,7 @@ public final class VmBackend implements GoogleBackend<VmSpec> {
   @Override
   public String request(VmSpec spec, Unit unit, Boot boot) {
     return "POST https://compute.googleapis.com%s/instances\n%s"
-        .formatted(ComputeApi.zonePath(unit), Protos.print(body(spec, unit, boot)));
+        .formatted(ComputeApi.zonePath(unit), StartupScript.abridged(body(spec, unit, boot)));
   }
 
   @Override

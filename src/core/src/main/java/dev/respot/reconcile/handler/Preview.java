@@ -1,21 +1,27 @@
-package dev.respot.cli.client;
+package dev.respot.reconcile.handler;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import dev.respot.backend.Boot;
+import dev.respot.backend.Shape;
 import dev.respot.catalog.Catalog;
 import dev.respot.catalog.Product;
 import dev.respot.cloud.Zone;
+import dev.respot.decide.Decider;
+import dev.respot.decide.phase.Pass;
+import dev.respot.decide.policy.Queueing;
 import dev.respot.decide.policy.Shortlist;
+import dev.respot.lifecycle.Launch;
 import dev.respot.lifecycle.Observation;
+import dev.respot.lifecycle.Requester;
 import dev.respot.lifecycle.TaskRecord;
 import dev.respot.placement.Offer;
 import dev.respot.placement.Offers;
 import dev.respot.placement.Standings.Standing;
 import dev.respot.placement.Supply;
-import dev.respot.reconcile.store.Footprints;
-import dev.respot.task.Footprint;
+import dev.respot.reconcile.Settings;
 import dev.respot.task.MachineSpec;
 import dev.respot.task.Regions;
 import dev.respot.task.TaskId;
@@ -28,27 +34,41 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** A task as the deployment would see it if it were submitted now. */
-public record Preview(TaskRecord record, Observation seen, Shortlist shortlist) {
+public record Preview(TaskRecord record, Observation seen, Shortlist shortlist, Settings settings) {
+  /** Stands for the uid of a task that is not submitted. */
+  public static final String UID = "dryrun";
+
   private static final int LIKELY_REGIONS = 3;
 
-  /** Reads the catalog and the news, but not the task's data. */
-  public static Preview of(Client client, TaskSpec written) {
-
-    Instant now = Instant.now();
-    TaskSpec spec =
-        client.settings.withDefaults(written).withEconomy(written.economy().acceptedAt(now));
+  static Preview of(Settings settings, TaskSpec accepted, Supply supply, Instant now) {
     TaskRecord record =
-        TaskRecord.create(new TaskId(spec.name(), "dryrun"), spec, null, "(a random key)", now);
-    Observation seen =
-        Observation.at(now)
-            .withSupply(client.isConnected() ? client.stores.supply(spec) : Supply.NONE);
-    return new Preview(record, seen, new Shortlist(record, seen, client.settings.timings()));
+        TaskRecord.create(new TaskId(accepted.name(), UID), accepted, null, "(a random key)", now);
+    Observation seen = Observation.at(now).withSupply(supply);
+    return new Preview(record, seen, new Shortlist(record, seen, settings.timings()), settings);
   }
 
-  /** As {@link #of}, and measures the task's inputs too. */
-  public static Preview withData(Client client, TaskSpec written) {
-    Footprint footprint = client.isConnected() ? Footprints.measure(client.ports, written) : null;
-    return of(client, written.withEconomy(written.economy().withFootprint(footprint)));
+  public static Preview withoutCloud(Settings settings, TaskSpec written, Instant now) {
+    return of(
+        settings,
+        settings.withDefaults(written).withEconomy(written.economy().acceptedAt(now)),
+        Supply.NONE,
+        now);
+  }
+
+  /** Its record after the first decision. */
+  public TaskRecord decided(Shape shape) {
+    return Decider.decide(
+        record, new Pass(seen, settings.deployment().id(), shape, settings.timings()));
+  }
+
+  public Boot boot(Launch launch) {
+    return Requester.of(record)
+        .boot(
+            settings,
+            record.id(),
+            launch.offer().machine(),
+            Queueing.limit(spec(), launch.placement().capacity(), settings.timings()),
+            null);
   }
 
   public TaskSpec spec() {

@@ -1,0 +1,43 @@
+package dev.respot.view;
+
+import dev.respot.backend.Unit;
+import dev.respot.catalog.Catalog;
+import dev.respot.reconcile.Ports;
+import dev.respot.reconcile.Receipt;
+import dev.respot.reconcile.Rejections;
+import dev.respot.reconcile.Settings;
+import dev.respot.reconcile.store.Stores;
+import dev.respot.termination.Testimony;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what belongs to a whole deployment, and to no one task. It changes nothing. */
+public record DeploymentQueries(Ports ports, Settings settings, Stores stores) {
+  public Catalog catalog() {
+    return stores.catalog().fresh();
+  }
+
+  public List<Testimony> terminationsSince(@Nullable Instant from) {
+    return stores.terminations().since(from);
+  }
+
+  /** Whether an event about that unit's end has arrived. */
+  public boolean hasEventOf(Unit unit) {
+    return stores.terminations().hasEventOf(unit);
+  }
+
+  public List<Rejections.Rejected> rejected() {
+    return new Rejections(ports, settings.paths()).list();
+  }
+
+  public Optional<Receipt> receipt(String id) {
+    return stores.receipts().find(id);
+  }
+
+  /** Those whose ids start so. */
+  public List<Receipt> receiptsBelow(String prefix) {
+    return stores.journal().list(settings.paths().receipt(prefix), "", Receipt.class);
+  }
+}
