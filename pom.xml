@@ -11,6 +11,7 @@
   <modules>
     <module>src/core</module>
     <module>src/agent</module>
+    <module>src/cloudmodel</module>
     <module>src/sim</module>
     <module>src/gcp</module>
     <module>src/localcloud</module>
@@ -18,6 +19,7 @@
     <module>functions</module>
     <module>src/archive</module>
     <module>src/e2e</module>
+    <module>src/benchmark</module>
   </modules>
 
   <properties>
@@ -117,7 +119,7 @@
       </dependency>
       <dependency>
         <groupId>dev.respot</groupId>
-        <artifactId>respot-sim</artifactId>
+        <artifactId>respot-cloudmodel</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

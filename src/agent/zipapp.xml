@@ -10,7 +10,7 @@
       <outputDirectory>.</outputDirectory>
       <includes>
         <include>__main__.py</include>
-        <include>respot_agent/*.py</include>
+        <include>respot_agent/**/*.py</include>
       </includes>
     </fileSet>
   </fileSets>

@@ -9,7 +9,7 @@
     <relativePath>../../pom.xml</relativePath>
   </parent>
   <artifactId>respot-e2e</artifactId>
-  <description>Whole-system tests and benchmarks</description>
+  <description>Whole-system tests</description>
 
   <properties>
     <playwright.version>1.64.0</playwright.version>
@@ -19,6 +19,12 @@
     <dependency>
       <groupId>dev.respot</groupId>
       <artifactId>respot-cli</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.respot</groupId>
+      <artifactId>respot-sim</artifactId>
+      <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
     <!-- Only orders the build: the tests run the packaged jar in its own process. -->
@@ -69,7 +75,7 @@
         </exclusion>
       </exclusions>
     </dependency>
-    <!-- For the benchmark's empty function. -->
+    <!-- For TimedFunction. -->
     <dependency>
       <groupId>com.google.cloud.functions</groupId>
       <artifactId>functions-framework-api</artifactId>
@@ -91,6 +97,14 @@
         <configuration>
           <skipIfEmpty>true</skipIfEmpty>
         </configuration>
+        <executions>
+          <!-- The benchmarks use the tests' rig. -->
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.respot</groupId>
-      <artifactId>respot-sim</artifactId>
+      <artifactId>respot-cloudmodel</artifactId>
     </dependency>
     <dependency>
       <groupId>io.vertx</groupId>

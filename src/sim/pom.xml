@@ -9,12 +9,12 @@
     <relativePath>../../pom.xml</relativePath>
   </parent>
   <artifactId>respot-sim</artifactId>
-  <description>One model of the cloud, and the seeded simulation that runs on it</description>
+  <description>The seeded simulation, which does not ship</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.respot</groupId>
-      <artifactId>respot-core</artifactId>
+      <artifactId>respot-cloudmodel</artifactId>
     </dependency>
   </dependencies>
 

@@ -18,7 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Iterable, Iterator
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from respot_agent import crc32c
+from respot_agent.cloud import crc32c
 
 BLOCK_BYTES = 1 << 20
 

@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from respot_agent import meters
-from respot_agent.usage import Sampler
+from respot_agent.monitoring import meters
+from respot_agent.monitoring.usage import Sampler
 
 # As on Google Cloud.
 SAMPLE_SECONDS, HEARTBEAT_SECONDS = 10, 30

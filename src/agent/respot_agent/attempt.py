@@ -8,20 +8,21 @@ import threading
 import time
 from functools import partial
 
-from . import health, memory, meters, pod
-from .chores import Chore
-from .container import Container
-from .fault import Fault, Interrupted, MachineFault, StepFailed, persist, step
-from .keeping import Keeping
-from .logs import Log
-from .machine import Machine
-from .orders import Orders
-from .preparation import Preparation
-from .process import Process
-from .recovery import Recovery
-from .reports import Reporter, now
-from .states import Exit
-from .usage import Sampler
+from respot_agent.base.chores import Chore
+from respot_agent.base.fault import Fault, Interrupted, MachineFault, StepFailed, persist, step
+from respot_agent.command import pod
+from respot_agent.command.container import Container
+from respot_agent.command.process import Process
+from respot_agent.mirror.keeping import Keeping
+from respot_agent.mirror.recovery import Recovery
+from respot_agent.mirror.states import Exit
+from respot_agent.monitoring import health, memory, meters
+from respot_agent.monitoring.usage import Sampler
+from respot_agent.protocol.logs import Log
+from respot_agent.protocol.machine import Machine
+from respot_agent.protocol.orders import Orders
+from respot_agent.protocol.reports import Reporter, now
+from respot_agent.setup.preparation import Preparation
 
 REPORTED_LINES = 20
 # A shutdown signals the command and the agent together; the agent's may land a moment later.
@@ -151,7 +152,7 @@ class Attempt:
     def _work(self) -> None:
         poll, say = self._machine.boot.poll_seconds, self._log.say
         chores = [
-            Chore("read the orders", self._obey, poll, say),
+            Chore("read its instructions", self._obey, poll, say),
             Chore("report", self._report, poll, say),
             Chore("send a heartbeat", self._beat, self.orders.heartbeat_seconds, say),
             Chore("ship the log", self._log.ship, poll, say),
@@ -216,7 +217,7 @@ class Attempt:
                 None if orders.resume is None else str(keeping.folder / orders.resume["path"])
             )
         self._keeping = keeping
-        with step("read the orders"):
+        with step("read its instructions"):
             persist(self._obey, poll)
         self._log.say("starting" + (f" from {checkpoint}" if checkpoint else ""))
         with keeping.uploading(self._is_running):

@@ -9,13 +9,13 @@ import sys
 import threading
 from pathlib import Path
 
-from . import pod
-from .attempt import Attempt
-from .fault import Fault
-from .machine import Machine
-from .metadata import Metadata
-from .orders import Boot, Orders, Seat
-from .storage import Storage
+from respot_agent.attempt import Attempt
+from respot_agent.base.fault import Fault
+from respot_agent.cloud.metadata import Metadata
+from respot_agent.cloud.storage import Storage
+from respot_agent.command import pod
+from respot_agent.protocol.machine import Machine
+from respot_agent.protocol.orders import Boot, Orders, Seat
 
 # A machine that waits for orders is paid for and idle, so it looks more often.
 WAITING_POLL_SECONDS = 1.0

@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from respot_agent.restore import restore
-from respot_agent.states import Exit
+from respot_agent.mirror.restore import restore
+from respot_agent.mirror.states import Exit
 
 from .cut_trainers import Bucket, Clock
 from .trainers import SECOND, torch_save
@@ -42,7 +42,7 @@ class Folder:
 
     def preempt(self):
         self.agent.uploader.sync(Exit(143, True, self.clock.now))
-        self.agent.states.witness.close()
+        self.agent.states.reads.close()
 
 
 def attempts(folder, count):

@@ -16,11 +16,12 @@ from concurrent.futures import Future
 from datetime import datetime, timezone
 from pathlib import Path
 
-from respot_agent import crc32c, upload
-from respot_agent.fault import Fault
-from respot_agent.restore import restore
-from respot_agent.states import Exit
-from respot_agent.storage import StoredObject
+from respot_agent.base.fault import Fault
+from respot_agent.cloud import crc32c
+from respot_agent.cloud.storage import StoredObject
+from respot_agent.mirror import upload
+from respot_agent.mirror.restore import restore
+from respot_agent.mirror.states import Exit
 
 from . import programs
 from .trainers import SECOND, Trainer

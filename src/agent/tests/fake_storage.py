@@ -13,8 +13,8 @@ from datetime import datetime, timezone
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from respot_agent import crc32c
-from respot_agent.storage import Storage
+from respot_agent.cloud import crc32c
+from respot_agent.cloud.storage import Storage
 
 DROP = "drop"
 LOSE_REPLY = "lose reply"

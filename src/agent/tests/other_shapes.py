@@ -5,8 +5,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from respot_agent.restore import restore
-from respot_agent.states import Exit
+from respot_agent.mirror.restore import restore
+from respot_agent.mirror.states import Exit
 
 from . import trainers
 from .cut_trainers import Bucket, Clock
@@ -175,9 +175,9 @@ class OtherShapes(unittest.TestCase):
         self.dir = self.dir.with_name("second")
         restored = restore(self.bucket, manifest, self.dir, lambda line: None, keep=set())
         self.agent = watch(self.bucket, self.dir, lambda: self.clock.now, (2, 0, 1), restored)
-        self.addCleanup(self.agent.states.witness.close)
+        self.addCleanup(self.agent.states.reads.close)
         (self.dir / restored.chosen[0]).read_bytes()
-        if self.agent.states.witness.look() is None:
+        if self.agent.states.reads.look() is None:
             self.skipTest("this disk does not date reads")
         self.check_keep(keep, save, files, first=4)
 

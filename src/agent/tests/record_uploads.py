@@ -16,7 +16,7 @@ import threading
 import zipfile
 from pathlib import Path
 
-from respot_agent.fault import Fault
+from respot_agent.base.fault import Fault
 
 from .fake_storage import FakeStorage
 from .watching import SUCCESS, watch

@@ -6,8 +6,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from respot_agent.attempt import Attempt
-from respot_agent.machine import Machine
-from respot_agent.orders import Boot, Seat
+from respot_agent.protocol.machine import Machine
+from respot_agent.protocol.orders import Boot, Seat
 
 from .fake_storage import FakeStorage
 from .test_orders import ORDERS

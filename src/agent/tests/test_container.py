@@ -6,10 +6,10 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
-from respot_agent.container import Container
-from respot_agent.fault import Fault
-from respot_agent.machine import Machine
-from respot_agent.orders import Seat
+from respot_agent.base.fault import Fault
+from respot_agent.command.container import Container
+from respot_agent.protocol.machine import Machine
+from respot_agent.protocol.orders import Seat
 
 # Notes each call, and fails a pull with the words in the file "refusal".
 DOCKER = """#!/bin/sh

@@ -1,7 +1,7 @@
 import random
 import unittest
 
-from respot_agent import crc32c
+from respot_agent.cloud import crc32c
 
 
 def bit_by_bit(data):

@@ -5,9 +5,9 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from respot_agent import streams
-from respot_agent.download import Wanted, download
-from respot_agent.fault import Fault, Interrupted
+from respot_agent.base.fault import Fault, Interrupted
+from respot_agent.cloud import streams
+from respot_agent.cloud.download import Wanted, download
 
 from .fake_storage import DROP, FakeStorage
 

@@ -6,9 +6,9 @@ import unittest
 from pathlib import Path
 from types import SimpleNamespace
 
-from respot_agent.machine import Machine
 from respot_agent.main import Agent
-from respot_agent.orders import Seat
+from respot_agent.protocol.machine import Machine
+from respot_agent.protocol.orders import Seat
 
 from .fake_storage import FakeStorage
 from .test_attempt import BOOT

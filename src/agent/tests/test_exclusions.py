@@ -2,8 +2,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from respot_agent import folder
-from respot_agent.exclusions import Exclusions
+from respot_agent.mirror import folder
+from respot_agent.mirror.exclusions import Exclusions
 
 MINE = "out/models--mine/score"
 FILES = (

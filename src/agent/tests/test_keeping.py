@@ -7,11 +7,11 @@ import unittest
 from pathlib import Path
 from types import SimpleNamespace
 
-from respot_agent import folder
 from respot_agent.attempt import Attempt
-from respot_agent.keeping import HURRIED_BYTES
-from respot_agent.machine import Machine
-from respot_agent.orders import Seat
+from respot_agent.mirror import folder
+from respot_agent.mirror.keeping import HURRIED_BYTES
+from respot_agent.protocol.machine import Machine
+from respot_agent.protocol.orders import Seat
 
 from .fake_storage import FakeStorage
 from .test_attempt import BOOT

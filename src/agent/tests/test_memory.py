@@ -2,7 +2,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from respot_agent import memory
+from respot_agent.monitoring import memory
 
 
 class OutOfMemoryTest(unittest.TestCase):

@@ -4,8 +4,8 @@ import unittest
 from dataclasses import replace
 from signal import SIGCONT, SIGSTOP, SIGTERM
 
-from respot_agent.family import Relative
-from respot_agent.notice import GRACE_SECONDS, TRAP_SECONDS, Notice
+from respot_agent.command.family import Relative
+from respot_agent.command.notice import GRACE_SECONDS, TRAP_SECONDS, Notice
 
 INIT = Relative(1, 0, "docker-init", handles_sigterm=True)
 LAUNCHER = Relative(2, 1, "python3", handles_sigterm=True)

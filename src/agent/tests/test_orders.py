@@ -1,7 +1,7 @@
 import json
 import unittest
 
-from respot_agent.orders import Orders, Seat
+from respot_agent.protocol.orders import Orders, Seat
 
 ORDERS = {
     "formatVersion": 1,

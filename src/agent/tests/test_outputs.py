@@ -5,10 +5,10 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from respot_agent import outputs
-from respot_agent.fault import Fault
-from respot_agent.masking import Masking
-from respot_agent.redactor import Redactor
+from respot_agent.base.fault import Fault
+from respot_agent.base.redactor import Redactor
+from respot_agent.mirror import outputs
+from respot_agent.mirror.masking import Masking
 
 from .fake_storage import FakeStorage
 

@@ -2,11 +2,11 @@ import os
 import unittest
 from unittest import mock
 
-from respot_agent import streams
-from respot_agent.fault import Fault
-from respot_agent.parts import Parts
-from respot_agent.storage import ABSENT
-from respot_agent.streams import Streams, pieces
+from respot_agent.base.fault import Fault
+from respot_agent.cloud import streams
+from respot_agent.cloud.parts import Parts
+from respot_agent.cloud.storage import ABSENT
+from respot_agent.cloud.streams import Streams, pieces
 
 from .fake_storage import DROP, LOSE_REPLY, FakeStorage
 

@@ -2,7 +2,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from respot_agent import pod
+from respot_agent.command import pod
 
 
 class PodTest(unittest.TestCase):

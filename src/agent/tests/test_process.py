@@ -7,8 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from respot_agent.family import PROC
-from respot_agent.process import Process
+from respot_agent.command.family import PROC
+from respot_agent.command.process import Process
 
 from .waiting import until
 

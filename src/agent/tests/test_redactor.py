@@ -1,7 +1,7 @@
 import random
 import unittest
 
-from respot_agent.redactor import Redactor
+from respot_agent.base.redactor import Redactor
 
 KEY = '{\n  "private_key": "MIIEvQIBADANBg",\n  "id": 7\n}\n'
 

@@ -5,8 +5,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from respot_agent.fault import Fault
-from respot_agent.restore import restore
+from respot_agent.base.fault import Fault
+from respot_agent.mirror.restore import restore
 
 from .fake_storage import FakeStorage
 

@@ -1,7 +1,7 @@
 import unittest
 
-from respot_agent import batches, folder, schedule
-from respot_agent.schedule import Uplink
+from respot_agent.mirror import batches, folder, schedule
+from respot_agent.mirror.schedule import Uplink
 
 MIB = 1 << 20
 

@@ -2,8 +2,8 @@ import os
 import unittest
 from unittest import mock
 
-from respot_agent import secrets
-from respot_agent.fault import Fault
+from respot_agent.base.fault import Fault
+from respot_agent.cloud import secrets
 
 from .fake_storage import DROP, FakeStorage
 

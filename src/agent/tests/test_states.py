@@ -8,9 +8,9 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from respot_agent import states
-from respot_agent.restore import Restored
-from respot_agent.states import Exit
+from respot_agent.mirror import states
+from respot_agent.mirror.restore import Restored
+from respot_agent.mirror.states import Exit
 
 from .fake_storage import FakeStorage
 from .watching import QUIET_NANOS, SUCCESS, watch
@@ -32,7 +32,7 @@ class StatesTest(unittest.TestCase):
         self.agent = watch(
             client, self.dir, lambda: self.now, (1, 0, 1), restored, self.logged.append
         )
-        self.addCleanup(self.agent.states.witness.close)
+        self.addCleanup(self.agent.states.reads.close)
 
     def write(self, path, data=b"data", mode="wb"):
         (self.dir / path).parent.mkdir(parents=True, exist_ok=True)
@@ -143,7 +143,7 @@ class StatesTest(unittest.TestCase):
         self.look()
         self.assertEqual(self.flagged("open", self.look(ended=Exit(137, False, 0))), ["part-0"])
 
-    @mock.patch("respot_agent.notes.LEAST_FOR_CHANGES", 10)
+    @mock.patch("respot_agent.mirror.notes.LEAST_FOR_CHANGES", 10)
     def test_a_long_listing_gives_only_what_has_changed_since_the_last_whole_one(self):
         for number in range(20):
             self.write(f"file{number}")

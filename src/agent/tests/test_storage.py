@@ -5,9 +5,9 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
-from respot_agent import endpoint, storage
-from respot_agent.fault import Fault
-from respot_agent.storage import ABSENT, SMALL_BYTES
+from respot_agent.base.fault import Fault
+from respot_agent.cloud import endpoint, storage
+from respot_agent.cloud.storage import ABSENT, SMALL_BYTES
 
 from .fake_storage import DROP, LOSE_REPLY, FakeStorage
 

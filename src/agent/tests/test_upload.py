@@ -8,11 +8,11 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from respot_agent import batches, folder, schedule
-from respot_agent.fault import Fault
-from respot_agent.notes import FOREVER
-from respot_agent.storage import BLOCK_BYTES, SMALL_BYTES
-from respot_agent.streams import STREAMS
+from respot_agent.base.fault import Fault
+from respot_agent.cloud.storage import BLOCK_BYTES, SMALL_BYTES
+from respot_agent.cloud.streams import STREAMS
+from respot_agent.mirror import batches, folder, schedule
+from respot_agent.mirror.notes import FOREVER
 
 from .fake_storage import LOSE_REPLY, FakeStorage
 from .watching import ROOT, SUCCESS, watch
@@ -300,8 +300,8 @@ class UploadTest(unittest.TestCase):
                     self.uploader.hurry(has_exited=True)
 
         self.fake.before = before
-        one_stream = mock.patch("respot_agent.streams.MIN_PIECE_BYTES", 1 << 30)
-        with one_stream, mock.patch("respot_agent.storage.CHUNK_BYTES", SMALL_BYTES):
+        one_stream = mock.patch("respot_agent.cloud.streams.MIN_PIECE_BYTES", 1 << 30)
+        with one_stream, mock.patch("respot_agent.cloud.storage.CHUNK_BYTES", SMALL_BYTES):
             self.uploader.sync()
             self.uploader.sync(SUCCESS)
         return self.names()

@@ -5,8 +5,8 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from respot_agent import meters, usage
-from respot_agent.meters import Gpu, Host
+from respot_agent.monitoring import meters, usage
+from respot_agent.monitoring.meters import Gpu, Host
 
 MIB = 1 << 20
 H200 = "0, NVIDIA H200, 99, 1231, 143771, 666.20, 58, [N/A]\n"

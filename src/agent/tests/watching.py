@@ -2,14 +2,14 @@
 
 from types import SimpleNamespace
 
-from respot_agent.exclusions import Exclusions
-from respot_agent.masking import Masking
-from respot_agent.notes import Notes
-from respot_agent.redactor import Redactor
-from respot_agent.restore import Restored
-from respot_agent.states import Exit, States
-from respot_agent.transfer import Transfer
-from respot_agent.upload import Uploader
+from respot_agent.base.redactor import Redactor
+from respot_agent.mirror.exclusions import Exclusions
+from respot_agent.mirror.masking import Masking
+from respot_agent.mirror.notes import Notes
+from respot_agent.mirror.restore import Restored
+from respot_agent.mirror.states import Exit, States
+from respot_agent.mirror.transfer import Transfer
+from respot_agent.mirror.upload import Uploader
 
 ROOT = "gs://b/run/"
 QUIET_NANOS = 2 * 10**9

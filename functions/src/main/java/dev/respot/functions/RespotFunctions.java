@@ -1,8 +1,8 @@
 package dev.respot.functions;
 
 import dev.respot.cloud.Messages;
-import dev.respot.gcp.Handlers;
 import dev.respot.gcp.events.Payloads;
+import dev.respot.gcp.wiring.Handlers;
 import io.cloudevents.CloudEvent;
 import io.cloudevents.CloudEventData;
 import io.quarkus.funqy.Funq;

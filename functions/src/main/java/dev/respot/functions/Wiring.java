@@ -1,8 +1,8 @@
 package dev.respot.functions;
 
-import dev.respot.gcp.FunctionEnvironment;
-import dev.respot.gcp.Handlers;
-import dev.respot.gcp.JsonLog;
+import dev.respot.gcp.client.JsonLog;
+import dev.respot.gcp.wiring.FunctionEnvironment;
+import dev.respot.gcp.wiring.Handlers;
 import io.quarkus.runtime.Startup;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;

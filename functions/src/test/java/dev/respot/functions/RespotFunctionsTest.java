@@ -4,18 +4,18 @@ import static io.restassured.RestAssured.given;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.respot.cloud.DocumentStore;
 import dev.respot.cloud.Json;
-import dev.respot.gcp.FunctionEnvironment;
-import dev.respot.gcp.GoogleCloud;
-import dev.respot.lifecycle.Command;
-import dev.respot.reconcile.Canaries;
-import dev.respot.reconcile.Journal;
-import dev.respot.reconcile.Ports;
-import dev.respot.reconcile.Receipt;
-import dev.respot.reconcile.Rejections;
-import dev.respot.reconcile.Settings;
-import dev.respot.task.TaskDocument;
+import dev.respot.command.Command;
+import dev.respot.command.Receipt;
+import dev.respot.deployment.Settings;
+import dev.respot.gcp.wiring.FunctionEnvironment;
+import dev.respot.gcp.wiring.GoogleCloud;
+import dev.respot.handler.Canaries;
+import dev.respot.ports.Ports;
+import dev.respot.store.Rejections;
 import dev.respot.task.TaskId;
+import dev.respot.task.file.TaskDocument;
 import io.cloudevents.core.builder.CloudEventBuilder;
 import io.quarkus.google.cloud.functions.test.FunctionType;
 import io.quarkus.google.cloud.functions.test.WithFunction;
@@ -115,7 +115,7 @@ class RespotFunctionsTest {
   }
 
   private Receipt receipt(String id) {
-    return new Journal(ports.store())
+    return new DocumentStore(ports.store())
         .get(settings.paths().receipt(id), Receipt.class)
         .orElseThrow();
   }

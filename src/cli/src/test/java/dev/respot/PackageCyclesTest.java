@@ -6,20 +6,18 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import java.util.regex.Pattern;
+import dev.respot.cli.client.Client;
+import dev.respot.cli.client.CommandSender;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.ports.Ports;
 import org.junit.jupiter.api.Test;
 
-/** This module sees every other but the functions, which are one package. */
+/** This module sees all that ships but the functions, which are one package. */
 class PackageCyclesTest {
-  /** Released classes that stay in their packages, and call into those that came after them. */
-  private static final Pattern FACADES =
-      Pattern.compile(
-          ".*/(Respot|GoogleCloud|Handlers|Payloads|TaskFile|Decision|NextLook|Requests|Reconciler|EventHandler|CommandHandler)(\\$.*)?\\.class");
 
   private static final JavaClasses ALL =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
-          .withImportOption(file -> !file.matches(FACADES))
           .importPackages("dev.respot");
 
   @Test
@@ -28,13 +26,37 @@ class PackageCyclesTest {
   }
 
   @Test
-  void whatIsShownOfATaskComesFromTheReadModel() {
+  void commandsAndPagesUseTheReadModel() {
+    noClasses()
+        .that()
+        .resideInAPackage("..cli..")
+        .and()
+        .areNotAssignableTo(Client.class)
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching(".*\\.(Stores|Records|DocumentStore|PipelineStore)")
+        .check(ALL);
     noClasses()
         .that()
         .resideInAnyPackage("..cli.render", "..cli.report")
         .should()
         .dependOnClassesThat()
-        .haveNameMatching(".*\\.(Ports|Stores|ObjectStore|Records|Journal)")
+        .areAssignableTo(ObjectStore.class)
+        .check(ALL);
+  }
+
+  @Test
+  void oneClassSendsToTheDeployment() {
+    noClasses()
+        .that()
+        .resideInAPackage("..cli..")
+        .and()
+        .areNotAssignableTo(Client.class)
+        .and()
+        .areNotAssignableTo(CommandSender.class)
+        .should()
+        .dependOnClassesThat()
+        .areAssignableTo(Ports.class)
         .check(ALL);
   }
 }

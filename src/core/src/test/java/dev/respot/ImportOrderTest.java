@@ -8,59 +8,66 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class ImportOrderTest {
+  /** Every package of the core. */
   private static final List<String> ORDER =
       List.of(
+          "base",
           "cloud",
+          "machine",
           "task",
+          "task.file.yaml",
+          "task.file.shell",
+          "deployment",
           "termination",
+          "checkpoint.format",
+          "checkpoint.mirror.legacy",
+          "checkpoint.mirror",
+          "checkpoint.save",
+          "checkpoint.layout",
           "checkpoint",
+          "checkpoint.select",
+          "checkpoint.restore",
+          "checkpoint.retention",
+          "checkpoint.scan",
+          "task.file",
           "catalog",
           "placement",
           "backend",
-          "lifecycle",
+          "record",
+          "agent",
+          "command",
+          "observation",
+          "decide.policy",
+          "decide.phase",
+          "decide.effect",
           "decide",
+          "ports",
+          "store.legacy",
+          "store",
           "reconcile",
+          "admission",
+          "pipeline.file",
+          "pipeline",
+          "notification",
+          "handler",
           "view");
-
-  /** Released classes that stay in their packages, and call into those that came after them. */
-  private static final String FACADES =
-      ".*/(TaskFile|Decision|NextLook|Requests|Reconciler|EventHandler|CommandHandler)(\\$.*)?\\.class";
 
   private static final JavaClasses CORE =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
-          .withImportOption(file -> !file.matches(Pattern.compile(FACADES)))
           .importPackages("dev.respot");
 
   private static String[] packages(List<String> names) {
-    return names.stream().map(name -> "dev.respot." + name + "..").toArray(String[]::new);
+    return names.stream().map(name -> "dev.respot." + name).toArray(String[]::new);
   }
 
   @Test
   void eachPackageImportsOnlyThoseBeforeIt() {
     noClasses().should().resideOutsideOfPackages(packages(ORDER)).check(CORE);
     assertOrder(packages(ORDER));
-  }
-
-  @ParameterizedTest
-  @CsvSource({
-    "task, yaml shell . keys pipeline",
-    "checkpoint, format mirror save layout .",
-    "decide, policy phase effect .",
-    "reconcile, . store loop handler"
-  })
-  void soDoesEachPackageWithinThem(String parent, String order) {
-    assertOrder(
-        Stream.of(order.split(" "))
-            .map(name -> "dev.respot." + parent + (name.equals(".") ? "" : "." + name))
-            .toArray(String[]::new));
   }
 
   private static void assertOrder(String[] packages) {
@@ -89,13 +96,26 @@ class ImportOrderTest {
   void decisionsArePureAndNeverAskWhichBackendTheyServe() {
     noClasses()
         .that()
-        .resideInAnyPackage(packages(List.of("placement", "lifecycle", "decide")))
+        .resideInAnyPackage(packages(List.of("placement", "record", "observation", "decide..")))
+        .or()
+        .haveNameMatching(".*\\.pipeline\\.(Reruns|Instructions)")
         .should()
         .dependOnClassesThat()
         .haveNameMatching(
             ".*\\.(ObjectStore|Backends?|Messages|Timers|Random|InstantSource|(Vm|Tpu|Batch|Adopted)Spec)")
         .orShould()
         .callMethod(Instant.class, "now")
+        .check(CORE);
+  }
+
+  @Test
+  void onlyTheStoresAndTheMirrorKnowOfOldFormats() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("..store..", "..checkpoint.mirror..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("..legacy")
         .check(CORE);
   }
 }

@@ -3,9 +3,11 @@ package dev.respot.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.cli.command.RootCommand;
-import dev.respot.cloud.Zone;
+import dev.respot.cli.local.EmbeddedCloud;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;
+import dev.respot.machine.Zone;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;

@@ -1,6 +1,7 @@
 package dev.respot.cli;
 
 import dev.respot.cli.command.RootCommand;
+import dev.respot.cli.terminal.Terminal;
 import java.io.ByteArrayInputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -1,14 +1,14 @@
 package dev.respot.backend;
 
-import dev.respot.cloud.Zone;
-import dev.respot.task.MachineSpec;
+import dev.respot.machine.MachineSpec;
+import dev.respot.machine.Zone;
 import dev.respot.termination.MachineEvent;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One way to have units. A failed call is an outcome or a sighting, not an exception. */
+/** One way to have units. A failed call is an outcome or a status, not an exception. */
 public interface Backend<S extends MachineSpec> {
   /** As in {@link MachineSpec#backend}. */
   String name();
@@ -26,13 +26,13 @@ public interface Backend<S extends MachineSpec> {
   /** Throws {@link BadInput} if the cloud shows that the spec cannot work. */
   default void vet(S spec, String project, List<Zone> zones) {}
 
-  /** A sighting for every unit, by its name. */
-  Map<String, Sighting> observe(List<Unit> units);
+  /** A status for every unit, by its name. */
+  Map<String, UnitStatus> observe(List<Unit> units);
 
   /** Asks for the unit. A repeat asks for nothing more. */
   Outcome ensure(S spec, Unit unit, Boot boot);
 
-  /** Begins to remove the unit. Only a later sighting confirms that it is gone. */
+  /** Begins to remove the unit. Only a later status confirms that it is gone. */
   Outcome release(Unit unit);
 
   /**
@@ -42,7 +42,7 @@ public interface Backend<S extends MachineSpec> {
   void listOwned(String project, Consumer<Unit> found);
 
   /** The project's machines that ask to be kept alive and need it now; only the named, if any. */
-  default List<Claim> claims(String project, @Nullable MachineEvent about) {
+  default List<AdoptionRequest> claims(String project, @Nullable MachineEvent about) {
     return List.of();
   }
 }

@@ -1,8 +1,8 @@
 package dev.respot.backend;
 
 import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Zone;
-import dev.respot.task.MachineSpec;
+import dev.respot.machine.MachineSpec;
+import dev.respot.machine.Zone;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -59,11 +59,11 @@ public final class Backends {
     return new Bound<>(backend, backend.specType().cast(spec));
   }
 
-  public Map<String, Sighting> observe(List<Unit> units) {
-    Map<String, Sighting> sightings = new HashMap<>();
+  public Map<String, UnitStatus> observe(List<Unit> units) {
+    Map<String, UnitStatus> unitStatuses = new HashMap<>();
     units.stream()
         .collect(Collectors.groupingBy(Unit::backend, TreeMap::new, Collectors.toList()))
-        .forEach((name, some) -> sightings.putAll(named(name).observe(some)));
-    return sightings;
+        .forEach((name, some) -> unitStatuses.putAll(named(name).observe(some)));
+    return unitStatuses;
   }
 }

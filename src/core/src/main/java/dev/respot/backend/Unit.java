@@ -3,8 +3,8 @@ package dev.respot.backend;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Zone;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Zone;
 import dev.respot.placement.Placement;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Reason;
@@ -69,7 +69,7 @@ public record Unit(
   }
 
   /** This unit with the hosts that it is seen to have, now that it is up. */
-  public Unit withHostsOf(Sighting up) {
+  public Unit withHostsOf(UnitStatus up) {
     return withAddresses(up.addresses()).withHostIds(up.hostIds());
   }
 

@@ -2,7 +2,7 @@ package dev.respot.backend;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.cloud.Deployment;
+import dev.respot.deployment.Deployment;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskName;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package dev.respot.catalog;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Zone;
-import dev.respot.task.MachineSpec;
-import dev.respot.task.TpuSpec;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.MachineSpec;
+import dev.respot.machine.TpuSpec;
+import dev.respot.machine.Zone;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,7 +26,7 @@ public record Catalog(
     Machines machines,
     Map<String, List<Zone>> tpus,
     Rates rates,
-    Map<String, Allowance> projects,
+    Map<String, ProjectLimits> projects,
     Map<String, Instant> readAt,
     Map<String, String> problems)
     implements CatalogBuilder.With {
@@ -62,8 +62,8 @@ public record Catalog(
         : Optional.of("the catalog has no " + section + problem);
   }
 
-  public Catalog withProject(String project, Allowance allowance) {
-    return withProjects(with(projects, project, allowance));
+  public Catalog withProject(String project, ProjectLimits projectLimits) {
+    return withProjects(with(projects, project, projectLimits));
   }
 
   public Catalog read(String section, Instant now) {
@@ -78,11 +78,11 @@ public record Catalog(
 
   /** Why the project cannot have those machines there, in a few words, if that is known. */
   public Optional<String> obstacle(
-      String project, Product product, String region, Capacity capacity) {
-    Allowance allowance = projects.getOrDefault(project, Allowance.UNKNOWN);
-    return allowance.lacksSubnet(product, region)
+      String project, MachineOption product, String region, Capacity capacity) {
+    ProjectLimits projectLimits = projects.getOrDefault(project, ProjectLimits.UNKNOWN);
+    return projectLimits.lacksSubnet(product, region)
         ? Optional.of("no subnet")
-        : allowance
+        : projectLimits
             .lackingQuota(product, region, capacity)
             .map(metric -> "too little " + metric + " quota");
   }

@@ -1,7 +1,7 @@
 package dev.respot.catalog;
 
-import dev.respot.cloud.Zone;
-import dev.respot.task.MachineSpec;
+import dev.respot.machine.MachineSpec;
+import dev.respot.machine.Zone;
 import java.util.List;
 import java.util.Map;
 
@@ -17,7 +17,7 @@ public interface CatalogSource {
 
   Rates rates();
 
-  Allowance allowance(String project);
+  ProjectLimits projectLimits(String project);
 
   /** Whether Google advises against these Spot machines now. False where it gives no advice. */
   boolean advisesAgainst(String project, MachineSpec machine, Zone zone);

@@ -2,7 +2,7 @@ package dev.respot.catalog;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.respot.cloud.Zone;
+import dev.respot.machine.Zone;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -2,15 +2,15 @@ package dev.respot.catalog;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Quote;
-import dev.respot.task.GkeSpec;
-import dev.respot.task.Gpus;
-import dev.respot.task.Hardware;
-import dev.respot.task.MachineSeries;
-import dev.respot.task.MachineSpec;
-import dev.respot.task.TpuSlice;
-import dev.respot.task.TpuSpec;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.GkeSpec;
+import dev.respot.machine.Gpus;
+import dev.respot.machine.Hardware;
+import dev.respot.machine.MachineSeries;
+import dev.respot.machine.MachineSpec;
+import dev.respot.machine.Quote;
+import dev.respot.machine.TpuSlice;
+import dev.respot.machine.TpuSpec;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +38,7 @@ public final class Pricing {
   private final List<Capacity> unsold;
   private final Rates rates;
 
-  public Pricing(Product product, Catalog catalog) {
+  public Pricing(MachineOption product, Catalog catalog) {
     MachineSpec machine = product.machine();
     // Some types have an on-demand SKU that cannot be bought.
     unsold =
@@ -91,7 +91,7 @@ public final class Pricing {
   }
 
   /** Of one machine; empty if they are not all known. */
-  private static Map<String, Double> parts(Product product, Machines machines) {
+  private static Map<String, Double> parts(MachineOption product, Machines machines) {
     Hardware hardware = product.hardware();
     if (hardware == null) {
       return Map.of();
@@ -128,7 +128,7 @@ public final class Pricing {
   }
 
   private static boolean mayHaveGpus(
-      Product product, Hardware hardware, MachineType type, String series) {
+      MachineOption product, Hardware hardware, MachineType type, String series) {
     return hardware.hasGpus()
         || type.accelerator() != null
         || (product.isTemplated() && series.startsWith("n1"));

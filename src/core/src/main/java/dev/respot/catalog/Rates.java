@@ -1,7 +1,7 @@
 package dev.respot.catalog;
 
-import dev.respot.cloud.Quote;
-import dev.respot.task.Gpu;
+import dev.respot.machine.Gpu;
+import dev.respot.machine.Quote;
 import java.util.List;
 import java.util.Map;
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Artifact(
     String path, ObjectUri uri, long size, long generation, @Nullable String crc32c) {
-  static Artifact of(Copy copy, String path) {
+  public static Artifact of(Copy copy, String path) {
     return of(path, copy.object());
   }
 

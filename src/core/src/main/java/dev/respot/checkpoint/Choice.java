@@ -26,7 +26,7 @@ public record Choice(
     @Nullable Rewind rewind,
     @Nullable List<Period> abandoned)
     implements ChoiceBuilder.With {
-  static final String ABANDONED =
+  public static final String ABANDONED =
       "it is of a run that was given up, for a fresh start or because it had started over";
 
   public static final Choice NEWEST = ChoiceBuilder.builder().setAside(List.of()).build();
@@ -57,7 +57,7 @@ public record Choice(
     return withAbandoned(others.isEmpty() ? null : others);
   }
 
-  List<Period> abandonedPeriods() {
+  public List<Period> abandonedPeriods() {
     return requireNonNullElse(abandoned, List.of());
   }
 
@@ -82,7 +82,7 @@ public record Choice(
   }
 
   /** Why a whole save is not to be used; null if it is. */
-  @Nullable String objectionTo(Save save, Mirror mirror) {
+  public @Nullable String objectionTo(Save save, Mirror mirror) {
     if (setAside.contains(save.id())) {
       return "it was set aside, because the task kept crashing soon after resuming from it";
     }

@@ -51,7 +51,7 @@ public record FolderEntry(
   }
 
   /** Without its bytes. */
-  static FolderEntry of(Entry entry, Role role) {
+  public static FolderEntry of(Entry entry, Role role) {
     return new FolderEntry(
         entry.path(),
         role,
@@ -69,11 +69,11 @@ public record FolderEntry(
         false);
   }
 
-  static FolderEntry of(Copy copy, Role role) {
+  public static FolderEntry of(Copy copy, Role role) {
     return of(copy, role, false);
   }
 
-  static FolderEntry of(Copy copy, Role role, boolean isLog) {
+  public static FolderEntry of(Copy copy, Role role, boolean isLog) {
     Entry stored = Entry.of(copy);
     return new FolderEntry(
         copy.path(),
@@ -92,7 +92,7 @@ public record FolderEntry(
         copy.isExecutable());
   }
 
-  static FolderEntry ofText(String path, String text) {
+  public static FolderEntry ofText(String path, String text) {
     return new FolderEntry(
         path,
         Role.POINTER,
@@ -110,11 +110,11 @@ public record FolderEntry(
         false);
   }
 
-  FolderEntry leftOutWith(String group) {
+  public FolderEntry leftOutWith(String group) {
     return withRole(Role.LEFT_OUT).withUri(null).withGeneration(0).withSave(group);
   }
 
-  FolderEntry asUnrestored() {
+  public FolderEntry asUnrestored() {
     return leftOutWith(path).withUnrestored(true);
   }
 }

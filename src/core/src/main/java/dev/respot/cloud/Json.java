@@ -15,6 +15,8 @@ import com.fasterxml.jackson.databind.exc.InvalidTypeIdException;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.IntNode;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import dev.respot.base.BadInput;
+import dev.respot.base.Components;
 import java.io.IOException;
 
 /** The one JSON dialect of everything that respot stores and sends, and its format version. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import dev.respot.base.BadInput;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 

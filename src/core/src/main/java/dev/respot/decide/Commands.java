@@ -2,20 +2,20 @@ package dev.respot.decide;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.backend.Claim;
+import dev.respot.backend.AdoptionRequest;
 import dev.respot.backend.Unit;
+import dev.respot.base.BadInput;
 import dev.respot.checkpoint.Choice;
-import dev.respot.cloud.BadInput;
+import dev.respot.command.Command.Request;
 import dev.respot.decide.policy.Cleanup;
-import dev.respot.lifecycle.Budgets;
-import dev.respot.lifecycle.Change.Kind;
-import dev.respot.lifecycle.Command.Request;
-import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.Progress;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.observation.Observation;
 import dev.respot.placement.Offer;
-import dev.respot.task.Economy;
+import dev.respot.record.Budgets;
+import dev.respot.record.Change.Kind;
+import dev.respot.record.Launch;
+import dev.respot.record.Progress;
+import dev.respot.record.TaskRecord;
+import dev.respot.task.CostSpec;
 import dev.respot.task.Policy;
 import dev.respot.task.Program;
 import dev.respot.task.TaskId;
@@ -63,7 +63,8 @@ public final class Commands {
   }
 
   /** The task of a labelled machine, which begins with the end that brought it to notice. */
-  public static TaskRecord claim(TaskId id, Claim claim, String serviceAccount, Instant now) {
+  public static TaskRecord claim(
+      TaskId id, AdoptionRequest claim, String serviceAccount, Instant now) {
     Unit unit = claim.unit();
     TaskSpec spec =
         TaskSpecBuilder.builder()
@@ -75,13 +76,13 @@ public final class Commands {
             .serviceAccount(serviceAccount)
             .policy(Policy.DEFAULT.withFallback(null))
             .labels(Map.of())
-            .economy(Economy.NONE)
+            .costSpec(CostSpec.NONE)
             .build();
     Offer offer = new Offer(claim.spec(), unit.zone(), unit.capacity(), null, null, null);
     // It has no agent, and so signs no reports.
     return TaskRecord.create(id, spec, null, "", now)
         .withNext(Launch.of(offer, "Where the VM is.", unit.requestedAt(), List.of(unit), 1))
-        .tell(
+        .emit(
             Kind.SUBMITTED,
             now,
             "Adopted " + unit.name() + ", which has the label respot=keep-alive.");
@@ -130,9 +131,9 @@ public final class Commands {
         record.attempt() == null
             ? Cleanup.withdraw(record.comingTo(goal, why), Observation.at(now))
             : record.comingTo(goal, why);
-    TaskRecord told =
+    TaskRecord emitted =
         accepted(stopping, record, request, Kind.COMMAND_ACCEPTED, "Asked to " + verb + ".", now);
-    return record.state() == goal ? told.withNote(why) : told;
+    return record.state() == goal ? emitted.withNote(why) : emitted;
   }
 
   public static boolean canResume(TaskRecord record) {
@@ -187,7 +188,7 @@ public final class Commands {
     TaskId wasResumable = before != null && canResume(before) ? before.id() : null;
     return record
         .withCommands(record.commands() + 1)
-        .tell(
+        .emit(
             kind,
             now,
             message,

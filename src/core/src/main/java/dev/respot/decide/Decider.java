@@ -2,20 +2,20 @@ package dev.respot.decide;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.respot.decide.phase.Pass;
+import dev.respot.decide.phase.DecisionContext;
 import dev.respot.decide.phase.Phase;
 import dev.respot.decide.policy.Cleanup;
 import dev.respot.decide.policy.Gating;
 import dev.respot.decide.policy.LateEvidence;
 import dev.respot.decide.policy.ObservationOutage;
 import dev.respot.decide.policy.Polls;
-import dev.respot.decide.policy.Witness;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.decide.policy.ResumeVerifier;
+import dev.respot.deployment.Timings;
+import dev.respot.observation.Observation;
+import dev.respot.record.Change;
+import dev.respot.record.Launch;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskSpec;
-import dev.respot.task.Timings;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.Optional;
@@ -25,17 +25,19 @@ import java.util.stream.Stream;
 public final class Decider {
   private Decider() {}
 
-  public static TaskRecord decide(TaskRecord before, Pass pass) {
+  public static TaskRecord decide(TaskRecord before, DecisionContext pass) {
     Observation seen = pass.seen();
     // These run beside every phase.
     TaskRecord record =
         Gating.step(
             LateEvidence.correct(Cleanup.confirm(before, seen), seen), seen.gate(), seen.now());
     record = ObservationOutage.note(record, seen, pass.timings());
-    TaskRecord heard = Witness.hear(record, seen);
+    TaskRecord heard = ResumeVerifier.hear(record, seen);
     if (!heard.progress().equals(record.progress())) {
-      // This survey took the saves of an attempt that started over for the task's own.
-      pass = new Pass(seen.withFindings(null), pass.deploymentId(), pass.shape(), pass.timings());
+      // This scan took the saves of an attempt that started over for the task's own.
+      pass =
+          new DecisionContext(
+              seen.withScanResult(null), pass.deploymentId(), pass.shape(), pass.timings());
     }
     // One step only, so an end is saved, and the orders revoked, before anything rests on it.
     Phase phase = Phase.of(heard);
@@ -87,16 +89,16 @@ public final class Decider {
     }
     return switch (record.state()) {
       case SUCCEEDED ->
-          record.tell(
+          record.emit(
               Change.Kind.SUCCEEDED,
               now,
               record.goalWhy(),
               change ->
                   change.withOutputsOf(
                       record.spec().program().outputs() == null ? null : record.attempts()));
-      case PAUSED -> record.tell(Change.Kind.PAUSED, now, record.goalWhy());
-      case FAILED -> record.tell(Change.Kind.FAILED, now, record.goalWhy());
-      case CANCELLED -> record.tell(Change.Kind.CANCELLED, now, record.goalWhy());
+      case PAUSED -> record.emit(Change.Kind.PAUSED, now, record.goalWhy());
+      case FAILED -> record.emit(Change.Kind.FAILED, now, record.goalWhy());
+      case CANCELLED -> record.emit(Change.Kind.CANCELLED, now, record.goalWhy());
       case WAITING, RUNNING -> record;
     };
   }

@@ -1,8 +1,8 @@
 package dev.respot.placement;
 
 import dev.respot.catalog.Catalog;
-import dev.respot.cloud.Quote;
-import dev.respot.task.Economy;
+import dev.respot.machine.Quote;
+import dev.respot.task.CostSpec;
 import dev.respot.task.TaskSpec;
 import java.util.Map;
 import java.util.Optional;
@@ -17,7 +17,7 @@ public final class AcceptedPrices {
 
   /** An offer whose cost maxCost could not count. */
   public static Optional<Offer> firstUnknown(TaskSpec spec, Catalog catalog) {
-    if (spec.economy().maxCostUsd() == null) {
+    if (spec.costSpec().maxCostUsd() == null) {
       return Optional.empty();
     }
     Offers offers = Offers.of(spec, catalog);
@@ -30,15 +30,15 @@ public final class AcceptedPrices {
         : offers.usable().stream().filter(offer -> !offer.isPriced()).findFirst();
   }
 
-  public static Economy kept(TaskSpec spec, Catalog catalog) {
-    Economy economy = spec.economy();
-    if (economy.maxCostUsd() == null || !economy.prices().isEmpty() || spec.isOpen()) {
-      return economy;
+  public static CostSpec kept(TaskSpec spec, Catalog catalog) {
+    CostSpec costSpec = spec.costSpec();
+    if (costSpec.maxCostUsd() == null || !costSpec.prices().isEmpty() || spec.isOpen()) {
+      return costSpec;
     }
     Map<String, Quote> prices = new TreeMap<>();
     Offers.of(spec, catalog)
         .usable()
         .forEach(offer -> prices.putIfAbsent(offer.zone().name(), offer.quote()));
-    return economy.withAcceptedPrices(prices);
+    return costSpec.withAcceptedPrices(prices);
   }
 }

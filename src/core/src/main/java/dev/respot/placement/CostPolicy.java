@@ -1,14 +1,14 @@
 package dev.respot.placement;
 
-import static dev.respot.cloud.Capacity.ON_DEMAND;
-import static dev.respot.cloud.Capacity.SPOT;
+import static dev.respot.machine.Capacity.ON_DEMAND;
+import static dev.respot.machine.Capacity.SPOT;
 import static java.util.Comparator.comparingDouble;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Durations;
-import dev.respot.placement.Standings.Standing;
+import dev.respot.base.Durations;
+import dev.respot.machine.Capacity;
+import dev.respot.placement.OfferRanking.RankedOffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -19,12 +19,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finishes by the deadline at the lowest cost. {@link Slack} says what is safe; within that, {@link
- * Odds} puts a price on an hour, and a task launches, waits or moves by comparing with it.
+ * SpotRiskModel} puts a price on an hour, and a task launches, waits or moves by comparing with it.
  */
 final class CostPolicy {
-  private final Situation situation;
+  private final CostPolicyInput policyInput;
   private final List<Pool> pools;
-  private final Odds odds;
+  private final SpotRiskModel riskModel;
 
   /** Null without a deadline. */
   private final @Nullable Slack slack;
@@ -37,39 +37,40 @@ final class CostPolicy {
 
   private final double hourUsd;
 
-  private CostPolicy(Situation situation, List<Standing> offers) {
-    pools = Pools.of(offers, situation.speed(), situation.news());
+  private CostPolicy(CostPolicyInput policyInput, List<RankedOffer> offers) {
+    pools = Pools.of(offers, policyInput.speed(), policyInput.zoneStats());
     arePricesAdjusted =
         offers.stream().anyMatch(each -> each.dataUsd() != 0 || each.offer().speed() != null);
 
-    this.situation = situation;
-    odds = new Odds(situation, pools);
-    Instant deadline = situation.deadline();
-    slack = deadline == null ? null : Slack.of(situation, deadline);
-    hourUsd = slack == null ? odds.patientHourUsd() : odds.hourUsd(slack.spare());
+    this.policyInput = policyInput;
+    riskModel = new SpotRiskModel(policyInput, pools);
+    Instant deadline = policyInput.deadline();
+    slack = deadline == null ? null : Slack.of(policyInput, deadline);
+    hourUsd = slack == null ? riskModel.patientHourUsd() : riskModel.hourUsd(slack.spare());
     priced =
         pools.stream()
             .map(Pool::price)
             .flatMapToDouble(p -> DoubleStream.of(p.spotUsdPerHour(), p.onDemandUsdPerHour()))
-            .anyMatch(usd -> usd != odds.lastResortUsdPerHour());
+            .anyMatch(usd -> usd != riskModel.lastResortUsdPerHour());
   }
 
-  static Advice advise(Situation situation, List<Standing> offers) {
+  static OfferChoice advise(CostPolicyInput policyInput, List<RankedOffer> offers) {
     if (offers.isEmpty()) {
       // With no zone to ask, as when quota rules them all out, there is no rescue either.
-      Instant deadline = situation.deadline();
-      return new Advice(
-          List.of(), deadline != null && isAtRisk(situation, Slack.of(situation, deadline), false));
+      Instant deadline = policyInput.deadline();
+      return new OfferChoice(
+          List.of(),
+          deadline != null && isAtRisk(policyInput, Slack.of(policyInput, deadline), false));
     }
-    CostPolicy policy = new CostPolicy(situation, offers);
-    Running running = situation.running();
-    return new Advice(
+    CostPolicy policy = new CostPolicy(policyInput, offers);
+    HeldMachines running = policyInput.running();
+    return new OfferChoice(
         List.copyOf(running == null ? policy.launches() : policy.moves(running)),
-        policy.slack != null && isAtRisk(situation, policy.slack, policy.allows(ON_DEMAND)));
+        policy.slack != null && isAtRisk(policyInput, policy.slack, policy.allows(ON_DEMAND)));
   }
 
-  private static boolean isAtRisk(Situation situation, Slack slack, boolean hasOnDemand) {
-    Running running = situation.running();
+  private static boolean isAtRisk(CostPolicyInput policyInput, Slack slack, boolean hasOnDemand) {
+    HeldMachines running = policyInput.running();
     if (running != null && running.capacity() == ON_DEMAND) {
       return !slack.finishesOn(running);
     }
@@ -89,18 +90,18 @@ final class CostPolicy {
               slack.allowsOnDemandLaunch()
                   ? slackWords() + " is too little to risk a preemption"
                   : "the task will be at least %s late"
-                      .formatted(Durations.format(situation.changeover().minus(slack.total())))));
+                      .formatted(Durations.format(policyInput.changeover().minus(slack.total())))));
       String why = allows(ON_DEMAND) ? "on-demand was refused" : "on-demand is not allowed";
       spotPools().forEach(pool -> tries.add(place(pool, SPOT, why + ", with " + slackWords())));
       return tries;
     }
     boolean mustStart = slack != null && !slack.allowsWaiting();
-    boolean worthAnyPrice = priced && hourUsd >= odds.lastResortUsdPerHour();
+    boolean worthAnyPrice = priced && hourUsd >= riskModel.lastResortUsdPerHour();
     for (Pool pool : spotPools()) {
       double usd = pool.spotUsd();
       if (!priced) {
         tries.add(place(pool, SPOT, "it is the first of the task's zones with capacity"));
-      } else if (usd < odds.lastResortUsdPerHour() || !allows(ON_DEMAND)) {
+      } else if (usd < riskModel.lastResortUsdPerHour() || !allows(ON_DEMAND)) {
         if (usd <= hourUsd || worthAnyPrice) {
           tries.add(place(pool, SPOT, "it is the best offer, and " + ceilingWords()));
         } else if (mustStart) {
@@ -116,7 +117,7 @@ final class CostPolicy {
     return tries;
   }
 
-  private List<ChosenOffer> moves(Running running) {
+  private List<ChosenOffer> moves(HeldMachines running) {
     if (slack != null && running.capacity() == SPOT && !slack.survivesPreemption(running)) {
       // Once even a move would be late, the machines in hand are the best hope.
       return slack.allowsOnDemandLaunch()
@@ -129,7 +130,7 @@ final class CostPolicy {
     return priced ? movesThatPay(running) : returnsToSpot(running);
   }
 
-  private List<ChosenOffer> movesThatPay(Running running) {
+  private List<ChosenOffer> movesThatPay(HeldMachines running) {
     Pool current = pools.stream().filter(pool -> pool.holds(running)).findFirst().orElse(null);
     if (current == null) {
       return List.of();
@@ -137,13 +138,13 @@ final class CostPolicy {
     double usdNow = current.price().usdPerHour(running.capacity());
     List<ChosenOffer> tries = new ArrayList<>();
     for (Pool pool : spotPools()) {
-      double stay = odds.stayHours(pool);
+      double stay = riskModel.stayHours(pool);
       double saving = (usdNow - pool.spotUsd()) * stay;
       double hoursLost =
-          Odds.hours(situation.changeover())
-              + odds.extraPreemptions(running, current, pool)
-                  * Odds.hours(situation.lostOnPreemption());
-      double cost = hourUsd * hoursLost + situation.moveUsdTo(pool.zone());
+          SpotRiskModel.hours(policyInput.changeover())
+              + riskModel.extraPreemptions(running, current, pool)
+                  * SpotRiskModel.hours(policyInput.lostOnPreemption());
+      double cost = hourUsd * hoursLost + policyInput.moveUsdTo(pool.zone());
       if (saving > cost) {
         String why =
             "leaving %s an hour should save %s over %s, and the move costs %s"
@@ -159,10 +160,10 @@ final class CostPolicy {
   }
 
   /** Without prices, on-demand is left only if slack has come back, as with a later deadline. */
-  private List<ChosenOffer> returnsToSpot(Running running) {
-    Duration margin = situation.setback().plus(situation.lookEvery());
+  private List<ChosenOffer> returnsToSpot(HeldMachines running) {
+    Duration margin = policyInput.setback().plus(policyInput.lookEvery());
     if (running.capacity() == SPOT
-        || situation.workLeft().compareTo(margin) <= 0
+        || policyInput.workLeft().compareTo(margin) <= 0
         || (slack != null && slack.spare().compareTo(margin) < 0)) {
       return List.of();
     }
@@ -174,7 +175,7 @@ final class CostPolicy {
   private List<Pool> spotPools() {
     List<Pool> best = usableAs(SPOT);
     if (priced) {
-      best.sort(comparingDouble(pool -> odds.riskedUsdPerHour(pool, hourUsd)));
+      best.sort(comparingDouble(pool -> riskModel.riskedUsdPerHour(pool, hourUsd)));
     }
     return best;
   }
@@ -185,11 +186,11 @@ final class CostPolicy {
     }
     List<Pool> best = usableAs(ON_DEMAND);
     if (priced) {
-      double hours = Odds.hours(situation.workLeft().plus(situation.changeover()));
+      double hours = SpotRiskModel.hours(policyInput.workLeft().plus(policyInput.changeover()));
       best.sort(
           comparingDouble(
               pool ->
-                  pool.price().onDemandUsdPerHour() * hours + situation.moveUsdTo(pool.zone())));
+                  pool.price().onDemandUsdPerHour() * hours + policyInput.moveUsdTo(pool.zone())));
     }
     return best.stream().map(pool -> place(pool, ON_DEMAND, because)).toList();
   }
@@ -210,7 +211,8 @@ final class CostPolicy {
   }
 
   private String ceilingWords() {
-    String ceiling = hourUsd >= odds.lastResortUsdPerHour() ? "any price" : "up to " + usd(hourUsd);
+    String ceiling =
+        hourUsd >= riskModel.lastResortUsdPerHour() ? "any price" : "up to " + usd(hourUsd);
     return "with " + slackWords() + " " + ceiling + " beats waiting";
   }
 
@@ -222,7 +224,7 @@ final class CostPolicy {
   }
 
   private boolean allows(Capacity capacity) {
-    return situation.allowed().contains(capacity);
+    return policyInput.allowed().contains(capacity);
   }
 
   private List<Pool> usableAs(Capacity capacity) {

@@ -45,6 +45,6 @@ public record DataCost(
   }
 
   private static double hours(Duration time) {
-    return Odds.hours(Collections.max(List.of(time, SHORTEST)));
+    return SpotRiskModel.hours(Collections.max(List.of(time, SHORTEST)));
   }
 }

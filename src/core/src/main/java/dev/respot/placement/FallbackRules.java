@@ -2,10 +2,10 @@ package dev.respot.placement;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Durations;
+import dev.respot.base.Durations;
+import dev.respot.deployment.Timings;
+import dev.respot.machine.Capacity;
 import dev.respot.task.Policy;
-import dev.respot.task.Timings;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -16,7 +16,7 @@ import java.util.Optional;
  *
  * @param preemptions so far
  */
-public record FallbackRules(Policy policy, int preemptions, Search search) {
+public record FallbackRules(Policy policy, int preemptions, CapacitySearch search) {
   /** A capacity that the policy allows now, and why. */
   record Allowed(Capacity capacity, String why) {}
 

@@ -3,14 +3,14 @@ package dev.respot.placement;
 import static java.util.Comparator.comparingInt;
 import static java.util.stream.Collectors.joining;
 
+import dev.respot.base.BadInput;
 import dev.respot.catalog.Catalog;
+import dev.respot.catalog.MachineOption;
 import dev.respot.catalog.MachineType;
-import dev.respot.catalog.Product;
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Zone;
-import dev.respot.task.Gpu;
-import dev.respot.task.Gpus;
-import dev.respot.task.Requirements;
+import dev.respot.machine.Gpu;
+import dev.respot.machine.Gpus;
+import dev.respot.machine.Requirements;
+import dev.respot.machine.Zone;
 import dev.respot.task.TaskSpec;
 import java.util.List;
 import java.util.Map;
@@ -61,7 +61,7 @@ public record NoOffer(@Nullable String key, String why) {
                 () ->
                     catalog
                         .lack(Catalog.PRICES)
-                        .filter(any -> spec.economy().maxCostUsd() != null));
+                        .filter(any -> spec.costSpec().maxCostUsd() != null));
     String wanted = spec.machine().describe();
     String place = spec.regions() == null ? "zones" : "regions";
     if (unread.isPresent()) {
@@ -72,7 +72,7 @@ public record NoOffer(@Nullable String key, String why) {
           "every offer of %s is left out: %s. Mend that and run respot offers --refresh, or name other %s"
               .formatted(wanted, String.join("; ", offers.leftOutInWords()), place));
     }
-    List<Product> products = Product.meeting(spec.machine(), catalog);
+    List<MachineOption> products = MachineOption.meeting(spec.machine(), catalog);
     List<Zone> sold =
         products.stream()
             .filter(

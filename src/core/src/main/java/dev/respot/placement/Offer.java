@@ -2,10 +2,10 @@ package dev.respot.placement;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Quote;
-import dev.respot.cloud.Zone;
-import dev.respot.task.MachineSpec;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.MachineSpec;
+import dev.respot.machine.Quote;
+import dev.respot.machine.Zone;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -3,9 +3,9 @@ package dev.respot.placement;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Zone;
-import dev.respot.placement.Standings.Standing;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Zone;
+import dev.respot.placement.OfferRanking.RankedOffer;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,28 +20,31 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ranked the task's offers, best first
  * @param zones as the task lists them; empty if it does not
- * @param situation for the cost policy; null if that does not place the task
+ * @param policyInput for the cost policy; null if that does not place the task
  */
 public record OfferChooser(
-    List<Standing> ranked, List<Zone> zones, FallbackRules rules, @Nullable Situation situation) {
+    List<RankedOffer> ranked,
+    List<Zone> zones,
+    FallbackRules rules,
+    @Nullable CostPolicyInput policyInput) {
   /** Leaves out what has been refused in this round. */
-  public Advice advise(Instant now) {
+  public OfferChoice advise(Instant now) {
     return isPlanned(now)
-        ? byCost(requireNonNull(situation))
-        : new Advice(byRank(now).stream().toList(), false);
+        ? byCost(requireNonNull(policyInput))
+        : new OfferChoice(byRank(now).stream().toList(), false);
   }
 
   /** A fallback trigger that the user set wins over the cost policy. */
   public boolean isPlanned(Instant now) {
-    return situation != null && !rules.hasFallenBack(now);
+    return policyInput != null && !rules.hasFallenBack(now);
   }
 
   private Optional<ChosenOffer> byRank(Instant now) {
     for (FallbackRules.Allowed allowed : rules.capacities(now)) {
-      List<Standing> rivals =
+      List<RankedOffer> rivals =
           ranked.stream().filter(each -> each.offer().capacity() == allowed.capacity()).toList();
-      for (Standing standing : rivals) {
-        Offer offer = standing.offer();
+      for (RankedOffer rankedOffer : rivals) {
+        Offer offer = rankedOffer.offer();
         if (rules.search().allows(offer)) {
           String price =
               offer.isPriced()
@@ -50,17 +53,17 @@ public record OfferChooser(
           return Optional.of(
               new ChosenOffer(
                   offer,
-                  allowed.why() + " in " + offer.zone() + price + ", " + why(standing, rivals)));
+                  allowed.why() + " in " + offer.zone() + price + ", " + why(rankedOffer, rivals)));
         }
       }
     }
     return Optional.empty();
   }
 
-  private Advice byCost(Situation given) {
+  private OfferChoice byCost(CostPolicyInput given) {
     double speed = plannedSpeed(given);
-    Situation planned = given.atSpeed(speed);
-    Advice advice = byCost(planned, offer -> offer.workPerHour() >= speed);
+    CostPolicyInput planned = given.atSpeed(speed);
+    OfferChoice advice = byCost(planned, offer -> offer.workPerHour() >= speed);
     List<ChosenOffer> tries = new ArrayList<>(advice.tries());
     if (!planned.canFinish() && planned.running() == null) {
       // It will be late whatever it takes, and a slow machine is better than none.
@@ -79,11 +82,11 @@ public record OfferChooser(
               tries.remove(hinted);
               tries.add(0, hinted);
             });
-    return new Advice(List.copyOf(tries), advice.deadlineAtRisk());
+    return new OfferChoice(List.copyOf(tries), advice.deadlineAtRisk());
   }
 
-  private Advice byCost(Situation planned, Predicate<Offer> wanted) {
-    List<Standing> some = ranked.stream().filter(each -> wanted.test(each.offer())).toList();
+  private OfferChoice byCost(CostPolicyInput planned, Predicate<Offer> wanted) {
+    List<RankedOffer> some = ranked.stream().filter(each -> wanted.test(each.offer())).toList();
     boolean hasFallback = some.stream().anyMatch(each -> each.offer().capacity() != Capacity.SPOT);
     return CostPolicy.advise(
         planned.withAllowed(
@@ -97,8 +100,8 @@ public record OfferChooser(
    * Slack is counted at one speed, and nothing slower is taken. It is the lowest that leaves some
    * slack, as long as the fallback has machines that fast to rescue the task on.
    */
-  private double plannedSpeed(Situation given) {
-    List<Offer> all = ranked.stream().map(Standing::offer).toList();
+  private double plannedSpeed(CostPolicyInput given) {
+    List<Offer> all = ranked.stream().map(RankedOffer::offer).toList();
     List<Double> speeds = all.stream().map(Offer::workPerHour).distinct().sorted().toList();
     double fastest = speeds.isEmpty() ? 1 : speeds.get(speeds.size() - 1);
     double rescue =
@@ -118,7 +121,7 @@ public record OfferChooser(
     return one.capacity() == other.capacity() && one.quote().equals(other.quote());
   }
 
-  private String why(Standing chosen, List<Standing> rivals) {
+  private String why(RankedOffer chosen, List<RankedOffer> rivals) {
     boolean isOneKind =
         rivals.stream()
             .allMatch(each -> Objects.equals(each.offer().pool(), chosen.offer().pool()));

@@ -8,13 +8,13 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
 import dev.respot.catalog.Catalog;
+import dev.respot.catalog.MachineOption;
 import dev.respot.catalog.Pricing;
-import dev.respot.catalog.Product;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Quote;
-import dev.respot.cloud.Zone;
-import dev.respot.task.Economy;
-import dev.respot.task.Regions;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Quote;
+import dev.respot.machine.Regions;
+import dev.respot.machine.Zone;
+import dev.respot.task.CostSpec;
 import dev.respot.task.TaskSpec;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -44,11 +44,12 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
 
   public static Offers of(TaskSpec spec, Catalog catalog) {
     Offers offers = new Offers(new ArrayList<>(), new ArrayList<>());
-    Product.meeting(spec.machine(), catalog).forEach(product -> offers.add(product, spec, catalog));
+    MachineOption.meeting(spec.machine(), catalog)
+        .forEach(product -> offers.add(product, spec, catalog));
     return offers;
   }
 
-  private void add(Product product, TaskSpec spec, Catalog catalog) {
+  private void add(MachineOption product, TaskSpec spec, Catalog catalog) {
     Pricing pricing = new Pricing(product, catalog);
     Map<String, List<Terms>> terms = new HashMap<>();
     List<Capacity> capacities =
@@ -58,10 +59,11 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
     String pool = product.pool();
     Double speed =
         product.gpus() == null || product.gpus().speed() == 1 ? null : product.gpus().speed();
-    Economy economy = spec.economy();
+    CostSpec costSpec = spec.costSpec();
     for (Zone zone : zones(spec, product)) {
       // The zones of a region are alike, unless one has a price of its own.
-      boolean isOwn = economy.prices().containsKey(zone.name()) || economy.acceptedPrices() != null;
+      boolean isOwn =
+          costSpec.prices().containsKey(zone.name()) || costSpec.acceptedPrices() != null;
       List<Terms> all =
           terms.computeIfAbsent(
               isOwn ? zone.name() : zone.region(),
@@ -75,7 +77,7 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
                                   product.machine(),
                                   zone,
                                   capacity,
-                                  price(economy, listed, zone, capacity),
+                                  price(costSpec, listed, zone, capacity),
                                   pool,
                                   speed);
                           return new Terms(
@@ -97,7 +99,7 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
     }
   }
 
-  private static List<Zone> zones(TaskSpec spec, Product product) {
+  private static List<Zone> zones(TaskSpec spec, MachineOption product) {
     Regions regions = spec.regions();
     return regions != null
         ? product.zones().stream().filter(regions::hold).toList()
@@ -107,21 +109,21 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
   }
 
   private static @Nullable Quote price(
-      Economy economy, Quote listed, Zone zone, Capacity capacity) {
+      CostSpec costSpec, Quote listed, Zone zone, Capacity capacity) {
     // Flex-start has prices of its own, which the catalog does not read.
     Quote known = capacity == Capacity.FLEX_START ? listed.with(capacity, null) : listed;
-    return economy
+    return costSpec
         .typedPrice(zone)
         .or(() -> Optional.of(known).filter(quote -> quote.usdPerHour(capacity) != null))
-        .or(() -> economy.acceptedPrice(zone))
+        .or(() -> costSpec.acceptedPrice(zone))
         .orElse(null);
   }
 
   private static Optional<String> obstacle(
-      TaskSpec spec, Catalog catalog, Product product, Offer offer) {
+      TaskSpec spec, Catalog catalog, MachineOption product, Offer offer) {
     if (!spec.isOpen()) {
       return Optional.empty();
-    } else if (spec.economy().maxCostUsd() != null && !offer.isPriced()) {
+    } else if (spec.costSpec().maxCostUsd() != null && !offer.isPriced()) {
       return Optional.of("no known price, which maxCost needs");
     } else if (product.hardware() != null && !product.hardware().takesItsDiskType()) {
       return Optional.of("no such diskType for the machine type");
@@ -134,7 +136,7 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
    * The cheapest of each pool, zone and capacity. When that is out, so are the larger types with
    * the same GPUs.
    */
-  public List<Offer> shortlist() {
+  public List<Offer> taskOffers() {
     record Slot(@Nullable String pool, Zone zone, Capacity capacity) {}
     Comparator<Offer> cheaper =
         comparingDouble(offer -> offer.isPriced() ? offer.usdPerHour() : Double.POSITIVE_INFINITY);

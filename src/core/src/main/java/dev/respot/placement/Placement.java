@@ -1,14 +1,14 @@
 package dev.respot.placement;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Zone;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Zone;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where the next machines go, and the reason in one sentence.
  *
  * @param pool their GPUs, like {@code A100:8}; null if they have none that the catalog knows.
- *     Machine types with the same GPUs run out together, so refusals and news go by this
+ *     Machine types with the same GPUs run out together, so refusals and zone statistics go by this
  */
 public record Placement(Zone zone, Capacity capacity, String why, @Nullable String pool) {
 

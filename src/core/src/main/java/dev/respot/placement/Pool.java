@@ -1,8 +1,8 @@
 package dev.respot.placement;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Price;
-import dev.respot.cloud.Zone;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Price;
+import dev.respot.machine.Zone;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -13,9 +13,13 @@ import org.jspecify.annotations.Nullable;
  * @param offers by {@code SPOT} and {@code ON_DEMAND}, which stands for any fallback
  */
 record Pool(
-    Zone zone, @Nullable String name, Price price, Map<Capacity, Offer> offers, ZoneNews news) {
+    Zone zone,
+    @Nullable String name,
+    Price price,
+    Map<Capacity, Offer> offers,
+    ZoneStats zoneStats) {
 
-  boolean holds(Running running) {
+  boolean holds(HeldMachines running) {
     return zone.equals(running.zone()) && Placement.agree(name, running.pool());
   }
 

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toMap;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Price;
-import dev.respot.placement.Standings.Standing;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Price;
+import dev.respot.placement.OfferRanking.RankedOffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,14 +30,15 @@ final class Pools {
    *
    * @param speed prices are for the work that machines of this speed do in an hour
    */
-  static List<Pool> of(List<Standing> offers, double speed, Function<Offer, ZoneNews> news) {
+  static List<Pool> of(
+      List<RankedOffer> offers, double speed, Function<Offer, ZoneStats> zoneStats) {
     OptionalDouble spot = dearest(offers, Capacity.SPOT, speed);
     OptionalDouble onDemand = dearest(offers, Capacity.ON_DEMAND, speed);
     boolean usesSpot = offers.stream().anyMatch(each -> each.offer().capacity() == Capacity.SPOT);
     boolean priced = (usesSpot ? spot : onDemand).isPresent();
     double lastResort = onDemand.orElse(spot.orElse(0) * LAST_RESORT_FACTOR);
     List<Pool> pools = new ArrayList<>();
-    for (List<Standing> same :
+    for (List<RankedOffer> same :
         offers.stream()
             .collect(
                 groupingBy(
@@ -51,30 +52,35 @@ final class Pools {
               usd(same, Capacity.SPOT, speed).orElse(spot.orElse(lastResort)),
               usd(same, Capacity.ON_DEMAND, speed).orElse(lastResort));
       Map<Capacity, Offer> usable =
-          same.stream().collect(toMap(Pools::side, Standing::offer, (one, other) -> one));
+          same.stream().collect(toMap(Pools::side, RankedOffer::offer, (one, other) -> one));
       pools.add(
           new Pool(
-              first.zone(), first.pool(), priced ? price : UNPRICED, usable, news.apply(first)));
+              first.zone(),
+              first.pool(),
+              priced ? price : UNPRICED,
+              usable,
+              zoneStats.apply(first)));
     }
     return pools;
   }
 
   /** The policy knows Spot and on-demand, which stands for any fallback. */
-  private static Capacity side(Standing standing) {
-    return standing.offer().capacity() == Capacity.SPOT ? Capacity.SPOT : Capacity.ON_DEMAND;
+  private static Capacity side(RankedOffer rankedOffer) {
+    return rankedOffer.offer().capacity() == Capacity.SPOT ? Capacity.SPOT : Capacity.ON_DEMAND;
   }
 
   /** A pool's Spot and on-demand offers may be of different types. */
-  private static OptionalDouble usd(List<Standing> same, Capacity side, double speed) {
-    Standing standing =
+  private static OptionalDouble usd(List<RankedOffer> same, Capacity side, double speed) {
+    RankedOffer rankedOffer =
         same.stream().filter(each -> side(each) == side).findFirst().orElse(same.get(0));
-    Double usd = standing.offer().quote().usdPerHour(side);
+    Double usd = rankedOffer.offer().quote().usdPerHour(side);
     return usd == null
         ? OptionalDouble.empty()
-        : OptionalDouble.of((usd + standing.dataUsd()) * speed / standing.offer().workPerHour());
+        : OptionalDouble.of(
+            (usd + rankedOffer.dataUsd()) * speed / rankedOffer.offer().workPerHour());
   }
 
-  private static OptionalDouble dearest(List<Standing> offers, Capacity side, double speed) {
+  private static OptionalDouble dearest(List<RankedOffer> offers, Capacity side, double speed) {
     return offers.stream().flatMapToDouble(each -> usd(List.of(each), side, speed).stream()).max();
   }
 }

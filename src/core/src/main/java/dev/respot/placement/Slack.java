@@ -9,15 +9,15 @@ import java.time.Instant;
  *
  * @param total the time to the deadline, less the work left
  */
-record Slack(Situation situation, Duration total) {
-  static Slack of(Situation situation, Instant deadline) {
+record Slack(CostPolicyInput policyInput, Duration total) {
+  static Slack of(CostPolicyInput policyInput, Instant deadline) {
     return new Slack(
-        situation, Duration.between(situation.now(), deadline).minus(situation.workLeft()));
+        policyInput, Duration.between(policyInput.now(), deadline).minus(policyInput.workLeft()));
   }
 
   /** What would be left after a Spot launch now and a rescue from it. Negative forbids Spot. */
   Duration spare() {
-    return total.minus(situation.changeover()).minus(rescue());
+    return total.minus(policyInput.changeover()).minus(rescue());
   }
 
   boolean allowsSpotLaunch() {
@@ -26,29 +26,30 @@ record Slack(Situation situation, Duration total) {
 
   /** Waiting is of use only if Spot can still be taken at the next look. */
   boolean allowsWaiting() {
-    return spare().compareTo(situation.lookEvery()) >= 0;
+    return spare().compareTo(policyInput.lookEvery()) >= 0;
   }
 
   boolean allowsOnDemandLaunch() {
-    return total.compareTo(situation.changeover()) >= 0;
+    return total.compareTo(policyInput.changeover()) >= 0;
   }
 
   /** Work uses no slack, so Spot machines that pass this once may be kept to the end. */
-  boolean survivesPreemption(Running running) {
+  boolean survivesPreemption(HeldMachines running) {
     return total.compareTo(warmingLeft(running).plus(rescue())) >= 0;
   }
 
-  boolean finishesOn(Running running) {
+  boolean finishesOn(HeldMachines running) {
     return total.compareTo(warmingLeft(running)) >= 0;
   }
 
   /** A preemption undoes work, is noticed at the next look, and is followed by a changeover. */
   private Duration rescue() {
-    return situation.setback().plus(situation.lookEvery());
+    return policyInput.setback().plus(policyInput.lookEvery());
   }
 
-  private Duration warmingLeft(Running running) {
-    Duration left = Duration.between(situation.now(), running.since().plus(situation.changeover()));
+  private Duration warmingLeft(HeldMachines running) {
+    Duration left =
+        Duration.between(policyInput.now(), running.since().plus(policyInput.changeover()));
     return left.isNegative() ? Duration.ZERO : left;
   }
 }

@@ -2,7 +2,7 @@ package dev.respot.task;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.cloud.Capacity;
+import dev.respot.machine.Capacity;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.util.List;

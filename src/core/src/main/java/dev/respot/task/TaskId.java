@@ -1,6 +1,6 @@
 package dev.respot.task;
 
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
 import java.util.Random;
 import java.util.regex.Pattern;
 

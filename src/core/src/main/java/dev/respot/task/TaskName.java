@@ -1,7 +1,7 @@
 package dev.respot.task;
 
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Hashes;
+import dev.respot.base.BadInput;
+import dev.respot.base.Hashes;
 import java.util.Locale;
 import java.util.regex.Pattern;
 

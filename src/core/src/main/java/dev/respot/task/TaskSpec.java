@@ -1,7 +1,10 @@
 package dev.respot.task;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.Zone;
+import dev.respot.machine.MachineSpec;
+import dev.respot.machine.Regions;
+import dev.respot.machine.Zone;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +33,7 @@ public record TaskSpec(
     @Nullable CheckpointSpec checkpoints,
     Policy policy,
     Map<String, String> labels,
-    Economy economy,
+    @JsonProperty("economy") CostSpec costSpec,
     @Nullable Regions regions,
     @Nullable List<String> after,
     @Nullable Webhook webhook,
@@ -53,11 +56,12 @@ public record TaskSpec(
 
   /** The cost policy places it. A task that leaves the choice open needs a deadline for that. */
   public boolean isPlanned() {
-    return isPlanned(economy, machine, regions);
+    return isPlanned(costSpec, machine, regions);
   }
 
-  public static boolean isPlanned(Economy economy, MachineSpec machine, @Nullable Regions regions) {
-    return (isOpen(machine, regions) ? economy.withPrices(Map.of()) : economy).isPlanned();
+  public static boolean isPlanned(
+      CostSpec costSpec, MachineSpec machine, @Nullable Regions regions) {
+    return (isOpen(machine, regions) ? costSpec.withPrices(Map.of()) : costSpec).isPlanned();
   }
 
   /** It leaves its machine type or its zones to respot, and so needs the catalog. */

@@ -1,6 +1,6 @@
 package dev.respot.task;
 
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;

@@ -54,11 +54,11 @@ public record MachineEvent(
 
   /** This event as one that tells of an end. */
   public MachineEvent ended(Reason reason, String words, @Nullable String actor) {
-    Termination told =
+    Termination emitted =
         Termination.of(reason, requireNonNullElse(at, Instant.EPOCH), words)
             .withOperation(operation)
             .withActor(actor);
-    return withKind(Kind.ENDED).withEnd(told).withMeaning(words);
+    return withKind(Kind.ENDED).withEnd(emitted).withMeaning(words);
   }
 
   public @Nullable Reason reason() {

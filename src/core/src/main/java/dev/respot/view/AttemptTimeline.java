@@ -2,8 +2,8 @@ package dev.respot.view;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.termination.Milestones;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Milestones;
 import dev.respot.termination.Reason;
 import dev.respot.view.TimeBreakdown.Span;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package dev.respot.view;
 
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.Change;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
 import java.util.List;
 

@@ -1,14 +1,14 @@
 package dev.respot.view;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Durations;
-import dev.respot.cloud.Quote;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Forecast;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.Usage;
-import dev.respot.reconcile.TaskHistory;
-import dev.respot.task.Timings;
+import dev.respot.base.Durations;
+import dev.respot.deployment.Timings;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Quote;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Forecast;
+import dev.respot.record.Spending;
+import dev.respot.record.TaskHistory;
+import dev.respot.record.TaskRecord;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param idleUsd the part of the cost that went on machines outside attempts
  */
 public record CostSummary(
-    Usage usage,
+    Spending usage,
     boolean priced,
     boolean compared,
     double onDemandUsd,
@@ -32,7 +32,7 @@ public record CostSummary(
     @Nullable Instant expectedFinish) {
 
   public static CostSummary of(TaskHistory history, Timings timings, Instant now) {
-    Usage usage = Usage.NONE;
+    Spending usage = Spending.NONE;
     double onDemandUsd = 0;
     for (AttemptSummary attempt : history.attempts()) {
       usage = usage.plus(attempt, now);
@@ -48,14 +48,14 @@ public record CostSummary(
     }
     if (quotes.isEmpty()) {
       priced =
-          !record.spec().economy().prices().isEmpty()
+          !record.spec().costSpec().prices().isEmpty()
               || (record.next() != null && record.next().offer().isPriced());
     }
     boolean compared =
         priced && quotes.stream().allMatch(quote -> quote.onDemandUsdPerHour() != null);
     double idleUsd = record.idleUsdAt(now);
     return new CostSummary(
-        new Usage(usage.spot(), usage.onDemand(), usage.usd() + idleUsd),
+        new Spending(usage.spot(), usage.onDemand(), usage.usd() + idleUsd),
         priced,
         compared,
         onDemandUsd + idleUsd,

@@ -2,12 +2,12 @@ package dev.respot.view;
 
 import dev.respot.backend.Unit;
 import dev.respot.catalog.Catalog;
-import dev.respot.reconcile.Ports;
-import dev.respot.reconcile.Receipt;
-import dev.respot.reconcile.Rejections;
-import dev.respot.reconcile.Settings;
-import dev.respot.reconcile.store.Stores;
-import dev.respot.termination.Testimony;
+import dev.respot.command.Receipt;
+import dev.respot.deployment.Settings;
+import dev.respot.ports.Ports;
+import dev.respot.store.Rejections;
+import dev.respot.store.Stores;
+import dev.respot.termination.TerminationRecord;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -19,7 +19,7 @@ public record DeploymentQueries(Ports ports, Settings settings, Stores stores) {
     return stores.catalog().fresh();
   }
 
-  public List<Testimony> terminationsSince(@Nullable Instant from) {
+  public List<TerminationRecord> terminationsSince(@Nullable Instant from) {
     return stores.terminations().since(from);
   }
 
@@ -38,6 +38,6 @@ public record DeploymentQueries(Ports ports, Settings settings, Stores stores) {
 
   /** Those whose ids start so. */
   public List<Receipt> receiptsBelow(String prefix) {
-    return stores.journal().list(settings.paths().receipt(prefix), "", Receipt.class);
+    return stores.documentStore().list(settings.paths().receipt(prefix), "", Receipt.class);
   }
 }

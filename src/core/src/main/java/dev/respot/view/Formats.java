@@ -1,6 +1,6 @@
 package dev.respot.view;
 
-import dev.respot.cloud.Durations;
+import dev.respot.base.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;

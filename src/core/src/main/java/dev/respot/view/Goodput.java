@@ -3,8 +3,8 @@ package dev.respot.view;
 import static java.util.Comparator.comparing;
 
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Durations;
-import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.base.Durations;
+import dev.respot.record.AttemptSummary;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumMap;

@@ -1,9 +1,9 @@
 package dev.respot.view;
 
-import dev.respot.cloud.Durations;
-import dev.respot.lifecycle.AttemptSummary;
+import dev.respot.base.Durations;
+import dev.respot.machine.GkeSpec;
+import dev.respot.record.AttemptSummary;
 import dev.respot.task.CheckpointSpec;
-import dev.respot.task.GkeSpec;
 import dev.respot.task.Policy;
 import dev.respot.task.Program;
 import dev.respot.task.TaskSpec;

@@ -2,16 +2,16 @@ package dev.respot.view;
 
 import static java.util.Comparator.comparing;
 
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.PipelineRecord;
-import dev.respot.lifecycle.Roster;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.reconcile.TaskHistory;
+import dev.respot.pipeline.PipelineMembers;
+import dev.respot.pipeline.PipelineRecord;
+import dev.respot.record.Change;
+import dev.respot.record.TaskHistory;
+import dev.respot.record.TaskRecord;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -57,11 +57,14 @@ public final class LiveTasks {
   }
 
   public synchronized PipelineView view(PipelineRecord pipeline) {
-    Roster roster = queries.roster(pipeline);
+    PipelineMembers pipelineMembers = queries.pipelineMembers(pipeline);
     Set<String> members =
-        roster.members().stream().map(member -> member.id().name()).collect(Collectors.toSet());
+        pipelineMembers.members().stream()
+            .map(member -> member.id().name())
+            .collect(Collectors.toSet());
     refresh(record -> members.contains(TaskQueries.taskOf(record)));
-    return PipelineView.of(pipeline, roster, histories().map(TaskHistory::record).toList());
+    return PipelineView.of(
+        pipeline, pipelineMembers, histories().map(TaskHistory::record).toList());
   }
 
   /** Holds the wanted ones, and then the latest. Returns how many are past the limit. */
@@ -103,7 +106,9 @@ public final class LiveTasks {
     if (old == null || !old.record().id().equals(record.id())) {
       return queries.historyAfter(record, 0);
     }
-    List<Change> news = new ChangeFeed(queries, record.id(), old.record().changes()).upTo(record);
-    return new TaskHistory(record, Stream.concat(old.changes().stream(), news.stream()).toList());
+    List<Change> zoneStats =
+        new ChangeFeed(queries, record.id(), old.record().changes()).upTo(record);
+    return new TaskHistory(
+        record, Stream.concat(old.changes().stream(), zoneStats.stream()).toList());
   }
 }

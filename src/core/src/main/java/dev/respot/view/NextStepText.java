@@ -1,10 +1,10 @@
 package dev.respot.view;
 
+import dev.respot.base.Durations;
 import dev.respot.checkpoint.ResumePoint;
-import dev.respot.cloud.Durations;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.Words;
+import dev.respot.record.Attempt;
+import dev.respot.record.Phrases;
+import dev.respot.record.TaskRecord;
 import java.time.Instant;
 
 /** What comes next for a task, in plain words. */
@@ -75,14 +75,14 @@ final class NextStepText {
     ResumePoint latest = record.progress().latest();
     if (latest == null && !record.spec().canResume()) {
       return "No proven checkpoint has been seen, so if its machine is lost it starts again on a clean folder. "
-          + Words.RESTORE_ANYTHING;
+          + Phrases.RESTORE_ANYTHING;
     } else if (latest == null && record.progress().results() != null) {
       return "If its machine is lost, it gets its folder back.";
     }
     return "If its machine is lost, it goes on from "
         + (latest == null
             ? "its newest whole checkpoint; none has been seen yet."
-            : Words.checkpoint(latest) + " or later.");
+            : Phrases.checkpoint(latest) + " or later.");
   }
 
   private static String waiting(TaskRecord record) {

@@ -3,10 +3,10 @@ package dev.respot.view;
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.pipeline.file.Pipeline.Cell;
+import dev.respot.pipeline.file.PipelineFile;
 import dev.respot.task.TaskState;
-import dev.respot.task.pipeline.Pipeline.Cell;
-import dev.respot.task.pipeline.PipelineFile;
-import dev.respot.view.PipelineView.Standing;
+import dev.respot.view.PipelineView.MemberStatus;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,11 +19,11 @@ import java.util.stream.Collectors;
  *
  * @param rows each row's tasks by their column
  */
-public record PipelineGrid(List<String> columns, Map<String, Map<String, Standing>> rows) {
+public record PipelineGrid(List<String> columns, Map<String, Map<String, MemberStatus>> rows) {
   private static final int MAX_STAGES = 12;
 
   public static PipelineGrid of(PipelineView pipeline) {
-    List<Standing> tasks =
+    List<MemberStatus> tasks =
         pipeline.tasks().stream()
             .sorted(
                 comparing(task -> cell(task).row().isEmpty() ? Long.MAX_VALUE : cell(task).order()))
@@ -37,8 +37,8 @@ public record PipelineGrid(List<String> columns, Map<String, Map<String, Standin
             .toList();
     // Too many stages to stand side by side each get a row.
     boolean isWide = stages.size() > MAX_STAGES;
-    Map<String, Map<String, Standing>> rows = new LinkedHashMap<>();
-    for (Standing task : tasks) {
+    Map<String, Map<String, MemberStatus>> rows = new LinkedHashMap<>();
+    for (MemberStatus task : tasks) {
       String row =
           isWide
               ? task.member().id().name()
@@ -63,19 +63,19 @@ public record PipelineGrid(List<String> columns, Map<String, Map<String, Standin
             .limit(most)
             .map(Map.Entry::getKey)
             .collect(Collectors.toSet());
-    Map<String, Map<String, Standing>> fewer = new LinkedHashMap<>(rows);
+    Map<String, Map<String, MemberStatus>> fewer = new LinkedHashMap<>(rows);
     fewer.keySet().retainAll(shown);
     return new PipelineGrid(columns, fewer);
   }
 
   /** Lower is more worth a look. */
-  private static int calm(Standing task) {
+  private static int calm(MemberStatus task) {
     return task.needsAPerson()
         ? 0
         : requireNonNull(task.record()).state() == TaskState.RUNNING ? 1 : 2;
   }
 
-  private static Cell cell(Standing task) {
+  private static Cell cell(MemberStatus task) {
     return task.member().cell();
   }
 }

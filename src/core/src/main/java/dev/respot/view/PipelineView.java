@@ -2,11 +2,11 @@ package dev.respot.view;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.respot.lifecycle.Gate;
-import dev.respot.lifecycle.PipelineRecord;
-import dev.respot.lifecycle.Roster;
-import dev.respot.lifecycle.Roster.Member;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.pipeline.PipelineMembers;
+import dev.respot.pipeline.PipelineMembers.Member;
+import dev.respot.pipeline.PipelineRecord;
+import dev.respot.record.Gate;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
 import java.util.HashMap;
@@ -19,14 +19,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A pipeline and its tasks as of one moment. */
-public record PipelineView(PipelineRecord record, List<Standing> tasks) {
+public record PipelineView(PipelineRecord record, List<MemberStatus> tasks) {
   /**
    * How one task stands.
    *
    * @param record null if it has yet to be created, or another task has taken its name
    * @param blockedBy the task before it that cannot succeed until a person acts
    */
-  public record Standing(Member member, @Nullable TaskRecord record, @Nullable String blockedBy) {
+  public record MemberStatus(
+      Member member, @Nullable TaskRecord record, @Nullable String blockedBy) {
     /** It will succeed or fail by itself. */
     public boolean isUnderWay() {
       return record != null && !record.state().isAtRest() && blockedBy == null;
@@ -37,8 +38,8 @@ public record PipelineView(PipelineRecord record, List<Standing> tasks) {
     }
 
     /** {@code earlier} has every task that it waits for, by name. */
-    public static Standing of(
-        Member member, @Nullable TaskRecord record, Map<String, Standing> earlier) {
+    public static MemberStatus of(
+        Member member, @Nullable TaskRecord record, Map<String, MemberStatus> earlier) {
       Gate gate = record == null || !record.isGated() ? null : record.gate();
       String blockedBy =
           Stream.ofNullable(gate)
@@ -54,29 +55,31 @@ public record PipelineView(PipelineRecord record, List<Standing> tasks) {
               .filter(Objects::nonNull)
               .findFirst()
               .orElse(null);
-      return new Standing(member, record, blockedBy);
+      return new MemberStatus(member, record, blockedBy);
     }
   }
 
-  static PipelineView of(PipelineRecord pipeline, Roster roster, List<TaskRecord> records) {
+  static PipelineView of(
+      PipelineRecord pipeline, PipelineMembers pipelineMembers, List<TaskRecord> records) {
     Map<TaskId, TaskRecord> byId = new HashMap<>();
     records.forEach(task -> byId.put(task.id(), task));
-    Map<String, Standing> tasks = new LinkedHashMap<>();
-    roster
+    Map<String, MemberStatus> tasks = new LinkedHashMap<>();
+    pipelineMembers
         .members()
         .forEach(
             member ->
-                tasks.put(member.id().name(), Standing.of(member, byId.get(member.id()), tasks)));
+                tasks.put(
+                    member.id().name(), MemberStatus.of(member, byId.get(member.id()), tasks)));
     return new PipelineView(pipeline, List.copyOf(tasks.values()));
   }
 
   public List<TaskRecord> records() {
-    return tasks.stream().map(Standing::record).filter(Objects::nonNull).toList();
+    return tasks.stream().map(MemberStatus::record).filter(Objects::nonNull).toList();
   }
 
   /** It is running while any task is under way, and is then as badly off as its worst task. */
   public TaskState state() {
-    if (record.pending() != null || tasks.stream().anyMatch(Standing::isUnderWay)) {
+    if (record.pending() != null || tasks.stream().anyMatch(MemberStatus::isUnderWay)) {
       return TaskState.RUNNING;
     }
     return Stream.of(TaskState.FAILED, TaskState.PAUSED, TaskState.CANCELLED)

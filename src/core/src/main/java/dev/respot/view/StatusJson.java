@@ -7,14 +7,14 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.Json;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.ResumeCheck;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.task.keys.ShownKeys;
-import dev.respot.termination.Backlog;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Change;
+import dev.respot.record.ResumeCheck;
+import dev.respot.record.TaskRecord;
+import dev.respot.record.UploadBacklog;
+import dev.respot.record.Utilisation;
+import dev.respot.task.file.ShownKeys;
 import dev.respot.termination.Termination;
-import dev.respot.termination.Utilisation;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -44,7 +44,7 @@ public final class StatusJson {
         .put("onDemandHours", cost.usage().onDemand().toMillis() / 3_600_000.0)
         .put("costUsd", cost.priced() ? cost.usage().usd() : null)
         .put("savedUsd", cost.compared() ? cost.savedUsd() : null)
-        .put("deadline", Formats.text(record.spec().economy().deadline()))
+        .put("deadline", Formats.text(record.spec().costSpec().deadline()))
         .put("expectedFinish", Formats.text(cost.expectedFinish()));
     status.set("goodput", Goodput.of(task.time()).map(StatusJson::goodput).orElse(null));
     record.spec().labels().forEach(status.putObject("labels")::put);
@@ -54,8 +54,8 @@ public final class StatusJson {
         Json.MAPPER.valueToTree(task.blockers().stream().map(Blocker::name).toList()));
     status.put("step", record.progress().latestStep().orElse(null));
     status.put("storedBytes", record.progress().storedBytes());
-    status.put("unsentBytes", task.backlog().map(Backlog::bytes).orElse(0L));
-    status.put("behindSeconds", task.backlog().map(Backlog::seconds).orElse(0L));
+    status.put("unsentBytes", task.backlog().map(UploadBacklog::bytes).orElse(0L));
+    status.put("behindSeconds", task.backlog().map(UploadBacklog::seconds).orElse(0L));
     status.put("lastError", task.history().lastError().orElse(null));
     ObjectNode settings = status.putObject("settings");
     ShownKeys.of(record.spec()).forEach(settings::put);

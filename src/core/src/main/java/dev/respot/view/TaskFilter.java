@@ -1,6 +1,6 @@
 package dev.respot.view;
 
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskState;
 import java.util.List;
 import java.util.Locale;

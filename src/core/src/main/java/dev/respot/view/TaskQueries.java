@@ -4,34 +4,34 @@ import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.respot.admission.Preview;
+import dev.respot.agent.Report;
+import dev.respot.base.BadInput;
 import dev.respot.checkpoint.Manifest;
-import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Gate;
-import dev.respot.lifecycle.PipelineRecord;
-import dev.respot.lifecycle.Roster;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.reconcile.Paths;
-import dev.respot.reconcile.Ports;
-import dev.respot.reconcile.Settings;
-import dev.respot.reconcile.TaskHistory;
-import dev.respot.reconcile.handler.Preview;
-import dev.respot.reconcile.store.Pipelines;
-import dev.respot.reconcile.store.Stores;
-import dev.respot.task.TaskDocument;
+import dev.respot.deployment.Paths;
+import dev.respot.deployment.Settings;
+import dev.respot.pipeline.PipelineMembers;
+import dev.respot.pipeline.PipelineRecord;
+import dev.respot.pipeline.PipelineStore;
+import dev.respot.pipeline.file.Pipeline;
+import dev.respot.ports.Ports;
+import dev.respot.record.Attempt;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Gate;
+import dev.respot.record.TaskHistory;
+import dev.respot.record.TaskRecord;
+import dev.respot.record.UploadBacklog;
+import dev.respot.record.Utilisation;
+import dev.respot.store.Stores;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskName;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.TaskState;
-import dev.respot.task.pipeline.Pipeline;
-import dev.respot.termination.Backlog;
-import dev.respot.termination.Report;
-import dev.respot.termination.Utilisation;
+import dev.respot.task.file.TaskDocument;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -82,7 +82,7 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
             .withBacklog(
                 beats.values().stream()
                     .flatMap(beat -> Stream.ofNullable(beat.backlog()))
-                    .reduce(Backlog::and)
+                    .reduce(UploadBacklog::and)
                     .orElse(null)));
   }
 
@@ -94,7 +94,7 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
           .store()
           .stat(uri)
           .filter(object -> object.size() <= UsageSeries.MAX_BYTES)
-          .flatMap(object -> stores.journal().get(uri, UsageSeries.class));
+          .flatMap(object -> stores.documentStore().get(uri, UsageSeries.class));
     } catch (BadInput e) {
       return Optional.empty();
     }
@@ -146,25 +146,25 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
   }
 
   /** What a submit would do now, by the code that plans a real one. */
-  public Roster preview(
+  public PipelineMembers preview(
       Pipeline pipeline, Function<TaskSpec, String> code, List<String> from, boolean fresh) {
     return pipelines()
         .plan(Preview.UID, pipeline, findPipeline(pipeline.name()).orElse(null), code, from, fresh)
-        .roster();
+        .pipelineMembers();
   }
 
   public Optional<PipelineRecord> findPipeline(String name) {
-    return pipelines().load(TaskName.parse(name)).map(Pipelines.Stored::record);
+    return pipelines().load(TaskName.parse(name)).map(PipelineStore.Stored::record);
   }
 
-  public Roster roster(PipelineRecord pipeline) {
-    return pipelines().roster(pipeline);
+  public PipelineMembers pipelineMembers(PipelineRecord pipeline) {
+    return pipelines().pipelineMembers(pipeline);
   }
 
   /** Reads the record of each of its tasks. */
   public PipelineView view(PipelineRecord pipeline) {
-    Roster roster = roster(pipeline);
-    return PipelineView.of(pipeline, roster, pipelines().tasks(roster.members()));
+    PipelineMembers pipelineMembers = pipelineMembers(pipeline);
+    return PipelineView.of(pipeline, pipelineMembers, pipelines().tasks(pipelineMembers.members()));
   }
 
   public List<TaskView> views(List<TaskRecord> records) {
@@ -271,7 +271,7 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
     return record.uri().lastPart().replaceFirst("\\.json$", "");
   }
 
-  private Pipelines pipelines() {
-    return Pipelines.of(ports, settings);
+  private PipelineStore pipelines() {
+    return PipelineStore.of(ports, settings);
   }
 }

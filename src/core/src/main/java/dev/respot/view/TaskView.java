@@ -3,14 +3,14 @@ package dev.respot.view;
 import static java.util.Comparator.comparing;
 
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Effort;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.reconcile.Paths;
-import dev.respot.reconcile.TaskHistory;
-import dev.respot.termination.Backlog;
+import dev.respot.deployment.Paths;
+import dev.respot.record.Attempt;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Change;
+import dev.respot.record.TaskHistory;
+import dev.respot.record.TaskRecord;
+import dev.respot.record.UploadBacklog;
+import dev.respot.record.WorkDone;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -48,7 +48,7 @@ public record TaskView(
   }
 
   /** While finished files are on their way to the bucket. */
-  public Optional<Backlog> backlog() {
+  public Optional<UploadBacklog> backlog() {
     return Optional.ofNullable(record().attempt()).map(Attempt::backlog);
   }
 
@@ -68,20 +68,20 @@ public record TaskView(
 
   /** The refused launches in words; empty if there were none. */
   public String refusals() {
-    List<Change> told = history.refusals();
+    List<Change> emitted = history.refusals();
     int rounds = record().search().rounds();
     String repeats =
         rounds == 0 ? "" : ", not counting repeats in " + Formats.count(rounds, "more round");
-    return told.isEmpty()
+    return emitted.isEmpty()
         ? ""
         : "Launches refused: %d%s. The latest: %s"
-            .formatted(told.size(), repeats, told.get(told.size() - 1).message());
+            .formatted(emitted.size(), repeats, emitted.get(emitted.size() - 1).message());
   }
 
   /** From the end, by the evidence's clock, to respot's knowing of it. */
   public static Optional<Duration> detection(AttemptSummary attempt) {
     return attempt.end() == null || attempt.detectedAt() == null
         ? Optional.empty()
-        : Optional.of(Effort.span(attempt.end().at(), attempt.end().at(), attempt.detectedAt()));
+        : Optional.of(WorkDone.span(attempt.end().at(), attempt.end().at(), attempt.detectedAt()));
   }
 }

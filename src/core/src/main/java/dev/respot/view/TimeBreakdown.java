@@ -2,9 +2,9 @@ package dev.respot.view;
 
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.checkpoint.save.Position;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Change;
+import dev.respot.record.TaskRecord;
 import dev.respot.termination.Reason;
 import java.time.Duration;
 import java.time.Instant;

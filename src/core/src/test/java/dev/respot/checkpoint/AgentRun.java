@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.respot.checkpoint.scan.CheckpointScan;
+import dev.respot.checkpoint.scan.ScanResult;
 import dev.respot.cloud.Json;
 import dev.respot.task.CheckpointSpec;
 import java.io.BufferedReader;
@@ -22,10 +24,10 @@ import java.util.stream.Stream;
  *
  * @param last the last of those buckets, as it was printed
  */
-record AgentRun(int questions, JsonNode last) {
-  static final CheckpointSpec SPEC = Bucket.AUTO.withLocalDir("out");
+public record AgentRun(int questions, JsonNode last) {
+  public static final CheckpointSpec SPEC = Bucket.AUTO.withLocalDir("out");
 
-  static AgentRun of(Path scratch, String module, Object... arguments) {
+  public static AgentRun of(Path scratch, String module, Object... arguments) {
     List<String> command =
         Stream.concat(Stream.of("python3", "-B", "-m", "tests." + module), Stream.of(arguments))
             .map(String::valueOf)
@@ -44,7 +46,7 @@ record AgentRun(int questions, JsonNode last) {
         });
   }
 
-  static Bucket bucketOf(JsonNode question) throws IOException {
+  public static Bucket bucketOf(JsonNode question) throws IOException {
     Bucket bucket = new Bucket();
     for (JsonNode object : question.get("objects")) {
       bucket.putRecorded(object.get("uri").asText(), object);
@@ -52,7 +54,7 @@ record AgentRun(int questions, JsonNode last) {
     return bucket;
   }
 
-  static Manifest manifest(Findings found) {
+  public static Manifest manifest(ScanResult found) {
     return new Manifest(
         "t",
         1,
@@ -92,6 +94,6 @@ record AgentRun(int questions, JsonNode last) {
             "deleted",
             bucket.deleted.stream().map(Bucket.ROOT::resolve).toList(),
             "manifest",
-            manifest(Survey.beforeAttempt(bucket, spec, Choice.NEWEST))));
+            manifest(CheckpointScan.beforeAttempt(bucket, spec, Choice.NEWEST))));
   }
 }

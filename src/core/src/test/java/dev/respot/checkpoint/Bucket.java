@@ -3,6 +3,8 @@ package dev.respot.checkpoint;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.checkpoint.mirror.Mirror;
+import dev.respot.checkpoint.scan.CheckpointScan;
+import dev.respot.checkpoint.scan.ScanResult;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectInfo;
@@ -31,8 +33,8 @@ import java.util.zip.GZIPOutputStream;
  */
 public class Bucket implements ObjectStore {
   public static final ObjectUri ROOT = ObjectUri.parse("gs://b/run/");
-  static final CheckpointSpec AUTO = CheckpointSpec.at(ROOT);
-  static final CheckpointSpec CUSTOM =
+  public static final CheckpointSpec AUTO = CheckpointSpec.at(ROOT);
+  public static final CheckpointSpec CUSTOM =
       AUTO.withLayout("custom").withPattern("step-{step}").withMarker("DONE");
   private static final int PAGE = 1000;
 
@@ -40,46 +42,46 @@ public class Bucket implements ObjectStore {
 
   private final NavigableMap<String, Stored> objects = new TreeMap<>();
   private long generations;
-  final List<String> deleted = new ArrayList<>();
-  Instant now = Instant.parse("2026-01-01T00:00:00Z");
-  int listPages;
-  int reads;
-  long bytesRead;
+  public final List<String> deleted = new ArrayList<>();
+  public Instant now = Instant.parse("2026-01-01T00:00:00Z");
+  public int listPages;
+  public int reads;
+  public long bytesRead;
 
   /** Fails the request of this number, counting from 1. */
-  int failAt = -1;
+  public int failAt = -1;
 
-  Bucket put(String path, byte[] bytes) {
+  public Bucket put(String path, byte[] bytes) {
     write(ROOT.resolve(path), bytes, Map.of(), ANY);
     return this;
   }
 
-  Bucket put(String path, String text) {
+  public Bucket put(String path, String text) {
     return put(path, Samples.text(text));
   }
 
   /** A whole file of its kind for each name. */
-  Bucket putWhole(String folder, String... names) {
+  public Bucket putWhole(String folder, String... names) {
     Stream.of(names).forEach(name -> put(folder + name, Samples.whole(name)));
     return this;
   }
 
   /** Whole saves of the {@link #CUSTOM} layout. */
-  void save(String folder, int... steps) {
+  public void save(String folder, int... steps) {
     for (int step : steps) {
       put(folder + "step-" + step + "/A", "weights");
       put(folder + "step-" + step + "/DONE", "");
     }
   }
 
-  void saveHuggingFace(int step, String moreState) {
+  public void saveHuggingFace(int step, String moreState) {
     String folder = "checkpoint-" + step + "/";
     putWhole(folder, "model.safetensors", "optimizer.pt", "scheduler.pt", "rng_state.pth");
     put(folder + "trainer_state.json", "{\"global_step\": " + step + moreState + "}");
   }
 
   /** An object as the agent's tests describe it in JSON. */
-  void putRecorded(String uri, JsonNode object) throws IOException {
+  public void putRecorded(String uri, JsonNode object) throws IOException {
     byte[] data = object.get("data").binaryValue();
     long generation = object.get("generation").asLong();
     Instant created = Instant.parse(object.get("created").asText());
@@ -90,12 +92,12 @@ public class Bucket implements ObjectStore {
         data);
   }
 
-  void put(ObjectInfo object, byte[] bytes) {
+  public void put(ObjectInfo object, byte[] bytes) {
     objects.put(object.uri().name(), new Stored(object, ByteBuffer.wrap(bytes)));
   }
 
   /** Makes it as if an agent had uploaded every object, and had last seen those files. */
-  void recordState(Predicate<String> isOnDisk) throws IOException {
+  public void recordState(Predicate<String> isOnDisk) throws IOException {
     long nanos = now.getEpochSecond() * 1_000_000_000;
     String version = "uid.1.0.1@" + nanos;
     List<Map<String, Object>> entries = new ArrayList<>();
@@ -116,34 +118,34 @@ public class Bucket implements ObjectStore {
     put(".respot/states/" + version + "-0-0", zipped.toByteArray());
   }
 
-  Bucket remove(String path) {
+  public Bucket remove(String path) {
     Objects.requireNonNull(objects.remove(ROOT.name() + path), path);
     return this;
   }
 
-  byte[] bytes(String path) {
+  public byte[] bytes(String path) {
     return read(ROOT.resolve(path)).orElseThrow().bytes();
   }
 
-  List<String> paths() {
+  public List<String> paths() {
     return objects.keySet().stream().map(name -> name.replaceFirst("^run/", "")).toList();
   }
 
   /** As a handler does, with the pointer that a manifest would name. */
-  Findings survey(CheckpointSpec spec, Choice choice) {
-    return Survey.read(this, spec, choice).withPointerIn(this);
+  public ScanResult scan(CheckpointSpec spec, Choice choice) {
+    return CheckpointScan.read(this, spec, choice).withPointerIn(this);
   }
 
-  void prune(CheckpointSpec spec, Choice choice) {
+  public void prune(CheckpointSpec spec, Choice choice) {
     Mirror.noteAbandoned(this, spec.uri(), choice.abandonedPeriods());
-    Survey.ofAttempt(this, spec, choice)
+    CheckpointScan.ofAttempt(this, spec, choice)
         .outdated()
         .all()
         .forEach(object -> delete(object.uri(), object.generation()));
   }
 
-  Findings survey() {
-    return survey(AUTO, Choice.NEWEST);
+  public ScanResult scan() {
+    return scan(AUTO, Choice.NEWEST);
   }
 
   @Override

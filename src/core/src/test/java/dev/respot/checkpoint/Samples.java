@@ -16,16 +16,16 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
 /** The smallest files that have the structure of each format. Strings here hold a byte a char. */
-final class Samples {
+public final class Samples {
   private static final String PROTOCOL_2 = "\200\2";
 
   private Samples() {}
 
-  static byte[] text(String text) {
+  public static byte[] text(String text) {
     return text.getBytes(UTF_8);
   }
 
-  static byte[] whole(String name) {
+  public static byte[] whole(String name) {
     if (name.endsWith(".safetensors")) {
       String header = "{\"w\":{\"dtype\":\"U8\",\"shape\":[16],\"data_offsets\":[0,16]}}";
       return bytes(number(header.length(), 8) + header + "0123456789abcdef");
@@ -42,12 +42,12 @@ final class Samples {
   }
 
   /** A whole torch.save file with an optimizer and one counter. */
-  static byte[] holding(String key, int value) {
+  public static byte[] holding(String key, int value) {
     return torch(1, 1, Map.of(key, value, "optimizer", 1));
   }
 
   /** A torch.save zip that refers to {@code tensors} storages and holds {@code written}. */
-  static byte[] torch(int tensors, int written, Map<String, Integer> keys) {
+  public static byte[] torch(int tensors, int written, Map<String, Integer> keys) {
     Map<String, byte[]> entries = new LinkedHashMap<>();
     entries.put("archive/data.pkl", bytes(state(tensors, keys, "")));
     IntStream.range(0, written).forEach(i -> entries.put("archive/data/" + i, new byte[8]));
@@ -69,7 +69,7 @@ final class Samples {
     return out.toByteArray();
   }
 
-  static byte[] legacyTorch() {
+  public static byte[] legacyTorch() {
     String magic = PROTOCOL_2 + "\212\12\154\374\234\106\371\40\152\250\120\31.";
     String skipped = PROTOCOL_2 + "N.";
     String storage = number(2, 8) + "12345678";
@@ -86,7 +86,7 @@ final class Samples {
     return pickle + "u.";
   }
 
-  static byte[] dcpMetadata(String key, Map<String, Integer> shardBytes) {
+  public static byte[] dcpMetadata(String key, Map<String, Integer> shardBytes) {
     StringBuilder pickle = new StringBuilder(PROTOCOL_2 + "](" + string(key));
     shardBytes.forEach(
         (shard, length) ->
@@ -97,7 +97,7 @@ final class Samples {
   }
 
   /** One tensor of under 128 bytes at the start of shard 0. */
-  static byte[] tensorIndex(String tensor, int size) {
+  public static byte[] tensorIndex(String tensor, int size) {
     String data = block(tensor, "\50" + (char) size);
     String index = block("~", "\0" + (char) data.length());
     String trailer = "\0".repeat(5);
@@ -117,12 +117,12 @@ final class Samples {
   }
 
   /** A tree whose root is all of {@code file}; an empty name makes an empty tree. */
-  static byte[] ocdbtManifest(String file, int length) {
+  public static byte[] ocdbtManifest(String file, int length) {
     return ocdbt("\0".repeat(16) + "\0\1\1\4\0" + fileTable(file) + "\1\1\0\0\0" + (char) length);
   }
 
   /** A leaf whose one value is the first bytes of {@code file}. */
-  static byte[] ocdbtLeaf(String file, int length) {
+  public static byte[] ocdbtLeaf(String file, int length) {
     return ocdbt("\0" + fileTable(file) + "\1\1k" + (char) length + "\1\0\0");
   }
 

@@ -2,32 +2,32 @@ package dev.respot.decide;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.respot.agent.Report;
+import dev.respot.agent.Report.Interruption;
+import dev.respot.agent.Report.Stage;
 import dev.respot.backend.Shape;
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.checkpoint.Findings;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Zone;
-import dev.respot.decide.phase.Pass;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.checkpoint.scan.ScanResult;
+import dev.respot.decide.phase.DecisionContext;
 import dev.respot.decide.policy.Cleanup;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.deployment.Timings;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Hardware;
+import dev.respot.machine.Network;
+import dev.respot.machine.VmSpec;
+import dev.respot.machine.Zone;
+import dev.respot.observation.Observation;
 import dev.respot.placement.Offer;
 import dev.respot.placement.Placement;
-import dev.respot.task.Hardware;
-import dev.respot.task.Network;
-import dev.respot.task.TaskDocument;
+import dev.respot.record.Attempt;
+import dev.respot.record.Launch;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
-import dev.respot.task.Timings;
-import dev.respot.task.VmSpec;
-import dev.respot.task.keys.TaskFile;
+import dev.respot.task.file.TaskDocument;
+import dev.respot.task.file.TaskFile;
 import dev.respot.termination.Reason;
-import dev.respot.termination.Report;
-import dev.respot.termination.Report.Interruption;
-import dev.respot.termination.Report.Phase;
 import dev.respot.termination.Termination;
 import java.time.Instant;
 import java.util.List;
@@ -53,8 +53,8 @@ class DeciderTest {
           null,
           "k",
           START);
-  private static final Sighting UP = Sighting.of(Presence.UP);
-  private static final Sighting GONE = Sighting.of(Presence.ABSENT);
+  private static final UnitStatus UP = UnitStatus.of(Presence.UP);
+  private static final UnitStatus GONE = UnitStatus.of(Presence.ABSENT);
 
   private static Instant at(int seconds) {
     return START.plusSeconds(seconds);
@@ -90,25 +90,26 @@ class DeciderTest {
   }
 
   private static Report crash(int member, int seconds) {
-    return Report.of("u" + member, member, Phase.ENDED, at(seconds)).withExitCode(1);
+    return Report.of("u" + member, member, Stage.ENDED, at(seconds)).withExitCode(1);
   }
 
   private static Observation seen(
-      int seconds, Sighting first, Sighting second, Sighting third, Report... reports) {
+      int seconds, UnitStatus first, UnitStatus second, UnitStatus third, Report... reports) {
     return Observation.at(at(seconds))
-        .withSightings(Map.of("u0", first, "u1", second, "u2", third))
+        .withUnitStatuses(Map.of("u0", first, "u1", second, "u2", third))
         .withReports(
             Stream.of(reports).collect(Collectors.toMap(Report::member, report -> report)));
   }
 
   private static TaskRecord decide(TaskRecord record, Observation seen) {
     return Decider.decide(
-        record, new Pass(seen, "abcdef", new Shape(3, true, null, null), Timings.GOOGLE_CLOUD));
+        record,
+        new DecisionContext(seen, "abcdef", new Shape(3, true, null, null), Timings.GOOGLE_CLOUD));
   }
 
   @Test
   void aLaterPreemptionDoesNotTurnASilentLossIntoThePeersFault() {
-    Sighting preempted = GONE.withEnd(Termination.of(Reason.PREEMPTED, at(100), ""));
+    UnitStatus preempted = GONE.withEnd(Termination.of(Reason.PREEMPTED, at(100), ""));
 
     assertThat(
             decide(troubledSince(10), seen(110, UP, preempted, GONE, crash(0, 10), crash(1, 10)))
@@ -121,7 +122,7 @@ class DeciderTest {
   @Test
   void aMachineThatIsStillGoingDownIsNotTakenForRestarted() {
     Report shutdown =
-        Report.of("u2", 2, Phase.ENDED, at(195)).withInterruption(Interruption.SHUTDOWN);
+        Report.of("u2", 2, Stage.ENDED, at(195)).withInterruption(Interruption.SHUTDOWN);
 
     assertThat(decide(troubledSince(10), seen(200, UP, UP, UP, shutdown)).attempt().end()).isNull();
     assertThat(
@@ -134,7 +135,7 @@ class DeciderTest {
 
   @Test
   void aMemberWhoseOrdersHadGoneOutranksThePeersThatCrashedOnIt() {
-    Report stopped = Report.of("u2", 2, Phase.ENDED, at(9)).withInterruption(Interruption.REVOKED);
+    Report stopped = Report.of("u2", 2, Stage.ENDED, at(9)).withInterruption(Interruption.REVOKED);
 
     assertThat(
             decide(troubledSince(10), seen(110, UP, UP, UP, stopped, crash(0, 10)))
@@ -155,7 +156,8 @@ class DeciderTest {
             launch().units(),
             Observation.at(at(400)),
             null);
-    Sighting deleted = GONE.withEnd(Termination.of(Reason.DELETED, at(410), "").withUntimed(true));
+    UnitStatus deleted =
+        GONE.withEnd(Termination.of(Reason.DELETED, at(410), "").withUntimed(true));
     TaskRecord going = decide(record, seen(410, deleted.withPresence(Presence.STOPPING), UP, UP));
 
     assertThat(going.attempt().units()).allMatch(unit -> unit.cause() == null);
@@ -163,12 +165,12 @@ class DeciderTest {
 
   @Test
   void aUnitThatWasSettledBeforeItWasUpStillLearnsItsHosts() {
-    Sighting twoHosts = UP.withAddresses(List.of("a", "b"));
+    UnitStatus twoHosts = UP.withAddresses(List.of("a", "b"));
 
     assertThat(
             decide(
                     TASK.withNext(launch()),
-                    seen(60, twoHosts, twoHosts, twoHosts).withFindings(Findings.NONE))
+                    seen(60, twoHosts, twoHosts, twoHosts).withScanResult(ScanResult.NONE))
                 .attempt()
                 .launch()
                 .members())
@@ -178,7 +180,7 @@ class DeciderTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void onlyAUnitThatIsStillQueuedIsWithdrawnAtTheLaunchLimit(boolean granted) {
-    Sighting pending = Sighting.of(Presence.PENDING).withGranted(granted);
+    UnitStatus pending = UnitStatus.of(Presence.PENDING).withGranted(granted);
 
     assertThat(decide(TASK.withNext(launch()), seen(660, pending, UP, UP)).releasing())
         .hasSize(granted ? 0 : 3);

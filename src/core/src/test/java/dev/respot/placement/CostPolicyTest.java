@@ -1,16 +1,16 @@
 package dev.respot.placement;
 
-import static dev.respot.cloud.Capacity.ON_DEMAND;
-import static dev.respot.cloud.Capacity.SPOT;
+import static dev.respot.machine.Capacity.ON_DEMAND;
+import static dev.respot.machine.Capacity.SPOT;
 import static dev.respot.placement.SampleOffers.byZone;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Price;
-import dev.respot.cloud.Zone;
-import dev.respot.placement.Standings.Standing;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Price;
+import dev.respot.machine.Zone;
+import dev.respot.placement.OfferRanking.RankedOffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -26,11 +26,11 @@ class CostPolicyTest {
   private static final Zone CHEAP = new Zone("europe-west1-c");
   private static final Price FLAT = new Price(1, 1);
 
-  private List<Standing> offers =
+  private List<RankedOffer> offers =
       SampleOffers.at(prices(new Price(60, 100), new Price(20, 80), new Price(16, 90)));
 
-  private Advice advise(Situation situation) {
-    return CostPolicy.advise(situation, offers);
+  private OfferChoice advise(CostPolicyInput policyInput) {
+    return CostPolicy.advise(policyInput, offers);
   }
 
   private static Map<Zone, Price> prices(Price dear, Price fair, Price cheap) {
@@ -42,8 +42,8 @@ class CostPolicyTest {
   }
 
   /** Ten hours of work. A rescue takes 20 minutes, and a Spot launch needs 10 more. */
-  private static Situation withSlack(Duration slack) {
-    return new Situation(
+  private static CostPolicyInput withSlack(Duration slack) {
+    return new CostPolicyInput(
         NOW,
         NOW.plus(ofHours(10)).plus(slack),
         ofHours(10),
@@ -58,34 +58,34 @@ class CostPolicyTest {
         ofMinutes(10));
   }
 
-  private static Running on(Zone zone, Capacity capacity) {
-    return new Running(zone, capacity, NOW.minus(ofHours(1)), null);
+  private static HeldMachines on(Zone zone, Capacity capacity) {
+    return new HeldMachines(zone, capacity, NOW.minus(ofHours(1)), null);
   }
 
-  private static Map<Zone, ZoneNews> cheapOutFor(int hours) {
-    ZoneNews news = ZoneNews.NONE;
+  private static Map<Zone, ZoneStats> cheapOutFor(int hours) {
+    ZoneStats zoneStats = ZoneStats.NONE;
     for (int ago = hours; ago >= 0; ago--) {
-      news = news.refused(NOW.minus(ofHours(ago)));
+      zoneStats = zoneStats.refused(NOW.minus(ofHours(ago)));
     }
-    return Map.of(CHEAP, news);
+    return Map.of(CHEAP, zoneStats);
   }
 
   /** Four machines that each lasted this long. The last was lost three hours ago. */
-  private static ZoneNews lives(Duration each) {
-    ZoneNews news = ZoneNews.NONE;
+  private static ZoneStats lives(Duration each) {
+    ZoneStats zoneStats = ZoneStats.NONE;
     for (int later = 3; later >= 0; later--) {
-      news = news.preempted(NOW.minus(ofHours(3)).minus(each.multipliedBy(later)), each);
+      zoneStats = zoneStats.preempted(NOW.minus(ofHours(3)).minus(each.multipliedBy(later)), each);
     }
-    return news;
+    return zoneStats;
   }
 
   /** Nothing is known of the cheapest zone. */
-  private static Map<Zone, ZoneNews> othersLast(Duration each) {
+  private static Map<Zone, ZoneStats> othersLast(Duration each) {
     return Map.of(DEAR, lives(each), FAIR, lives(each));
   }
 
-  private List<String> tries(Situation situation) {
-    return advise(situation).tries().stream()
+  private List<String> tries(CostPolicyInput policyInput) {
+    return advise(policyInput).tries().stream()
         .map(ChosenOffer::placement)
         .map(placement -> placement.capacity() == SPOT ? spot(placement) : onDemand(placement))
         .toList();
@@ -99,8 +99,8 @@ class CostPolicyTest {
     return "on-demand " + spot(placement);
   }
 
-  private boolean atRisk(Situation situation) {
-    return advise(situation).deadlineAtRisk();
+  private boolean atRisk(CostPolicyInput policyInput) {
+    return advise(policyInput).deadlineAtRisk();
   }
 
   @Test
@@ -113,7 +113,7 @@ class CostPolicyTest {
 
   @Test
   void goesOnDemandWhenAPreemptionCouldNotBeMadeUp() {
-    Advice advice = advise(withSlack(ofMinutes(29)));
+    OfferChoice advice = advise(withSlack(ofMinutes(29)));
     assertThat(advice.deadlineAtRisk()).isFalse();
     assertThat(advice.tries().get(0).why())
         .isEqualTo(
@@ -124,7 +124,7 @@ class CostPolicyTest {
 
   @Test
   void keepsHealthySpotWhileOnDemandCouldStillRescueIt() {
-    Situation running = withSlack(ofMinutes(20)).withRunning(on(FAIR, SPOT));
+    CostPolicyInput running = withSlack(ofMinutes(20)).withRunning(on(FAIR, SPOT));
     assertThat(tries(running)).isEmpty();
     assertThat(atRisk(running)).isFalse();
     assertThat(tries(running.withLostOnPreemption(ofMinutes(1)))).startsWith("on-demand fair");
@@ -133,73 +133,74 @@ class CostPolicyTest {
 
   @Test
   void staysAndWarnsWhenEvenAMoveWouldBeLate() {
-    Situation running = withSlack(ofMinutes(9)).withRunning(on(FAIR, SPOT));
-    assertThat(advise(running)).isEqualTo(new Advice(List.of(), true));
+    CostPolicyInput running = withSlack(ofMinutes(9)).withRunning(on(FAIR, SPOT));
+    assertThat(advise(running)).isEqualTo(new OfferChoice(List.of(), true));
     assertThat(atRisk(running.withRunning(on(FAIR, ON_DEMAND)))).isFalse();
   }
 
   @Test
   void saysHowLateATaskWillBe() {
-    Advice advice = advise(withSlack(ofHours(-2)));
+    OfferChoice advice = advise(withSlack(ofHours(-2)));
     assertThat(advice.deadlineAtRisk()).isTrue();
     assertThat(advice.tries().get(0).why()).endsWith("the task will be at least 2h10m late.");
   }
 
   @Test
   void movesOnlyWhenTheSavingRepaysIt() {
-    Situation running = withSlack(ofHours(10)).withRunning(on(FAIR, SPOT));
+    CostPolicyInput running = withSlack(ofHours(10)).withRunning(on(FAIR, SPOT));
     assertThat(tries(running)).containsExactly("cheap");
     assertThat(tries(running.withMoveUsd(50))).isEmpty();
     assertThat(tries(running.withWorkLeft(ofMinutes(30)))).isEmpty();
-    assertThat(tries(running.withNews(byZone(cheapOutFor(0))))).isEmpty();
+    assertThat(tries(running.withZoneStats(byZone(cheapOutFor(0))))).isEmpty();
     assertThat(tries(running.withRunning(on(CHEAP, SPOT)))).isEmpty();
     assertThat(tries(running.withRunning(on(FAIR, ON_DEMAND)))).startsWith("cheap", "fair");
   }
 
   @Test
   void distrustsAZoneThatKeepsPreempting() {
-    ZoneNews news = ZoneNews.NONE;
+    ZoneStats zoneStats = ZoneStats.NONE;
     for (int hoursAgo = 32; hoursAgo > 12; hoursAgo--) {
-      news = news.preempted(NOW.minus(ofHours(hoursAgo)), ofMinutes(5));
+      zoneStats = zoneStats.preempted(NOW.minus(ofHours(hoursAgo)), ofMinutes(5));
     }
-    Situation running = withSlack(ofHours(10)).withRunning(on(FAIR, SPOT));
-    assertThat(tries(running.withNews(byZone(Map.of(CHEAP, news))))).isEmpty();
-    Situation daysLater = running.withNow(NOW.plus(Duration.ofDays(2))).withDeadline(null);
-    assertThat(tries(daysLater.withNews(byZone(Map.of(CHEAP, news))))).containsExactly("cheap");
+    CostPolicyInput running = withSlack(ofHours(10)).withRunning(on(FAIR, SPOT));
+    assertThat(tries(running.withZoneStats(byZone(Map.of(CHEAP, zoneStats))))).isEmpty();
+    CostPolicyInput daysLater = running.withNow(NOW.plus(Duration.ofDays(2))).withDeadline(null);
+    assertThat(tries(daysLater.withZoneStats(byZone(Map.of(CHEAP, zoneStats)))))
+        .containsExactly("cheap");
   }
 
   @Test
   void inARoughMarketKeepsItsSlackForRelaunches() {
-    Situation idle = withSlack(ofHours(2));
-    assertThat(tries(idle.withNews(byZone(othersLast(ofHours(4))))))
+    CostPolicyInput idle = withSlack(ofHours(2));
+    assertThat(tries(idle.withZoneStats(byZone(othersLast(ofHours(4))))))
         .containsExactly("cheap", "fair");
-    assertThat(tries(idle.withNews(byZone(othersLast(ofHours(1))))))
+    assertThat(tries(idle.withZoneStats(byZone(othersLast(ofHours(1))))))
         .contains("dear", "on-demand fair");
-    assertThat(tries(withSlack(ofHours(40)).withNews(byZone(othersLast(ofHours(1))))))
+    assertThat(tries(withSlack(ofHours(40)).withZoneStats(byZone(othersLast(ofHours(1))))))
         .containsExactly("cheap");
   }
 
   @Test
   void expectsAnUntriedZoneToBeAsRoughAsTheOthers() {
-    Situation running = withSlack(ofHours(3)).withRunning(on(FAIR, SPOT));
+    CostPolicyInput running = withSlack(ofHours(3)).withRunning(on(FAIR, SPOT));
     assertThat(tries(running)).containsExactly("cheap");
-    assertThat(tries(running.withNews(byZone(othersLast(ofHours(1)))))).isEmpty();
+    assertThat(tries(running.withZoneStats(byZone(othersLast(ofHours(1)))))).isEmpty();
   }
 
   @Test
   void oneFlickeringZoneDoesNotMakeAMarketRough() {
-    Situation idle = withSlack(ofHours(2));
-    ZoneNews flickers = lives(ofMinutes(10));
-    assertThat(tries(idle.withNews(byZone(Map.of(DEAR, flickers)))))
+    CostPolicyInput idle = withSlack(ofHours(2));
+    ZoneStats flickers = lives(ofMinutes(10));
+    assertThat(tries(idle.withZoneStats(byZone(Map.of(DEAR, flickers)))))
         .containsExactly("cheap", "fair");
-    assertThat(tries(idle.withNews(byZone(Map.of(DEAR, flickers, FAIR, lives(ofHours(4)))))))
+    assertThat(tries(idle.withZoneStats(byZone(Map.of(DEAR, flickers, FAIR, lives(ofHours(4)))))))
         .containsExactly("cheap", "fair");
   }
 
   @Test
   void aMarketIsCalmAgainWhenAMachineLastsOrTheNewsIsOld() {
-    Situation rough = withSlack(ofHours(3)).withNews(byZone(othersLast(ofHours(1))));
-    assertThat(tries(rough.withRunning(new Running(FAIR, SPOT, NOW.minus(ofHours(9)), null))))
+    CostPolicyInput rough = withSlack(ofHours(3)).withZoneStats(byZone(othersLast(ofHours(1))));
+    assertThat(tries(rough.withRunning(new HeldMachines(FAIR, SPOT, NOW.minus(ofHours(9)), null))))
         .containsExactly("cheap");
     Instant tomorrow = NOW.plus(Duration.ofDays(1));
     assertThat(tries(rough.withNow(tomorrow).withDeadline(tomorrow.plus(ofHours(12)))))
@@ -208,16 +209,16 @@ class CostPolicyTest {
 
   @Test
   void leavesOnDemandForSpotEvenAfterInstantLosses() {
-    Situation running =
+    CostPolicyInput running =
         withSlack(ofHours(40))
             .withRunning(on(FAIR, ON_DEMAND))
-            .withNews(byZone(othersLast(Duration.ZERO)));
+            .withZoneStats(byZone(othersLast(Duration.ZERO)));
     assertThat(tries(running)).startsWith("cheap");
   }
 
   @Test
   void learnsOnlyFromPoolsThatItMayHaveAsSpot() {
-    Situation rough = withSlack(ofHours(2)).withNews(byZone(othersLast(ofHours(1))));
+    CostPolicyInput rough = withSlack(ofHours(2)).withZoneStats(byZone(othersLast(ofHours(1))));
     offers.removeIf(each -> each.offer().zone().equals(DEAR) && each.offer().capacity() == SPOT);
     assertThat(advise(rough).tries())
         .extracting(chosen -> chosen.offer().capacity())
@@ -226,47 +227,51 @@ class CostPolicyTest {
 
   @Test
   void countsTheWorkThatAShakierZoneWouldLose() {
-    ZoneNews shaky = ZoneNews.NONE.preempted(NOW.minus(ofHours(3)), ofMinutes(5));
-    Situation running =
-        withSlack(ofHours(40)).withRunning(on(FAIR, SPOT)).withNews(byZone(Map.of(CHEAP, shaky)));
+    ZoneStats shaky = ZoneStats.NONE.preempted(NOW.minus(ofHours(3)), ofMinutes(5));
+    CostPolicyInput running =
+        withSlack(ofHours(40))
+            .withRunning(on(FAIR, SPOT))
+            .withZoneStats(byZone(Map.of(CHEAP, shaky)));
     assertThat(tries(running)).containsExactly("cheap");
     assertThat(tries(running.withLostOnPreemption(ofHours(1)))).isEmpty();
   }
 
   @Test
   void withoutADeadlineWaitsADayAtMost() {
-    Situation endless = withSlack(Duration.ZERO).withDeadline(null);
+    CostPolicyInput endless = withSlack(Duration.ZERO).withDeadline(null);
     assertThat(tries(endless)).containsExactly("cheap");
-    assertThat(tries(endless.withNews(byZone(cheapOutFor(2))))).containsExactly("cheap", "fair");
-    assertThat(tries(endless.withNews(byZone(cheapOutFor(24))))).contains("dear", "on-demand fair");
+    assertThat(tries(endless.withZoneStats(byZone(cheapOutFor(2)))))
+        .containsExactly("cheap", "fair");
+    assertThat(tries(endless.withZoneStats(byZone(cheapOutFor(24)))))
+        .contains("dear", "on-demand fair");
     assertThat(atRisk(endless)).isFalse();
   }
 
   @Test
   void withoutPricesFollowsTheOrderAndKeepsOnDemandForTheDeadline() {
     offers = SampleOffers.at(prices(FLAT, FLAT, FLAT));
-    Situation flat =
+    CostPolicyInput flat =
         withSlack(ofMinutes(40))
             .withLastZone(CHEAP)
-            .withNews(byZone(Map.of(DEAR, ZoneNews.NONE.preempted(NOW, ofMinutes(1)))));
+            .withZoneStats(byZone(Map.of(DEAR, ZoneStats.NONE.preempted(NOW, ofMinutes(1)))));
     assertThat(tries(flat)).containsExactly("dear", "fair", "cheap");
     assertThat(advise(flat).tries()).noneMatch(tried -> tried.why().contains("$"));
-    assertThat(tries(flat.withDeadline(null).withNews(byZone(cheapOutFor(48))))).hasSize(3);
+    assertThat(tries(flat.withDeadline(null).withZoneStats(byZone(cheapOutFor(48))))).hasSize(3);
     assertThat(tries(flat.withNow(NOW.plusSeconds(1))))
         .startsWith("dear", "fair", "cheap", "on-demand dear");
     assertThat(tries(flat.withRunning(on(CHEAP, SPOT)))).isEmpty();
-    Situation onDemand = flat.withRunning(on(DEAR, ON_DEMAND));
+    CostPolicyInput onDemand = flat.withRunning(on(DEAR, ON_DEMAND));
     assertThat(tries(onDemand)).isEmpty();
     assertThat(tries(onDemand.withDeadline(NOW.plus(ofHours(20))))).startsWith("dear");
   }
 
   @Test
   void usesOnlyTheAllowedCapacity() {
-    Situation spotOnly = withSlack(ofMinutes(25)).withAllowed(Set.of(SPOT));
+    CostPolicyInput spotOnly = withSlack(ofMinutes(25)).withAllowed(Set.of(SPOT));
     assertThat(tries(spotOnly)).containsExactly("cheap", "fair", "dear");
     assertThat(atRisk(spotOnly)).isTrue();
     assertThat(tries(spotOnly.withRunning(on(FAIR, SPOT)).withLookEvery(ofHours(1)))).isEmpty();
-    Situation onDemandOnly = withSlack(ofHours(20)).withAllowed(Set.of(ON_DEMAND));
+    CostPolicyInput onDemandOnly = withSlack(ofHours(20)).withAllowed(Set.of(ON_DEMAND));
     assertThat(tries(onDemandOnly))
         .containsExactly("on-demand fair", "on-demand cheap", "on-demand dear");
     assertThat(tries(onDemandOnly.withRunning(on(DEAR, ON_DEMAND)))).isEmpty();
@@ -274,7 +279,7 @@ class CostPolicyTest {
 
   @Test
   void copesWithNoWorkNoChangeoverAndNoZones() {
-    Situation bare = withSlack(ofHours(1)).withWorkLeft(Duration.ZERO);
+    CostPolicyInput bare = withSlack(ofHours(1)).withWorkLeft(Duration.ZERO);
     assertThat(tries(bare.withChangeover(Duration.ZERO))).containsExactly("cheap");
     offers = List.of();
     assertThat(advise(bare).tries()).isEmpty();

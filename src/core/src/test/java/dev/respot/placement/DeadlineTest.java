@@ -1,12 +1,12 @@
 package dev.respot.placement;
 
-import static dev.respot.cloud.Capacity.ON_DEMAND;
-import static dev.respot.cloud.Capacity.SPOT;
+import static dev.respot.machine.Capacity.ON_DEMAND;
+import static dev.respot.machine.Capacity.SPOT;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.cloud.Price;
-import dev.respot.cloud.Zone;
+import dev.respot.machine.Price;
+import dev.respot.machine.Zone;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -39,16 +39,16 @@ class DeadlineTest {
     double refusing = random.nextDouble();
     double preempting = random.nextDouble();
     Map<Zone, Price> prices = prices(random);
-    Map<Zone, ZoneNews> news = new HashMap<>();
-    Running running = null;
+    Map<Zone, ZoneStats> zoneStats = new HashMap<>();
+    HeldMachines running = null;
     int preemptions = 0;
     long left = work;
     long now = 0;
     while (true) {
       Instant at = Instant.ofEpochSecond(now);
-      Advice advice =
+      OfferChoice advice =
           CostPolicy.advise(
-              new Situation(
+              new CostPolicyInput(
                   at,
                   Instant.ofEpochSecond(deadline),
                   ofSeconds(left),
@@ -56,7 +56,7 @@ class DeadlineTest {
                   ofSeconds(lost),
                   1,
                   1,
-                  SampleOffers.byZone(news),
+                  SampleOffers.byZone(zoneStats),
                   null,
                   running,
                   Set.of(SPOT, ON_DEMAND),
@@ -66,16 +66,17 @@ class DeadlineTest {
       for (ChosenOffer chosen : advice.tries()) {
         Placement placement = chosen.placement();
         if (placement.capacity() == ON_DEMAND || random.nextDouble() >= refusing) {
-          running = new Running(placement.zone(), placement.capacity(), at, null);
+          running = new HeldMachines(placement.zone(), placement.capacity(), at, null);
           break;
         }
-        news.put(placement.zone(), news.getOrDefault(placement.zone(), ZoneNews.NONE).refused(at));
+        zoneStats.put(
+            placement.zone(), zoneStats.getOrDefault(placement.zone(), ZoneStats.NONE).refused(at));
       }
       long next = now + (random.nextBoolean() ? look : 1 + random.nextInt(look));
       if (running != null && running.capacity() == SPOT && random.nextDouble() < preempting) {
         left = Math.min(work, left + lost);
-        ZoneNews before = news.getOrDefault(running.zone(), ZoneNews.NONE);
-        news.put(
+        ZoneStats before = zoneStats.getOrDefault(running.zone(), ZoneStats.NONE);
+        zoneStats.put(
             running.zone(),
             before.preempted(at, ofSeconds(now - running.since().getEpochSecond())));
         running = null;

@@ -4,21 +4,21 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.respot.catalog.Allowance;
+import dev.respot.base.BadInput;
 import dev.respot.catalog.Catalog;
 import dev.respot.catalog.Egress;
 import dev.respot.catalog.MachineType;
 import dev.respot.catalog.Machines;
+import dev.respot.catalog.ProjectLimits;
 import dev.respot.catalog.Rates;
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Quote;
-import dev.respot.cloud.Zone;
-import dev.respot.placement.Standings.Standing;
+import dev.respot.machine.Gpu;
+import dev.respot.machine.Quote;
+import dev.respot.machine.Zone;
+import dev.respot.placement.OfferRanking.RankedOffer;
 import dev.respot.task.Footprint;
-import dev.respot.task.Gpu;
-import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskSpec;
-import dev.respot.task.keys.TaskFile;
+import dev.respot.task.file.TaskDocument;
+import dev.respot.task.file.TaskFile;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -161,17 +161,17 @@ class OffersTest {
       Long standard, Long preemptible, Long all, String left) {
     Map<String, Long> regional = new HashMap<>(Map.of("NVIDIA_L4_GPUS", standard));
     regional.put("PREEMPTIBLE_NVIDIA_L4_GPUS", preemptible);
-    Allowance allowance =
-        new Allowance(
+    ProjectLimits projectLimits =
+        new ProjectLimits(
             Map.of(
                 "us-central1",
                 regional,
-                Allowance.ALL_REGIONS,
+                ProjectLimits.ALL_REGIONS,
                 Collections.singletonMap("GPUS_ALL_REGIONS", all)),
             Map.of("default", List.of("us-central1")));
-    Catalog catalog = CATALOG.withProject("ours", allowance);
+    Catalog catalog = CATALOG.withProject("ours", projectLimits);
     assertThat(
-            Offers.of(spec("gpus: L4, vm: {count: 2}, regions: us"), catalog).shortlist().stream()
+            Offers.of(spec("gpus: L4, vm: {count: 2}, regions: us"), catalog).taskOffers().stream()
                 .map(offer -> offer.capacity().name())
                 .collect(joining(" ")))
         .isEqualTo(left);
@@ -206,9 +206,9 @@ class OffersTest {
   private static List<String> ranked(Footprint footprint, long savedBytes) {
     TaskSpec spec = spec("gpus: L4, policy: {capacity: spot}");
     DataCost data = new DataCost(footprint, 1, savedBytes, Duration.ofMinutes(30), null);
-    return new Standings(spec, Supply.NONE, data, Search.NEW, Instant.EPOCH)
-        .rank(Offers.of(spec, CATALOG).shortlist()).stream()
-            .map(Standing::offer)
+    return new OfferRanking(spec, CapacitySnapshot.NONE, data, CapacitySearch.NEW, Instant.EPOCH)
+        .rank(Offers.of(spec, CATALOG).taskOffers()).stream()
+            .map(RankedOffer::offer)
             .map(offer -> offer.zone().name())
             .toList();
   }

@@ -1,14 +1,14 @@
 package dev.respot.placement;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Price;
-import dev.respot.cloud.Quote;
-import dev.respot.cloud.Zone;
-import dev.respot.placement.Standings.Standing;
-import dev.respot.task.Hardware;
-import dev.respot.task.MachineSpec;
-import dev.respot.task.Network;
-import dev.respot.task.VmSpec;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Hardware;
+import dev.respot.machine.MachineSpec;
+import dev.respot.machine.Network;
+import dev.respot.machine.Price;
+import dev.respot.machine.Quote;
+import dev.respot.machine.VmSpec;
+import dev.respot.machine.Zone;
+import dev.respot.placement.OfferRanking.RankedOffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,17 +23,18 @@ final class SampleOffers {
   private SampleOffers() {}
 
   /** On Spot and on demand, in each of those zones. */
-  static List<Standing> at(Map<Zone, Price> prices) {
-    List<Standing> offers = new ArrayList<>();
+  static List<RankedOffer> at(Map<Zone, Price> prices) {
+    List<RankedOffer> offers = new ArrayList<>();
     prices.forEach(
         (zone, price) ->
             Stream.of(Capacity.SPOT, Capacity.ON_DEMAND)
                 .map(capacity -> new Offer(MACHINE, zone, capacity, Quote.of(price), null, null))
-                .forEach(offer -> offers.add(new Standing(offer, 0, offer.usdPerHour(), false))));
+                .forEach(
+                    offer -> offers.add(new RankedOffer(offer, 0, offer.usdPerHour(), false))));
     return offers;
   }
 
-  static Function<Offer, ZoneNews> byZone(Map<Zone, ZoneNews> news) {
-    return offer -> news.getOrDefault(offer.zone(), ZoneNews.NONE);
+  static Function<Offer, ZoneStats> byZone(Map<Zone, ZoneStats> zoneStats) {
+    return offer -> zoneStats.getOrDefault(offer.zone(), ZoneStats.NONE);
   }
 }

@@ -2,10 +2,10 @@ package dev.respot.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.sim.model.Compute;
-import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
+import dev.respot.cloudmodel.Compute;
+import dev.respot.cloudmodel.Vm;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.machine.Capacity;
 import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.nio.file.Path;

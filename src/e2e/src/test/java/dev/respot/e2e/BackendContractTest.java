@@ -7,19 +7,34 @@ import static org.awaitility.Awaitility.await;
 import dev.respot.backend.Backends;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
 import dev.respot.backend.UnitName;
-import dev.respot.cloud.Capacity;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
 import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Deployment;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.Connection;
-import dev.respot.gcp.GoogleCloud;
+import dev.respot.cloudmodel.BatchJobs;
+import dev.respot.cloudmodel.Compute;
+import dev.respot.cloudmodel.Denial;
+import dev.respot.cloudmodel.Pace;
+import dev.respot.cloudmodel.Pod;
+import dev.respot.cloudmodel.Vm;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.deployment.Deployment;
+import dev.respot.gcp.client.Connection;
+import dev.respot.gcp.wiring.GoogleCloud;
 import dev.respot.localcloud.Access;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;
+import dev.respot.machine.AdoptedSpec;
+import dev.respot.machine.BatchSpec;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.GkeSpec;
+import dev.respot.machine.Hardware;
+import dev.respot.machine.MachineSpec;
+import dev.respot.machine.Network;
+import dev.respot.machine.TpuSpec;
+import dev.respot.machine.VmSpec;
+import dev.respot.machine.Zone;
 import dev.respot.placement.Placement;
 import dev.respot.placement.Refusal;
 import dev.respot.sim.backend.ModelAdopted;
@@ -27,22 +42,7 @@ import dev.respot.sim.backend.ModelBatch;
 import dev.respot.sim.backend.ModelGke;
 import dev.respot.sim.backend.ModelTpus;
 import dev.respot.sim.backend.ModelVms;
-import dev.respot.sim.model.BatchJobs;
-import dev.respot.sim.model.Compute;
-import dev.respot.sim.model.Denial;
-import dev.respot.sim.model.Pace;
-import dev.respot.sim.model.Pod;
-import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
-import dev.respot.task.AdoptedSpec;
-import dev.respot.task.BatchSpec;
-import dev.respot.task.GkeSpec;
-import dev.respot.task.Hardware;
-import dev.respot.task.MachineSpec;
-import dev.respot.task.Network;
 import dev.respot.task.TaskId;
-import dev.respot.task.TpuSpec;
-import dev.respot.task.VmSpec;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
 import java.io.IOException;
@@ -147,11 +147,11 @@ class BackendContractTest {
       return backends.of(spec).ensure(unit, StubGuest.boot(TASK, Map.of()));
     }
 
-    Sighting look() {
+    UnitStatus look() {
       return backends.observe(List.of(unit)).get(unit.name());
     }
 
-    Sighting until(Predicate<Sighting> condition) {
+    UnitStatus until(Predicate<UnitStatus> condition) {
       return await()
           .pollDelay(Duration.ZERO)
           .pollInterval(Duration.ofMillis(10))
@@ -161,7 +161,7 @@ class BackendContractTest {
 
     Subject up() {
       assertThat(ensure()).isEqualTo(Outcome.ACCEPTED);
-      Sighting up = until(seen -> seen.is(Presence.UP));
+      UnitStatus up = until(seen -> seen.is(Presence.UP));
       return new Subject(
           backends, spec, unit.withSettled(true).withMachineId(up.machineId()).withHostsOf(up));
     }
@@ -194,7 +194,7 @@ class BackendContractTest {
   void aUnitIsMadeOnceListedForItsOwnerAloneAndReleasedUntilItIsGone(
       boolean real, MachineSpec spec) {
     Subject asked = Subject.of(real, spec, ZONE);
-    assertThat(asked.look()).isEqualTo(Sighting.of(Presence.ABSENT));
+    assertThat(asked.look()).isEqualTo(UnitStatus.of(Presence.ABSENT));
     asked.ensure();
     assertThat(asked.look().showsRequest()).isTrue();
     Subject up = asked.up();
@@ -238,7 +238,7 @@ class BackendContractTest {
     Subject asked = Subject.of(real, spec, SOLD_OUT);
     asked.ensure();
 
-    Sighting answer = asked.until(seen -> seen.refusal() != null || !seen.is(Presence.PENDING));
+    UnitStatus answer = asked.until(seen -> seen.refusal() != null || !seen.is(Presence.PENDING));
     assertThat(answer.refusal())
         .isNotNull()
         .extracting(Refusal::reason)
@@ -257,7 +257,7 @@ class BackendContractTest {
               throw new Denial(403, "rateLimitExceeded", "slow down");
             });
     try {
-      assertThat(up.look()).isEqualTo(Sighting.of(Presence.UNOBSERVABLE));
+      assertThat(up.look()).isEqualTo(UnitStatus.of(Presence.UNOBSERVABLE));
       assertThat(List.of(up.ensure(), up.release())).allMatch(Outcome.Unknown.class::isInstance);
       assertThatThrownBy(() -> up.timesListedBy(up.backends())).isInstanceOf(CloudFault.class);
     } finally {
@@ -278,7 +278,7 @@ class BackendContractTest {
             "");
     Subject first = Subject.of(real, spec, ZONE).up();
     first.preempt();
-    assertThat(first.until(Sighting::isDown).end().reason()).isEqualTo(Reason.PREEMPTED);
+    assertThat(first.until(UnitStatus::isDown).end().reason()).isEqualTo(Reason.PREEMPTED);
 
     Subject second = Subject.of(real, spec, ZONE);
     assertThat(second.look().showsRequest()).isFalse();

@@ -2,8 +2,8 @@ package dev.respot.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.respot.handler.Canaries;
 import dev.respot.localcloud.Access;
-import dev.respot.reconcile.Canaries;
 import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.nio.file.Path;

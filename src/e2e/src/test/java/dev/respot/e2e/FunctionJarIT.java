@@ -6,16 +6,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.cloud.compute.v1.Instance;
 import com.google.cloud.compute.v1.Scheduling;
+import dev.respot.agent.Orders;
 import dev.respot.backend.Unit;
 import dev.respot.cli.client.Client;
+import dev.respot.cloud.DocumentStore;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.Messages.Topic;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.Change;
 import dev.respot.localcloud.LocalOptions;
-import dev.respot.reconcile.Journal;
-import dev.respot.reconcile.Orders;
+import dev.respot.record.Change;
 import dev.respot.task.TaskState;
 import io.restassured.response.ValidatableResponse;
 import java.io.IOException;
@@ -135,7 +135,7 @@ class FunctionJarIT {
     ObjectUri uri =
         ObjectUri.parse(
             Json.MAPPER.readTree(Base64.getDecoder().decode(boot.group(1))).get("orders").asText());
-    Orders orders = new Journal(rig.cloud.buckets()).get(uri, Orders.class).orElseThrow();
+    Orders orders = new DocumentStore(rig.cloud.buckets()).get(uri, Orders.class).orElseThrow();
     long step = rig.json("manifest", "thrice", "--attempt=1").at("/resume/step").asLong();
 
     assertThat(step).isPositive();

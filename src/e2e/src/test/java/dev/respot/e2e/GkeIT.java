@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.backend.Unit;
+import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.Budgets;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.cloudmodel.Denial;
 import dev.respot.localcloud.LocalOptions;
+import dev.respot.record.Budgets;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -175,6 +177,29 @@ class GkeIT {
     TaskRecord record = rig.awaitRest("pull", TaskState.FAILED);
     assertThat(record.attempts()).isZero();
     assertThat(record.note()).contains("ErrImagePull", "registry.invalid/trainer");
+  }
+
+  @Test
+  void aClusterThatRefusesKeepsNoStrayOfAnotherFromBeingReaped() {
+    submit(rig.shellTask("stray", "sleep 600"), "gke={cluster: training, machineType: e2-small}");
+    rig.awaitThat(() -> rig.record("stray").state() == TaskState.RUNNING);
+    rig.cloud.clusters().describe("us-central1", "locked", cluster -> {});
+    rig.cloud
+        .traffic()
+        .beforeHandling(
+            request -> {
+              if (request.uri().contains("/locked/")) {
+                throw new Denial(403, "forbidden", "not on this cluster");
+              }
+            });
+
+    rig.awaitThat(() -> rig.log.stream().anyMatch(line -> line.contains("locked: ")));
+    ObjectInfo record = rig.cloud.buckets().stat(rig.paths.record("stray")).orElseThrow();
+    rig.cloud.buckets().delete(record.uri(), record.generation());
+
+    rig.awaitThat(
+        () -> rig.cloud.jobSets().all().isEmpty() && rig.cloud.jobSets().pods().isEmpty());
+    rig.cloud.traffic().beforeHandling(request -> {});
   }
 
   @Test

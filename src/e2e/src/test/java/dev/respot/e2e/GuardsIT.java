@@ -4,17 +4,17 @@ import static io.restassured.RestAssured.given;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.respot.agent.Report;
+import dev.respot.agent.SignedReports;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Messages.Topic;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.Command;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.command.Command;
 import dev.respot.localcloud.Ready;
-import dev.respot.reconcile.SignedReports;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
-import dev.respot.termination.Report;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -71,7 +71,7 @@ class GuardsIT {
     String success =
         Json.write(
             Report.of(
-                    rig.record("first").units().get(0).name(), 0, Report.Phase.ENDED, Instant.now())
+                    rig.record("first").units().get(0).name(), 0, Report.Stage.ENDED, Instant.now())
                 .withExitCode(0));
 
     rig.cloud

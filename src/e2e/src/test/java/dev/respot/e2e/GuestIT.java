@@ -3,12 +3,12 @@ package dev.respot.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.cloud.Log;
-import dev.respot.gcp.FunctionEnvironment;
-import dev.respot.gcp.Handlers;
+import dev.respot.cloudmodel.Compute.SystemEnd;
+import dev.respot.cloudmodel.Pace;
+import dev.respot.cloudmodel.Vm;
+import dev.respot.gcp.wiring.FunctionEnvironment;
+import dev.respot.gcp.wiring.Handlers;
 import dev.respot.localcloud.LocalOptions;
-import dev.respot.sim.model.Compute.SystemEnd;
-import dev.respot.sim.model.Pace;
-import dev.respot.sim.model.Vm;
 import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.nio.file.Files;

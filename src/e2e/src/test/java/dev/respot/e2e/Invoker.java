@@ -29,8 +29,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** The packaged function jar, running under Google's invoker as Cloud Run would run it. */
-final class Invoker implements AutoCloseable {
-  static final Path JAR = Rig.ROOT.resolve("functions/target/respot-functions-runner.jar");
+public final class Invoker implements AutoCloseable {
+  public static final Path JAR = Rig.ROOT.resolve("functions/target/respot-functions-runner.jar");
   static final Map<String, String> CLOUD_EVENT =
       Map.of(
           "ce-id", "1",
@@ -71,25 +71,30 @@ final class Invoker implements AutoCloseable {
     process = builder.start();
   }
 
-  static Invoker of(Topic topic, Rig rig) throws IOException {
+  public static Invoker of(Topic topic, Rig rig) throws IOException {
     return of(topic, rig.cloud.functionEnvironment(), rig.folder);
   }
 
-  static Invoker of(Topic topic, Map<String, String> settings, Path folder) throws IOException {
+  public static Invoker of(Topic topic, Map<String, String> settings, Path folder)
+      throws IOException {
     return new Invoker(JAR.toString(), ENTRY_POINT, exporting(topic, settings), folder);
   }
 
   /** The events function, inside a {@link TimedFunction}. */
-  static Invoker timed(Map<String, String> settings, Path folder) throws IOException {
+  public static Invoker timed(Map<String, String> settings, Path folder) throws IOException {
     Map<String, String> env = exporting(Topic.EVENTS, settings);
     env.put(TimedFunction.TARGET, ENTRY_POINT);
     return new Invoker(
         JAR + File.pathSeparator + TEST_CLASSES, TimedFunction.class.getName(), env, folder);
   }
 
-  /** A function of this module's, to compare respot's with. */
-  static Invoker baseline(Class<?> function, Path folder) throws IOException {
-    return new Invoker(TEST_CLASSES.toString(), function.getName(), Map.of(), folder);
+  /** A function of the benchmarks', to compare respot's with. */
+  public static Invoker baseline(Class<?> function, Path folder) throws IOException {
+    return new Invoker(
+        Rig.ROOT.resolve("src/benchmark/target/classes").toString(),
+        function.getName(),
+        Map.of(),
+        folder);
   }
 
   private static Map<String, String> exporting(Topic topic, Map<String, String> settings) {
@@ -109,7 +114,7 @@ final class Invoker implements AutoCloseable {
         .toList();
   }
 
-  Invoker awaitPort() {
+  public Invoker awaitPort() {
     await()
         .atMost(Rig.PATIENCE)
         .pollDelay(Duration.ZERO)
@@ -137,11 +142,11 @@ final class Invoker implements AutoCloseable {
   }
 
   /** Throws unless the function acknowledges. */
-  void deliver(Message message) throws IOException {
+  public void deliver(Message message) throws IOException {
     post(body(message));
   }
 
-  void post(String data) throws IOException {
+  public void post(String data) throws IOException {
     HttpURLConnection post =
         (HttpURLConnection) URI.create("http://127.0.0.1:" + port).toURL().openConnection();
     CLOUD_EVENT.forEach(post::setRequestProperty);
@@ -171,17 +176,17 @@ final class Invoker implements AutoCloseable {
   }
 
   /** When a function that says so received its latest event. */
-  Instant receivedAt() {
+  public Instant receivedAt() {
     String all = output();
     return Instant.parse(
         all.substring(all.lastIndexOf(TimedFunction.MARK) + TimedFunction.MARK.length()).strip());
   }
 
-  Duration cpuTime() {
+  public Duration cpuTime() {
     return process.info().totalCpuDuration().orElseThrow();
   }
 
-  long pid() {
+  public long pid() {
     return process.pid();
   }
 

@@ -8,31 +8,31 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.backend.Outcome;
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
 import dev.respot.backend.UnitName;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Deployment;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
 import dev.respot.cloud.Fanout;
 import dev.respot.cloud.Json;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.Connection;
-import dev.respot.gcp.Finding;
+import dev.respot.cloudmodel.Compute;
+import dev.respot.cloudmodel.Pace;
+import dev.respot.cloudmodel.Vm;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.deployment.Deployment;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.client.Connection;
 import dev.respot.gcp.gke.GkeBackend;
 import dev.respot.gcp.gke.ObjectNames;
 import dev.respot.localcloud.Access.Caller;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.GkeSpec;
+import dev.respot.machine.Zone;
 import dev.respot.placement.Placement;
-import dev.respot.sim.model.Compute;
-import dev.respot.sim.model.Pace;
-import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
-import dev.respot.task.GkeSpec;
-import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskId;
-import dev.respot.task.keys.TaskFile;
+import dev.respot.task.file.TaskDocument;
+import dev.respot.task.file.TaskFile;
 import dev.respot.termination.Reason;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -198,15 +198,15 @@ class KubernetesIT {
       return this;
     }
 
-    Sighting look() {
+    UnitStatus look() {
       return backend.observe(List.of(unit)).get(unit.name());
     }
 
-    Sighting until(Predicate<Sighting> condition) {
+    UnitStatus until(Predicate<UnitStatus> condition) {
       return await().atMost(Rig.PATIENCE).until(this::look, condition);
     }
 
-    Sighting stopPodsUntil(Presence presence) {
+    UnitStatus stopPodsUntil(Presence presence) {
       return until(
           seen -> {
             cluster.finishDeletions(unit);
@@ -243,14 +243,14 @@ class KubernetesIT {
 
     assertThat(asked.ensure()).isEqualTo(Outcome.ACCEPTED);
     assertThat(cluster.createJobs(asked.unit)).hasSize(pods).allMatch(name -> name.length() <= 63);
-    assertThat(asked.look()).isEqualTo(Sighting.of(Presence.PENDING));
+    assertThat(asked.look()).isEqualTo(UnitStatus.of(Presence.PENDING));
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"real", "local"})
   void aRepeatAsksForNothingMoreAndADeleteLastsUntilThePodsHaveStopped(String name) {
     Subject subject = new Subject(name, PODS, Capacity.SPOT);
-    assertThat(subject.look()).isEqualTo(Sighting.of(Presence.ABSENT));
+    assertThat(subject.look()).isEqualTo(UnitStatus.of(Presence.ABSENT));
     assertThat(subject.backend.release(subject.unit)).isEqualTo(Outcome.ACCEPTED);
     subject.up();
 
@@ -261,7 +261,7 @@ class KubernetesIT {
     assertThat(subject.backend.release(subject.unit)).isEqualTo(Outcome.ACCEPTED);
     assertThat(subject.backend.release(subject.unit)).isEqualTo(Outcome.ACCEPTED);
     assertThat(subject.look())
-        .extracting(Sighting::presence, Sighting::downHosts)
+        .extracting(UnitStatus::presence, UnitStatus::downHosts)
         .containsExactly(Presence.STOPPING, Set.of());
     assertThat(subject.timesListed()).isEqualTo(1);
 
@@ -301,7 +301,7 @@ class KubernetesIT {
         "-f",
         "-");
 
-    Sighting stopped = up.stopPodsUntil(Presence.STOPPED);
+    UnitStatus stopped = up.stopPodsUntil(Presence.STOPPED);
     assertThat(stopped.end().reason()).isEqualTo(Reason.MAINTENANCE);
     assertThat(stopped.downHosts()).containsExactlyInAnyOrder(0, 1);
     assertThat(cluster.list("pods", up.unit)).as("the Job made no replacement").hasSize(2);
@@ -329,7 +329,7 @@ class KubernetesIT {
         .filter(pod -> pod.contains("-p-1-"))
         .forEach(pod -> cluster.shutDown(pod, "Failed"));
 
-    Sighting paused = up.look();
+    UnitStatus paused = up.look();
     assertThat(paused.presence()).isEqualTo(Presence.UP);
     assertThat(paused.outage().isOver()).isFalse();
     assertThat(paused.outage().causes().get(0).reason()).isEqualTo(Reason.PREEMPTED);

@@ -5,8 +5,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.deployment.Paths;
 import dev.respot.localcloud.LocalCloud;
-import dev.respot.reconcile.Paths;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,9 +19,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A catalog of Google's size: 32,000 SKUs, and 400 machine types in each of 126 zones. */
-final class LargeCatalog {
+public final class LargeCatalog {
   /** Ten types hold each of these, which makes 5,040 offers on each capacity. */
-  static final String GPUS = "[L4, A100, A100-80GB, H100]";
+  public static final String GPUS = "[L4, A100, A100-80GB, H100]";
 
   private static final Map<String, List<String>> KINDS =
       new TreeMap<>(
@@ -38,7 +38,7 @@ final class LargeCatalog {
   private LargeCatalog() {}
 
   /** Writes the files that the local cloud in that folder will serve. */
-  static void write(Path cloudFolder) throws IOException {
+  public static void write(Path cloudFolder) throws IOException {
     Random random = new Random(1);
     ArrayNode skus = Json.MAPPER.createArrayNode();
     ArrayNode types = Json.MAPPER.createArrayNode();
@@ -62,7 +62,7 @@ final class LargeCatalog {
   }
 
   /** Puts what the functions make of it into the cloud's state bucket. */
-  static void store(LocalCloud cloud, Path scratch) throws IOException {
+  public static void store(LocalCloud cloud, Path scratch) throws IOException {
     ObjectUri uri = new Paths(LocalCloud.DEPLOYMENT).catalog();
     if (stored == null) {
       write(scratch.resolve("large/cloud"));

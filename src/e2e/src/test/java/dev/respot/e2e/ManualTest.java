@@ -3,8 +3,8 @@ package dev.respot.e2e;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.cli.Terminal;
 import dev.respot.cli.command.RootCommand;
+import dev.respot.cli.terminal.Terminal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -88,8 +88,7 @@ class ManualTest {
           files
               .filter(
                   file ->
-                      file.toString()
-                          .matches(".*/(src/main/java/.*\\.java|respot_agent/\\w+\\.py)"))
+                      file.toString().matches(".*/(src/main/java/.*\\.java|respot_agent/.*\\.py)"))
               .map(TerraformSource::read)
               .collect(joining("", Files.readString(Rig.ROOT.resolve("respot")), ""))
               .replaceAll("\"\\s+\\+ \"", "");

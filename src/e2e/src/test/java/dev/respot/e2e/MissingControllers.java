@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Hashes;
+import dev.respot.base.Hashes;
 import dev.respot.cloud.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -11,7 +11,8 @@ import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.Messages.Topic;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.gcp.FunctionEnvironment;
+import dev.respot.cloudmodel.Denial;
+import dev.respot.gcp.wiring.FunctionEnvironment;
 import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -26,6 +27,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -154,6 +156,26 @@ class NotificationsIT {
             text ->
                 TerraformSource.all("\\b(t\\d+)\\b", text.replaceFirst("For one: .*", "")).stream())
         .toList();
+  }
+
+  @Test
+  void aMessageWaitsWhileItsSecretIsDenied() {
+    rig.submit(rig.shellTask("late", "sleep 600"), "notify.webhookSecret=hook");
+    AtomicInteger reads = new AtomicInteger();
+    rig.cloud
+        .traffic()
+        .beforeHandling(
+            request -> {
+              if (request.uri().contains("/secrets/") && reads.incrementAndGet() <= 2) {
+                throw new Denial(403, "forbidden", "the grant has not settled");
+              }
+            });
+    rig.ok("pause", "late");
+    awaitAllSent();
+
+    assertThat(reads).hasValue(3);
+    assertThat(texts).singleElement().asString().startsWith("[respot] late paused.");
+    assertThat(rig.log).noneMatch(line -> line.startsWith("notification_refused"));
   }
 
   @Test

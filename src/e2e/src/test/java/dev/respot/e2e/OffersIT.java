@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.within;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Zone;
-import dev.respot.sim.model.Denial;
+import dev.respot.base.BadInput;
+import dev.respot.cloudmodel.Denial;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Zone;
 import dev.respot.task.Footprint;
 import dev.respot.task.TaskState;
 import java.io.IOException;
@@ -166,7 +166,7 @@ class OffersIT {
     };
     rig.submit(task("near"), keys);
     rig.awaitRest("near", TaskState.SUCCEEDED);
-    assertThat(rig.record("near").spec().economy().footprint())
+    assertThat(rig.record("near").spec().costSpec().footprint())
         .isEqualTo(new Footprint(Map.of("us-west1", 1L << 20), "europe-west4"));
     assertThat(rig.attempts("near", "zone")).containsExactly("us-west1-a");
   }

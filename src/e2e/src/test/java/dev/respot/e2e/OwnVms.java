@@ -2,11 +2,11 @@ package dev.respot.e2e;
 
 import com.google.cloud.compute.v1.Instance;
 import com.google.cloud.compute.v1.Scheduling;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Zone;
+import dev.respot.cloudmodel.Vm;
+import dev.respot.cloudmodel.VmName;
 import dev.respot.localcloud.LocalCloud;
-import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Zone;
 import java.util.Map;
 
 /** Spot VMs that a user made, and that stop when they are preempted. */

@@ -3,11 +3,11 @@ package dev.respot.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Zone;
+import dev.respot.cloudmodel.BatchJobs;
+import dev.respot.cloudmodel.VmName;
 import dev.respot.localcloud.Access;
-import dev.respot.sim.model.BatchJobs;
-import dev.respot.sim.model.VmName;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Zone;
 import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.nio.file.Path;

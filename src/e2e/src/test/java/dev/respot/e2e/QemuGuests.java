@@ -2,9 +2,9 @@ package dev.respot.e2e;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.respot.cloudmodel.Guest;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.MetadataServer;
-import dev.respot.sim.model.Guest;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;

@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Messages.Topic;
-import dev.respot.cloud.Zone;
-import dev.respot.sim.model.Compute;
-import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
+import dev.respot.cloudmodel.Compute;
+import dev.respot.cloudmodel.Vm;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Zone;
 import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,7 +3,7 @@ package dev.respot.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.checkpoint.Survey;
+import dev.respot.checkpoint.scan.CheckpointScan;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.TaskState;
 import java.io.IOException;
@@ -346,12 +346,12 @@ class ResumingIT {
 
   @Test
   void downloadFetchesMoreThanAManifestLists() throws IOException {
-    for (int i = 0; i < Survey.MAX_ARTIFACTS + 10; i++) {
+    for (int i = 0; i < CheckpointScan.MAX_ARTIFACTS + 10; i++) {
       rig.put("gs://runs/t/shards/part-" + i + ".txt", "x");
     }
     runToSuccess("", "checkpoints.localDir=");
 
-    assertThat(files(download())).hasSize(Survey.MAX_ARTIFACTS + 10);
+    assertThat(files(download())).hasSize(CheckpointScan.MAX_ARTIFACTS + 10);
   }
 
   @Test

@@ -9,24 +9,24 @@ import com.google.cloud.compute.v1.Instance;
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.ResumePoint;
-import dev.respot.checkpoint.Survey;
-import dev.respot.cli.EmbeddedCloud;
-import dev.respot.cli.Terminal;
+import dev.respot.checkpoint.scan.CheckpointScan;
 import dev.respot.cli.command.RootCommand;
+import dev.respot.cli.local.EmbeddedCloud;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Log;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.deployment.Paths;
 import dev.respot.localcloud.Access.Caller;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;
 import dev.respot.localcloud.Ready;
-import dev.respot.reconcile.Paths;
-import dev.respot.reconcile.Records;
-import dev.respot.reconcile.Records.Loaded;
+import dev.respot.record.TaskRecord;
+import dev.respot.store.Records;
+import dev.respot.store.Records.Loaded;
 import dev.respot.task.TaskState;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -45,8 +45,8 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** A local cloud, a folder for task files, and the respot command pointed at both. */
-final class Rig implements AutoCloseable {
-  static final Path ROOT = Path.of(System.getProperty("respot.root"));
+public final class Rig implements AutoCloseable {
+  public static final Path ROOT = Path.of(System.getProperty("respot.root"));
   static final Duration PATIENCE = Duration.ofSeconds(90);
 
   /** Saves steps, DONE last, until it is stopped; in $LAST_ATTEMPT it saves one and exits. */
@@ -78,9 +78,9 @@ final class Rig implements AutoCloseable {
   }
 
   final Path folder;
-  final LocalCloud cloud;
+  public final LocalCloud cloud;
   final Paths paths = new Paths(LocalCloud.DEPLOYMENT);
-  Duration patience = PATIENCE;
+  public Duration patience = PATIENCE;
   private final List<Object> creates = new CopyOnWriteArrayList<>();
 
   /** What the handlers in this process logged, as "event: message". */
@@ -99,16 +99,16 @@ final class Rig implements AutoCloseable {
   }
 
   /** With the handlers in this process. */
-  static Rig start(Path folder) throws IOException {
+  public static Rig start(Path folder) throws IOException {
     return start(folder, LocalOptions.DEFAULT);
   }
 
-  static Rig start(Path folder, LocalOptions options) throws IOException {
+  public static Rig start(Path folder, LocalOptions options) throws IOException {
     return new Rig(folder, options, true);
   }
 
   /** The caller opens the cloud, with a sink of its own. */
-  static Rig withoutHandlers(Path folder, LocalOptions options) throws IOException {
+  public static Rig withoutHandlers(Path folder, LocalOptions options) throws IOException {
     return new Rig(folder, options, false);
   }
 
@@ -126,7 +126,7 @@ final class Rig implements AutoCloseable {
   }
 
   /** Writes a file into the working directory, beside the task files. */
-  Path write(String name, String text) {
+  public Path write(String name, String text) {
     return writeFile(folder.resolve("work").resolve(name), text);
   }
 
@@ -168,7 +168,7 @@ final class Rig implements AutoCloseable {
   }
 
   /** Writes a task with no workdir and no checkpoints that runs one line of bash. */
-  Path shellTask(String name, String script) {
+  public Path shellTask(String name, String script) {
     String command = Json.MAPPER.getNodeFactory().textNode(script).toString();
     return write(
         name + ".yaml",
@@ -177,7 +177,7 @@ final class Rig implements AutoCloseable {
   }
 
   /** Submits the file with these {@code --set} values. */
-  void submit(Path file, String... overrides) {
+  public void submit(Path file, String... overrides) {
     Stream<String> sets = Stream.of(overrides).map(override -> "--set=" + override);
     ok(Stream.concat(Stream.of("submit", file), sets).toArray());
   }
@@ -200,7 +200,7 @@ final class Rig implements AutoCloseable {
   }
 
   /** Runs a command that must exit 0. */
-  Result ok(Object... arguments) {
+  public Result ok(Object... arguments) {
     Result result = respot(arguments);
     assertThat(result.status()).as("%s%n%s", result, String.join("\n", log)).isZero();
     return result;
@@ -217,7 +217,7 @@ final class Rig implements AutoCloseable {
   }
 
   /** As {@link #ok}, for the local cloud in that folder. */
-  static Result okAt(Path cloudFolder, Object... arguments) {
+  public static Result okAt(Path cloudFolder, Object... arguments) {
     Result result = respotAt(cloudFolder, arguments);
     assertThat(result.status()).as("%s", result).isZero();
     return result;
@@ -252,16 +252,16 @@ final class Rig implements AutoCloseable {
         .toList();
   }
 
-  TaskRecord record(String task) {
+  public TaskRecord record(String task) {
     return new Records(cloud.buckets(), paths).load(task).map(Loaded::record).orElseThrow();
   }
 
-  TaskRecord awaitRecord(String task, Predicate<TaskRecord> condition) {
+  public TaskRecord awaitRecord(String task, Predicate<TaskRecord> condition) {
     awaitThat(() -> condition.test(record(task)));
     return record(task);
   }
 
-  void awaitThat(Callable<Boolean> condition) {
+  public void awaitThat(Callable<Boolean> condition) {
     try {
       await()
           .atMost(patience)
@@ -274,7 +274,7 @@ final class Rig implements AutoCloseable {
   }
 
   /** Waits until that attempt's command has started, and returns its first unit. */
-  Unit awaitRunning(String task, int attempt) {
+  public Unit awaitRunning(String task, int attempt) {
     TaskRecord record =
         awaitRecord(
             task,
@@ -298,7 +298,8 @@ final class Rig implements AutoCloseable {
   Optional<ResumePoint> newestSave(String task) {
     try {
       return Optional.ofNullable(
-          Survey.resumePoint(cloud.buckets(), record(task).spec().checkpoints(), Choice.NEWEST));
+          CheckpointScan.resumePoint(
+              cloud.buckets(), record(task).spec().checkpoints(), Choice.NEWEST));
     } catch (CloudFault | UncheckedIOException e) {
       return Optional.empty(); // An object was replaced while it was being read.
     }
@@ -310,7 +311,7 @@ final class Rig implements AutoCloseable {
   }
 
   /** Waits until the task is in that state with no machine left. */
-  TaskRecord awaitRest(String task, TaskState state) {
+  public TaskRecord awaitRest(String task, TaskState state) {
     TaskRecord record =
         awaitRecord(
             task,
@@ -324,7 +325,7 @@ final class Rig implements AutoCloseable {
   }
 
   /** Waits until every message has been handled. */
-  void awaitQuiet() {
+  public void awaitQuiet() {
     awaitThat(() -> cloud.broker().pending() == 0);
   }
 

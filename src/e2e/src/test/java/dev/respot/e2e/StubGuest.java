@@ -2,8 +2,8 @@ package dev.respot.e2e;
 
 import dev.respot.backend.Boot;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.cloudmodel.Guest;
 import dev.respot.localcloud.LocalCloud;
-import dev.respot.sim.model.Guest;
 import dev.respot.task.TaskId;
 import java.time.Duration;
 import java.util.Map;

@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Log;
-import dev.respot.gcp.JsonLog;
-import dev.respot.lifecycle.Change;
+import dev.respot.deployment.Deployment;
+import dev.respot.gcp.client.JsonLog;
+import dev.respot.record.Change;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;

@@ -8,16 +8,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.respot.cloud.Deployment;
-import dev.respot.cloud.Hashes;
+import dev.respot.base.Hashes;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.gcp.FunctionEnvironment;
+import dev.respot.command.Command;
+import dev.respot.deployment.Deployment;
+import dev.respot.deployment.Paths;
 import dev.respot.gcp.gke.ObjectNames;
-import dev.respot.lifecycle.Command;
-import dev.respot.reconcile.Paths;
-import dev.respot.reconcile.store.legacy.FailureIndex;
+import dev.respot.gcp.wiring.FunctionEnvironment;
+import dev.respot.store.legacy.FailureIndex;
 import dev.respot.task.TaskId;
 import dev.respot.task.Webhook;
 import java.io.IOException;
@@ -107,7 +107,7 @@ class TerraformNamesTest {
     assertThat(localMap("state_expiry_days").keySet())
         .containsExactlyInAnyOrderElementsOf(
             folders(
-                PATHS.news("m"),
+                PATHS.zoneStats("m"),
                 PATHS.receipt("r"),
                 PATHS.rejected(),
                 PATHS.finished(),

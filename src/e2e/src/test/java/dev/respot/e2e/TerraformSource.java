@@ -15,8 +15,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The module's text, in the layout that {@code terraform fmt} gives it. Needs no Terraform. */
-final class TerraformSource {
-  static final Path MODULE = Rig.ROOT.resolve("infra/terraform");
+public final class TerraformSource {
+  public static final Path MODULE = Rig.ROOT.resolve("infra/terraform");
   private static final Pattern ASSIGNMENT = Pattern.compile("(?m)^ *\"?([\\w/]+)\"? += (.+)$");
 
   private TerraformSource() {}
@@ -54,11 +54,11 @@ final class TerraformSource {
     return found.get(0);
   }
 
-  static List<String> all(String regex, String text) {
+  public static List<String> all(String regex, String text) {
     return Pattern.compile(regex).matcher(text).results().map(match -> match.group(1)).toList();
   }
 
-  static String read(Path file) {
+  public static String read(Path file) {
     try {
       return Files.readString(file);
     } catch (IOException e) {

@@ -10,8 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** Programs and ports of the computer that the tests run on. */
-final class ThisHost {
-  static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+public final class ThisHost {
+  public static final String JAVA =
+      Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
   private ThisHost() {}
 

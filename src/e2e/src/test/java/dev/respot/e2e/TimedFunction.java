@@ -7,7 +7,7 @@ import java.time.Instant;
 /** Runs the function that a variable names, and prints when the invoker handed it each event. */
 public final class TimedFunction implements CloudEventsFunction {
   static final String TARGET = "TIMED_TARGET";
-  static final String MARK = "received ";
+  public static final String MARK = "received ";
 
   private final CloudEventsFunction function;
 

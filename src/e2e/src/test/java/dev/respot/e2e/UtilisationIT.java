@@ -3,8 +3,8 @@ package dev.respot.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.lifecycle.TaskRecord;
 import dev.respot.localcloud.LocalOptions;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskState;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.sim.model.Denial;
+import dev.respot.cloudmodel.Denial;
+import dev.respot.deployment.Deployment;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -3,13 +3,13 @@ package dev.respot.localcloud;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.respot.cloud.Hashes;
+import dev.respot.base.Hashes;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Messages.Message;
-import dev.respot.sim.model.Stock;
-import dev.respot.sim.model.Tpus;
-import dev.respot.sim.model.VmName;
-import dev.respot.sim.model.VmOperation;
+import dev.respot.cloudmodel.Stock;
+import dev.respot.cloudmodel.Tpus;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.cloudmodel.VmOperation;
 import java.time.Instant;
 import java.util.Map;
 

@@ -1,9 +1,9 @@
 package dev.respot.localcloud;
 
-import dev.respot.cloud.Daemons;
+import dev.respot.base.Daemons;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
-import dev.respot.sim.model.Scheduler;
+import dev.respot.cloudmodel.Scheduler;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

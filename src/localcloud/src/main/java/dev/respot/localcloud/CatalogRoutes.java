@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.cloud.tpu.v2.ListAcceleratorTypesResponse;
 import dev.respot.cloud.Json;
-import dev.respot.sim.model.Denial;
+import dev.respot.cloudmodel.Denial;
 import io.vertx.ext.web.Router;
 import java.util.List;
 import java.util.function.Predicate;

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.cloud.compute.v1.Image;
 import com.google.cloud.compute.v1.MachineType;
 import com.google.cloud.compute.v1.Subnetwork;
-import dev.respot.sim.model.Denial;
+import dev.respot.cloudmodel.Denial;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectInfo;
-import dev.respot.sim.model.Buckets;
-import dev.respot.sim.model.Buckets.Stored;
+import dev.respot.cloudmodel.Buckets;
+import dev.respot.cloudmodel.Buckets.Stored;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -3,10 +3,10 @@ package dev.respot.localcloud;
 import com.google.cloud.compute.v1.Instance;
 import com.google.cloud.compute.v1.Metadata;
 import com.google.cloud.compute.v1.Scheduling;
-import dev.respot.sim.model.Compute;
-import dev.respot.sim.model.Denial;
-import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
+import dev.respot.cloudmodel.Compute;
+import dev.respot.cloudmodel.Denial;
+import dev.respot.cloudmodel.Vm;
+import dev.respot.cloudmodel.VmName;
 import io.vertx.ext.web.Router;
 import java.util.function.UnaryOperator;
 

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
 import dev.respot.cloud.Json;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,8 +1,8 @@
 package dev.respot.localcloud;
 
-import dev.respot.cloud.Zone;
-import dev.respot.sim.model.Guest;
-import dev.respot.sim.model.Pace;
+import dev.respot.cloudmodel.Guest;
+import dev.respot.cloudmodel.Pace;
+import dev.respot.machine.Zone;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.util.List;

@@ -4,8 +4,8 @@ import static dev.respot.localcloud.ComputeRoutes.PROJECT;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.cloud.Json;
-import dev.respot.sim.model.Denial;
-import dev.respot.sim.model.Stock;
+import dev.respot.cloudmodel.Denial;
+import dev.respot.cloudmodel.Stock;
 import io.vertx.ext.web.Router;
 import java.util.List;
 

@@ -3,9 +3,9 @@ package dev.respot.localcloud;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.cloud.Json;
-import dev.respot.sim.model.Denial;
-import dev.respot.sim.model.Guest;
-import dev.respot.sim.model.Scheduler;
+import dev.respot.cloudmodel.Denial;
+import dev.respot.cloudmodel.Guest;
+import dev.respot.cloudmodel.Scheduler;
 import io.vertx.ext.web.Router;
 import java.time.Duration;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.respot.localcloud;
 
-import dev.respot.cloud.Bundled;
-import dev.respot.cloud.Hashes;
-import dev.respot.sim.model.Guest;
+import dev.respot.base.Bundled;
+import dev.respot.base.Hashes;
+import dev.respot.cloudmodel.Guest;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,10 +1,10 @@
 package dev.respot.localcloud;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Messages;
-import dev.respot.sim.model.Denial;
+import dev.respot.cloudmodel.Denial;
+import dev.respot.deployment.Deployment;
 import io.vertx.ext.web.Router;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,6 +1,6 @@
 package dev.respot.localcloud;
 
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
 import dev.respot.cloud.Json;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,7 +1,7 @@
 package dev.respot.localcloud;
 
-import dev.respot.cloud.Daemons;
-import dev.respot.sim.model.Scheduler;
+import dev.respot.base.Daemons;
+import dev.respot.cloudmodel.Scheduler;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.Executors;

@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.Manifest;
+import dev.respot.cloud.DocumentStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Change.Kind;
-import dev.respot.lifecycle.Command;
-import dev.respot.lifecycle.Command.Request;
-import dev.respot.reconcile.Journal;
-import dev.respot.reconcile.Receipt;
+import dev.respot.command.Command;
+import dev.respot.command.Command.Request;
+import dev.respot.command.Receipt;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Change;
+import dev.respot.record.Change.Kind;
 import dev.respot.task.Policy;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
@@ -39,7 +39,7 @@ record Audit(
         .filter(change -> change.kind() == Kind.ATTEMPT_ENDED)
         .map(Change::attempt)
         .forEach(this::checkAttempt);
-    checkRefusalsAreNews();
+    checkRefusalsAreShared();
     checkCommands();
     checkBudgets();
     checkEnding();
@@ -98,7 +98,7 @@ record Audit(
   }
 
   /** In one wait for machines, a zone's refusal is told again only if its reason has changed. */
-  private void checkRefusalsAreNews() {
+  private void checkRefusalsAreShared() {
     Map<String, Reason> told = new HashMap<>();
     for (Change change : changes) {
       if (change.refusal() != null) {
@@ -118,7 +118,7 @@ record Audit(
   }
 
   private <T> Optional<T> stored(ObjectUri uri, Class<T> type) {
-    return new Journal(world.buckets).get(uri, type);
+    return new DocumentStore(world.buckets).get(uri, type);
   }
 
   /** Each applies once, and never after one that was sent later. */

@@ -2,15 +2,15 @@ package dev.respot.sim;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.backend.AdoptionRequest;
 import dev.respot.backend.Backend;
 import dev.respot.backend.Boot;
-import dev.respot.backend.Claim;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
-import dev.respot.backend.Sighting;
 import dev.respot.backend.Unit;
+import dev.respot.backend.UnitStatus;
 import dev.respot.cloud.CloudFault;
-import dev.respot.task.MachineSpec;
+import dev.respot.machine.MachineSpec;
 import dev.respot.termination.MachineEvent;
 import java.time.Duration;
 import java.util.HashSet;
@@ -60,16 +60,16 @@ final class FaultyBackend<S extends MachineSpec> implements Backend<S> {
   }
 
   @Override
-  public Map<String, Sighting> observe(List<Unit> units) {
-    return Sighting.byName(units, units.stream().map(this::observe).toList());
+  public Map<String, UnitStatus> observe(List<Unit> units) {
+    return UnitStatus.byName(units, units.stream().map(this::observe).toList());
   }
 
-  private Sighting observe(Unit unit) {
+  private UnitStatus observe(Unit unit) {
     try {
       world.beforeBackendCall.accept(Call.LOOK);
       return world.network.call(() -> requireNonNull(real.observe(List.of(unit)).get(unit.name())));
     } catch (CloudFault fault) {
-      return Sighting.unobservable(fault.getMessage());
+      return UnitStatus.unobservable(fault.getMessage());
     }
   }
 
@@ -100,8 +100,8 @@ final class FaultyBackend<S extends MachineSpec> implements Backend<S> {
   }
 
   @Override
-  public List<Claim> claims(String project, @Nullable MachineEvent about) {
-    List<Claim> claims = real.claims(project, about);
+  public List<AdoptionRequest> claims(String project, @Nullable MachineEvent about) {
+    List<AdoptionRequest> claims = real.claims(project, about);
     if (claims.isEmpty()) {
       return claims;
     }
@@ -112,8 +112,8 @@ final class FaultyBackend<S extends MachineSpec> implements Backend<S> {
   private Outcome change(Supplier<Outcome> call) {
     try {
       world.beforeBackendCall.accept(Call.CHANGE);
-      if (world.dice.fires(Fault.REQUEST_LATE)) {
-        world.time.after(world.dice.upTo(LATEST_ARRIVAL), () -> requireNonNull(call.get()));
+      if (world.random.fires(Fault.REQUEST_LATE)) {
+        world.time.after(world.random.upTo(LATEST_ARRIVAL), () -> requireNonNull(call.get()));
         return new Outcome.Unknown("no answer in time");
       }
       return world.network.call(call);

@@ -2,8 +2,7 @@ package dev.respot.sim;
 
 import dev.respot.backend.Backend;
 import dev.respot.backend.Backends;
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Deployment;
+import dev.respot.base.BadInput;
 import dev.respot.cloud.Fanout;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Log;
@@ -11,26 +10,27 @@ import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.Messages.Topic;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.Command;
-import dev.respot.lifecycle.Command.Request;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.lifecycle.PipelineRecord;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.reconcile.Ports;
-import dev.respot.reconcile.Records;
-import dev.respot.reconcile.Settings;
-import dev.respot.reconcile.handler.OnChange;
-import dev.respot.reconcile.handler.OnCommand;
-import dev.respot.reconcile.handler.OnEvent;
-import dev.respot.reconcile.store.Stores;
+import dev.respot.command.Command;
+import dev.respot.command.Command.Request;
+import dev.respot.command.Command.Verb;
+import dev.respot.deployment.Deployment;
+import dev.respot.deployment.Settings;
+import dev.respot.deployment.Timings;
+import dev.respot.handler.OnCommand;
+import dev.respot.handler.OnEvent;
+import dev.respot.notification.OnChange;
+import dev.respot.pipeline.PipelineRecord;
+import dev.respot.ports.Ports;
+import dev.respot.record.TaskRecord;
 import dev.respot.sim.backend.ModelAdopted;
 import dev.respot.sim.backend.ModelBatch;
 import dev.respot.sim.backend.ModelGke;
 import dev.respot.sim.backend.ModelTpus;
 import dev.respot.sim.backend.ModelVms;
-import dev.respot.task.TaskDocument;
+import dev.respot.store.Records;
+import dev.respot.store.Stores;
 import dev.respot.task.TaskId;
-import dev.respot.task.Timings;
+import dev.respot.task.file.TaskDocument;
 import dev.respot.termination.MachineEvent;
 import dev.respot.view.TaskQueries;
 import java.time.Duration;
@@ -84,7 +84,7 @@ final class Installation {
             new FaultyBackend<>(new ModelGke(world.jobSets, deployment), world),
             new FaultyBackend<>(new ModelAdopted(world.compute, deployment), world));
     webhook = new ModelWebhook(world);
-    messages.deliversChanges = world.dice.fires(Fault.WEBHOOK);
+    messages.deliversChanges = world.random.fires(Fault.WEBHOOK);
     ports =
         new Ports(
             new FaultyStore(world),
@@ -137,7 +137,7 @@ final class Installation {
     }
     TaskRecord seen = find(task).orElse(null);
     TaskId id =
-        verb == Verb.SUBMIT || seen == null ? TaskId.fresh(task, world.dice.random) : seen.id();
+        verb == Verb.SUBMIT || seen == null ? TaskId.fresh(task, world.random.random) : seen.id();
     Request request =
         new Request(
             "c" + sent.size(), verb, id, Request.basisOf(seen), document, null, fromStep, false);
@@ -172,7 +172,7 @@ final class Installation {
   private BiConsumer<Topic, Message> startProcess() {
     OnEvent events = new OnEvent(ports, settings, Installation::decode);
     OnCommand commands = new OnCommand(ports, settings);
-    OnChange changes = new OnChange(ports, settings, ModelWebhook.SETTINGS, world.strands::sleep);
+    OnChange changes = new OnChange(ports, settings, ModelWebhook.SETTINGS, world.threads::sleep);
     return (topic, message) -> {
       switch (topic) {
         case EVENTS -> events.handle(message);
@@ -185,7 +185,7 @@ final class Installation {
   private void handle(Topic topic, Message message) {
     try {
       handlers.accept(topic, message);
-    } catch (Strands.Crash crash) {
+    } catch (HandlerThreads.Crash crash) {
       handlers = startProcess();
       throw crash;
     }
@@ -203,7 +203,7 @@ final class Installation {
     if (messages.isQuiet()
         && record.outbox().isEmpty()
         && !world.ofNewerRelease.contains(uri)
-        && world.dice.fires(Fault.RECORD_DELETED)) {
+        && world.random.fires(Fault.RECORD_DELETED)) {
       deleteRecord(record);
     }
   }

@@ -3,11 +3,11 @@ package dev.respot.sim;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.respot.agent.Orders;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Unit;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.reconcile.Orders;
-import dev.respot.task.MachineSpec;
+import dev.respot.machine.MachineSpec;
 import dev.respot.task.TaskId;
 import dev.respot.termination.Reason;
 import java.util.ArrayList;

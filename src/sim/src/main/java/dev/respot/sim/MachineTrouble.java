@@ -1,39 +1,39 @@
 package dev.respot.sim;
 
-import dev.respot.cloud.Capacity;
 import dev.respot.cloud.CloudFault;
-import dev.respot.sim.model.Compute;
-import dev.respot.sim.model.Pod;
-import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
+import dev.respot.cloudmodel.Compute;
+import dev.respot.cloudmodel.Pod;
+import dev.respot.cloudmodel.Vm;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.machine.Capacity;
 import dev.respot.termination.Reason;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** What goes wrong with zones and machines, by the dice. */
+/** What goes wrong with zones and machines, at random. */
 final class MachineTrouble {
   private static final Duration LONGEST_OUTAGE = Duration.ofHours(3);
 
   private final World world;
-  private final Dice dice;
+  private final SeededRandom random;
   private boolean hadOutage;
 
   MachineTrouble(World world) {
     this.world = world;
-    dice = world.dice;
+    random = world.random;
   }
 
   void strike() {
-    if (!hadOutage && dice.fires(Fault.BACKEND_OUTAGE)) {
+    if (!hadOutage && random.fires(Fault.BACKEND_OUTAGE)) {
       beginOutage();
     }
     world.stock.setAvailable(
-        dice.pick(World.ZONES),
-        dice.pick(List.of(Capacity.SPOT, Capacity.SPOT, Capacity.ON_DEMAND)),
-        !dice.fires(Fault.STOCKOUT));
-    if (!world.units().isEmpty() && dice.fires(Fault.PREEMPTION)) {
-      world.preempt(dice.pick(world.units()));
+        random.pick(World.ZONES),
+        random.pick(List.of(Capacity.SPOT, Capacity.SPOT, Capacity.ON_DEMAND)),
+        !random.fires(Fault.STOCKOUT));
+    if (!world.units().isEmpty() && random.fires(Fault.PREEMPTION)) {
+      world.preempt(random.pick(world.units()));
     }
     List<VmName> running =
         world.compute.all().stream()
@@ -41,14 +41,14 @@ final class MachineTrouble {
             .map(Vm::name)
             .toList();
     if (!running.isEmpty()) {
-      troubleVm(dice.pick(running));
+      troubleVm(random.pick(running));
     }
     List<Pod> pods = world.jobSets.pods().stream().filter(Pod::isHealthy).toList();
     if (!pods.isEmpty()) {
-      troublePod(dice.pick(pods));
+      troublePod(random.pick(pods));
     }
-    if (!world.agents.isEmpty() && dice.fires(Fault.AGENT_HANGS)) {
-      ModelAgent agent = dice.pick(world.agents);
+    if (!world.agents.isEmpty() && random.fires(Fault.AGENT_HANGS)) {
+      ModelAgent agent = random.pick(world.agents);
       world.happened(agent.unit(), Reason.STALLED);
       agent.hang();
     }
@@ -57,8 +57,8 @@ final class MachineTrouble {
   /** Either every call to the backends fails, or only the looks do. The machines go on. */
   private void beginOutage() {
     hadOutage = true;
-    boolean takesChanges = dice.random.nextBoolean();
-    Duration length = dice.upTo(LONGEST_OUTAGE);
+    boolean takesChanges = random.random.nextBoolean();
+    Duration length = random.upTo(LONGEST_OUTAGE);
     world.trace("the backends fail for " + length + (takesChanges ? ", but take changes" : ""));
     world.maxIdle = world.maxIdle.plus(length);
     world.beforeBackendCall =
@@ -83,16 +83,16 @@ final class MachineTrouble {
   }
 
   private void troubleVm(VmName vm) {
-    if (dice.fires(Fault.HOST_ERROR)) {
+    if (random.fires(Fault.HOST_ERROR)) {
       world.happened(vm.name(), Reason.HOST_ERROR);
       world.compute.end(vm, Compute.SystemEnd.HOST_ERROR);
-    } else if (dice.fires(Fault.SILENT_STOP)) {
+    } else if (random.fires(Fault.SILENT_STOP)) {
       world.happened(vm.name(), Reason.UNKNOWN);
       world.compute.stopSilently(vm);
-    } else if (dice.fires(Fault.REBOOT)) {
+    } else if (random.fires(Fault.REBOOT)) {
       world.happened(vm.name(), Reason.GUEST_SHUTDOWN);
       world.compute.reset(vm, "user");
-    } else if (dice.fires(Fault.STOPPED_BY_A_PERSON)) {
+    } else if (random.fires(Fault.STOPPED_BY_A_PERSON)) {
       world.happened(vm.name(), Reason.STOPPED);
       world.compute.stop(vm, "user");
     }
@@ -100,18 +100,18 @@ final class MachineTrouble {
 
   private void troublePod(Pod pod) {
     String set = pod.set().name().name();
-    if (dice.fires(Fault.POD_DISRUPTED)) {
+    if (random.fires(Fault.POD_DISRUPTED)) {
       world.disrupt(
           pod,
-          dice.pick(
+          random.pick(
               List.of(Pod.Trouble.NODE_GONE, Pod.Trouble.DRAIN, Pod.Trouble.HIGHER_PRIORITY)));
-    } else if (dice.fires(Fault.SUSPENDED_BY_KUEUE)) {
+    } else if (random.fires(Fault.SUSPENDED_BY_KUEUE)) {
       world.happened(set, Reason.PREEMPTED);
       world.jobSets.suspend(set);
-      world.time.after(dice.seconds(1, 60), () -> world.jobSets.resume(set));
-    } else if (dice.fires(Fault.POD_OR_JOBSET_DELETED)) {
+      world.time.after(random.seconds(1, 60), () -> world.jobSets.resume(set));
+    } else if (random.fires(Fault.POD_OR_JOBSET_DELETED)) {
       world.happened(set, Reason.DELETED);
-      if (dice.random.nextBoolean()) {
+      if (random.random.nextBoolean()) {
         world.jobSets.deletePod(pod.name());
       } else {
         world.jobSets.delete(set, false);

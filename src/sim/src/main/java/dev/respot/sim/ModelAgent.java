@@ -3,17 +3,16 @@ package dev.respot.sim;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.cli.client.Host;
+import dev.respot.agent.Orders;
+import dev.respot.agent.Report;
+import dev.respot.agent.Report.Interruption;
+import dev.respot.agent.Report.Stage;
+import dev.respot.agent.SignedReports;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.reconcile.Orders;
-import dev.respot.reconcile.SignedReports;
+import dev.respot.cloudmodel.Guest;
 import dev.respot.sim.backend.ModelBackend;
-import dev.respot.sim.model.Guest;
 import dev.respot.termination.Reason;
-import dev.respot.termination.Report;
-import dev.respot.termination.Report.Interruption;
-import dev.respot.termination.Report.Phase;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -27,7 +26,7 @@ final class ModelAgent implements Guest {
 
   private final World world;
   private final Host host;
-  private final ModelBackend.Papers papers;
+  private final ModelBackend.BootData bootData;
   private Instant busyAt;
   private int followed;
   private boolean silent;
@@ -51,21 +50,22 @@ final class ModelAgent implements Guest {
     this.world = world;
     this.host = host;
     busyAt = world.time.instant();
-    this.papers = Json.read(host.script().getBytes(UTF_8), ModelBackend.Papers.class, "the script");
+    this.bootData =
+        Json.read(host.script().getBytes(UTF_8), ModelBackend.BootData.class, "the script");
     later(
-        world.dice.seconds(5, 30),
+        world.random.seconds(5, 30),
         () -> {
-          world.put(papers.boot().reports().resolve("up/" + host.name()), new byte[0], Map.of());
-          world.orders.watch(papers.boot().orders(), this);
+          world.put(bootData.boot().reports().resolve("up/" + host.name()), new byte[0], Map.of());
+          world.orders.watch(bootData.boot().orders(), this);
           readOrders();
         });
-    if (world.dice.fires(Fault.PREEMPTION_WHILE_BOOTING)) {
-      later(world.dice.seconds(0, 60), () -> world.preempt(unit()));
+    if (world.random.fires(Fault.PREEMPTION_WHILE_BOOTING)) {
+      later(world.random.seconds(0, 60), () -> world.preempt(unit()));
     }
   }
 
   String unit() {
-    return papers.unit();
+    return bootData.unit();
   }
 
   boolean isSilent() {
@@ -88,11 +88,11 @@ final class ModelAgent implements Guest {
   }
 
   void ordersChanged() {
-    later(world.dice.upTo(papers.boot().poll()), this::readOrders);
+    later(world.random.upTo(bootData.boot().poll()), this::readOrders);
   }
 
   private void readOrders() {
-    Orders orders = world.orders.at(papers.boot().orders());
+    Orders orders = world.orders.at(bootData.boot().orders());
     boolean obedient = world.sabotage != Sabotage.AGENT_IGNORES_ORDERS;
     Optional<Orders.Seat> seat =
         orders == null
@@ -113,7 +113,7 @@ final class ModelAgent implements Guest {
       follow(orders, member(seat.get()), obedient);
     } else if (orders == null
         && followed == 0
-        && world.orders.wereDeleted(papers.boot().orders())) {
+        && world.orders.wereDeleted(bootData.boot().orders())) {
       // After a restart it cannot know that it owes a report.
       world.happened(unit(), Reason.STALLED);
     }
@@ -144,14 +144,14 @@ final class ModelAgent implements Guest {
             .map(content -> Json.read(content.bytes(), Report.class, "a report"))
             .filter(report -> report.unit().equals(unit()))
             .orElse(null);
-    if (stored != null && stored.phase() == Phase.ENDED) {
+    if (stored != null && stored.phase() == Stage.ENDED) {
       return;
     }
     Part mine =
         new Part(
             orders,
             requireNonNullElse(
-                stored, Report.of(unit(), member, Phase.PREPARING, world.time.instant())));
+                stored, Report.of(unit(), member, Stage.PREPARING, world.time.instant())));
     checkNotLongIdle();
     part = mine;
     if (stored != null || (orders.revoked() && obedient)) {
@@ -163,7 +163,7 @@ final class ModelAgent implements Guest {
     }
     send(mine, orders.reports());
     beat(mine);
-    later(world.dice.seconds(5, 25), () -> start(mine, obedient));
+    later(world.random.seconds(5, 25), () -> start(mine, obedient));
   }
 
   private void start(Part mine, boolean obedient) {
@@ -173,15 +173,15 @@ final class ModelAgent implements Guest {
     if (part != mine || mine.report.interruption() != null) {
       return;
     }
-    Ledger.Run run = world.ledger.started(papers.boot(), mine.orders, mine.report.member(), this);
+    Ledger.Run run = world.ledger.started(bootData.boot(), mine.orders, mine.report.member(), this);
     mine.run = run;
     mine.report =
         mine.report
-            .withPhase(Phase.RUNNING)
+            .withPhase(Stage.RUNNING)
             .withStep("command")
             .withStartedAt(world.time.instant());
     send(mine, mine.orders.reports());
-    mine.training = world.training(run, papers.boot().task(), mine.orders);
+    mine.training = world.training(run, bootData.boot().task(), mine.orders);
     mine.training.join(mine.report.member(), this);
   }
 
@@ -193,7 +193,7 @@ final class ModelAgent implements Guest {
     }
     mine.report =
         mine.report
-            .withPhase(Phase.UPLOADING)
+            .withPhase(Stage.UPLOADING)
             .withExitCode(code)
             .withExitedAt(world.time.instant())
             .withOutOfMemory(outOfMemory);
@@ -209,14 +209,14 @@ final class ModelAgent implements Guest {
     mine.report = mine.report.withInterruption(why);
     // Many trainers save and exit 0 on SIGTERM.
     later(
-        world.dice.seconds(1, 8),
+        world.random.seconds(1, 8),
         mine.training == null
             ? () -> end(mine)
-            : () -> exit(world.dice.pick(List.of(0, 143)), null));
+            : () -> exit(world.random.pick(List.of(0, 143)), null));
   }
 
   private void end(Part mine) {
-    mine.report = mine.report.withPhase(Phase.ENDED);
+    mine.report = mine.report.withPhase(Stage.ENDED);
     send(mine, mine.orders.reports());
     part = null;
     busyAt = world.time.instant();
@@ -244,12 +244,13 @@ final class ModelAgent implements Guest {
   private void send(Part mine, ObjectUri folder) {
     ObjectUri uri = folder.resolve(mine.report.member() + ".json");
     String json = Json.write(mine.report.withAt(world.time.instant()));
-    world.put(uri, json.getBytes(UTF_8), SignedReports.sign(uri, json, papers.boot().reportKey()));
+    world.put(
+        uri, json.getBytes(UTF_8), SignedReports.sign(uri, json, bootData.boot().reportKey()));
   }
 
   @Override
   public void notice() {
-    if (world.dice.fires(Fault.NO_LAST_REPORT)) {
+    if (world.random.fires(Fault.NO_LAST_REPORT)) {
       hang();
     } else if (part != null && !silent) {
       part.report = part.report.withNoticeAt(world.time.instant());

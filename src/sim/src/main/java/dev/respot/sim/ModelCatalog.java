@@ -1,15 +1,15 @@
 package dev.respot.sim;
 
-import dev.respot.catalog.Allowance;
 import dev.respot.catalog.CatalogSource;
 import dev.respot.catalog.MachineType;
 import dev.respot.catalog.Machines;
+import dev.respot.catalog.ProjectLimits;
 import dev.respot.catalog.Rates;
 import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Quote;
-import dev.respot.cloud.Zone;
-import dev.respot.task.Gpu;
-import dev.respot.task.MachineSpec;
+import dev.respot.machine.Gpu;
+import dev.respot.machine.MachineSpec;
+import dev.respot.machine.Quote;
+import dev.respot.machine.Zone;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +26,7 @@ final class ModelCatalog implements CatalogSource {
   /** Multiplies every price. */
   double inflation = 1;
 
-  Allowance allowance = Allowance.UNKNOWN;
+  ProjectLimits projectLimits = ProjectLimits.UNKNOWN;
   final Set<Zone> advisedAgainst = new HashSet<>();
   int calls;
 
@@ -79,8 +79,8 @@ final class ModelCatalog implements CatalogSource {
   }
 
   @Override
-  public Allowance allowance(String project) {
-    return call(allowance);
+  public ProjectLimits projectLimits(String project) {
+    return call(projectLimits);
   }
 
   @Override

@@ -4,8 +4,8 @@ import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.Messages.Topic;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Command;
+import dev.respot.command.Command;
+import dev.respot.record.Change;
 import dev.respot.task.TaskId;
 import java.time.Duration;
 import java.time.Instant;
@@ -65,17 +65,17 @@ final class ModelMessages {
       }
       if (deliversChanges) {
         undelivered++;
-        deliverAfter(world.dice.upTo(Duration.ofSeconds(2)), topic, message);
+        deliverAfter(world.random.upTo(Duration.ofSeconds(2)), topic, message);
       }
-    } else if (!world.dice.fires(Fault.MESSAGE_LOST) && !world.loses.test(message)) {
+    } else if (!world.random.fires(Fault.MESSAGE_LOST) && !world.loses.test(message)) {
       do {
         undelivered++;
         deliverAfter(
-            world.dice.upTo(
-                world.dice.fires(Fault.MESSAGE_LATE) ? VERY_LATE : Duration.ofSeconds(2)),
+            world.random.upTo(
+                world.random.fires(Fault.MESSAGE_LATE) ? VERY_LATE : Duration.ofSeconds(2)),
             topic,
             message);
-      } while (world.dice.fires(Fault.MESSAGE_DUPLICATED));
+      } while (world.random.fires(Fault.MESSAGE_DUPLICATED));
     }
   }
 
@@ -84,8 +84,8 @@ final class ModelMessages {
         delay,
         () -> {
           // The notifications function sleeps, which needs a thread.
-          if (topic == Topic.CHANGES || world.dice.fires(Fault.INTERLEAVED_HANDLER)) {
-            world.strands.start(() -> handle(topic, message));
+          if (topic == Topic.CHANGES || world.random.fires(Fault.INTERLEAVED_HANDLER)) {
+            world.threads.start(() -> handle(topic, message));
           } else {
             handle(topic, message);
           }
@@ -96,9 +96,9 @@ final class ModelMessages {
     try {
       handler.accept(topic, message);
       undelivered--;
-    } catch (CloudFault | Strands.Crash e) {
+    } catch (CloudFault | HandlerThreads.Crash e) {
       nacks++;
-      deliverAfter(world.dice.seconds(5, 40), topic, message);
+      deliverAfter(world.random.seconds(5, 40), topic, message);
     }
   }
 

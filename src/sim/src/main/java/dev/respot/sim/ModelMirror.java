@@ -2,14 +2,14 @@ package dev.respot.sim;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.agent.Orders;
 import dev.respot.checkpoint.FolderEntry;
 import dev.respot.checkpoint.Manifest;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.checkpoint.mirror.Entry;
+import dev.respot.cloud.DocumentStore;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.reconcile.Journal;
-import dev.respot.reconcile.Orders;
 import dev.respot.task.TaskId;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -37,7 +37,7 @@ final class ModelMirror {
     root = requireNonNull(orders.checkpoints());
     writer = task.uid() + "." + orders.attempt() + ".0.1@";
     Optional.ofNullable(orders.manifest())
-        .flatMap(uri -> new Journal(world.buckets).get(uri, Manifest.class))
+        .flatMap(uri -> new DocumentStore(world.buckets).get(uri, Manifest.class))
         .map(Manifest::folder)
         .orElse(List.of())
         .stream()

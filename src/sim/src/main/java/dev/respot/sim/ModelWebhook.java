@@ -2,7 +2,7 @@ package dev.respot.sim;
 
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Webhooks;
-import dev.respot.lifecycle.Change;
+import dev.respot.record.Change;
 import dev.respot.task.Webhook;
 import dev.respot.task.Webhook.Event;
 import java.time.Instant;
@@ -41,12 +41,12 @@ final class ModelWebhook implements Webhooks {
   @Override
   public void post(String secret, String text) {
     Instant now = world.time.instant();
-    if (world.dice.fires(Fault.SECRET_DENIED)) {
-      deniedUntil = now.plus(world.dice.seconds(10, 600));
+    if (world.random.fires(Fault.SECRET_DENIED)) {
+      deniedUntil = now.plus(world.random.seconds(10, 600));
     }
     if (now.isBefore(deniedUntil)) {
       throw new CloudFault(CloudFault.Kind.DENIED, "the secret is denied");
-    } else if (world.dice.fires(Fault.WEBHOOK_FAILS)) {
+    } else if (world.random.fires(Fault.WEBHOOK_FAILS)) {
       throw new CloudFault(CloudFault.Kind.TRANSIENT, "the webhook answered with HTTP 503");
     }
     world.network.send(() -> posts.add(new Post(world.time.instant(), text)));

@@ -1,6 +1,6 @@
 package dev.respot.sim;
 
-import dev.respot.sim.model.Guest;
+import dev.respot.cloudmodel.Guest;
 import dev.respot.termination.Reason;
 import java.time.Duration;
 

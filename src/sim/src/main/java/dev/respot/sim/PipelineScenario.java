@@ -3,12 +3,12 @@ package dev.respot.sim;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import dev.respot.command.Command.Verb;
+import dev.respot.command.PipelineDocument;
 import dev.respot.decide.Commands;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
-import dev.respot.task.pipeline.PipelineDocument;
 import dev.respot.view.PipelineView;
 import java.time.Duration;
 import java.util.HashMap;
@@ -44,7 +44,7 @@ final class PipelineScenario {
       """;
 
   private final World world;
-  private final Dice dice;
+  private final SeededRandom random;
   private final Installation respot;
   private final List<String> pairs;
   private final int cap;
@@ -58,31 +58,31 @@ final class PipelineScenario {
 
   PipelineScenario(World world) {
     this.world = world;
-    dice = world.dice;
-    dice.turnOnSome();
-    dice.turnOn(Fault.INTERLEAVED_HANDLER, Fault.SLOT_CLAIM_LATE); // Tasks race for slots.
+    random = world.random;
+    random.turnOnSome();
+    random.turnOn(Fault.INTERLEAVED_HANDLER, Fault.SLOT_CLAIM_LATE); // Tasks race for slots.
     respot = world.install("first");
-    pairs = dice.pick(List.of(List.of("ca", "lt"), List.of("ca", "lt", "sl")));
-    cap = dice.pick(List.of(1, 1, 2, 2, Integer.MAX_VALUE));
+    pairs = random.pick(List.of(List.of("ca", "lt"), List.of("ca", "lt", "sl")));
+    cap = random.pick(List.of(1, 1, 2, 2, Integer.MAX_VALUE));
     file =
         FILE.formatted(
             pairs,
             cap == Integer.MAX_VALUE ? "" : cap,
             World.ZONES,
-            dice.pick(List.of("''", "''", "1")));
+            random.pick(List.of("''", "''", "1")));
     world.ledger.onStart(this::checkStart);
   }
 
   /** Throws a {@link Violation} if a rule is broken. */
   void run() {
     world.trace("the pipeline file:\n" + file);
-    Ordeal ordeal = new Ordeal(world);
-    if (dice.fires(Fault.SHORT_QUOTA)) {
+    FaultProfile faultProfile = new FaultProfile(world);
+    if (random.fires(Fault.SHORT_QUOTA)) {
       world.stock.setQuota(1);
     }
     submit();
-    ordeal.trouble(TROUBLE, this::meddle);
-    ordeal.calm(
+    faultProfile.trouble(TROUBLE, this::meddle);
+    faultProfile.calm(
         CALM_LIMIT, this::leftover, () -> view().ifPresentOrElse(this::attend, this::submit));
     checkEnding(view().orElseThrow());
   }
@@ -100,22 +100,22 @@ final class PipelineScenario {
   }
 
   private void meddle() {
-    String task = dice.pick(List.of("clean-", "teach-")) + dice.pick(pairs);
+    String task = random.pick(List.of("clean-", "teach-")) + random.pick(pairs);
     if (view().filter(pipeline -> pipeline.record().pending() == null).isPresent()) {
       respot.find(task).ifPresent(respot::maybeDeleteRecord);
     }
-    if (dice.fires(Fault.PIPELINE_PAUSED_OR_RESUMED)) {
+    if (random.fires(Fault.PIPELINE_PAUSED_OR_RESUMED)) {
       respot.sendToPipeline(
-          dice.pick(List.of(Verb.PAUSE, Verb.RESUME, Verb.RESUME)), NAME, request -> request);
-    } else if (dice.fires(Fault.PIPELINE_CANCELLED)) {
+          random.pick(List.of(Verb.PAUSE, Verb.RESUME, Verb.RESUME)), NAME, request -> request);
+    } else if (random.fires(Fault.PIPELINE_CANCELLED)) {
       cancels++;
       respot.sendToPipeline(Verb.CANCEL, NAME, request -> request);
-    } else if (dice.fires(Fault.PIPELINE_SUBMITTED_AGAIN)) {
-      version += dice.random.nextInt(2);
+    } else if (random.fires(Fault.PIPELINE_SUBMITTED_AGAIN)) {
+      version += random.random.nextInt(2);
       submit();
-    } else if (dice.fires(Fault.PAUSE_OR_RESUME)) {
-      respot.send(dice.pick(List.of(Verb.PAUSE, Verb.RESUME, Verb.RESUME)), task, null);
-    } else if (dice.fires(Fault.CANCEL)) {
+    } else if (random.fires(Fault.PAUSE_OR_RESUME)) {
+      respot.send(random.pick(List.of(Verb.PAUSE, Verb.RESUME, Verb.RESUME)), task, null);
+    } else if (random.fires(Fault.CANCEL)) {
       cancels++;
       respot.send(Verb.CANCEL, task, null);
     }

@@ -1,9 +1,9 @@
 package dev.respot.sim;
 
+import dev.respot.agent.Orders;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.reconcile.Orders;
-import dev.respot.sim.model.Buckets;
+import dev.respot.cloudmodel.Buckets;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

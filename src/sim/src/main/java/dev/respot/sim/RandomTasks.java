@@ -1,6 +1,6 @@
 package dev.respot.sim;
 
-import dev.respot.sim.model.Vm;
+import dev.respot.cloudmodel.Vm;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -35,42 +35,42 @@ final class RandomTasks {
 
   /** For an existing VM, this also makes the VM. */
   static String next(String name, String folder, World world, Installation installation) {
-    Dice dice = world.dice;
-    String machine = dice.pick(MACHINES);
+    SeededRandom random = world.random;
+    String machine = random.pick(MACHINES);
     List<String> policy =
         new ArrayList<>(List.of("maxFaults: 1000", "maxPreemptionsWithoutProgress: 1000"));
-    policy.add("onStop: " + dice.pick(List.of("pause", "relaunch")));
+    policy.add("onStop: " + random.pick(List.of("pause", "relaunch")));
     if (machine.equals("existingVm") && world.installations.indexOf(installation) == 0) {
       Vm vm = world.createOwnVm(name, Map.of());
       return "name: %s\nexistingVm: {name: %s, allowEdits: %s}\nzones: %s\npolicy: {%s}"
           .formatted(
-              name, name, dice.random.nextBoolean(), vm.name().zone(), String.join(", ", policy));
+              name, name, random.random.nextBoolean(), vm.name().zone(), String.join(", ", policy));
     }
     boolean isOpen = machine.contains("gpus");
-    boolean planned = dice.random.nextInt(5) == 0;
-    policy.add("maxFailures: " + dice.random.nextInt(3));
+    boolean planned = random.random.nextInt(5) == 0;
+    policy.add("maxFailures: " + random.random.nextInt(3));
     if (!planned) {
       policy.add(
-          dice.pick(
+          random.pick(
               List.of(
                   "capacity: spot",
                   "onDemandAfter: {preemptions: 2}",
                   "onDemandAfter: {preemptions: 5, noCapacityFor: 3m}")));
     }
-    String peers = dice.pick(List.of("crash", "wait"));
+    String peers = random.pick(List.of("crash", "wait"));
     boolean isPathways = machine.contains("pathways");
-    if ((isPathways || machine.matches(".*(count|slices).*")) && dice.random.nextBoolean()) {
+    if ((isPathways || machine.matches(".*(count|slices).*")) && random.random.nextBoolean()) {
       policy.add(
           "elastic: {waitLimit: 4m, maxFailedPauses: 2, keepRunning: "
-              + (isPathways || dice.random.nextBoolean())
+              + (isPathways || random.random.nextBoolean())
               + "}");
     }
-    String bug = dice.pick(List.of("''", "''", "''", "''", "''", "1", "OOM"));
-    boolean prunes = folder.endsWith(name) && dice.random.nextInt(3) == 0;
+    String bug = random.pick(List.of("''", "''", "''", "''", "''", "1", "OOM"));
+    boolean prunes = folder.endsWith(name) && random.random.nextInt(3) == 0;
     boolean isMirrored =
         machine.matches("(vm|batch): (?!.*count).*")
             && folder.endsWith(name)
-            && dice.fires(Fault.MIRRORED_FOLDER);
+            && random.fires(Fault.MIRRORED_FOLDER);
     return """
         name: %s
         command: [train]
@@ -83,10 +83,10 @@ final class RandomTasks {
         %s"""
         .formatted(
             name,
-            2 + dice.random.nextInt(3),
+            2 + random.random.nextInt(3),
             peers,
             bug,
-            1 + dice.random.nextInt(4),
+            1 + random.random.nextInt(4),
             prunes ? "one" : "all",
             machine.equals("existingVm") ? MACHINES.get(0) : machine,
             isOpen ? "regions: us" : "zones: " + World.ZONES,

@@ -1,15 +1,15 @@
 package dev.respot.sim;
 
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.cloudmodel.Tpus;
+import dev.respot.cloudmodel.VmOperations;
+import dev.respot.command.Command.Verb;
+import dev.respot.record.TaskRecord;
 import dev.respot.sim.backend.ModelAdopted;
-import dev.respot.sim.model.Tpus;
-import dev.respot.sim.model.VmOperations;
 import dev.respot.task.Policy;
-import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskState;
-import dev.respot.task.keys.TaskFile;
+import dev.respot.task.file.TaskDocument;
+import dev.respot.task.file.TaskFile;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,35 +28,35 @@ final class Scenario {
   private record Task(Installation installation, String name, ObjectUri folder, String file) {}
 
   private final World world;
-  private final Dice dice;
+  private final SeededRandom random;
   private final StoreTrouble storeTrouble;
-  private final Ordeal ordeal;
+  private final FaultProfile faultProfile;
   private final List<Task> tasks = new ArrayList<>();
   private final List<String> usersVms = new ArrayList<>();
 
   Scenario(World world) {
     this.world = world;
-    this.dice = world.dice;
-    this.ordeal = new Ordeal(world);
+    this.random = world.random;
+    this.faultProfile = new FaultProfile(world);
     this.storeTrouble = new StoreTrouble(world);
   }
 
   /** Throws a {@link Violation} if a rule is broken. */
   void run() {
-    dice.turnOnSome();
-    world.compute.operations().setRepeats(dice.pick(List.of(VmOperations.Repeats.values())));
-    world.tpus.setSliceLoss(dice.pick(List.of(Tpus.SliceLoss.values())));
-    addTasks(world.install("first"), dice.pick(List.of(1, 1, 2)));
-    if (dice.fires(Fault.SECOND_DEPLOYMENT)) {
+    random.turnOnSome();
+    world.compute.operations().setRepeats(random.pick(List.of(VmOperations.Repeats.values())));
+    world.tpus.setSliceLoss(random.pick(List.of(Tpus.SliceLoss.values())));
+    addTasks(world.install("first"), random.pick(List.of(1, 1, 2)));
+    if (random.fires(Fault.SECOND_DEPLOYMENT)) {
       addTasks(world.install("second"), 1);
-    } else if (dice.fires(Fault.LABELLED_VM)) {
+    } else if (random.fires(Fault.LABELLED_VM)) {
       usersVms.add(world.createOwnVm(LABELLED, ModelAdopted.KEEP_ALIVE).name().name());
     }
-    if (dice.fires(Fault.SHORT_QUOTA)) {
+    if (random.fires(Fault.SHORT_QUOTA)) {
       world.stock.setQuota(SHORT_QUOTA);
     }
-    ordeal.trouble(TROUBLE, () -> meddle(dice.pick(tasks)));
-    ordeal.calm(CALM_LIMIT, this::leftover, this::attend);
+    faultProfile.trouble(TROUBLE, () -> meddle(random.pick(tasks)));
+    faultProfile.calm(CALM_LIMIT, this::leftover, this::attend);
     for (Task task : tasks) {
       Policy policy = TaskFile.parse(TaskDocument.of("", task.file(), List.of())).policy();
       task.installation()
@@ -73,8 +73,8 @@ final class Scenario {
   }
 
   private void addTasks(Installation installation, int count) {
-    boolean share = count > 1 && dice.fires(Fault.SHARED_FOLDER);
-    Duration firstSubmit = dice.seconds(21, 30);
+    boolean share = count > 1 && random.fires(Fault.SHARED_FOLDER);
+    Duration firstSubmit = random.seconds(21, 30);
     for (int i = 0; i < count; i++) {
       String name = "task-" + i;
       String folder =
@@ -109,14 +109,14 @@ final class Scenario {
             .filter(found -> found.spec().canResume())
             .filter(found -> found.state() == TaskState.PAUSED || found.state() == TaskState.FAILED)
             .isPresent();
-    if (canResume && dice.fires(Fault.RESUME_WITH_FILE_OR_STEP)) {
+    if (canResume && random.fires(Fault.RESUME_WITH_FILE_OR_STEP)) {
       resumeDifferently(task);
-    } else if (dice.fires(Fault.PAUSE_OR_RESUME)) {
+    } else if (random.fires(Fault.PAUSE_OR_RESUME)) {
       installation.send(
-          dice.pick(List.of(Verb.PAUSE, Verb.RESUME, Verb.RESUME)), task.name(), null);
-    } else if (dice.fires(Fault.CANCEL)) {
+          random.pick(List.of(Verb.PAUSE, Verb.RESUME, Verb.RESUME)), task.name(), null);
+    } else if (random.fires(Fault.CANCEL)) {
       installation.send(Verb.CANCEL, task.name(), null);
-    } else if (dice.fires(Fault.RESUBMIT)) {
+    } else if (random.fires(Fault.RESUBMIT)) {
       installation.send(Verb.SUBMIT, task.name(), task.file());
     }
   }

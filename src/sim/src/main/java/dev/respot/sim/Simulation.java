@@ -35,19 +35,19 @@ public final class Simulation {
   }
 
   static Result run(long seed, Sabotage sabotage, boolean wantsTrace) {
-    Dice dice = new Dice(seed);
-    try (World world = new World(dice, sabotage)) {
+    SeededRandom random = new SeededRandom(seed);
+    try (World world = new World(random, sabotage)) {
       try {
         if (isPipeline(seed)) {
           new PipelineScenario(world).run();
         } else {
           new Scenario(world).run();
         }
-        return new Result(seed, dice.fired, null, wantsTrace ? world.traced() : "");
+        return new Result(seed, random.fired, null, wantsTrace ? world.traced() : "");
       } catch (AssertionError | RuntimeException e) {
         String where =
             e instanceof Violation ? "" : " at " + Stream.of(e.getStackTrace()).limit(6).toList();
-        return new Result(seed, dice.fired, e + where, world.traced());
+        return new Result(seed, random.fired, e + where, world.traced());
       }
     }
   }

@@ -2,8 +2,8 @@ package dev.respot.sim;
 
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.reconcile.Paths;
+import dev.respot.deployment.Paths;
+import dev.respot.record.TaskRecord;
 import dev.respot.sim.FaultyStore.Access;
 import java.time.Duration;
 import java.util.List;
@@ -24,29 +24,31 @@ final class StoreTrouble {
 
   void strike(Installation installation, TaskRecord record) {
     Paths paths = installation.settings.paths();
-    if (!hadOutage && world.dice.fires(Fault.LONG_OUTAGE)) {
+    if (!hadOutage && world.random.fires(Fault.LONG_OUTAGE)) {
       hadOutage = true;
       beginOutage();
-    } else if (world.dice.fires(Fault.NEWS_DAMAGED)) {
+    } else if (world.random.fires(Fault.STATS_DAMAGED)) {
       world.put(
-          paths.news(record.spec().machine().describe()).resolve("0"), new byte[] {'{'}, Map.of());
-    } else if (world.dice.fires(Fault.ORDERS_DELETED)) {
+          paths.zoneStats(record.spec().machine().describe()).resolve("0"),
+          new byte[] {'{'},
+          Map.of());
+    } else if (world.random.fires(Fault.ORDERS_DELETED)) {
       world.trace("the orders of " + record.id().name() + " are deleted");
       world.orders.delete(paths.orders(record.id()));
-    } else if (world.dice.fires(Fault.NEWER_RELEASE)) {
+    } else if (world.random.fires(Fault.NEWER_RELEASE)) {
       ObjectUri uri = paths.record(record.id().name());
       world.trace("a newer release has the record of " + record.id().name() + " for a while");
       world.put(uri, world.buckets.read(uri).orElseThrow().bytes(), Map.of());
       world.ofNewerRelease.add(uri);
-      world.time.after(world.dice.upTo(LONGEST_UPGRADE), () -> world.ofNewerRelease.remove(uri));
+      world.time.after(world.random.upTo(LONGEST_UPGRADE), () -> world.ofNewerRelease.remove(uri));
     }
   }
 
   private void beginOutage() {
-    String what = world.dice.pick(List.of("topic", "-state/news/", "gs://runs/"));
+    String what = world.random.pick(List.of("topic", "-state/news/", "gs://runs/"));
     world.trace("a long outage of " + what);
     setOutage(what, true);
-    world.time.after(world.dice.upTo(LONGEST_OUTAGE), () -> setOutage(what, false));
+    world.time.after(world.random.upTo(LONGEST_OUTAGE), () -> setOutage(what, false));
   }
 
   private void setOutage(String what, boolean isOut) {

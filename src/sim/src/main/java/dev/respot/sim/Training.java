@@ -2,9 +2,9 @@ package dev.respot.sim;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.agent.Orders;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.reconcile.Orders;
 import dev.respot.task.TaskId;
 import java.time.Duration;
 import java.util.List;
@@ -74,7 +74,7 @@ final class Training {
     if (!finished && setting("PEERS", "crash").equals("crash")) {
       running
           .values()
-          .forEach(peer -> world.time.after(world.dice.seconds(0, 3), () -> peer.exit(1, null)));
+          .forEach(peer -> world.time.after(world.random.seconds(0, 3), () -> peer.exit(1, null)));
     }
   }
 
@@ -131,8 +131,8 @@ final class Training {
           }
           takeStep();
         });
-    if (world.dice.fires(Fault.PREEMPTION_WHILE_SAVING)) {
-      world.preempt(world.dice.pick(List.copyOf(running.values())).unit());
+    if (world.random.fires(Fault.PREEMPTION_WHILE_SAVING)) {
+      world.preempt(world.random.pick(List.copyOf(running.values())).unit());
     }
   }
 
@@ -147,10 +147,11 @@ final class Training {
   private void finish() {
     finished = true;
     List<ModelAgent> members = List.copyOf(running.values());
-    members.forEach(agent -> world.time.after(world.dice.seconds(0, 4), () -> agent.exit(0, null)));
-    if (world.dice.fires(Fault.PREEMPTION_AFTER_SUCCESS)) {
+    members.forEach(
+        agent -> world.time.after(world.random.seconds(0, 4), () -> agent.exit(0, null)));
+    if (world.random.fires(Fault.PREEMPTION_AFTER_SUCCESS)) {
       world.time.after(
-          world.dice.seconds(0, 12), () -> world.preempt(world.dice.pick(members).unit()));
+          world.random.seconds(0, 12), () -> world.preempt(world.random.pick(members).unit()));
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.respot.sim;
 
-import dev.respot.sim.model.Scheduler;
+import dev.respot.cloudmodel.Scheduler;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;

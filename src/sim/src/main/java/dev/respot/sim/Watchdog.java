@@ -1,6 +1,6 @@
 package dev.respot.sim;
 
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
 import java.time.Duration;
 import java.time.Instant;

@@ -3,27 +3,27 @@ package dev.respot.sim;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.respot.cloud.Capacity;
+import dev.respot.agent.Orders;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.Messages.Topic;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.Zone;
-import dev.respot.reconcile.Orders;
+import dev.respot.cloudmodel.BatchJobs;
+import dev.respot.cloudmodel.Buckets;
+import dev.respot.cloudmodel.Compute;
+import dev.respot.cloudmodel.Guest;
+import dev.respot.cloudmodel.JobSets;
+import dev.respot.cloudmodel.Pace;
+import dev.respot.cloudmodel.Pod;
+import dev.respot.cloudmodel.Stock;
+import dev.respot.cloudmodel.Tpus;
+import dev.respot.cloudmodel.Vm;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Zone;
 import dev.respot.sim.backend.ModelEvents;
 import dev.respot.sim.backend.ModelGke;
-import dev.respot.sim.model.BatchJobs;
-import dev.respot.sim.model.Buckets;
-import dev.respot.sim.model.Compute;
-import dev.respot.sim.model.Guest;
-import dev.respot.sim.model.JobSets;
-import dev.respot.sim.model.Pace;
-import dev.respot.sim.model.Pod;
-import dev.respot.sim.model.Stock;
-import dev.respot.sim.model.Tpus;
-import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
 import dev.respot.task.TaskId;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Reason;
@@ -59,12 +59,12 @@ final class World implements AutoCloseable {
   final VirtualTime time = new VirtualTime();
   final Ledger ledger = new Ledger();
   final Stock stock = new Stock();
-  final Strands strands = new Strands(time);
+  final HandlerThreads threads = new HandlerThreads(time);
   final Buckets buckets = new Buckets(time, (old, current) -> changed(current));
   final PostedOrders orders = new PostedOrders(buckets);
   final List<Installation> installations = new ArrayList<>();
   final List<ModelAgent> agents = new ArrayList<>();
-  final Dice dice;
+  final SeededRandom random;
   final Sabotage sabotage;
   final Network network;
   final ModelCatalog catalog;
@@ -96,10 +96,10 @@ final class World implements AutoCloseable {
   private final Map<Ledger.Run, Training> trainings = new HashMap<>();
   private boolean machineIsWriting;
 
-  World(Dice dice, Sabotage sabotage) {
-    this.dice = dice;
+  World(SeededRandom random, Sabotage sabotage) {
+    this.random = random;
     this.sabotage = sabotage;
-    network = new Network(dice, strands, this::trace, new AtomicLong());
+    network = new Network(random, threads, this::trace, new AtomicLong());
     catalog = new ModelCatalog(network);
     compute =
         new Compute(
@@ -115,7 +115,7 @@ final class World implements AutoCloseable {
     jobSets =
         new JobSets(
             time, stock, this::boot, PACE, (pod, reason) -> announceChange(pod.set().name()));
-    buckets.enforceWriteLimit(() -> !machineIsWriting && dice.fires(Fault.WRITE_LIMIT));
+    buckets.enforceWriteLimit(() -> !machineIsWriting && random.fires(Fault.WRITE_LIMIT));
   }
 
   Installation install(String name) {
@@ -153,7 +153,7 @@ final class World implements AutoCloseable {
                     tpu ->
                         named.test(tpu.name())
                             && tpu.capacity() == Capacity.SPOT
-                            && tpus.preempt(tpu.name(), dice.random.nextInt(tpu.slices())))
+                            && tpus.preempt(tpu.name(), random.random.nextInt(tpu.slices())))
             || (batch.get(unit).filter(job -> job.capacity() == Capacity.SPOT).isPresent()
                 && batch.end(unit, BatchJobs.PREEMPTED));
     if (ended) {
@@ -161,7 +161,7 @@ final class World implements AutoCloseable {
     }
     List<Pod> pods = jobSets.podsOf(unit).stream().filter(Pod::isOnSpot).toList();
     if (!pods.isEmpty()) {
-      disrupt(dice.pick(pods), Pod.Trouble.NODE_SHUTDOWN);
+      disrupt(random.pick(pods), Pod.Trouble.NODE_SHUTDOWN);
     }
   }
 
@@ -257,6 +257,6 @@ final class World implements AutoCloseable {
 
   @Override
   public void close() {
-    strands.close();
+    threads.close();
   }
 }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.cloud.ObjectStore;
-import dev.respot.lifecycle.Command.Verb;
+import dev.respot.command.Command.Verb;
 import dev.respot.task.TaskState;
 import java.time.Duration;
 import java.util.Map;

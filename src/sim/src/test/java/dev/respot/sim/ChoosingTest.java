@@ -3,13 +3,13 @@ package dev.respot.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
-import dev.respot.catalog.Allowance;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Price;
-import dev.respot.cloud.Zone;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Command.Verb;
+import dev.respot.catalog.ProjectLimits;
+import dev.respot.command.Command.Verb;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Price;
+import dev.respot.machine.Zone;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Change;
 import dev.respot.task.TaskState;
 import java.time.Duration;
 import java.time.Instant;
@@ -131,8 +131,8 @@ class ChoosingTest {
 
   @Test
   void aRegionWithoutQuotaIsNeverAsked() {
-    stage.world.catalog.allowance =
-        new Allowance(
+    stage.world.catalog.projectLimits =
+        new ProjectLimits(
             Map.of("us-east4", Map.of("NVIDIA_L4_GPUS", 0L, "PREEMPTIBLE_NVIDIA_L4_GPUS", 0L)),
             Map.of("default", List.of("us-central1", "us-east4")));
     stage.submitOpen();
@@ -188,8 +188,8 @@ class ChoosingTest {
 
   @Test
   void aFasterGpuThatIsOnlyOnSpotDoesNotCostTheDeadline() {
-    stage.world.catalog.allowance =
-        new Allowance(
+    stage.world.catalog.projectLimits =
+        new ProjectLimits(
             Map.of(
                 "us-central1",
                 Map.of("NVIDIA_A100_80GB_GPUS", 0L, "PREEMPTIBLE_NVIDIA_A100_80GB_GPUS", 8L)),
@@ -200,13 +200,13 @@ class ChoosingTest {
     assertThat(stage.rest()).isEqualTo(TaskState.SUCCEEDED);
     assertThat(stage.ran()).containsExactly("g2-standard-4 us-central1-a ON_DEMAND");
     assertThat(stage.attempts().get(0).end().at())
-        .isBefore(stage.record().spec().economy().deadline());
+        .isBefore(stage.record().spec().costSpec().deadline());
   }
 
   @Test
   void aQuotaThatIsTooSmallIsNoQueue() {
-    stage.world.catalog.allowance =
-        new Allowance(
+    stage.world.catalog.projectLimits =
+        new ProjectLimits(
             Map.of("us-central1", Map.of("PREEMPTIBLE_NVIDIA_L4_GPUS", 1L)),
             Map.of("default", List.of("us-central1")));
     stage.awaitCatalog();

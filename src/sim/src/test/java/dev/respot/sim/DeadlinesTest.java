@@ -2,11 +2,11 @@ package dev.respot.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Forecast;
+import dev.respot.deployment.Timings;
+import dev.respot.machine.Capacity;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Forecast;
 import dev.respot.task.TaskState;
-import dev.respot.task.Timings;
 import dev.respot.termination.Reason;
 import java.time.Duration;
 import java.time.Instant;
@@ -109,7 +109,7 @@ class DeadlinesTest {
       assertThat(stage.rest()).isEqualTo(TaskState.SUCCEEDED);
       assertThat(secondsWithTwo[0]).isLessThan(3600);
       assertThat(stage.world.time.instant())
-          .isBefore(stage.record().spec().economy().deadline().plusSeconds(120));
+          .isBefore(stage.record().spec().costSpec().deadline().plusSeconds(120));
     }
   }
 

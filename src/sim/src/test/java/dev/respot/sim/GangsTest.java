@@ -6,10 +6,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Capacity;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Change;
-import dev.respot.sim.model.Tpus;
+import dev.respot.cloudmodel.Tpus;
+import dev.respot.machine.Capacity;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Change;
 import dev.respot.task.TaskState;
 import java.time.Duration;
 import java.time.Instant;

@@ -2,11 +2,11 @@ package dev.respot.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.respot.agent.Orders;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.reconcile.Orders;
+import dev.respot.command.Command.Verb;
 import dev.respot.sim.FaultyStore.Access;
 import dev.respot.task.TaskState;
 import java.time.Duration;

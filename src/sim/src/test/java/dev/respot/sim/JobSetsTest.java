@@ -8,12 +8,12 @@ import static dev.respot.termination.Reason.SUCCEEDED;
 import static dev.respot.termination.Reason.UNKNOWN;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Budgets;
-import dev.respot.lifecycle.Change;
-import dev.respot.sim.model.Pod;
-import dev.respot.sim.model.Pod.Trouble;
+import dev.respot.cloudmodel.Pod;
+import dev.respot.cloudmodel.Pod.Trouble;
+import dev.respot.machine.Capacity;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Budgets;
+import dev.respot.record.Change;
 import dev.respot.task.TaskState;
 import dev.respot.termination.Reason;
 import java.time.Duration;

@@ -3,10 +3,10 @@ package dev.respot.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Price;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.sim.model.VmName;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Price;
+import dev.respot.record.AttemptSummary;
 import dev.respot.task.TaskState;
 import java.time.Duration;
 import java.time.Instant;

@@ -3,8 +3,8 @@ package dev.respot.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.cloud.CloudFault;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Command.Verb;
+import dev.respot.command.Command.Verb;
+import dev.respot.record.Change;
 import dev.respot.sim.FaultyStore.Access;
 import dev.respot.task.TaskState;
 import dev.respot.termination.Reason;

@@ -3,15 +3,15 @@ package dev.respot.sim;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.cloud.Capacity;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.lifecycle.Slot;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.reconcile.Receipt;
-import dev.respot.reconcile.store.SlotStore;
+import dev.respot.command.Command.Verb;
+import dev.respot.command.PipelineDocument;
+import dev.respot.command.Receipt;
+import dev.respot.machine.Capacity;
+import dev.respot.record.Slot;
+import dev.respot.record.TaskRecord;
+import dev.respot.store.SlotStore;
 import dev.respot.task.TaskState;
-import dev.respot.task.pipeline.PipelineDocument;
 import dev.respot.view.Activity;
 import dev.respot.view.AttemptTimeline;
 import dev.respot.view.LiveTasks;
@@ -87,7 +87,7 @@ class PipelinesTest {
 
   private List<String> reasons() {
     return view().tasks().stream()
-        .map(PipelineView.Standing::member)
+        .map(PipelineView.MemberStatus::member)
         .filter(member -> member.why() != null)
         .map(member -> member.id().name() + ": " + member.why())
         .toList();
@@ -134,7 +134,7 @@ class PipelinesTest {
     assertThat(started).containsExactlyInAnyOrder("clean-ca", "other");
     assertThat(view().tasks())
         .filteredOn(task -> task.blockedBy() != null)
-        .extracting(PipelineView.Standing::blockedBy)
+        .extracting(PipelineView.MemberStatus::blockedBy)
         .containsExactly("clean-ca", "clean-ca");
     assertThat(task("teach-ca").attempts()).isZero();
     assertThat(stage.respot.queries.view(task("teach-ca")).next())

@@ -2,8 +2,8 @@ package dev.respot.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.lifecycle.Change;
+import dev.respot.machine.Capacity;
+import dev.respot.record.Change;
 import dev.respot.task.TaskState;
 import dev.respot.termination.Reason;
 import java.time.Duration;

@@ -13,15 +13,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Budgets;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.sim.model.Compute;
-import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
+import dev.respot.cloudmodel.Compute;
+import dev.respot.cloudmodel.Vm;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.command.Command.Verb;
+import dev.respot.machine.Capacity;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Budgets;
 import dev.respot.task.TaskState;
 import dev.respot.termination.Reason;
 import java.time.Duration;
@@ -108,10 +108,10 @@ class ReasonsTest {
   void apiErrorsNeverRelaunchAHealthyJob() {
     stage.submit("env.STEPS=800");
     stage.running(1);
-    world.dice.turnOn(Fault.CALL_REFUSED_429_403_OR_503, Fault.REPLY_LOST);
+    world.random.turnOn(Fault.CALL_REFUSED_429_403_OR_503, Fault.REPLY_LOST);
     world.time.run(Duration.ofHours(19));
 
-    assertThat(world.dice.fired.get(Fault.CALL_REFUSED_429_403_OR_503)).isGreaterThan(50);
+    assertThat(world.random.fired.get(Fault.CALL_REFUSED_429_403_OR_503)).isGreaterThan(50);
     assertThat(stage.record().serial()).isEqualTo(1);
     assertThat(stage.record().state()).isEqualTo(TaskState.RUNNING);
   }
@@ -266,12 +266,12 @@ class ReasonsTest {
   void aSubmitWhoseHandlerDiesIsNeverForgotten() {
     for (long seed = 0; seed < 150; seed++) {
       try (Stage shaky = new Stage(seed)) {
-        shaky.world.dice.turnOn(
+        shaky.world.random.turnOn(
             Fault.CRASH, Fault.REPLY_LOST, Fault.CALL_REFUSED_429_403_OR_503, Fault.WRITE_LIMIT);
         shaky.world.loses = message -> new String(message.data(), UTF_8).contains("\"markers\":[]");
         shaky.submit();
         shaky.world.time.run(Duration.ofMinutes(1));
-        shaky.world.dice.calm();
+        shaky.world.random.calm();
         shaky.until(() -> shaky.record().serial() > 0);
 
         assertThat(shaky.world.buckets.listAll(shaky.respot.settings.paths().active()))

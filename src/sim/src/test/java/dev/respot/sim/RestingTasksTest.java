@@ -3,8 +3,8 @@ package dev.respot.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.cloud.ObjectStore;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.reconcile.Paths;
+import dev.respot.command.Command.Verb;
+import dev.respot.deployment.Paths;
 import dev.respot.task.TaskState;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -3,20 +3,20 @@ package dev.respot.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Capacity;
 import dev.respot.cloud.CloudFault;
+import dev.respot.cloud.DocumentStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.reconcile.Journal;
-import dev.respot.reconcile.Receipt;
-import dev.respot.reconcile.TaskHistory;
-import dev.respot.sim.model.Compute;
-import dev.respot.sim.model.VmName;
-import dev.respot.task.TaskDocument;
+import dev.respot.cloudmodel.Compute;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.command.Command.Verb;
+import dev.respot.command.Receipt;
+import dev.respot.machine.Capacity;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Change;
+import dev.respot.record.TaskHistory;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskState;
+import dev.respot.task.file.TaskDocument;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Reason;
 import dev.respot.view.CostSummary;
@@ -51,7 +51,7 @@ final class Stage implements AutoCloseable {
   final Installation respot;
 
   Stage(long seed) {
-    world = new World(new Dice(seed), Sabotage.NONE);
+    world = new World(new SeededRandom(seed), Sabotage.NONE);
     world.time.workLimit = Long.MAX_VALUE;
     respot = world.install("respot");
   }
@@ -107,7 +107,7 @@ final class Stage implements AutoCloseable {
   Receipt awaitReceipt(String command) {
     ObjectUri uri = respot.settings.paths().receipt(command);
     until(() -> world.buckets.stat(uri).isPresent());
-    return new Journal(world.buckets).get(uri, Receipt.class).orElseThrow();
+    return new DocumentStore(world.buckets).get(uri, Receipt.class).orElseThrow();
   }
 
   /** Does something once, just before the first such call on a name that holds the text. */
@@ -203,9 +203,10 @@ final class Stage implements AutoCloseable {
   /** Runs to the end while Spot comes and goes, and every machine is preempted at each turn. */
   void assertMeetsItsDeadlineInARoughMarket() {
     while (record().wantsToRun()) {
-      world.time.run(world.dice.upTo(Duration.ofMinutes(40)));
+      world.time.run(world.random.upTo(Duration.ofMinutes(40)));
       World.ZONES.forEach(
-          zone -> world.stock.setAvailable(zone, Capacity.SPOT, world.dice.random.nextInt(3) == 0));
+          zone ->
+              world.stock.setAvailable(zone, Capacity.SPOT, world.random.random.nextInt(3) == 0));
       world.units().forEach(world::preempt);
     }
 
@@ -213,7 +214,7 @@ final class Stage implements AutoCloseable {
     List<AttemptSummary> attempts = attempts();
     assertThat(attempts.get(attempts.size() - 1).end().at())
         .as(world::traced)
-        .isBefore(record().spec().economy().deadline());
+        .isBefore(record().spec().costSpec().deadline());
   }
 
   TaskHistory history() {

@@ -4,17 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.backend.Unit;
+import dev.respot.base.BadInput;
 import dev.respot.checkpoint.Manifest;
-import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.reconcile.Journal;
-import dev.respot.reconcile.Paths;
+import dev.respot.cloud.DocumentStore;
+import dev.respot.cloudmodel.Vm;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.command.Command.Verb;
+import dev.respot.deployment.Paths;
+import dev.respot.record.Change;
 import dev.respot.sim.FaultyStore.Access;
 import dev.respot.sim.backend.ModelAdopted;
-import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
 import dev.respot.task.TaskState;
 import dev.respot.termination.Reason;
 import java.time.Duration;
@@ -59,7 +59,7 @@ class StoreFaultsTest {
     stage.submit(PRICES);
     stage.running(1);
     if (isDamaged) {
-      world.put(paths.news("a2-highgpu-1g").resolve("0"), new byte[] {'{'}, Map.of());
+      world.put(paths.zoneStats("a2-highgpu-1g").resolve("0"), new byte[] {'{'}, Map.of());
     } else {
       stage.fail(Access.LIST, "news/", CloudFault.Kind.TRANSIENT);
     }
@@ -158,7 +158,8 @@ class StoreFaultsTest {
             .reason();
     assertThat(saved).isEqualTo(Reason.PREEMPTED);
     assertThat(
-            new Journal(world.buckets).get(paths.manifest(stage.record().id(), 1), Manifest.class))
+            new DocumentStore(world.buckets)
+                .get(paths.manifest(stage.record().id(), 1), Manifest.class))
         .map(Manifest::reason)
         .contains(saved);
   }

@@ -3,9 +3,9 @@ package dev.respot.cli.client;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
-import dev.respot.cli.Terminal;
-import dev.respot.cloud.BadInput;
-import dev.respot.task.TaskDocument;
+import dev.respot.base.BadInput;
+import dev.respot.cli.terminal.Terminal;
+import dev.respot.task.file.TaskDocument;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

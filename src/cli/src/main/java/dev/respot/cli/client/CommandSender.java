@@ -2,18 +2,18 @@ package dev.respot.cli.client;
 
 import static java.util.Comparator.comparingInt;
 
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
+import dev.respot.base.Durations;
 import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Durations;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
-import dev.respot.lifecycle.Command;
-import dev.respot.lifecycle.Command.Request;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.reconcile.Canaries;
-import dev.respot.reconcile.Ports;
-import dev.respot.reconcile.Receipt;
+import dev.respot.command.Command;
+import dev.respot.command.Command.Request;
+import dev.respot.command.Command.Verb;
+import dev.respot.command.Receipt;
+import dev.respot.handler.Canaries;
+import dev.respot.ports.Ports;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
 import java.time.Duration;
 import java.util.ArrayList;

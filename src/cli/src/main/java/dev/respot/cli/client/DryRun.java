@@ -1,18 +1,18 @@
 package dev.respot.cli.client;
 
-import dev.respot.cli.Terminal;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.GoogleBackend;
-import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.admission.Preview;
+import dev.respot.cli.terminal.Terminal;
+import dev.respot.gcp.backend.GoogleBackend;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.machine.MachineSpec;
 import dev.respot.placement.NoOffer;
 import dev.respot.placement.Offer;
-import dev.respot.placement.Standings;
-import dev.respot.reconcile.handler.Preview;
-import dev.respot.task.MachineSpec;
+import dev.respot.placement.OfferRanking;
+import dev.respot.record.Launch;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.Program;
 import dev.respot.task.TaskSpec;
-import dev.respot.task.shell.ShellWord;
+import dev.respot.task.file.shell.ShellWord;
 import dev.respot.view.Formats;
 import java.util.List;
 
@@ -66,8 +66,8 @@ public record DryRun(Client client, Terminal terminal) {
   /** Standard output is the request's, so this goes beside the notes. */
   private void printRivals(Preview preview, Offer chosen) {
     List<Offer> others =
-        preview.shortlist().ranked().stream()
-            .map(Standings.Standing::offer)
+        preview.taskOffers().ranked().stream()
+            .map(OfferRanking.RankedOffer::offer)
             .filter(offer -> offer.capacity() == chosen.capacity() && !offer.equals(chosen))
             .toList();
     if (!preview.spec().isOpen() && !chosen.isPriced()) {

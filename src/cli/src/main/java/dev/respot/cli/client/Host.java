@@ -1,9 +1,9 @@
 package dev.respot.cli.client;
 
 import dev.respot.backend.Unit;
-import dev.respot.cloud.BadInput;
-import dev.respot.gcp.GoogleBackend;
-import dev.respot.task.MachineSpec;
+import dev.respot.base.BadInput;
+import dev.respot.gcp.backend.GoogleBackend;
+import dev.respot.machine.MachineSpec;
 import dev.respot.task.TaskSpec;
 import java.util.List;
 

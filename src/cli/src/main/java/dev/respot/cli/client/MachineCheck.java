@@ -2,12 +2,12 @@ package dev.respot.cli.client;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.respot.cli.Terminal;
-import dev.respot.cloud.BadInput;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Finding;
+import dev.respot.admission.Preview;
+import dev.respot.base.BadInput;
+import dev.respot.cli.terminal.Terminal;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.client.ApiError;
 import dev.respot.placement.NoOffer;
-import dev.respot.reconcile.handler.Preview;
 import dev.respot.task.TaskSpec;
 import java.util.List;
 import java.util.function.BiFunction;

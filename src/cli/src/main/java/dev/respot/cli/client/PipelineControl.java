@@ -1,14 +1,14 @@
 package dev.respot.cli.client;
 
-import dev.respot.cloud.BadInput;
-import dev.respot.lifecycle.Command.PipelineRequest;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.lifecycle.PipelineRecord;
-import dev.respot.lifecycle.Roster;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.base.BadInput;
+import dev.respot.command.Command.PipelineRequest;
+import dev.respot.command.Command.Verb;
+import dev.respot.pipeline.PipelineMembers;
+import dev.respot.pipeline.PipelineRecord;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskState;
 import dev.respot.view.PipelineView;
-import dev.respot.view.PipelineView.Standing;
+import dev.respot.view.PipelineView.MemberStatus;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -65,9 +65,9 @@ public record PipelineControl(Client client) {
       if (view == null || view.state() != TaskState.RUNNING) {
         return Optional.ofNullable(view);
       }
-      Map<String, Standing> settled = new HashMap<>();
-      for (Standing last : view.tasks()) {
-        Optional<Standing> now =
+      Map<String, MemberStatus> settled = new HashMap<>();
+      for (MemberStatus last : view.tasks()) {
+        Optional<MemberStatus> now =
             last.isUnderWay()
                 ? client.await(
                     left.get(),
@@ -83,13 +83,13 @@ public record PipelineControl(Client client) {
     }
   }
 
-  private Standing look(Roster.Member member, Map<String, Standing> earlier) {
+  private MemberStatus look(PipelineMembers.Member member, Map<String, MemberStatus> earlier) {
     TaskRecord record =
         client
             .tasks
             .find(member.id().name())
             .filter(task -> task.id().equals(member.id()))
             .orElse(null);
-    return Standing.of(member, record, earlier);
+    return MemberStatus.of(member, record, earlier);
   }
 }

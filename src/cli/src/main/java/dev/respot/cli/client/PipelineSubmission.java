@@ -4,28 +4,28 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
-import dev.respot.cli.Terminal;
+import dev.respot.admission.Preview;
+import dev.respot.base.BadInput;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cli.transfer.LocalFiles;
 import dev.respot.cli.transfer.Workdir;
-import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.decide.Reruns;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.lifecycle.PipelineRecord;
-import dev.respot.lifecycle.Roster;
-import dev.respot.lifecycle.Snapshot;
-import dev.respot.reconcile.handler.Preview;
-import dev.respot.reconcile.store.Pipelines;
+import dev.respot.command.Command.Verb;
+import dev.respot.command.PipelineDocument;
+import dev.respot.pipeline.PipelineMembers;
+import dev.respot.pipeline.PipelineRecord;
+import dev.respot.pipeline.PipelineStore;
+import dev.respot.pipeline.Reruns;
+import dev.respot.pipeline.file.Pipeline;
+import dev.respot.pipeline.file.Pipeline.Entry;
+import dev.respot.pipeline.file.PipelineFile;
+import dev.respot.record.WorkdirArchive;
 import dev.respot.task.CheckpointSpec;
-import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
-import dev.respot.task.pipeline.Pipeline;
-import dev.respot.task.pipeline.Pipeline.Entry;
-import dev.respot.task.pipeline.PipelineDocument;
-import dev.respot.task.pipeline.PipelineFile;
+import dev.respot.task.file.TaskDocument;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -124,14 +124,15 @@ public record PipelineSubmission(
   }
 
   /** What a submit would do now. With no cloud, every task is new. */
-  public Roster preview(Client client, Terminal terminal, List<String> from, boolean fresh) {
+  public PipelineMembers preview(
+      Client client, Terminal terminal, List<String> from, boolean fresh) {
     Function<TaskSpec, String> code =
         spec -> spec.workdir() == null ? "" : requireNonNull(contents.get(spec.workdir()));
     if (!client.isConnected()) {
       List<Reruns.Step> steps =
           new Reruns(pipeline, Map.of(), spec -> "", code, from, fresh)
               .steps(name -> new TaskId(name, Preview.UID));
-      return new Pipelines.Plan(steps, List.of()).roster();
+      return new PipelineStore.Plan(steps, List.of()).pipelineMembers();
     }
     checkMachines(client, terminal);
     return client.tasks.preview(pipeline, code, from, fresh);
@@ -144,7 +145,7 @@ public record PipelineSubmission(
       throws IOException {
     checkMachines(client, terminal);
     checkBucket(client, terminal);
-    Map<String, Snapshot> snapshots = new TreeMap<>();
+    Map<String, WorkdirArchive> snapshots = new TreeMap<>();
     for (Map.Entry<String, Workdir> each : workdirs.entrySet()) {
       snapshots.put(
           each.getKey(),

@@ -1,7 +1,7 @@
 package dev.respot.cli.client;
 
-import dev.respot.cli.Terminal;
 import dev.respot.cli.render.EventLine;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.gcp.events.SavedEvent;
 import dev.respot.termination.MachineEvent;
 import java.util.ArrayList;

@@ -1,19 +1,19 @@
 package dev.respot.cli.client;
 
-import dev.respot.cli.Terminal;
+import dev.respot.base.BadInput;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cli.transfer.LocalFiles;
 import dev.respot.cli.transfer.Workdir;
-import dev.respot.cloud.BadInput;
+import dev.respot.command.Command.Verb;
+import dev.respot.command.PipelineDocument;
 import dev.respot.decide.Commands;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.lifecycle.Snapshot;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.Words;
-import dev.respot.task.TaskDocument;
+import dev.respot.record.Phrases;
+import dev.respot.record.TaskRecord;
+import dev.respot.record.WorkdirArchive;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
-import dev.respot.task.keys.TaskFile;
-import dev.respot.task.pipeline.PipelineDocument;
+import dev.respot.task.file.TaskDocument;
+import dev.respot.task.file.TaskFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.SecureRandom;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A task file that has passed every check that needs no cloud.
  *
- * @param contents as in {@link Snapshot}
+ * @param contents as in {@link WorkdirArchive}
  */
 public record Submission(
     TaskDocument document, TaskSpec spec, @Nullable Workdir workdir, @Nullable String contents) {
@@ -100,7 +100,7 @@ public record Submission(
       throw Commands.alreadyLive(live.get());
     }
     checkExistence(client, terminal);
-    Snapshot snapshot = upload(client, terminal);
+    WorkdirArchive snapshot = upload(client, terminal);
     List<String> notices = fresh ? List.of() : new UsedFolder(client).notices(spec, snapshot);
     TaskId id = TaskId.fresh(name, new SecureRandom());
     client.sender.send(
@@ -127,7 +127,7 @@ public record Submission(
                     ? "Warning: this deployment has no bucket of its own, so nothing will be kept of what the command writes%s. Name one with checkpoints.uri and checkpoints.localDir."
                         .formatted(written.program().outputs() == null ? "" : ", but its outputs")
                     : "What the command writes is kept for respot download. After a preemption it starts again on a clean folder, unless it has saved a proven checkpoint. "
-                        + Words.RESTORE_ANYTHING);
+                        + Phrases.RESTORE_ANYTHING);
   }
 
   public void checkExistence(Client client, Terminal terminal) {
@@ -135,7 +135,7 @@ public record Submission(
   }
 
   /** Null when the task has no workdir. */
-  public @Nullable Snapshot upload(Client client, Terminal terminal) throws IOException {
+  public @Nullable WorkdirArchive upload(Client client, Terminal terminal) throws IOException {
     return workdir == null
         ? null
         : Workdirs.upload(workdir, client, terminal).withContents(contents);

@@ -2,15 +2,15 @@ package dev.respot.cli.client;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.respot.base.BadInput;
 import dev.respot.checkpoint.Choice;
-import dev.respot.checkpoint.Inventory;
 import dev.respot.checkpoint.ResumePoint;
-import dev.respot.checkpoint.Survey;
-import dev.respot.cloud.BadInput;
+import dev.respot.checkpoint.scan.CheckpointScan;
+import dev.respot.checkpoint.scan.Inventory;
 import dev.respot.cloud.CloudFault;
-import dev.respot.lifecycle.Snapshot;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.Words;
+import dev.respot.record.Phrases;
+import dev.respot.record.TaskRecord;
+import dev.respot.record.WorkdirArchive;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.Program;
 import dev.respot.task.TaskSpec;
@@ -26,21 +26,22 @@ import org.jspecify.annotations.Nullable;
 record UsedFolder(Client client) {
 
   /** Call it before the submit, which replaces the record of a task with the same name. */
-  List<String> notices(TaskSpec spec, @Nullable Snapshot snapshot) {
+  List<String> notices(TaskSpec spec, @Nullable WorkdirArchive snapshot) {
     CheckpointSpec checkpoints = spec.checkpoints();
     if (checkpoints == null || !spec.namesFolder()) {
       return List.of();
     }
     try {
       ResumePoint point =
-          Survey.resumePoint(client.files(), checkpoints.withStartFrom(null), Choice.NEWEST);
+          CheckpointScan.resumePoint(
+              client.files(), checkpoints.withStartFrom(null), Choice.NEWEST);
       Optional<TaskRecord> last = client.tasks.lastUserOf(checkpoints.uri());
       List<String> notices = new ArrayList<>();
       String anew = " To start anew, cancel it and submit with --fresh, which deletes nothing.";
       if (point != null) {
         notices.add(
             "%s holds an earlier run, so %s will go on from %s.%s"
-                .formatted(checkpoints.uri(), spec.name(), Words.checkpoint(point), anew));
+                .formatted(checkpoints.uri(), spec.name(), Phrases.checkpoint(point), anew));
       } else if (checkpoints.localDir() != null
           && last.isPresent()
           && !Inventory.of(client.files(), checkpoints, Choice.NEWEST, 100).files().isEmpty()) {
@@ -67,7 +68,7 @@ record UsedFolder(Client client) {
 
   /** The keys that decide what is computed. Values are left out, since some are private. */
   private static List<String> differences(
-      TaskRecord last, TaskSpec spec, @Nullable Snapshot snapshot) {
+      TaskRecord last, TaskSpec spec, @Nullable WorkdirArchive snapshot) {
     Program before = last.spec().program();
     Program now = spec.program();
     List<String> keys = new ArrayList<>(changedKeys("", plainKeys(before), plainKeys(now)));

@@ -2,14 +2,14 @@ package dev.respot.cli.client;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.respot.cli.Terminal;
+import dev.respot.base.BadInput;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cli.transfer.TransferProgress;
 import dev.respot.cli.transfer.Workdir;
-import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.gcp.BucketStore;
-import dev.respot.lifecycle.Snapshot;
+import dev.respot.gcp.client.BucketStore;
+import dev.respot.record.WorkdirArchive;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskSpec;
 import java.io.IOException;
@@ -55,7 +55,8 @@ final class Workdirs {
   }
 
   /** Tasks with the same files share one upload. */
-  static Snapshot upload(Workdir workdir, Client client, Terminal terminal) throws IOException {
+  static WorkdirArchive upload(Workdir workdir, Client client, Terminal terminal)
+      throws IOException {
     Path archive = Files.createTempFile("respot-workdir", ".tar.gz");
     try {
       String sha256 = workdir.pack(archive);
@@ -71,7 +72,7 @@ final class Workdirs {
           throw fault;
         }
       }
-      return new Snapshot(uri, sha256, null);
+      return new WorkdirArchive(uri, sha256, null);
     } finally {
       Files.delete(archive);
     }

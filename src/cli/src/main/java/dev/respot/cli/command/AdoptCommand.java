@@ -1,12 +1,12 @@
 package dev.respot.cli.command;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.respot.base.BadInput;
 import dev.respot.cli.client.Submission;
-import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Json;
-import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskName;
-import dev.respot.task.keys.TaskFile;
+import dev.respot.task.file.TaskDocument;
+import dev.respot.task.file.TaskFile;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,13 +1,13 @@
 package dev.respot.cli.command;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.respot.checkpoint.Findings;
-import dev.respot.checkpoint.FolderStore;
+import dev.respot.base.BadInput;
 import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.ResumePoint;
-import dev.respot.checkpoint.Survey;
+import dev.respot.checkpoint.scan.CheckpointScan;
+import dev.respot.checkpoint.scan.FolderStore;
+import dev.respot.checkpoint.scan.ScanResult;
 import dev.respot.cli.render.ResumeText;
-import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
@@ -65,12 +65,12 @@ final class CheckpointsCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    Findings findings;
+    ScanResult scanResult;
     UnaryOperator<String> shown = UnaryOperator.identity();
     if (root.contains("://")) {
       CheckpointSpec spec = spec(ObjectUri.parse(root));
       ObjectStore store = connect().files();
-      findings = Survey.ofRunOrCheckpoint(store, spec);
+      scanResult = CheckpointScan.ofRunOrCheckpoint(store, spec);
     } else {
       Path path = plain(Path.of(root));
       Path parent = Objects.requireNonNullElse(path.getParent(), Path.of(""));
@@ -81,13 +81,13 @@ final class CheckpointsCommand extends Subcommand {
       }
       FolderStore folder = new FolderStore(fromAbove ? parent : path);
       ObjectUri uri = folder.root().resolve(fromAbove ? path.getFileName().toString() : "");
-      findings = Survey.ofRunOrCheckpoint(folder, spec(uri));
-      if (findings.layout() == null && !Files.isDirectory(path)) {
+      scanResult = CheckpointScan.ofRunOrCheckpoint(folder, spec(uri));
+      if (scanResult.layout() == null && !Files.isDirectory(path)) {
         throw notFound();
       }
       shown = folder::localPath;
     }
-    print(findings, shown);
+    print(scanResult, shown);
     return DONE;
   }
 
@@ -114,12 +114,12 @@ final class CheckpointsCommand extends Subcommand {
             || pattern != null
             || marker != null
             || !required.isEmpty();
-    if (!Survey.layoutNames().contains(name)) {
+    if (!CheckpointScan.layoutNames().contains(name)) {
       throw new BadInput(
           "--layout: '"
               + layout
               + "' is not known; use one of: "
-              + String.join(", ", Survey.layoutNames()));
+              + String.join(", ", CheckpointScan.layoutNames()));
     } else if (custom && (pattern == null || pattern.split("\\{step}", -1).length != 2)) {
       throw new BadInput(
           "--pattern: a custom layout needs one with {step} exactly once, like 'step-{step}'");
@@ -131,16 +131,17 @@ final class CheckpointsCommand extends Subcommand {
         .withMarker(marker);
   }
 
-  private void print(Findings findings, UnaryOperator<String> shown) {
-    ResumePoint found = findings.resume();
+  private void print(ScanResult scanResult, UnaryOperator<String> shown) {
+    ResumePoint found = scanResult.resume();
     ResumePoint resume = found == null ? null : found.withUri(shown.apply(found.uri()));
     List<Rejection> rejected =
-        findings.rejected().stream()
+        scanResult.rejected().stream()
             .map(each -> new Rejection(shown.apply(each.uri()), each.why()))
             .toList();
-    String pick = findings.frameworkPick() == null ? null : shown.apply(findings.frameworkPick());
+    String pick =
+        scanResult.frameworkPick() == null ? null : shown.apply(scanResult.frameworkPick());
     if (!json) {
-      ResumeText.print(terminal(), findings.layout(), resume, rejected);
+      ResumeText.print(terminal(), scanResult.layout(), resume, rejected);
       if (resume == null && pattern == null && layout.equalsIgnoreCase(CheckpointSpec.AUTO)) {
         terminal()
             .note(
@@ -152,7 +153,7 @@ final class CheckpointsCommand extends Subcommand {
       return;
     }
     ObjectNode result =
-        Json.MAPPER.createObjectNode().put("layout", findings.layout()).putNull("resume");
+        Json.MAPPER.createObjectNode().put("layout", scanResult.layout()).putNull("resume");
     if (resume != null) {
       result
           .putObject("resume")

@@ -1,6 +1,6 @@
 package dev.respot.cli.command;
 
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.AutoComplete;

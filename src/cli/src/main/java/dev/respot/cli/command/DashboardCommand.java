@@ -1,9 +1,9 @@
 package dev.respot.cli.command;
 
-import dev.respot.cli.Terminal;
+import dev.respot.base.BadInput;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.dashboard.Dashboard;
-import dev.respot.cloud.BadInput;
+import dev.respot.cli.terminal.Terminal;
 import java.util.concurrent.CountDownLatch;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

@@ -1,8 +1,8 @@
 package dev.respot.cli.command;
 
-import dev.respot.cli.EmbeddedCloud;
+import dev.respot.base.Bundled;
 import dev.respot.cli.client.Client;
-import dev.respot.cloud.Bundled;
+import dev.respot.cli.local.EmbeddedCloud;
 import dev.respot.localcloud.Folders;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;

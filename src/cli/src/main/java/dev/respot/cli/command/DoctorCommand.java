@@ -2,14 +2,14 @@ package dev.respot.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.cli.Terminal;
+import dev.respot.base.BadInput;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.client.Submission;
 import dev.respot.cli.doctor.Doctor;
 import dev.respot.cli.doctor.Drill;
-import dev.respot.cloud.BadInput;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cloud.Json;
-import dev.respot.gcp.Finding;
+import dev.respot.gcp.backend.Finding;
 import dev.respot.view.Formats;
 import java.io.IOException;
 import java.nio.file.Path;

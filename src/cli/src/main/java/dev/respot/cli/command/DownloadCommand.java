@@ -2,11 +2,11 @@ package dev.respot.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.respot.base.BadInput;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.transfer.FileFilter;
-import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskName;
 import dev.respot.view.TaskList;
 import java.nio.file.Path;

@@ -1,8 +1,8 @@
 package dev.respot.cli.command;
 
-import dev.respot.cli.Terminal;
+import dev.respot.base.BadInput;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cli.transfer.LocalFiles;
-import dev.respot.cloud.BadInput;
 import dev.respot.gcp.events.EventFile;
 import dev.respot.gcp.events.SavedEvent;
 import java.io.FileInputStream;

@@ -2,16 +2,16 @@ package dev.respot.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.cli.EmbeddedCloud;
+import dev.respot.base.BadInput;
 import dev.respot.cli.client.Client;
-import dev.respot.cloud.BadInput;
+import dev.respot.cli.local.EmbeddedCloud;
 import dev.respot.cloud.Log;
-import dev.respot.cloud.Zone;
+import dev.respot.cloudmodel.Pace;
 import dev.respot.localcloud.LocalCatalog;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;
-import dev.respot.sim.model.Pace;
-import dev.respot.task.shell.ShellWord;
+import dev.respot.machine.Zone;
+import dev.respot.task.file.shell.ShellWord;
 import dev.respot.view.Formats;
 import java.io.IOException;
 import java.nio.file.Path;

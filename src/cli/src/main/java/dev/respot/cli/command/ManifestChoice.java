@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.checkpoint.Manifest;
 import dev.respot.cli.client.Client;
 import dev.respot.cloud.CloudFault;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.TaskRecord;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 

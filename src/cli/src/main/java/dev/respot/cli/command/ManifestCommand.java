@@ -1,11 +1,11 @@
 package dev.respot.cli.command;
 
+import dev.respot.base.Sizes;
 import dev.respot.checkpoint.Artifact;
 import dev.respot.checkpoint.Manifest;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.render.ResumeText;
 import dev.respot.cli.render.Table;
-import dev.respot.cloud.Sizes;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;

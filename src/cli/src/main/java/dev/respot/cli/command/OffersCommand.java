@@ -1,19 +1,19 @@
 package dev.respot.cli.command;
 
+import dev.respot.admission.Preview;
+import dev.respot.base.BadInput;
 import dev.respot.catalog.Catalog;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.client.Submission;
 import dev.respot.cli.render.OfferTable;
-import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Json;
-import dev.respot.decide.policy.Shortlist;
+import dev.respot.decide.policy.TaskOffers;
 import dev.respot.localcloud.LocalCatalog;
+import dev.respot.machine.Regions;
 import dev.respot.placement.Offer;
-import dev.respot.reconcile.handler.Preview;
-import dev.respot.task.Regions;
-import dev.respot.task.TaskDocument;
 import dev.respot.task.TaskSpec;
-import dev.respot.task.keys.TaskFile;
+import dev.respot.task.file.TaskDocument;
+import dev.respot.task.file.TaskFile;
 import dev.respot.view.Formats;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -103,16 +103,14 @@ final class OffersCommand extends Subcommand {
   }
 
   private int list(Preview preview) {
-    Shortlist offers = preview.shortlist();
+    TaskOffers offers = preview.taskOffers();
     if (offers.whyNone().isPresent()) {
       return fail("%s", offers.whyNone().get());
     }
     List<Offer> usable = offers.offers().usable();
     OfferTable table =
         new OfferTable(
-            usable.stream().map(offers.standings()::of).toList(),
-            preview.spec(),
-            preview.catalog());
+            usable.stream().map(offers.ranking()::of).toList(), preview.spec(), preview.catalog());
     if (json) {
       table.printJson(terminal());
     } else {

@@ -1,6 +1,6 @@
 package dev.respot.cli.command;
 
-import dev.respot.lifecycle.Command.Verb;
+import dev.respot.command.Command.Verb;
 import picocli.CommandLine.Command;
 
 @Command(

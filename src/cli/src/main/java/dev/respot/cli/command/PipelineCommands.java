@@ -3,20 +3,20 @@ package dev.respot.cli.command;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import dev.respot.cli.Terminal;
+import dev.respot.base.BadInput;
+import dev.respot.base.Durations;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.client.PipelineControl;
 import dev.respot.cli.render.PipelineText;
-import dev.respot.cloud.BadInput;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Durations;
 import dev.respot.cloud.Json;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.lifecycle.PipelineRecord;
-import dev.respot.lifecycle.Roster;
+import dev.respot.command.Command.Verb;
+import dev.respot.pipeline.PipelineMembers;
+import dev.respot.pipeline.PipelineRecord;
+import dev.respot.pipeline.file.Pipeline;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
-import dev.respot.task.pipeline.Pipeline;
 import dev.respot.view.Formats;
 import dev.respot.view.PipelineView;
 import dev.respot.view.StatusJson;
@@ -44,11 +44,11 @@ record PipelineCommands(Client client, Terminal terminal, String name) {
       printJson(client.tasks.view(awaitApplied()));
       return Subcommand.DONE;
     }
-    Roster roster = client.tasks.roster(accepted);
+    PipelineMembers pipelineMembers = client.tasks.pipelineMembers(accepted);
     terminal.say("Submitted pipeline " + name + ".");
-    new PipelineText(terminal).printPlan(roster, false);
+    new PipelineText(terminal).printPlan(pipelineMembers, false);
     PipelineRecord applied = awaitApplied();
-    if (roster.members().stream().anyMatch(member -> member.why() == null)) {
+    if (pipelineMembers.members().stream().anyMatch(member -> member.why() == null)) {
       long paused = client.tasks.view(applied).count(TaskState.PAUSED);
       if (paused > 0) {
         terminal.note(

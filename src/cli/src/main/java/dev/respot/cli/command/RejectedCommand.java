@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.render.Table;
 import dev.respot.cloud.Json;
-import dev.respot.reconcile.Rejections.Rejected;
+import dev.respot.store.Rejections.Rejected;
 import dev.respot.view.Formats;
 import java.util.List;
 import picocli.CommandLine.Command;

@@ -1,12 +1,12 @@
 package dev.respot.cli.command;
 
+import dev.respot.base.BadInput;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.client.Replaying;
-import dev.respot.cloud.BadInput;
 import dev.respot.cloud.Messages;
 import dev.respot.gcp.events.Payloads;
 import dev.respot.gcp.events.SavedEvent;
-import dev.respot.reconcile.Rejections;
+import dev.respot.store.Rejections;
 import java.util.List;
 import java.util.function.Consumer;
 import picocli.CommandLine.Command;

@@ -2,19 +2,19 @@ package dev.respot.cli.command;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.base.BadInput;
 import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.ResumePoint;
-import dev.respot.checkpoint.Survey;
+import dev.respot.checkpoint.scan.CheckpointScan;
 import dev.respot.cli.client.Amendment;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.client.Submission;
-import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectStore;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.lifecycle.Snapshot;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.Words;
+import dev.respot.command.Command.Verb;
+import dev.respot.record.Phrases;
+import dev.respot.record.TaskRecord;
+import dev.respot.record.WorkdirArchive;
 import dev.respot.task.CheckpointSpec;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -99,7 +99,7 @@ final class ResumeCommand extends Subcommand {
     if (changed != null) {
       changed.checkExistence(client, terminal());
     }
-    Snapshot snapshot =
+    WorkdirArchive snapshot =
         changed == null
             ? null
             : file == null ? record.snapshot() : changed.upload(client, terminal());
@@ -129,10 +129,10 @@ final class ResumeCommand extends Subcommand {
   /** The deployment would find this out only after it had paid for machines. */
   private static void checkStep(ObjectStore store, CheckpointSpec checkpoints, long step) {
     try {
-      if (Survey.resumePoint(store, checkpoints, Choice.NEWEST.asking(step)) != null) {
+      if (CheckpointScan.resumePoint(store, checkpoints, Choice.NEWEST.asking(step)) != null) {
         return;
       }
-      ResumePoint newest = Survey.resumePoint(store, checkpoints, Choice.NEWEST);
+      ResumePoint newest = CheckpointScan.resumePoint(store, checkpoints, Choice.NEWEST);
       throw new BadInput(
           "--from-step: %s has no whole checkpoint at step %d; %s"
               .formatted(
@@ -143,7 +143,7 @@ final class ResumeCommand extends Subcommand {
                       : newest == null
                           ? "it has no whole one at all"
                           : "name a step that was saved, such as the newest, "
-                              + Words.checkpoint(newest)));
+                              + Phrases.checkpoint(newest)));
     } catch (CloudFault unreadable) {
       // The deployment may be able to read what this person cannot, and checks again.
     }

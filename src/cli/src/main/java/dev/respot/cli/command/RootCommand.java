@@ -3,11 +3,11 @@ package dev.respot.cli.command;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.cli.Terminal;
+import dev.respot.base.BadInput;
+import dev.respot.base.Durations;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cli.transfer.LocalFiles;
-import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Durations;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.client.Submission;
 import dev.respot.cloud.Json;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.respot.cli.command;
 
-import dev.respot.task.keys.TaskSchema;
+import dev.respot.task.file.TaskSchema;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 

@@ -1,8 +1,8 @@
 package dev.respot.cli.command;
 
+import dev.respot.base.BadInput;
 import dev.respot.cli.client.Client;
-import dev.respot.cloud.BadInput;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskName;
 import dev.respot.task.TaskState;
 import dev.respot.view.TaskFilter;

@@ -1,11 +1,11 @@
 package dev.respot.cli.command;
 
 import dev.respot.backend.Unit;
-import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.client.Host;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.task.shell.ShellWord;
+import dev.respot.cli.terminal.Terminal;
+import dev.respot.record.TaskRecord;
+import dev.respot.task.file.shell.ShellWord;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -50,7 +50,7 @@ final class SshCommand extends Subcommand {
             ? record.attempt().units()
             : record.releasing().stream()
                 .filter(each -> each.isKept(Instant.now()))
-                .map(TaskRecord.Abandoned::unit)
+                .map(TaskRecord.PendingDeletion::unit)
                 .toList();
     if (units.isEmpty()) {
       return fail(

@@ -2,7 +2,7 @@ package dev.respot.cli.command;
 
 import dev.respot.cli.client.Client;
 import dev.respot.cli.render.StatusText;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.TaskRecord;
 import dev.respot.view.ChangeFeed;
 import dev.respot.view.Formats;
 import dev.respot.view.StatusJson;

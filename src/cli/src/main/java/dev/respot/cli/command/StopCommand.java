@@ -2,9 +2,9 @@ package dev.respot.cli.command;
 
 import static java.util.Comparator.comparing;
 
+import dev.respot.base.BadInput;
 import dev.respot.cli.client.Client;
-import dev.respot.cloud.BadInput;
-import dev.respot.lifecycle.Command.Verb;
+import dev.respot.command.Command.Verb;
 import dev.respot.view.TaskList;
 import java.util.ArrayList;
 import java.util.List;

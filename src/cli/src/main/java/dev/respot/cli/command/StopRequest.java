@@ -1,10 +1,10 @@
 package dev.respot.cli.command;
 
-import dev.respot.cli.Terminal;
+import dev.respot.base.BadInput;
 import dev.respot.cli.client.Client;
-import dev.respot.cloud.BadInput;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.cli.terminal.Terminal;
+import dev.respot.command.Command.Verb;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskState;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.respot.cli.command;
 
 import com.google.errorprone.annotations.FormatMethod;
-import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.view.TaskList;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.ParentCommand;

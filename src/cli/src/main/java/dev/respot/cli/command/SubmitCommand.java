@@ -1,13 +1,13 @@
 package dev.respot.cli.command;
 
+import dev.respot.base.BadInput;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.client.DryRun;
 import dev.respot.cli.client.PipelineSubmission;
 import dev.respot.cli.client.Submission;
 import dev.respot.cli.render.PipelineText;
-import dev.respot.cloud.BadInput;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.PipelineRecord;
+import dev.respot.pipeline.PipelineRecord;
+import dev.respot.record.Change;
 import dev.respot.view.StatusJson;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -2,19 +2,19 @@ package dev.respot.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.respot.base.Sizes;
 import dev.respot.checkpoint.Artifact;
-import dev.respot.checkpoint.Inventory;
 import dev.respot.checkpoint.Manifest;
-import dev.respot.cli.Terminal;
+import dev.respot.checkpoint.scan.Inventory;
 import dev.respot.cli.client.Client;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cli.transfer.Download;
 import dev.respot.cli.transfer.DownloadPlan;
 import dev.respot.cli.transfer.FileFilter;
 import dev.respot.cli.transfer.TransferProgress;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.Sizes;
-import dev.respot.gcp.BucketStore;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.gcp.client.BucketStore;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.view.Formats;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package dev.respot.cli.command;
 
-import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cli.transfer.LogReader;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.Change;
+import dev.respot.record.TaskRecord;
 import dev.respot.view.ChangeFeed;
 import java.util.EnumSet;
 import java.util.HashMap;

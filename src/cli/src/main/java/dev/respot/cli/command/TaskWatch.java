@@ -1,8 +1,8 @@
 package dev.respot.cli.command;
 
-import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.cli.terminal.Terminal;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
 import dev.respot.view.Formats;

@@ -4,15 +4,15 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.respot.base.BadInput;
+import dev.respot.base.Durations;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.render.Rows;
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Durations;
 import dev.respot.cloud.Json;
-import dev.respot.gcp.events.Timestamps;
+import dev.respot.gcp.client.Timestamps;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
-import dev.respot.termination.Testimony;
+import dev.respot.termination.TerminationRecord;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -87,7 +87,7 @@ final class TerminationsCommand extends Subcommand {
     Instant from = since == null ? null : when("--since", since);
     Instant to = until == null ? Instant.MAX : when("--until", until);
     Client client = connect();
-    List<Testimony> ends =
+    List<TerminationRecord> ends =
         client.deployment.terminationsSince(from).stream()
             .filter(end -> end.at().isBefore(to) && isWanted(end))
             .toList();
@@ -111,7 +111,7 @@ final class TerminationsCommand extends Subcommand {
     return DONE;
   }
 
-  private boolean isWanted(Testimony end) {
+  private boolean isWanted(TerminationRecord end) {
     String zone = requireNonNullElse(end.zone(), "") + "-";
     return (zones.isEmpty()
             || zones.stream()
@@ -135,25 +135,25 @@ final class TerminationsCommand extends Subcommand {
     }
   }
 
-  private static ObjectNode row(Testimony testimony) {
-    Termination end = requireNonNull(testimony.end());
+  private static ObjectNode row(TerminationRecord terminationRecord) {
+    Termination end = requireNonNull(terminationRecord.end());
     return Json.MAPPER
         .createObjectNode()
-        .put("time", testimony.at().toString())
+        .put("time", terminationRecord.at().toString())
         .put("reason", end.reason().name())
-        .put("project", testimony.project())
-        .put("zone", testimony.zone())
-        .put("machine", testimony.machine())
-        .put("machineId", testimony.machineId())
-        .put("task", testimony.task())
-        .put("attempt", testimony.attempt())
+        .put("project", terminationRecord.project())
+        .put("zone", terminationRecord.zone())
+        .put("machine", terminationRecord.machine())
+        .put("machineId", terminationRecord.machineId())
+        .put("task", terminationRecord.task())
+        .put("attempt", terminationRecord.attempt())
         .put("actor", end.actor())
         .put("evidence", end.evidence());
   }
 
-  private static Rows summarize(List<Testimony> ends) {
+  private static Rows summarize(List<TerminationRecord> ends) {
     Map<String, Map<Reason, Integer>> counts = new TreeMap<>();
-    for (Testimony end : ends) {
+    for (TerminationRecord end : ends) {
       counts
           .computeIfAbsent(
               requireNonNullElse(end.zone(), "unknown"), zone -> new EnumMap<>(Reason.class))

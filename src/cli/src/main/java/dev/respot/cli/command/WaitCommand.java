@@ -3,10 +3,10 @@ package dev.respot.cli.command;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import dev.respot.base.BadInput;
+import dev.respot.base.Durations;
 import dev.respot.cli.client.Client;
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Durations;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskState;
 import dev.respot.view.StatusJson;
 import dev.respot.view.TaskList;

@@ -1,8 +1,8 @@
 package dev.respot.cli.dashboard;
 
-import dev.respot.cloud.Durations;
-import dev.respot.cloud.Sizes;
-import dev.respot.termination.Utilisation;
+import dev.respot.base.Durations;
+import dev.respot.base.Sizes;
+import dev.respot.record.Utilisation;
 import dev.respot.view.UsageSeries;
 import dev.respot.view.UsageSeries.Point;
 import java.time.Duration;

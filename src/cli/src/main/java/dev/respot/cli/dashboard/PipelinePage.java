@@ -1,10 +1,10 @@
 package dev.respot.cli.dashboard;
 
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.TaskRecord;
 import dev.respot.view.Formats;
 import dev.respot.view.PipelineGrid;
 import dev.respot.view.PipelineView;
-import dev.respot.view.PipelineView.Standing;
+import dev.respot.view.PipelineView.MemberStatus;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -49,7 +49,7 @@ record PipelinePage(
         whole.rows().size() - grid.rows().size());
   }
 
-  private static Cell cell(@Nullable Standing task) {
+  private static Cell cell(@Nullable MemberStatus task) {
     TaskRecord record = task == null ? null : task.record();
     if (task == null || record == null) {
       return new Cell("", "", "", "");

@@ -7,8 +7,8 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import dev.respot.cli.report.ReportPage;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
 import dev.respot.view.CostSummary;

@@ -3,28 +3,28 @@ package dev.respot.cli.doctor;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.respot.admission.Preview;
+import dev.respot.base.BadInput;
+import dev.respot.base.Durations;
 import dev.respot.catalog.Catalog;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.client.CommandSender;
 import dev.respot.cli.client.Submission;
-import dev.respot.cloud.BadInput;
 import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Deployment;
-import dev.respot.cloud.Durations;
 import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.Finding.Level;
-import dev.respot.gcp.GoogleBackend;
-import dev.respot.gcp.RestCalls;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.reconcile.Canaries;
-import dev.respot.reconcile.handler.Preview;
-import dev.respot.task.MachineSpec;
+import dev.respot.command.Command.Verb;
+import dev.respot.deployment.Deployment;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.backend.Finding.Level;
+import dev.respot.gcp.backend.GoogleBackend;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.RestCalls;
+import dev.respot.handler.Canaries;
+import dev.respot.machine.MachineSpec;
+import dev.respot.machine.Zone;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
 import dev.respot.view.Formats;
@@ -101,7 +101,7 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
           });
     }
     Preview preview = client.preview(spec, false);
-    Stream.concat(preview.omissions().stream(), preview.shortlist().whyNone().stream())
+    Stream.concat(preview.omissions().stream(), preview.taskOffers().whyNone().stream())
         .forEach(note -> tell.accept(new Finding(Level.NOTE, "the offers", note)));
     preview.likely().ifPresent(named -> checkMachines(named, project));
   }

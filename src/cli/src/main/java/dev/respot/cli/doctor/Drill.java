@@ -5,26 +5,26 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Unit;
+import dev.respot.base.BadInput;
+import dev.respot.base.Bundled;
+import dev.respot.base.Durations;
 import dev.respot.checkpoint.Choice;
-import dev.respot.checkpoint.Survey;
-import dev.respot.cli.Terminal;
+import dev.respot.checkpoint.scan.CheckpointScan;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.client.Submission;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cli.transfer.LogReader;
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Bundled;
 import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Deployment;
-import dev.respot.cloud.Durations;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.Finding.Level;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Command.Verb;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.Words;
+import dev.respot.command.Command.Verb;
+import dev.respot.deployment.Deployment;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.backend.Finding.Level;
 import dev.respot.localcloud.Folders;
+import dev.respot.machine.Zone;
+import dev.respot.record.Attempt;
+import dev.respot.record.Change;
+import dev.respot.record.Phrases;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
@@ -199,14 +199,15 @@ public final class Drill implements AutoCloseable {
   }
 
   private Optional<String> started(TaskRecord record) {
-    return Optional.of("it got its orders and the code, and started the command")
+    return Optional.of("it got the task and the code, and started the command")
         .filter(any -> record.state() == TaskState.RUNNING);
   }
 
   private Optional<String> saved(long step) {
-    return Optional.ofNullable(Survey.resumePoint(client.files(), checkpoints(), Choice.NEWEST))
+    return Optional.ofNullable(
+            CheckpointScan.resumePoint(client.files(), checkpoints(), Choice.NEWEST))
         .filter(point -> requireNonNullElse(point.step(), 0L) >= step)
-        .map(point -> Words.checkpoint(point) + " is whole in the bucket");
+        .map(point -> Phrases.checkpoint(point) + " is whole in the bucket");
   }
 
   private String preempt(Unit unit) {
@@ -265,7 +266,7 @@ public final class Drill implements AutoCloseable {
           TaskRecord record = client.require(name);
           Optional<String> seen = look.apply(record);
           if (seen.isEmpty() && !record.wantsToRun() && record.goal() != TaskState.SUCCEEDED) {
-            throw failure(Words.clause(record.note()));
+            throw failure(Phrases.clause(record.note()));
           }
           return seen;
         };
@@ -289,7 +290,7 @@ public final class Drill implements AutoCloseable {
     return "it did not happen in %s (%s)"
         .formatted(
             Durations.format(patience),
-            troubles.isEmpty() ? Words.clause(record.note()) : String.join("; ", troubles));
+            troubles.isEmpty() ? Phrases.clause(record.note()) : String.join("; ", troubles));
   }
 
   private boolean hop(String subject, String fix, Supplier<String> work) {

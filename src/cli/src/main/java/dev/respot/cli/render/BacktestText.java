@@ -1,14 +1,14 @@
 package dev.respot.cli.render;
 
-import dev.respot.cli.Terminal;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Durations;
-import dev.respot.sim.backtest.Backtest;
-import dev.respot.sim.backtest.Job;
-import dev.respot.sim.backtest.Market;
-import dev.respot.sim.backtest.Schedule;
-import dev.respot.sim.backtest.Strategy;
-import dev.respot.sim.backtest.Trace;
+import dev.respot.backtest.Backtest;
+import dev.respot.backtest.Job;
+import dev.respot.backtest.Market;
+import dev.respot.backtest.Schedule;
+import dev.respot.backtest.Strategy;
+import dev.respot.backtest.Trace;
+import dev.respot.base.Durations;
+import dev.respot.cli.terminal.Terminal;
+import dev.respot.machine.Capacity;
 import dev.respot.view.Formats;
 import java.util.List;
 import java.util.Locale;

@@ -7,15 +7,15 @@ import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.catalog.Catalog;
+import dev.respot.catalog.MachineOption;
 import dev.respot.catalog.MachineType;
-import dev.respot.catalog.Product;
-import dev.respot.cli.Terminal;
-import dev.respot.cloud.Capacity;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cloud.Json;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Gpus;
+import dev.respot.machine.Hardware;
 import dev.respot.placement.Offer;
-import dev.respot.placement.Standings.Standing;
-import dev.respot.task.Gpus;
-import dev.respot.task.Hardware;
+import dev.respot.placement.OfferRanking.RankedOffer;
 import dev.respot.task.TaskSpec;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -31,14 +31,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OfferTable {
   /** {@code best} is on Spot if that can be had and has a price. */
-  private record Row(Standing best, List<Capacity> capacities) {
+  private record Row(RankedOffer best, List<Capacity> capacities) {
     Offer offer() {
       return best.offer();
     }
   }
 
-  private static final Comparator<Standing> CHEAPEST =
-      Comparator.<Standing, Boolean>comparing(each -> each.workUsd() == null)
+  private static final Comparator<RankedOffer> CHEAPEST =
+      Comparator.<RankedOffer, Boolean>comparing(each -> each.workUsd() == null)
           .thenComparing(each -> each.offer().capacity())
           .thenComparingDouble(each -> requireNonNullElse(each.workUsd(), 0.0));
 
@@ -46,11 +46,11 @@ public final class OfferTable {
   private final Catalog catalog;
   private final List<Capacity> wanted;
 
-  public OfferTable(List<Standing> standings, TaskSpec spec, Catalog catalog) {
+  public OfferTable(List<RankedOffer> ranking, TaskSpec spec, Catalog catalog) {
     this.catalog = catalog;
     wanted = spec.policy().capacities();
     rows =
-        standings.stream()
+        ranking.stream()
             .sorted(CHEAPEST)
             .collect(
                 groupingBy(
@@ -70,7 +70,7 @@ public final class OfferTable {
   public void printJson(Terminal terminal) {
     for (Row row : rows) {
       Offer offer = row.offer();
-      Product product = product(offer);
+      MachineOption product = product(offer);
       Hardware hardware = product.hardware();
       Optional<MachineType> type = type(product);
       Gpus gpus = product.gpus();
@@ -130,7 +130,7 @@ public final class OfferTable {
 
   private Object[] cells(List<Row> same, boolean adjusted) {
     Row row = same.get(0);
-    Product product = product(row.offer());
+    MachineOption product = product(row.offer());
     Optional<MachineType> type = type(product);
     List<Object> cells = new ArrayList<>();
     cells.add(row.offer().machine().describe());
@@ -154,11 +154,11 @@ public final class OfferTable {
     return only + (row.best().isTroubled() ? " (short of Spot lately)" : "");
   }
 
-  private Product product(Offer offer) {
-    return Product.meeting(offer.machine(), catalog).get(0);
+  private MachineOption product(Offer offer) {
+    return MachineOption.meeting(offer.machine(), catalog).get(0);
   }
 
-  private Optional<MachineType> type(Product product) {
+  private Optional<MachineType> type(MachineOption product) {
     return Optional.ofNullable(product.hardware())
         .map(hardware -> catalog.machines().types().get(hardware.machineType()));
   }

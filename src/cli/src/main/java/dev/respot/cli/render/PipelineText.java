@@ -2,16 +2,16 @@ package dev.respot.cli.render;
 
 import static java.util.stream.Collectors.groupingBy;
 
-import dev.respot.cli.Terminal;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.decide.Commands;
-import dev.respot.lifecycle.Roster;
-import dev.respot.lifecycle.Roster.Member;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.pipeline.PipelineMembers;
+import dev.respot.pipeline.PipelineMembers.Member;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskState;
 import dev.respot.view.Formats;
 import dev.respot.view.PipelineGrid;
 import dev.respot.view.PipelineView;
-import dev.respot.view.PipelineView.Standing;
+import dev.respot.view.PipelineView.MemberStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,8 +26,9 @@ public record PipelineText(Terminal terminal) {
   private static final int MAX_RUNS = 100;
 
   /** Each task that a submit runs, and why. */
-  public void printPlan(Roster roster, boolean isDryRun) {
-    List<Member> runs = roster.members().stream().filter(member -> member.why() != null).toList();
+  public void printPlan(PipelineMembers pipelineMembers, boolean isDryRun) {
+    List<Member> runs =
+        pipelineMembers.members().stream().filter(member -> member.why() != null).toList();
     if (!runs.isEmpty()) {
       Table table = new Table(isDryRun ? "WOULD RUN" : "RUNS", "WHY");
       runs.stream()
@@ -38,11 +39,11 @@ public record PipelineText(Terminal terminal) {
     if (!isDryRun && runs.size() > MAX_RUNS) {
       terminal.say("(" + (runs.size() - MAX_RUNS) + " more)");
     }
-    if (!roster.removed().isEmpty()) {
+    if (!pipelineMembers.removed().isEmpty()) {
       terminal.say(
           (isDryRun ? "Would cancel" : "Cancelling")
               + " what the file no longer has: "
-              + String.join(", ", roster.removed())
+              + String.join(", ", pipelineMembers.removed())
               + ".");
     }
     terminal.say(
@@ -50,8 +51,8 @@ public record PipelineText(Terminal terminal) {
             .formatted(
                 Formats.count(runs.size(), "task"),
                 isDryRun ? "would run" : "will run",
-                roster.members().size() - runs.size(),
-                roster.members().size() - runs.size() == 1 ? "is" : "are"));
+                pipelineMembers.members().size() - runs.size(),
+                pipelineMembers.members().size() - runs.size() == 1 ? "is" : "are"));
   }
 
   public void print(PipelineView pipeline, boolean all) {
@@ -98,7 +99,7 @@ public record PipelineText(Terminal terminal) {
     }
   }
 
-  private static @Nullable Object words(@Nullable Standing task) {
+  private static @Nullable Object words(@Nullable MemberStatus task) {
     if (task == null || task.record() == null) {
       return task == null ? null : "(not there)";
     }
@@ -109,10 +110,10 @@ public record PipelineText(Terminal terminal) {
   public void printTroubles(PipelineView pipeline) {
     Map<String, Long> blocked =
         pipeline.tasks().stream()
-            .map(Standing::blockedBy)
+            .map(MemberStatus::blockedBy)
             .filter(Objects::nonNull)
             .collect(groupingBy(name -> name, Collectors.counting()));
-    List<Standing> troubles =
+    List<MemberStatus> troubles =
         pipeline.tasks().stream()
             .filter(task -> task.needsAPerson() && pipeline.record().pending() == null)
             .filter(
@@ -126,7 +127,7 @@ public record PipelineText(Terminal terminal) {
       return;
     }
     terminal.say("");
-    for (Standing task : troubles.subList(0, Math.min(troubles.size(), MAX_TROUBLES))) {
+    for (MemberStatus task : troubles.subList(0, Math.min(troubles.size(), MAX_TROUBLES))) {
       String name = task.member().id().name();
       TaskRecord record = task.record();
       String holds =

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.ResumePoint;
-import dev.respot.cli.Terminal;
-import dev.respot.lifecycle.Words;
+import dev.respot.cli.terminal.Terminal;
+import dev.respot.record.Phrases;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +25,7 @@ public final class ResumeText {
               + resume.uri()
               + (resume.step() == null ? "" : " (step " + resume.step() + ")"));
       if (resume.unchecked()) {
-        terminal.say("Note:    " + Words.unchecked(resume));
+        terminal.say("Note:    " + Phrases.unchecked(resume));
       }
     } else {
       terminal.say(

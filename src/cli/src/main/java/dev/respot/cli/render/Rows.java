@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.respot.cli.Terminal;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cloud.Json;
 import dev.respot.view.Formats;
 import java.time.Instant;

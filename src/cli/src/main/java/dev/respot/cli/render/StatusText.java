@@ -5,20 +5,20 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
+import dev.respot.base.Durations;
+import dev.respot.base.Sizes;
 import dev.respot.checkpoint.ResumePoint;
-import dev.respot.cli.Terminal;
-import dev.respot.cloud.Durations;
-import dev.respot.cloud.Sizes;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Progress;
-import dev.respot.lifecycle.ResumeCheck;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.Words;
-import dev.respot.reconcile.TaskHistory;
+import dev.respot.cli.terminal.Terminal;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Change;
+import dev.respot.record.Phrases;
+import dev.respot.record.Progress;
+import dev.respot.record.ResumeCheck;
+import dev.respot.record.TaskHistory;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskSpec;
-import dev.respot.task.keys.ShownKeys;
+import dev.respot.task.file.ShownKeys;
 import dev.respot.termination.Termination;
 import dev.respot.view.Activity;
 import dev.respot.view.AttemptTimeline;
@@ -74,7 +74,7 @@ public record StatusText(Terminal terminal) {
   private void printPlan(TaskView task) {
     TaskHistory history = task.history();
     CostSummary cost = task.cost();
-    Instant deadline = history.record().spec().economy().deadline();
+    Instant deadline = history.record().spec().costSpec().deadline();
     if (history.record().attempts() > 0) {
       printMachines(task);
       terminal.say("Used: " + cost.inWords() + ".");
@@ -114,7 +114,7 @@ public record StatusText(Terminal terminal) {
             Stream.of(history.record().progress().latest()))
         .filter(point -> point != null && point.unchecked())
         .reduce((earlier, later) -> later)
-        .ifPresent(point -> terminal.say("Note: " + Words.unchecked(point)));
+        .ifPresent(point -> terminal.say("Note: " + Phrases.unchecked(point)));
   }
 
   private void printStorage(TaskView task) {
@@ -176,7 +176,7 @@ public record StatusText(Terminal terminal) {
           attempt.number(),
           attempt.zone(),
           attempt.capacity(),
-          attempt.resumedFrom() == null ? "start" : Words.checkpoint(attempt.resumedFrom()),
+          attempt.resumedFrom() == null ? "start" : Phrases.checkpoint(attempt.resumedFrom()),
           attempt.resumed().orElse(null),
           attempt.startedAt() == null
               ? null
@@ -230,7 +230,7 @@ public record StatusText(Terminal terminal) {
                         save ->
                             terminal.say(
                                 "Refused after attempt %d: %s"
-                                    .formatted(each.number(), Words.refusal(save)))));
+                                    .formatted(each.number(), Phrases.refusal(save)))));
     // While a task tries again, what went wrong is in the attempt before.
     AttemptSummary ended =
         attempt.end() == null && attempts.size() > 1 ? attempts.get(attempts.size() - 2) : attempt;

@@ -1,6 +1,6 @@
 package dev.respot.cli.render;
 
-import dev.respot.cli.Terminal;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.task.TaskState;
 import java.util.ArrayList;
 import java.util.List;

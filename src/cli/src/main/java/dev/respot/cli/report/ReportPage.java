@@ -5,12 +5,12 @@ import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.respot.cli.Terminal;
+import dev.respot.base.BadInput;
+import dev.respot.base.Hashes;
 import dev.respot.cli.client.Client;
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Hashes;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.cli.terminal.Terminal;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskState;
 import dev.respot.view.Formats;
 import dev.respot.view.TimeBreakdown;

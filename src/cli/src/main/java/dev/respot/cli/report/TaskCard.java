@@ -2,13 +2,13 @@ package dev.respot.cli.report;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.respot.base.Durations;
+import dev.respot.base.Sizes;
 import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.ResumePoint;
-import dev.respot.cloud.Durations;
-import dev.respot.cloud.Sizes;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.Words;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Phrases;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskState;
 import dev.respot.termination.Termination;
 import dev.respot.view.Activity;
@@ -106,7 +106,7 @@ public record TaskCard(
     }
     ResumePoint latest = time.record().progress().latest();
     if (latest != null) {
-      facts.add(new Fact("Checkpoint", Words.checkpoint(latest)));
+      facts.add(new Fact("Checkpoint", Phrases.checkpoint(latest)));
     }
     if (cost.priced()) {
       facts.add(
@@ -117,7 +117,7 @@ public record TaskCard(
     if (cost.compared()) {
       facts.add(new Fact("Saved", Formats.usd(cost.savedUsd())));
     }
-    Instant deadline = time.record().spec().economy().deadline();
+    Instant deadline = time.record().spec().costSpec().deadline();
     Instant finish = cost.expectedFinish();
     if (finish != null) {
       boolean late = deadline != null && finish.isAfter(deadline);
@@ -164,10 +164,11 @@ public record TaskCard(
   }
 
   private static String progress(AttemptSummary attempt) {
-    String from = attempt.resumedFrom() == null ? "start" : Words.checkpoint(attempt.resumedFrom());
+    String from =
+        attempt.resumedFrom() == null ? "start" : Phrases.checkpoint(attempt.resumedFrom());
     return attempt.checkpoint() == null
         ? "from " + (attempt.resumedFrom() == null ? "the start" : from)
-        : from + " → " + Words.checkpoint(attempt.checkpoint());
+        : from + " → " + Phrases.checkpoint(attempt.checkpoint());
   }
 
   private static String tone(AttemptSummary attempt) {

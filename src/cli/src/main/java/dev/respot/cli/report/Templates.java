@@ -1,7 +1,7 @@
 package dev.respot.cli.report;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.respot.cloud.Bundled;
+import dev.respot.base.Bundled;
 import io.quarkus.qute.Engine;
 import io.quarkus.qute.HtmlEscaper;
 import io.quarkus.qute.TemplateInstance;

@@ -1,10 +1,10 @@
 package dev.respot.cli.report;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Durations;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Words;
+import dev.respot.base.Durations;
+import dev.respot.machine.Capacity;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Change;
+import dev.respot.record.Phrases;
 import dev.respot.view.Formats;
 import dev.respot.view.TimeBreakdown;
 import dev.respot.view.TimeBreakdown.Span;
@@ -99,7 +99,7 @@ record Timeline(List<Lane> lanes, List<Shape> strip, List<Shape> ticks) {
       shapes.add(scale.mark("preempted", held.to(), title));
     }
     if (attempt.checkpoint() != null) {
-      String saved = "Saved " + Words.checkpoint(attempt.checkpoint());
+      String saved = "Saved " + Phrases.checkpoint(attempt.checkpoint());
       time.savedAt(attempt).ifPresent(at -> shapes.add(scale.mark("saved", at, saved)));
     }
     return shapes;

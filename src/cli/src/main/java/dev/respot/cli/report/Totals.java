@@ -2,10 +2,10 @@ package dev.respot.cli.report;
 
 import static java.util.Comparator.comparingLong;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Durations;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Change;
+import dev.respot.base.Durations;
+import dev.respot.machine.Capacity;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Change;
 import dev.respot.view.CostSummary;
 import dev.respot.view.Formats;
 import dev.respot.view.TimeBreakdown;

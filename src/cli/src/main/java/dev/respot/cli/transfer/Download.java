@@ -5,14 +5,14 @@ import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
+import dev.respot.base.Hashes;
 import dev.respot.checkpoint.Artifact;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Fanout;
-import dev.respot.cloud.Hashes;
 import dev.respot.cloud.ObjectInfo;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.BucketStore;
-import dev.respot.gcp.Sleep;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.BucketStore;
+import dev.respot.gcp.client.Sleep;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,6 +1,6 @@
 package dev.respot.cli.transfer;
 
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
 import java.util.List;
 import org.eclipse.jgit.ignore.FastIgnoreRule;
 

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Longs;
-import dev.respot.cli.Terminal;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;

@@ -1,7 +1,7 @@
 package dev.respot.cli.transfer;
 
-import dev.respot.cli.Terminal;
-import dev.respot.cloud.Sizes;
+import dev.respot.base.Sizes;
+import dev.respot.cli.terminal.Terminal;
 
 /** One line that counts bytes, on a terminal only. */
 public final class TransferProgress implements AutoCloseable {

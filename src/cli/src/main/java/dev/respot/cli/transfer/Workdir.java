@@ -3,9 +3,9 @@ package dev.respot.cli.transfer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Hashes;
-import dev.respot.cloud.Sizes;
+import dev.respot.base.BadInput;
+import dev.respot.base.Hashes;
+import dev.respot.base.Sizes;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.OutputStream;

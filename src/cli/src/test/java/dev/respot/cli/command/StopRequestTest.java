@@ -2,10 +2,10 @@ package dev.respot.cli.command;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.cli.EmbeddedCloud;
-import dev.respot.cli.Terminal;
 import dev.respot.cli.client.Client;
-import dev.respot.lifecycle.Command.Verb;
+import dev.respot.cli.local.EmbeddedCloud;
+import dev.respot.cli.terminal.Terminal;
+import dev.respot.command.Command.Verb;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;
 import java.io.IOException;

@@ -1,14 +1,14 @@
 package dev.respot.cli.dashboard;
 
-import static dev.respot.cloud.Capacity.SPOT;
+import static dev.respot.machine.Capacity.SPOT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.respot.cli.EmbeddedCloud;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.dashboard.TaskListPage.Figure;
 import dev.respot.cli.dashboard.TaskListPage.Query;
 import dev.respot.cli.dashboard.TaskListPage.Row;
+import dev.respot.cli.local.EmbeddedCloud;
 import dev.respot.cli.report.Past;
 import dev.respot.localcloud.LocalCloud;
 import dev.respot.localcloud.LocalOptions;

@@ -1,6 +1,6 @@
 package dev.respot.cli.report;
 
-import static dev.respot.cloud.Capacity.SPOT;
+import static dev.respot.machine.Capacity.SPOT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.task.TaskState;

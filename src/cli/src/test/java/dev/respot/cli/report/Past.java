@@ -2,26 +2,26 @@ package dev.respot.cli.report;
 
 import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.ResumePoint;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Deployment;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.cloud.Zone;
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.AttemptSummaryBuilder;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.ChangeBuilder;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.deployment.Deployment;
+import dev.respot.deployment.Paths;
+import dev.respot.deployment.Timings;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Zone;
 import dev.respot.placement.Placement;
 import dev.respot.placement.Refusal;
-import dev.respot.reconcile.Paths;
-import dev.respot.reconcile.TaskHistory;
-import dev.respot.task.TaskDocument;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.AttemptSummaryBuilder;
+import dev.respot.record.Change;
+import dev.respot.record.ChangeBuilder;
+import dev.respot.record.Milestones;
+import dev.respot.record.TaskHistory;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.TaskState;
-import dev.respot.task.Timings;
-import dev.respot.task.keys.TaskFile;
-import dev.respot.termination.Milestones;
+import dev.respot.task.file.TaskDocument;
+import dev.respot.task.file.TaskFile;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
 import dev.respot.view.CostSummary;
@@ -124,7 +124,7 @@ public final class Past {
                     .withLastLines(reason == Reason.COMMAND_FAILED ? List.of(text) : List.of()))
             .refused(List.of(new Rejection("gs://runs/x/" + text, text)))
             .units(List.of())
-            .price(spec.economy().prices().get(zone))
+            .price(spec.costSpec().prices().get(zone))
             .build();
     changes.add(change().attempt(attempt).build());
     milestones = null;

@@ -1,7 +1,7 @@
 package dev.respot.cli.report;
 
-import static dev.respot.cloud.Capacity.ON_DEMAND;
-import static dev.respot.cloud.Capacity.SPOT;
+import static dev.respot.machine.Capacity.ON_DEMAND;
+import static dev.respot.machine.Capacity.SPOT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;

@@ -2,13 +2,13 @@ package dev.respot.checkpoint.layout;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.respot.base.BadInput;
 import dev.respot.checkpoint.format.Torn;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.Save;
-import dev.respot.cloud.BadInput;
 import dev.respot.task.CheckpointSpec;
 import java.util.ArrayList;
 import java.util.Collection;

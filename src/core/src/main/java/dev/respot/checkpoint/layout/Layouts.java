@@ -1,9 +1,9 @@
 package dev.respot.checkpoint.layout;
 
+import dev.respot.base.BadInput;
 import dev.respot.checkpoint.format.Torn;
 import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.Save;
-import dev.respot.cloud.BadInput;
 import dev.respot.task.CheckpointSpec;
 import java.util.List;
 import java.util.Optional;

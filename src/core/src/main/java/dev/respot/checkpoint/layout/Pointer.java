@@ -2,6 +2,7 @@ package dev.respot.checkpoint.layout;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.respot.base.Hashes;
 import dev.respot.checkpoint.format.StoredFile;
 import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.Tree;
@@ -10,7 +11,6 @@ import dev.respot.checkpoint.save.Doubt;
 import dev.respot.checkpoint.save.Names;
 import dev.respot.checkpoint.save.Save;
 import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Hashes;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;

@@ -2,7 +2,7 @@ package dev.respot.checkpoint.mirror;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  */
 public final class Rewrites {
   /** This many of a file's last writes must each have had a partner. */
-  private static final int WITNESSES = 3;
+  private static final int SAVES_COMPARED = 3;
 
   /** The last few files to be written are the ones that may still wait for a partner. */
   private static final int LAST_WRITTEN = 8;
@@ -176,7 +176,9 @@ public final class Rewrites {
         && waiting.key().equals(key)
         && !paired.isEmpty()
         && (last == null || !last.isEndedBy(waiting))
-        && !paired.subList(Math.max(0, paired.size() - WITNESSES), paired.size()).contains(false);
+        && !paired
+            .subList(Math.max(0, paired.size() - SAVES_COMPARED), paired.size())
+            .contains(false);
   }
 
   private static Write newest(List<Write> writes) {

@@ -1,5 +1,6 @@
 package dev.respot.checkpoint.save;
 
+import dev.respot.base.Hashes;
 import dev.respot.checkpoint.format.Contents;
 import dev.respot.checkpoint.format.Contents.Format;
 import dev.respot.checkpoint.format.Probe;
@@ -8,7 +9,6 @@ import dev.respot.checkpoint.format.Torn;
 import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.mirror.Version;
-import dev.respot.cloud.Hashes;
 import dev.respot.cloud.ObjectStore;
 import java.time.Duration;
 import java.time.Instant;

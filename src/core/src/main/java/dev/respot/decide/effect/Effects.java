@@ -3,9 +3,10 @@ package dev.respot.decide.effect;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.backend.Unit;
-import dev.respot.checkpoint.Deletions;
 import dev.respot.checkpoint.mirror.Period;
-import dev.respot.cloud.Capacity;
+import dev.respot.checkpoint.retention.Deletions;
+import dev.respot.command.Command;
+import dev.respot.command.Command.Wake;
 import dev.respot.decide.effect.Effect.ClaimFolder;
 import dev.respot.decide.effect.Effect.DeleteObjects;
 import dev.respot.decide.effect.Effect.EnsureUnit;
@@ -14,24 +15,23 @@ import dev.respot.decide.effect.Effect.NoteAbandoned;
 import dev.respot.decide.effect.Effect.ReleaseUnit;
 import dev.respot.decide.effect.Effect.SetTimer;
 import dev.respot.decide.effect.Effect.WriteOrders;
-import dev.respot.decide.phase.Arrival;
+import dev.respot.decide.phase.LaunchTracker;
 import dev.respot.decide.policy.Polls;
 import dev.respot.decide.policy.Queueing;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Command;
-import dev.respot.lifecycle.Command.Wake;
-import dev.respot.lifecycle.GateView;
-import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.Requester;
-import dev.respot.lifecycle.Slot;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.TaskRecord.Abandoned;
+import dev.respot.deployment.Timings;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.MachineSpec;
+import dev.respot.observation.GateView;
+import dev.respot.observation.Observation;
+import dev.respot.record.Attempt;
+import dev.respot.record.Change;
+import dev.respot.record.Launch;
+import dev.respot.record.Requester;
+import dev.respot.record.Slot;
+import dev.respot.record.TaskRecord;
+import dev.respot.record.TaskRecord.PendingDeletion;
 import dev.respot.task.CheckpointSpec;
-import dev.respot.task.MachineSpec;
 import dev.respot.task.TaskSpec;
-import dev.respot.task.Timings;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,7 +71,7 @@ public final class Effects {
               unit -> machines.add(ensure(record, unit, next.offer().machine(), null, timings)));
     }
     List<Effect> cleanup = new ArrayList<>();
-    for (Abandoned each : record.releasing()) {
+    for (PendingDeletion each : record.releasing()) {
       if (each.request() != null) {
         // Rule 1: the request may be on its way, and only repeating it can settle that.
         cleanup.add(ensure(record, each.unit(), each.request(), each.requester(), timings));
@@ -146,8 +146,12 @@ public final class Effects {
     boolean mayPrepare =
         checkpoints == null || !record.spec().program().preparesFrom(checkpoints.uri());
     Attempt following =
-        mayPrepare && attempt.end() != null && next != null && Arrival.isUp(record, next, seen)
-            ? Attempt.begin(attempt.number() + 1, Arrival.arrived(next, seen), next.requestedAt())
+        mayPrepare
+                && attempt.end() != null
+                && next != null
+                && LaunchTracker.isUp(record, next, seen)
+            ? Attempt.begin(
+                attempt.number() + 1, LaunchTracker.arrived(next, seen), next.requestedAt())
             : null;
     WriteOrders orders = new WriteOrders(record, attempt, following);
     return seen.ordersSequence() < orders.sequence() ? List.of(orders) : List.of();
@@ -173,7 +177,7 @@ public final class Effects {
     List<Effect> effects = new ArrayList<>();
     CheckpointSpec checkpoints = record.spec().checkpoints();
     List<Period> abandoned = record.progress().choice().abandoned();
-    if (checkpoints != null && abandoned != null && seen.findings() != null) {
+    if (checkpoints != null && abandoned != null && seen.scanResult() != null) {
       effects.add(new NoteAbandoned(checkpoints.uri(), abandoned));
     }
     if (outdated.all().findAny().isPresent()) {

@@ -2,18 +2,18 @@ package dev.respot.decide.phase;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.backend.Sighting.Presence;
+import dev.respot.agent.Report;
 import dev.respot.backend.Unit;
+import dev.respot.backend.UnitStatus.Presence;
 import dev.respot.decide.policy.Cleanup;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Change.Kind;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.deployment.Timings;
+import dev.respot.observation.Observation;
 import dev.respot.placement.Placement;
-import dev.respot.task.Timings;
-import dev.respot.termination.Milestones;
-import dev.respot.termination.Report;
-import dev.respot.termination.Utilisation;
+import dev.respot.record.Attempt;
+import dev.respot.record.Change.Kind;
+import dev.respot.record.Milestones;
+import dev.respot.record.TaskRecord;
+import dev.respot.record.Utilisation;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -26,7 +26,7 @@ final class Evidence {
   private Evidence() {}
 
   /** The record with what was seen of the attempt's units and of its start. */
-  static TaskRecord gather(TaskRecord record, Attempt attempt, Pass pass) {
+  static TaskRecord gather(TaskRecord record, Attempt attempt, DecisionContext pass) {
     Attempt known = withUnits(record, attempt, pass.seen(), pass.timings());
     return noteStart(
         record,
@@ -93,6 +93,6 @@ final class Evidence {
             .formatted(attempt.number(), placement.zone(), placement.capacity().words());
     return record
         .withAttempt(attempt.withStartedAt(started.get()))
-        .tell(Kind.RUNNING, seen.now(), message);
+        .emit(Kind.RUNNING, seen.now(), message);
   }
 }

@@ -5,25 +5,25 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.backend.Unit;
 import dev.respot.backend.UnitName;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Durations;
+import dev.respot.base.Durations;
 import dev.respot.decide.policy.MoveTiming;
-import dev.respot.decide.policy.Shortlist;
-import dev.respot.lifecycle.Change.Kind;
-import dev.respot.lifecycle.Forecast;
-import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.Words;
-import dev.respot.placement.Advice;
+import dev.respot.decide.policy.TaskOffers;
+import dev.respot.deployment.Timings;
+import dev.respot.machine.Capacity;
+import dev.respot.placement.CapacitySearch;
 import dev.respot.placement.ChosenOffer;
 import dev.respot.placement.FallbackRules;
+import dev.respot.placement.OfferChoice;
 import dev.respot.placement.OfferChooser;
 import dev.respot.placement.Placement;
 import dev.respot.placement.Refusal;
-import dev.respot.placement.Search;
+import dev.respot.record.Change.Kind;
+import dev.respot.record.Forecast;
+import dev.respot.record.Launch;
+import dev.respot.record.Phrases;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.TaskState;
-import dev.respot.task.Timings;
 import dev.respot.termination.Reason;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,9 +37,9 @@ final class Launcher {
   private Launcher() {}
 
   /** Requests the machines that the task lacks, unless it is between two rounds of zones. */
-  static TaskRecord launch(TaskRecord record, Pass pass) {
+  static TaskRecord launch(TaskRecord record, DecisionContext pass) {
     Launch next = record.next();
-    Search search = record.search();
+    CapacitySearch search = record.search();
     if ((next != null && next.isWhole()) || search.isPausing(pass.now())) {
       return record;
     }
@@ -51,9 +51,9 @@ final class Launcher {
     if (next != null) {
       return fill(record, next, pass);
     }
-    Shortlist offers = new Shortlist(record, pass.seen(), pass.timings());
+    TaskOffers offers = new TaskOffers(record, pass.seen(), pass.timings());
     OfferChooser chooser = offers.chooser();
-    Advice advice = chooser.advise(pass.now());
+    OfferChoice advice = chooser.advise(pass.now());
     TaskRecord warned = warnOfDeadline(record, advice, pass);
     return advice.tries().stream()
         .findFirst()
@@ -62,17 +62,19 @@ final class Launcher {
   }
 
   /** Requests machines beside a healthy attempt, if the cost policy wants it elsewhere. */
-  static TaskRecord move(TaskRecord record, Pass pass) {
+  static TaskRecord move(TaskRecord record, DecisionContext pass) {
     if (record.search().isPausing(pass.now())) {
       return record;
     }
-    Search search = record.search().resumed(0);
+    CapacitySearch search = record.search().resumed(0);
     OfferChooser chooser =
-        new Shortlist(record.withSearch(search), pass.seen(), pass.timings()).chooser();
-    Advice advice =
-        chooser.isPlanned(pass.now()) ? chooser.advise(pass.now()) : new Advice(List.of(), false);
+        new TaskOffers(record.withSearch(search), pass.seen(), pass.timings()).chooser();
+    OfferChoice advice =
+        chooser.isPlanned(pass.now())
+            ? chooser.advise(pass.now())
+            : new OfferChoice(List.of(), false);
     TaskRecord warned = warnOfDeadline(record.withSearch(search), advice, pass);
-    Instant later = pass.now().plus(pass.timings().surveyEvery());
+    Instant later = pass.now().plus(pass.timings().scanEvery());
     return advice.tries().stream()
         .findFirst()
         .filter(
@@ -83,9 +85,10 @@ final class Launcher {
                 search.refused().isEmpty() ? warned : warned.withSearch(search.withRetryAt(later)));
   }
 
-  private static TaskRecord warnOfDeadline(TaskRecord record, Advice advice, Pass pass) {
+  private static TaskRecord warnOfDeadline(
+      TaskRecord record, OfferChoice advice, DecisionContext pass) {
     Instant now = pass.now();
-    Instant deadline = record.spec().economy().deadline();
+    Instant deadline = record.spec().costSpec().deadline();
     Optional<Instant> finish =
         Forecast.finish(record, now, pass.timings()).filter(any -> advice.deadlineAtRisk());
     if (record.budgets().deadlineTold() || deadline == null || finish.isEmpty()) {
@@ -99,10 +102,10 @@ final class Launcher {
             : "The deadline is at risk: one preemption would put it out of reach.";
     return record
         .withBudgets(record.budgets().withDeadlineTold(true))
-        .tell(Kind.DEADLINE_AT_RISK, now, message);
+        .emit(Kind.DEADLINE_AT_RISK, now, message);
   }
 
-  private static TaskRecord fill(TaskRecord record, ChosenOffer chosen, Pass pass) {
+  private static TaskRecord fill(TaskRecord record, ChosenOffer chosen, DecisionContext pass) {
     return fill(
         record,
         Launch.of(chosen.offer(), chosen.why(), pass.now(), List.of(), pass.shape().units()),
@@ -110,7 +113,7 @@ final class Launcher {
   }
 
   /** Names a unit for each empty slot of the launch. */
-  private static TaskRecord fill(TaskRecord record, Launch launch, Pass pass) {
+  private static TaskRecord fill(TaskRecord record, Launch launch, DecisionContext pass) {
     Instant now = pass.now();
     TaskSpec spec = record.spec();
     Placement placement = launch.placement();
@@ -145,7 +148,7 @@ final class Launcher {
     // Asking again where it was refused is no news.
     return record.search().lastReasonAt(placement).isPresent()
         ? record.withNote(message)
-        : record.tell(
+        : record.emit(
             fallsBack ? Kind.FALLING_BACK : Kind.LAUNCHING,
             now,
             message,
@@ -153,14 +156,15 @@ final class Launcher {
   }
 
   private static TaskRecord waitOrFail(
-      TaskRecord record, Shortlist offers, OfferChooser chooser, Pass pass) {
+      TaskRecord record, TaskOffers offers, OfferChooser chooser, DecisionContext pass) {
     Instant now = pass.now();
     Timings timings = pass.timings();
-    Search search = record.search().queuing(offers.isQueued(), now);
+    CapacitySearch search = record.search().queuing(offers.isQueued(), now);
     boolean planned = chooser.isPlanned(now);
     FallbackRules rules =
         new FallbackRules(chooser.rules().policy(), chooser.rules().preemptions(), search);
-    List<Refusal> refusals = search.refused().stream().map(Search.Refused::refusal).toList();
+    List<Refusal> refusals =
+        search.refused().stream().map(CapacitySearch.Refused::refusal).toList();
     if (!rules.policy().spot() && rules.policy().fallback() == null) {
       return record.comingTo(
           TaskState.FAILED, "The task may use no Spot, and policy.maxOnDemandHours is used up.");
@@ -169,7 +173,7 @@ final class Launcher {
         && refusals.stream().allMatch(refusal -> refusal.reason() == Reason.LAUNCH_FAILED)) {
       return record.comingTo(
           TaskState.FAILED,
-          "Every zone refused the request: " + Words.clause(refusals.get(0).detail()) + ".");
+          "Every zone refused the request: " + Phrases.clause(refusals.get(0).detail()) + ".");
     }
     Instant retryAt = rules.retryAt(timings, now);
     Duration waited = Duration.between(requireNonNull(search.since()), now);
@@ -193,10 +197,10 @@ final class Launcher {
         lack + "; trying again in " + Durations.format(Duration.between(now, retryAt)) + ".";
     record = record.withSearch(search.withRetryAt(retryAt).withLongWaitTold(longWait));
     if (longWait && !search.longWaitTold()) {
-      return record.tell(Kind.LONG_WAIT, now, message);
+      return record.emit(Kind.LONG_WAIT, now, message);
     }
     return search.rounds() == 0
-        ? record.tell(Kind.WAITING_FOR_CAPACITY, now, message)
+        ? record.emit(Kind.WAITING_FOR_CAPACITY, now, message)
         : record.withNote(message);
   }
 }

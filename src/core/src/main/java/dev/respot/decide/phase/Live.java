@@ -3,9 +3,9 @@ package dev.respot.decide.phase;
 import dev.respot.backend.Unit;
 import dev.respot.decide.policy.Limits;
 import dev.respot.decide.policy.Polls;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.task.Timings;
+import dev.respot.deployment.Timings;
+import dev.respot.record.Attempt;
+import dev.respot.record.TaskRecord;
 import dev.respot.termination.Termination;
 import java.time.Instant;
 import java.util.Collections;
@@ -59,7 +59,7 @@ sealed interface Live extends Phase permits Starting, Running, Moving, Repairing
             Stream.ofNullable(record.spec().policy().idleGpuFor())
                 .map(limit -> Collections.max(List.of(limit.dividedBy(4), timings.heartbeat())))
                 .map(period -> Polls.slot(record.id(), now, period)),
-            Stream.of(Polls.slot(record.id(), now, timings.surveyEvery().dividedBy(2)))
+            Stream.of(Polls.slot(record.id(), now, timings.scanEvery().dividedBy(2)))
                 .filter(any -> record.spec().isPlanned()))
         .flatMap(times -> times);
   }

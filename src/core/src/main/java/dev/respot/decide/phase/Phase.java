@@ -2,11 +2,11 @@ package dev.respot.decide.phase;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.task.Timings;
+import dev.respot.deployment.Timings;
+import dev.respot.observation.Observation;
+import dev.respot.record.Attempt;
+import dev.respot.record.Launch;
+import dev.respot.record.TaskRecord;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Set;
@@ -59,16 +59,16 @@ public sealed interface Phase permits Waiting, Provisioning, Live, Resting {
     return Set.of();
   }
 
-  /** Whether, given all else that was seen, the step would use a survey of the checkpoints. */
-  default boolean needsSurvey(Observation seen, Timings timings) {
+  /** Whether, given all else that was seen, the step would use a scan of the checkpoints. */
+  default boolean needsScan(Observation seen, Timings timings) {
     return false;
   }
 
   /** Takes in what was observed. */
-  TaskRecord step(Pass pass);
+  TaskRecord step(DecisionContext pass);
 
   /** Plans new machines, if this phase wants any. It follows the step in the same pass. */
-  default TaskRecord request(Pass pass) {
+  default TaskRecord request(DecisionContext pass) {
     return record();
   }
 

@@ -1,48 +1,46 @@
 package dev.respot.decide.phase;
 
 import dev.respot.decide.policy.Cleanup;
-import dev.respot.decide.policy.SurveyOutage;
-import dev.respot.lifecycle.Change.Kind;
-import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.task.Timings;
+import dev.respot.decide.policy.ScanOutage;
+import dev.respot.deployment.Timings;
+import dev.respot.observation.Observation;
+import dev.respot.record.Change.Kind;
+import dev.respot.record.Launch;
+import dev.respot.record.TaskRecord;
 import java.time.Instant;
 
-/**
- * Its machines are requested. They get the queue's time limit to come, and a survey gets its own.
- */
+/** Its machines are requested. They get the queue's time limit to come, and a scan gets its own. */
 record Provisioning(TaskRecord record, Launch launch) implements Phase {
   @Override
-  public boolean needsSurvey(Observation seen, Timings timings) {
-    return !record.budgets().isBackingOff(seen.now()) && Arrival.isUp(record, launch, seen);
+  public boolean needsScan(Observation seen, Timings timings) {
+    return !record.budgets().isBackingOff(seen.now()) && LaunchTracker.isUp(record, launch, seen);
   }
 
   @Override
-  public TaskRecord step(Pass pass) {
+  public TaskRecord step(DecisionContext pass) {
     Observation seen = pass.seen();
-    TaskRecord reviewed = Arrival.review(record, launch, pass);
+    TaskRecord reviewed = LaunchTracker.review(record, launch, pass);
     Launch next = reviewed.next();
     if (next == null) {
       return reviewed;
     } else if (next.units().stream().anyMatch(unit -> seen.of(unit).showsLossOf(unit))) {
-      return Arrival.beginLost(reviewed, next, seen);
-    } else if (!needsSurvey(seen, pass.timings())) {
+      return LaunchTracker.beginLost(reviewed, next, seen);
+    } else if (!needsScan(seen, pass.timings())) {
       return reviewed;
     }
-    TaskRecord noted = SurveyOutage.note(reviewed, seen);
-    if (seen.isSurveyed()) {
-      return Arrival.begin(noted, next, seen);
+    TaskRecord noted = ScanOutage.note(reviewed, seen);
+    if (seen.isScanned()) {
+      return LaunchTracker.begin(noted, next, seen);
     }
     String message =
         "The checkpoints cannot be read, so the task waits without machines until they can.";
-    return SurveyOutage.isLong(noted, seen, pass.timings())
-        ? Cleanup.withdraw(noted, seen).tell(Kind.LONG_WAIT, pass.now(), message)
+    return ScanOutage.isLong(noted, seen, pass.timings())
+        ? Cleanup.withdraw(noted, seen).emit(Kind.LONG_WAIT, pass.now(), message)
         : noted;
   }
 
   @Override
-  public TaskRecord request(Pass pass) {
+  public TaskRecord request(DecisionContext pass) {
     return record.budgets().isBackingOff(pass.now()) ? record : Launcher.launch(record, pass);
   }
 

@@ -1,12 +1,12 @@
 package dev.respot.decide.phase;
 
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.TaskRecord;
 import java.time.Instant;
 
 /** Paused or finished. It holds no machine but those that clean-up is removing or keeping. */
 record Resting(TaskRecord record) implements Phase {
   @Override
-  public TaskRecord step(Pass pass) {
+  public TaskRecord step(DecisionContext pass) {
     return record;
   }
 

@@ -1,25 +1,25 @@
 package dev.respot.decide.phase;
 
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.task.Timings;
+import dev.respot.deployment.Timings;
+import dev.respot.observation.Observation;
+import dev.respot.record.Attempt;
+import dev.respot.record.TaskRecord;
 import java.time.Instant;
 
 /** Its command runs. A preemption is noticed here, by {@link Supervision}. */
 record Running(TaskRecord record, Attempt attempt) implements Live {
   @Override
-  public boolean needsSurvey(Observation seen, Timings timings) {
-    return Supervision.isSurveyDue(this, timings.surveyEvery(), seen, timings);
+  public boolean needsScan(Observation seen, Timings timings) {
+    return Supervision.isScanDue(this, timings.scanEvery(), seen, timings);
   }
 
   @Override
-  public TaskRecord step(Pass pass) {
+  public TaskRecord step(DecisionContext pass) {
     return Supervision.watch(record, attempt, pass);
   }
 
   @Override
-  public TaskRecord request(Pass pass) {
+  public TaskRecord request(DecisionContext pass) {
     return record.spec().isPlanned() && attempt.troubleSince() == null
         ? Launcher.move(record, pass)
         : record;

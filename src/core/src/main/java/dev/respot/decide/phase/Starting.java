@@ -2,14 +2,14 @@ package dev.respot.decide.phase;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.record.Attempt;
+import dev.respot.record.TaskRecord;
 import java.time.Instant;
 
 /** Its machines have their orders. The boot and the setup each have a time limit. */
 record Starting(TaskRecord record, Attempt attempt) implements Live {
   @Override
-  public TaskRecord step(Pass pass) {
+  public TaskRecord step(DecisionContext pass) {
     return Supervision.watch(record, attempt, pass);
   }
 

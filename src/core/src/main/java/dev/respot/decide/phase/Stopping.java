@@ -2,18 +2,18 @@ package dev.respot.decide.phase;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
+import dev.respot.agent.Report;
 import dev.respot.backend.Unit;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
 import dev.respot.decide.policy.Cleanup;
 import dev.respot.decide.policy.Diagnosis;
-import dev.respot.decide.policy.SurveyOutage;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.task.Timings;
-import dev.respot.termination.Report;
+import dev.respot.decide.policy.ScanOutage;
+import dev.respot.deployment.Timings;
+import dev.respot.observation.Observation;
+import dev.respot.record.Attempt;
+import dev.respot.record.Launch;
+import dev.respot.record.TaskRecord;
 import dev.respot.termination.Termination;
 import java.time.Instant;
 import java.util.List;
@@ -31,21 +31,21 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
   }
 
   @Override
-  public boolean needsSurvey(Observation seen, Timings timings) {
+  public boolean needsScan(Observation seen, Timings timings) {
     return hasStopped(seen) || isGivenUp(seen, timings);
   }
 
   @Override
-  public TaskRecord step(Pass pass) {
+  public TaskRecord step(DecisionContext pass) {
     Observation seen = pass.seen();
     TaskRecord after = Evidence.gather(record, attempt, pass);
     Attempt known = requireNonNull(after.attempt());
-    if (needsSurvey(seen, pass.timings())) {
-      after = SurveyOutage.note(after, seen);
-      if (seen.isSurveyed() || SurveyOutage.isLong(after, seen, pass.timings())) {
+    if (needsScan(seen, pass.timings())) {
+      after = ScanOutage.note(after, seen);
+      if (seen.isScanned() || ScanOutage.isLong(after, seen, pass.timings())) {
         Attempt timed = Evidence.withLastWords(known, seen);
         TaskRecord closed =
-            Closing.close(
+            AttemptFinalizer.close(
                 after.withAttempt(timed),
                 timed,
                 new Diagnosis(known, seen, pass.timings()).finalWord(end, detectedAt),
@@ -67,12 +67,12 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
     }
     return next == null || isStuck(seen, pass.timings())
         ? Cleanup.withdraw(after, seen)
-        : Arrival.review(after, next, pass);
+        : LaunchTracker.review(after, next, pass);
   }
 
   /** A replacement may boot while the old attempt stops, if the task is sure to want one. */
   @Override
-  public TaskRecord request(Pass pass) {
+  public TaskRecord request(DecisionContext pass) {
     return end.reason().isCloudsDoing()
             && record.budgets().streak() == 0
             && !attempt.launch().isBorrowed()
@@ -98,7 +98,7 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
   /** Its orders are revoked, and nothing of it can write a checkpoint any more. */
   private boolean hasStopped(Observation seen) {
     if (attempt.launch().isBorrowed()) {
-      Sighting machine = seen.of(attempt.units().get(0));
+      UnitStatus machine = seen.of(attempt.units().get(0));
       return !machine.is(Presence.STOPPING) && !machine.is(Presence.UNOBSERVABLE);
     }
     return !attempt.ordered()
@@ -107,16 +107,16 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
   }
 
   private boolean hasStopped(Unit unit, Observation seen) {
-    Sighting sighting = seen.of(unit);
-    return sighting.isDown()
+    UnitStatus unitStatus = seen.of(unit);
+    return unitStatus.isDown()
         || attempt
             .launch()
             .membersOf(unit)
             .allMatch(
                 member -> {
                   Report report = seen.reports().get(member);
-                  return sighting.downHosts().contains(member % unit.hosts())
-                      || (report != null && report.phase() == Report.Phase.ENDED);
+                  return unitStatus.downHosts().contains(member % unit.hosts())
+                      || (report != null && report.phase() == Report.Stage.ENDED);
                 });
   }
 }

@@ -3,23 +3,23 @@ package dev.respot.decide.phase;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.cloud.Durations;
+import dev.respot.agent.Report;
+import dev.respot.base.Durations;
 import dev.respot.decide.policy.Diagnosis;
 import dev.respot.decide.policy.ElasticRecovery;
 import dev.respot.decide.policy.InPlaceRecovery;
 import dev.respot.decide.policy.Limits;
-import dev.respot.decide.policy.Witness;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Change.Kind;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.Words;
+import dev.respot.decide.policy.ResumeVerifier;
+import dev.respot.deployment.Timings;
+import dev.respot.observation.Observation;
+import dev.respot.record.Attempt;
+import dev.respot.record.Change.Kind;
+import dev.respot.record.Phrases;
+import dev.respot.record.TaskRecord;
+import dev.respot.record.Utilisation;
 import dev.respot.task.TaskState;
-import dev.respot.task.Timings;
 import dev.respot.termination.Reason;
-import dev.respot.termination.Report;
 import dev.respot.termination.Termination;
-import dev.respot.termination.Utilisation;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -30,27 +30,26 @@ final class Supervision {
   private Supervision() {}
 
   /** A routine look at the checkpoints must not delay a relaunch, so none is due in trouble. */
-  static boolean isSurveyDue(Live phase, Duration every, Observation seen, Timings timings) {
+  static boolean isScanDue(Live phase, Duration every, Observation seen, Timings timings) {
     TaskRecord record = phase.record();
     Attempt attempt = phase.attempt();
     return record.spec().checkpoints() != null
         && record.wantsToRun()
         && !new Diagnosis(attempt, seen, timings).isTroubled()
-        && (seen.isPast(
-                requireNonNullElse(record.progress().surveyedAt(), attempt.beganAt()), every)
+        && (seen.isPast(requireNonNullElse(record.progress().scannedAt(), attempt.beganAt()), every)
             || Limits.checkpointDueAt(record, attempt)
                 .filter(due -> !seen.now().isBefore(due))
                 .isPresent());
   }
 
-  static TaskRecord watch(TaskRecord record, Attempt attempt, Pass pass) {
+  static TaskRecord watch(TaskRecord record, Attempt attempt, DecisionContext pass) {
     Observation seen = pass.seen();
     record = Evidence.gather(record, attempt, pass);
     attempt = requireNonNull(record.attempt());
-    if (seen.findings() != null) {
+    if (seen.scanResult() != null) {
       record =
           record.withProgress(
-              record.progress().surveyedDuring(attempt, seen.findings(), seen.now()));
+              record.progress().scannedDuring(attempt, seen.scanResult(), seen.now()));
     }
     Diagnosis diagnosis = new Diagnosis(attempt, seen, pass.timings());
     Optional<Termination> end = diagnosis.verdict();
@@ -93,9 +92,9 @@ final class Supervision {
     if (!record.wantsToRun()) {
       Reason reason = record.goal() == TaskState.CANCELLED ? Reason.CANCELLED : Reason.STOPPED;
       String evidence =
-          reason == Reason.STOPPED && Witness.disregards(record, attempt)
+          reason == Reason.STOPPED && ResumeVerifier.disregards(record, attempt)
               ? "paused, because the trainer started over"
-              : Words.clause(record.goalWhy());
+              : Phrases.clause(record.goalWhy());
       return Optional.of(Termination.of(reason, seen.now(), evidence));
     }
     Duration setupLimit = record.spec().policy().setupLimit();
@@ -108,7 +107,7 @@ final class Supervision {
       }
     }
     boolean running =
-        seen.reports().values().stream().anyMatch(each -> each.phase() == Report.Phase.RUNNING);
+        seen.reports().values().stream().anyMatch(each -> each.phase() == Report.Stage.RUNNING);
     if (running && !diagnosis.isTroubled() && areGpusIdle(record, attempt, seen)) {
       String evidence =
           "every GPU was idle for %s, which is policy.idleGpuFor"
@@ -116,7 +115,7 @@ final class Supervision {
       return Optional.of(Termination.of(Reason.STALLED, seen.now(), evidence));
     }
     return Limits.checkpointDueAt(record, attempt)
-        .filter(due -> seen.findings() != null && !seen.now().isBefore(due))
+        .filter(due -> seen.scanResult() != null && !seen.now().isBefore(due))
         .filter(due -> running && !diagnosis.isTroubled())
         .map(
             due -> {
@@ -139,7 +138,7 @@ final class Supervision {
             .filter(report -> !report.succeeded())
             .allMatch(
                 report ->
-                    report.phase() == Report.Phase.RUNNING
+                    report.phase() == Report.Stage.RUNNING
                         && Optional.ofNullable(usage.get(report.member()))
                             .filter(its -> 1000 * its.gpuIdleSeconds() >= limit.toMillis())
                             .isPresent())
@@ -159,6 +158,6 @@ final class Supervision {
         "Attempt %d is ending: %s (%s).".formatted(attempt.number(), end.reason(), end.evidence());
     return record
         .withAttempt(attempt.withEnd(end).withDetectedAt(now))
-        .tell(Kind.ATTEMPT_ENDING, now, message);
+        .emit(Kind.ATTEMPT_ENDING, now, message);
   }
 }

@@ -1,12 +1,12 @@
 package dev.respot.decide.phase;
 
 import dev.respot.decide.policy.Polls;
-import dev.respot.decide.policy.SurveyOutage;
-import dev.respot.lifecycle.FolderCheck;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.decide.policy.ScanOutage;
+import dev.respot.deployment.Timings;
+import dev.respot.observation.FolderCheck;
+import dev.respot.observation.Observation;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskState;
-import dev.respot.task.Timings;
 import java.time.Instant;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -19,17 +19,15 @@ record Waiting(TaskRecord record) implements Phase {
   }
 
   @Override
-  public boolean needsSurvey(Observation seen, Timings timings) {
+  public boolean needsScan(Observation seen, Timings timings) {
     return record.unreadSince() != null;
   }
 
   @Override
-  public TaskRecord step(Pass pass) {
+  public TaskRecord step(DecisionContext pass) {
     FolderCheck folder = pass.seen().folder();
     if (folder == null) {
-      return needsSurvey(pass.seen(), pass.timings())
-          ? SurveyOutage.note(record, pass.seen())
-          : record;
+      return needsScan(pass.seen(), pass.timings()) ? ScanOutage.note(record, pass.seen()) : record;
     }
     return folder.conflict() == null
         ? record.withFolderUnchecked(false)
@@ -38,12 +36,12 @@ record Waiting(TaskRecord record) implements Phase {
   }
 
   @Override
-  public TaskRecord request(Pass pass) {
+  public TaskRecord request(DecisionContext pass) {
     return record.folderUnchecked()
             || record.isGated()
             || record.mayStillRun()
             || record.budgets().isBackingOff(pass.now())
-            || SurveyOutage.isLong(record, pass.seen(), pass.timings())
+            || ScanOutage.isLong(record, pass.seen(), pass.timings())
         ? record
         : Launcher.launch(record, pass);
   }

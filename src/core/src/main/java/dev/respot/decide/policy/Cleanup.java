@@ -2,19 +2,19 @@ package dev.respot.decide.policy;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.Meter;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.Requester;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.TaskRecord.Abandoned;
-import dev.respot.lifecycle.Usage;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.deployment.Timings;
+import dev.respot.observation.Observation;
 import dev.respot.placement.Offer;
-import dev.respot.task.Timings;
+import dev.respot.record.Attempt;
+import dev.respot.record.Launch;
+import dev.respot.record.Requester;
+import dev.respot.record.Spending;
+import dev.respot.record.TaskRecord;
+import dev.respot.record.TaskRecord.PendingDeletion;
+import dev.respot.record.UnitMeter;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,17 +59,18 @@ public final class Cleanup {
       Instant paidUntil,
       @Nullable Instant keptUntil) {
     Offer offer = launch.offer();
-    List<Abandoned> releasing = new ArrayList<>(record.releasing());
+    List<PendingDeletion> releasing = new ArrayList<>(record.releasing());
     for (Unit unit : units) {
       boolean isBilled = offer.isPriced() && seen.of(unit).is(Presence.UP);
-      Meter meter = isBilled ? new Meter(paidUntil, offer.usdPerHour() / launch.size()) : null;
-      Abandoned abandoned =
+      UnitMeter meter =
+          isBilled ? new UnitMeter(paidUntil, offer.usdPerHour() / launch.size()) : null;
+      PendingDeletion pending =
           settle(
-              new Abandoned(
+              new PendingDeletion(
                   unit, offer.machine(), keptUntil, null, Requester.of(record), meter, false),
               seen);
-      if (!unit.borrowed() && !isAbandoned(record, unit) && !isGone(abandoned, seen)) {
-        releasing.add(abandoned);
+      if (!unit.borrowed() && !isAbandoned(record, unit) && !isGone(pending, seen)) {
+        releasing.add(pending);
       }
     }
     return record.withReleasing(List.copyOf(releasing));
@@ -104,9 +105,10 @@ public final class Cleanup {
   }
 
   public static TaskRecord confirm(TaskRecord record, Observation seen) {
-    List<Abandoned> settled = record.releasing().stream().map(each -> settle(each, seen)).toList();
-    List<Abandoned> gone = settled.stream().filter(each -> isGone(each, seen)).toList();
-    Predicate<Abandoned> isFree = each -> isGone(each, seen) || seen.of(each.unit()).isDown();
+    List<PendingDeletion> settled =
+        record.releasing().stream().map(each -> settle(each, seen)).toList();
+    List<PendingDeletion> gone = settled.stream().filter(each -> isGone(each, seen)).toList();
+    Predicate<PendingDeletion> isFree = each -> isGone(each, seen) || seen.of(each.unit()).isDown();
     Instant searchingSince = record.search().since();
     // A refused launch's own leftovers free no quota that the launch lacked.
     boolean freed =
@@ -124,7 +126,7 @@ public final class Cleanup {
   /** Marks the units whose removal is to be asked for in this pass. */
   public static TaskRecord ask(TaskRecord record, Instant now, Timings timings) {
     Instant stale = now.minus(timings.poll().multipliedBy(POLLS_BETWEEN_REQUESTS));
-    Predicate<Abandoned> isDue =
+    Predicate<PendingDeletion> isDue =
         each ->
             each.request() == null
                 && !each.isKept(now)
@@ -139,27 +141,29 @@ public final class Cleanup {
     return record.releasing().stream().anyMatch(each -> each.unit().name().equals(unit.name()));
   }
 
-  private static TaskRecord charged(TaskRecord record, List<Abandoned> units, Instant now) {
+  private static TaskRecord charged(TaskRecord record, List<PendingDeletion> units, Instant now) {
     double usd = units.stream().mapToDouble(each -> each.usd(now)).sum();
-    Usage used = record.budgets().usage();
+    Spending used = record.budgets().usage();
     return record
         .withIdleUsd(record.idleUsd() + usd)
         .withBudgets(
-            record.budgets().withUsage(new Usage(used.spot(), used.onDemand(), used.usd() + usd)));
+            record
+                .budgets()
+                .withUsage(new Spending(used.spot(), used.onDemand(), used.usd() + usd)));
   }
 
-  private static Abandoned settle(Abandoned abandoned, Observation seen) {
-    Unit unit = abandoned.unit();
+  private static PendingDeletion settle(PendingDeletion pending, Observation seen) {
+    Unit unit = pending.unit();
     return unit.settled() || seen.of(unit).showsRequest()
-        ? abandoned.withUnit(unit.withSettled(true)).withRequest(null).withRequester(null)
-        : abandoned;
+        ? pending.withUnit(unit.withSettled(true)).withRequest(null).withRequester(null)
+        : pending;
   }
 
-  private static boolean isGone(Abandoned abandoned, Observation seen) {
-    Sighting sighting = seen.of(abandoned.unit());
+  private static boolean isGone(PendingDeletion pending, Observation seen) {
+    UnitStatus unitStatus = seen.of(pending.unit());
     // A zone that refuses the request outright may never answer a look either.
-    return abandoned.unit().settled()
-        && (sighting.is(Presence.ABSENT)
-            || (sighting.is(Presence.UNOBSERVABLE) && sighting.refusal() != null));
+    return pending.unit().settled()
+        && (unitStatus.is(Presence.ABSENT)
+            || (unitStatus.is(Presence.UNOBSERVABLE) && unitStatus.refusal() != null));
   }
 }

@@ -4,15 +4,15 @@ import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.respot.agent.Report;
 import dev.respot.backend.Outage;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Durations;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Observation;
-import dev.respot.task.Timings;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.base.Durations;
+import dev.respot.deployment.Timings;
+import dev.respot.observation.Observation;
+import dev.respot.record.Attempt;
 import dev.respot.termination.Reason;
-import dev.respot.termination.Report;
 import dev.respot.termination.Termination;
 import java.time.Duration;
 import java.time.Instant;
@@ -250,15 +250,15 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
 
   /** Its time is known only if the agent told of the shutdown. */
   private Termination unexplained(Unit unit) {
-    Optional<Instant> told =
+    Optional<Instant> emitted =
         reportsOf(unit).filter(Diagnosis::saysShutdown).map(Report::endedAt).findFirst();
-    Instant at = told.orElse(requireNonNullElse(attempt.troubleSince(), seen.now()));
+    Instant at = emitted.orElse(requireNonNullElse(attempt.troubleSince(), seen.now()));
     Termination end =
         seen.of(unit).is(Presence.UP)
             ? Termination.of(Reason.GUEST_SHUTDOWN, at, unit.name() + " was restarted from inside")
             : Termination.of(
                 Reason.UNKNOWN, at, unit.name() + " ended, and the cloud did not say why");
-    return end.withUntimed(told.isEmpty());
+    return end.withUntimed(emitted.isEmpty());
   }
 
   /** Its peers crash when it stops, so it outranks them as a lost unit does. */
@@ -273,13 +273,13 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
                     report.endedAt(),
                     "the agent of worker "
                         + report.member()
-                        + " stopped, because its orders had gone"));
+                        + " stopped, because its instructions in the bucket had been deleted"));
   }
 
   private Optional<Termination> silence() {
     for (int member = 0; attempt.ordered() && member < attempt.launch().members(); member++) {
       Report report = seen.reports().get(member);
-      if (report != null && report.phase() == Report.Phase.ENDED) {
+      if (report != null && report.phase() == Report.Stage.ENDED) {
         continue;
       }
       Instant reported = report == null ? attempt.seatedAt() : report.at();

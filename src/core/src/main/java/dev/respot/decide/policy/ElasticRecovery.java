@@ -2,19 +2,19 @@ package dev.respot.decide.policy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.respot.backend.Sighting.Presence;
+import dev.respot.agent.Report;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Durations;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Change.Kind;
-import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.base.Durations;
+import dev.respot.deployment.Timings;
+import dev.respot.machine.Capacity;
+import dev.respot.observation.Observation;
 import dev.respot.placement.Refusal;
+import dev.respot.record.Attempt;
+import dev.respot.record.Change.Kind;
+import dev.respot.record.Launch;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.Policy;
-import dev.respot.task.Timings;
-import dev.respot.termination.Report;
 import dev.respot.termination.Termination;
 import java.time.Instant;
 import java.util.List;
@@ -45,7 +45,7 @@ public final class ElasticRecovery {
                         attempt.launch(),
                         unit,
                         report ->
-                            report.phase() == Report.Phase.RUNNING && report.exitCode() == null))) {
+                            report.phase() == Report.Stage.RUNNING && report.exitCode() == null))) {
       return Optional.empty();
     }
     List<Unit> lost = diagnosis.lostUnits();
@@ -73,7 +73,7 @@ public final class ElasticRecovery {
             .withBudgets(record.budgets().surviving(end))
             .withAttempt(
                 attempt.withPauses(failedPauses(record, attempt) + 1).withSeatedAt(seen.now()))
-            .tell(Kind.UNIT_LOST, seen.now(), message));
+            .emit(Kind.UNIT_LOST, seen.now(), message));
   }
 
   /** As the attempt ends: holds its survivors, or lets go of everything for a whole restart. */
@@ -101,7 +101,7 @@ public final class ElasticRecovery {
               + ", so the whole task restarts.";
       return Cleanup.withdraw(record, seen)
           .withSearch(record.search().withRetryAt(null))
-          .tell(Kind.WAITING_FOR_CAPACITY, seen.now(), message);
+          .emit(Kind.WAITING_FOR_CAPACITY, seen.now(), message);
     }
     Map<Boolean, List<Unit>> byUse =
         launch.units().stream()
@@ -114,9 +114,10 @@ public final class ElasticRecovery {
     if (refusal == null) {
       return pruned;
     }
-    TaskRecord told = Refusals.tell(pruned, launch.placement(), refusal, seen.now());
-    return told.withSearch(
-        told.search()
+    TaskRecord emitted = Refusals.emit(pruned, launch.placement(), refusal, seen.now());
+    return emitted.withSearch(
+        emitted
+            .search()
             .withRefused(List.of())
             .refusedAt(launch.placement(), refusal)
             .withRetryAt(seen.now().plus(timings.backoff())));
@@ -142,7 +143,7 @@ public final class ElasticRecovery {
   static TaskRecord whole(TaskRecord record, Attempt attempt, Instant now) {
     return record
         .withAttempt(attempt.withSeatedAt(now).withTroubleSince(null))
-        .tell(Kind.UNIT_REPLACED, now, "Attempt " + attempt.number() + " is whole again.");
+        .emit(Kind.UNIT_REPLACED, now, "Attempt " + attempt.number() + " is whole again.");
   }
 
   private static boolean isHolding(TaskRecord record) {

@@ -2,15 +2,15 @@ package dev.respot.decide.policy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.respot.lifecycle.Change.Kind;
-import dev.respot.lifecycle.Gate;
-import dev.respot.lifecycle.Gate.Membership;
-import dev.respot.lifecycle.Gate.Wait;
-import dev.respot.lifecycle.GateView;
-import dev.respot.lifecycle.GateView.Slots;
-import dev.respot.lifecycle.Slot;
-import dev.respot.lifecycle.Slot.Stage;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.observation.GateView;
+import dev.respot.observation.GateView.Slots;
+import dev.respot.record.Change.Kind;
+import dev.respot.record.Gate;
+import dev.respot.record.Gate.Membership;
+import dev.respot.record.Gate.Wait;
+import dev.respot.record.Slot;
+import dev.respot.record.Slot.Stage;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
 import java.time.Instant;
 import java.util.List;
@@ -85,13 +85,13 @@ public final class Gating {
         ? record
         : record
             .withGate(gate.withWaiting(wait))
-            .tell(Kind.BLOCKED, now, message, change -> change.withAwaits(wait));
+            .emit(Kind.BLOCKED, now, message, change -> change.withAwaits(wait));
   }
 
   private static TaskRecord open(TaskRecord record, Gate gate, Instant now) {
     return record
         .withGate(gate.withOpen(true).withWaiting(null))
-        .tell(Kind.RELEASED, now, "Nothing holds it back, so it may start.");
+        .emit(Kind.RELEASED, now, "Nothing holds it back, so it may start.");
   }
 
   private static @Nullable Slot keptSlot(TaskRecord record, @Nullable Slots slots, Instant now) {

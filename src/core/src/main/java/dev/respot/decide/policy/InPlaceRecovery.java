@@ -2,12 +2,12 @@ package dev.respot.decide.policy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.respot.backend.Sighting.Presence;
-import dev.respot.cloud.Durations;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.Change.Kind;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.base.Durations;
+import dev.respot.observation.Observation;
+import dev.respot.record.Attempt;
+import dev.respot.record.Change.Kind;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.Policy;
 import dev.respot.termination.Termination;
 import java.time.Duration;
@@ -56,7 +56,7 @@ public final class InPlaceRecovery {
           "Attempt %d lost a slice: %s (%s). The command keeps running while it is replaced."
               .formatted(attempt.number(), loss.reason(), loss.evidence());
       attempt = attempt.withPauses(ElasticRecovery.failedPauses(record, attempt) + 1);
-      record = record.tell(Kind.UNIT_LOST, now, message);
+      record = record.emit(Kind.UNIT_LOST, now, message);
     }
     if (!isOver(diagnosis)) {
       return record.withAttempt(attempt.withOutage(loss));

@@ -2,12 +2,12 @@ package dev.respot.decide.policy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.respot.lifecycle.AttemptSummary;
-import dev.respot.lifecycle.Budgets;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.TaskRecord.Unexplained;
+import dev.respot.observation.Observation;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Budgets;
+import dev.respot.record.Change;
+import dev.respot.record.TaskRecord;
+import dev.respot.record.TaskRecord.Unexplained;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
@@ -65,7 +65,7 @@ public final class LateEvidence {
         "Late evidence: attempt %d ended as %s (%s)."
             .formatted(number, end.reason(), end.evidence());
     return record
-        .tell(
+        .emit(
             Change.Kind.REASON_CORRECTED,
             now,
             message,

@@ -3,12 +3,12 @@ package dev.respot.decide.policy;
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Durations;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.Usage;
+import dev.respot.base.Durations;
+import dev.respot.machine.Capacity;
 import dev.respot.placement.Offer;
+import dev.respot.record.Attempt;
+import dev.respot.record.Spending;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.Policy;
 import java.time.Duration;
 import java.time.Instant;
@@ -35,7 +35,7 @@ public final class Limits {
       return Optional.empty();
     }
     Policy policy = record.spec().policy();
-    Usage used = Usage.of(record, now);
+    Spending used = Spending.of(record, now);
     List<Limit> limits = new ArrayList<>();
     if (policy.maxRunTime() != null) {
       String words = "the task used up policy.maxRunTime, " + Durations.format(policy.maxRunTime());
@@ -50,7 +50,7 @@ public final class Limits {
               now.plus(policy.maxOnDemandTime().minus(used.onDemand())), words, !policy.spot()));
     }
     Offer offer = attempt.launch().offer();
-    Double maxCost = record.spec().economy().maxCostUsd();
+    Double maxCost = record.spec().costSpec().maxCostUsd();
     affordable(record, offer, now)
         .ifPresent(
             left ->
@@ -64,9 +64,9 @@ public final class Limits {
 
   /** How much longer the offer's machines can be paid for, if maxCost limits that. */
   public static Optional<Duration> affordable(TaskRecord record, Offer offer, Instant now) {
-    return Optional.ofNullable(record.spec().economy().maxCostUsd())
+    return Optional.ofNullable(record.spec().costSpec().maxCostUsd())
         .filter(any -> offer.isPriced())
-        .map(most -> (most - Usage.of(record, now).usd()) / offer.usdPerHour())
+        .map(most -> (most - Spending.of(record, now).usd()) / offer.usdPerHour())
         .map(hours -> Duration.ofSeconds((long) Math.min(1e9, hours * 3600)));
   }
 
@@ -85,7 +85,7 @@ public final class Limits {
   static Policy remaining(TaskRecord record, Instant now) {
     Policy policy = record.spec().policy();
     Duration most = policy.maxOnDemandTime();
-    return most != null && Usage.of(record, now).onDemand().compareTo(most) >= 0
+    return most != null && Spending.of(record, now).onDemand().compareTo(most) >= 0
         ? policy.withFallback(null)
         : policy;
   }

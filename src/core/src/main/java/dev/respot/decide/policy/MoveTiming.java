@@ -1,12 +1,12 @@
 package dev.respot.decide.policy;
 
-import dev.respot.cloud.Capacity;
-import dev.respot.lifecycle.Forecast;
-import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.deployment.Timings;
+import dev.respot.machine.Capacity;
+import dev.respot.observation.Observation;
 import dev.respot.placement.Placement;
-import dev.respot.task.Timings;
+import dev.respot.record.Forecast;
+import dev.respot.record.Launch;
+import dev.respot.record.TaskRecord;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -28,9 +28,9 @@ public final class MoveTiming {
     return lastSave != null
         && record
             .progress()
-            .effort()
+            .workDone()
             .interval()
-            .filter(interval -> !now.plus(timings.surveyEvery()).isBefore(lastSave.plus(interval)))
+            .filter(interval -> !now.plus(timings.scanEvery()).isBefore(lastSave.plus(interval)))
             .isPresent();
   }
 
@@ -39,7 +39,7 @@ public final class MoveTiming {
     Duration patience =
         record
             .progress()
-            .effort()
+            .workDone()
             .interval()
             .orElse(Duration.ZERO)
             .multipliedBy(2)
@@ -53,17 +53,17 @@ public final class MoveTiming {
   /** A safer machine is of use only if a checkpoint is coming, or there is time to do without. */
   private static boolean canHelp(TaskRecord record, Instant now, Timings timings) {
     Instant lastSave = record.progress().advancedAt();
-    Instant deadline = record.spec().economy().deadline();
+    Instant deadline = record.spec().costSpec().deadline();
     boolean saves =
         lastSave != null
             && record
                 .progress()
-                .effort()
+                .workDone()
                 .interval()
                 .filter(
                     interval ->
                         now.isBefore(
-                            lastSave.plus(interval.multipliedBy(2)).plus(timings.surveyEvery())))
+                            lastSave.plus(interval.multipliedBy(2)).plus(timings.scanEvery())))
                 .isPresent();
     return saves
         || deadline == null
@@ -79,14 +79,13 @@ public final class MoveTiming {
   /** Going back to the last checkpoint still meets the deadline now, and soon will not. */
   public static boolean isLastChance(
       TaskRecord record, Launch launch, Instant now, Timings timings) {
-    Instant deadline = record.spec().economy().deadline();
+    Instant deadline = record.spec().costSpec().deadline();
     return deadline != null
         && launch.placement().capacity() != Capacity.SPOT
         && finishFromCheckpoint(record, now, timings)
             .filter(
                 finish ->
-                    !finish.isAfter(deadline)
-                        && finish.plus(timings.surveyEvery()).isAfter(deadline))
+                    !finish.isAfter(deadline) && finish.plus(timings.scanEvery()).isAfter(deadline))
             .isPresent();
   }
 }

@@ -2,14 +2,14 @@ package dev.respot.decide.policy;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Durations;
-import dev.respot.lifecycle.Change;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.TaskRecord.Unobserved;
-import dev.respot.task.Timings;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.base.Durations;
+import dev.respot.deployment.Timings;
+import dev.respot.observation.Observation;
+import dev.respot.record.Change;
+import dev.respot.record.TaskRecord;
+import dev.respot.record.TaskRecord.Unobserved;
 import java.time.Duration;
 
 /**
@@ -38,6 +38,6 @@ public final class ObservationOutage {
                 requireNonNullElse(seen.of(unit).error(), "no reason was given"));
     return record
         .withUnobserved(new Unobserved(known.since(), true))
-        .tell(Change.Kind.LONG_WAIT, seen.now(), message);
+        .emit(Change.Kind.LONG_WAIT, seen.now(), message);
   }
 }

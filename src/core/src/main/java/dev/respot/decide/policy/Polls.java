@@ -1,7 +1,7 @@
 package dev.respot.decide.policy;
 
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.task.Timings;
+import dev.respot.deployment.Timings;
+import dev.respot.record.TaskRecord;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

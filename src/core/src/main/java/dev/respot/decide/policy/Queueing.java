@@ -1,9 +1,9 @@
 package dev.respot.decide.policy;
 
-import dev.respot.cloud.Capacity;
+import dev.respot.deployment.Timings;
+import dev.respot.machine.Capacity;
 import dev.respot.task.Policy;
 import dev.respot.task.TaskSpec;
-import dev.respot.task.Timings;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;

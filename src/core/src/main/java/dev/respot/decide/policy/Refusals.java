@@ -1,16 +1,16 @@
 package dev.respot.decide.policy;
 
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Durations;
-import dev.respot.lifecycle.Change.Kind;
-import dev.respot.lifecycle.Launch;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.base.Durations;
+import dev.respot.deployment.Timings;
+import dev.respot.machine.MachineSpec;
+import dev.respot.observation.Observation;
 import dev.respot.placement.Placement;
 import dev.respot.placement.Refusal;
-import dev.respot.task.MachineSpec;
-import dev.respot.task.Timings;
+import dev.respot.record.Change.Kind;
+import dev.respot.record.Launch;
+import dev.respot.record.TaskRecord;
 import dev.respot.termination.Reason;
 import java.time.Duration;
 import java.time.Instant;
@@ -38,7 +38,7 @@ public final class Refusals {
   }
 
   /** A wait can take days, so a place's refusal is told again only if its reason has changed. */
-  static TaskRecord tell(TaskRecord record, Placement placement, Refusal refusal, Instant now) {
+  static TaskRecord emit(TaskRecord record, Placement placement, Refusal refusal, Instant now) {
     boolean isRepeat = record.search().lastReasonAt(placement).orElse(null) == refusal.reason();
     record = record.withSearch(record.search().remembering(placement, refusal.reason(), now));
     String message =
@@ -53,7 +53,7 @@ public final class Refusals {
                 refusal.detail());
     return isRepeat
         ? record
-        : record.tell(
+        : record.emit(
             Kind.LAUNCH_REFUSED,
             now,
             message,
@@ -65,7 +65,7 @@ public final class Refusals {
     // Machines that cannot be seen may be up and billed, so only one such launch is left behind.
     Predicate<Unit> isUnseen = unit -> seen.of(unit).is(Presence.UNOBSERVABLE);
     if (launch.units().stream().anyMatch(isUnseen)
-        && record.releasing().stream().map(TaskRecord.Abandoned::unit).anyMatch(isUnseen)) {
+        && record.releasing().stream().map(TaskRecord.PendingDeletion::unit).anyMatch(isUnseen)) {
       return Optional.empty();
     }
     Duration limit = Queueing.limit(record.spec(), launch.placement().capacity(), timings);
@@ -89,11 +89,12 @@ public final class Refusals {
             : null;
     String loss =
         "The task goes without the 120-second notice, so a preemption leaves it 30 seconds to save.";
-    TaskRecord told = tell(record, placement, refusal, now);
+    TaskRecord emitted = emit(record, placement, refusal, now);
     return plainer == null
-        ? told.withSearch(told.search().refusedAt(placement, refusal))
-        : told.withSearch(record.search())
+        ? emitted.withSearch(emitted.search().refusedAt(placement, refusal))
+        : emitted
+            .withSearch(record.search())
             .withSpec(record.spec().withMachine(plainer))
-            .tell(Kind.SETTING_DROPPED, now, loss);
+            .emit(Kind.SETTING_DROPPED, now, loss);
   }
 }

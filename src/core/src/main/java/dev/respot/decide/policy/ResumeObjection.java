@@ -1,11 +1,11 @@
 package dev.respot.decide.policy;
 
-import dev.respot.checkpoint.Findings;
 import dev.respot.checkpoint.ResumePoint;
-import dev.respot.lifecycle.Effort;
-import dev.respot.lifecycle.Observation;
-import dev.respot.lifecycle.TaskRecord;
-import dev.respot.lifecycle.Words;
+import dev.respot.checkpoint.scan.ScanResult;
+import dev.respot.observation.Observation;
+import dev.respot.record.Phrases;
+import dev.respot.record.TaskRecord;
+import dev.respot.record.WorkDone;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.Program;
 import java.util.Optional;
@@ -16,21 +16,21 @@ public final class ResumeObjection {
 
   /** Why the task must pause instead, with what a person can do about it. */
   public static Optional<String> objection(TaskRecord record, Observation seen) {
-    Findings findings = seen.findings();
-    if (findings == null) {
+    ScanResult scanResult = seen.scanResult();
+    if (scanResult == null) {
       return pause("its checkpoints cannot be read: " + seen.unreadable());
     }
     CheckpointSpec checkpoints = record.spec().checkpoints();
     if (checkpoints == null) {
       return Optional.empty();
     }
-    ResumePoint resume = findings.resume();
+    ResumePoint resume = scanResult.resume();
     ResumePoint known = record.progress().latest();
     Long wanted = record.progress().choice().fromStep();
     String refused =
-        findings.rejected().stream()
+        scanResult.rejected().stream()
             .findFirst()
-            .map(r -> " Refused " + Words.refusal(r) + ".")
+            .map(r -> " Refused " + Phrases.refusal(r) + ".")
             .orElse("");
     Program program = record.spec().program();
     if (resume == null && wanted != null) {
@@ -38,15 +38,15 @@ public final class ResumeObjection {
     } else if (resume == null && known != null && !known.guessed()) {
       return pause(
           "it had reached %s, and now no checkpoint can be used.%s Resuming starts it over."
-              .formatted(Words.checkpoint(known), refused));
+              .formatted(Phrases.checkpoint(known), refused));
     } else if (checkpoints.localDir() == null
-        && findings.rejected().stream()
-            .anyMatch(each -> each.uri().equals(findings.frameworkPick()))
+        && scanResult.rejected().stream()
+            .anyMatch(each -> each.uri().equals(scanResult.frameworkPick()))
         && !program.pinsCheckpoint()) {
       return pause(
           ("the framework would by itself resume from %s.%s Move that away, or pass {checkpoint} in"
                   + " resume.args.")
-              .formatted(findings.frameworkPick(), refused));
+              .formatted(scanResult.frameworkPick(), refused));
     } else if (resume != null && resume.step() == null && program.mentions(Program.STEP)) {
       return pause("resume.args needs {step}, and " + resume.uri() + " does not show its step.");
     }
@@ -54,13 +54,13 @@ public final class ResumeObjection {
   }
 
   /** Once a person has been told that the checkpoints are gone, a resume may start over. */
-  public static TaskRecord told(TaskRecord record, Observation seen) {
+  public static TaskRecord emitted(TaskRecord record, Observation seen) {
     boolean gone =
-        seen.findings() != null
-            && seen.findings().resume() == null
+        seen.scanResult() != null
+            && seen.scanResult().resume() == null
             && record.progress().choice().fromStep() == null;
     return gone
-        ? record.withProgress(record.progress().withLatest(null).withEffort(Effort.NONE))
+        ? record.withProgress(record.progress().withLatest(null).withWorkDone(WorkDone.NONE))
         : record;
   }
 

@@ -3,11 +3,11 @@ package dev.respot.decide.policy;
 import static java.util.Objects.requireNonNull;
 
 import dev.respot.catalog.Catalog;
-import dev.respot.lifecycle.Attempt;
-import dev.respot.lifecycle.TaskRecord;
+import dev.respot.machine.MachineSpec;
 import dev.respot.placement.AcceptedPrices;
-import dev.respot.task.Economy;
-import dev.respot.task.MachineSpec;
+import dev.respot.record.Attempt;
+import dev.respot.record.TaskRecord;
+import dev.respot.task.CostSpec;
 import dev.respot.task.Policy;
 import dev.respot.task.TaskSpec;
 import dev.respot.task.TaskState;
@@ -63,8 +63,8 @@ public final class RetryDecision {
       return record.comingTo(TaskState.FAILED, what + "; " + why + ".");
     }
     TaskSpec grown =
-        spec.withMachine(larger).withEconomy(spec.economy().scaled(spec.machine().largerBy()));
-    Economy economy = AcceptedPrices.kept(grown, catalog);
+        spec.withMachine(larger).withCostSpec(spec.costSpec().scaled(spec.machine().largerBy()));
+    CostSpec costSpec = AcceptedPrices.kept(grown, catalog);
     if (AcceptedPrices.firstUnknown(grown, catalog).isPresent()) {
       return record.comingTo(
           TaskState.FAILED,
@@ -82,7 +82,7 @@ public final class RetryDecision {
               .withOnDemandAfterPreemptions(Policy.DEFAULT.onDemandAfterPreemptions())
               .withOnDemandAfterWaiting(Policy.DEFAULT.onDemandAfterWaiting());
     }
-    return record.withSpec(grown.withEconomy(economy).withPolicy(policy));
+    return record.withSpec(grown.withCostSpec(costSpec).withPolicy(policy));
   }
 
   static boolean pausesOn(TaskRecord record, Termination end) {

@@ -12,27 +12,27 @@ import com.google.cloud.batch.v1.Task;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Deployment;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.base.BadInput;
 import dev.respot.cloud.Fanout;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Connection;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.GoogleBackend;
-import dev.respot.gcp.Labels;
-import dev.respot.gcp.LazyClient;
-import dev.respot.gcp.Protos;
-import dev.respot.gcp.RestCalls;
-import dev.respot.gcp.StartupScript;
+import dev.respot.deployment.Deployment;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.backend.GoogleBackend;
+import dev.respot.gcp.backend.Labels;
+import dev.respot.gcp.backend.StartupScript;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.Connection;
+import dev.respot.gcp.client.LazyClient;
+import dev.respot.gcp.client.Protos;
+import dev.respot.gcp.client.RestCalls;
 import dev.respot.gcp.vm.BootImages;
 import dev.respot.gcp.vm.Quotas;
 import dev.respot.gcp.vm.Subnets;
 import dev.respot.gcp.vm.ZoneMachineTypes;
-import dev.respot.task.BatchSpec;
+import dev.respot.machine.BatchSpec;
+import dev.respot.machine.Zone;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -95,18 +95,18 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
   }
 
   @Override
-  public Map<String, Sighting> observe(List<Unit> units) {
-    return Sighting.byName(units, fanout.map(units, this::observe));
+  public Map<String, UnitStatus> observe(List<Unit> units) {
+    return UnitStatus.byName(units, fanout.map(units, this::observe));
   }
 
-  private Sighting observe(Unit unit) {
+  private UnitStatus observe(Unit unit) {
     try {
       return batch
           .find(client -> client.getJob(jobName(unit)))
-          .map(job -> BatchSightings.of(unit, job, () -> tasks(unit), Instant.now()))
-          .orElse(Sighting.of(Presence.ABSENT));
+          .map(job -> BatchStatuses.of(unit, job, () -> tasks(unit), Instant.now()))
+          .orElse(UnitStatus.of(Presence.ABSENT));
     } catch (ApiError e) {
-      return Sighting.unobservable(e.getMessage());
+      return UnitStatus.unobservable(e.getMessage());
     }
   }
 
@@ -204,7 +204,7 @@ public final class BatchBackend implements GoogleBackend<BatchSpec> {
 
   private String vmName(Unit unit) {
     String id =
-        BatchSightings.instanceId(tasks(unit))
+        BatchStatuses.instanceId(tasks(unit))
             .orElseThrow(
                 () -> new BadInput("Batch has not named the job's VM yet; try again when it runs"));
     return rest.get(

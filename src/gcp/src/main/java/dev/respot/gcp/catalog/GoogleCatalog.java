@@ -4,20 +4,20 @@ import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.catalog.Allowance;
 import dev.respot.catalog.CatalogSource;
 import dev.respot.catalog.MachineType;
 import dev.respot.catalog.Machines;
+import dev.respot.catalog.ProjectLimits;
 import dev.respot.catalog.Rates;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Fanout;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.RestCalls;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.RestCalls;
 import dev.respot.gcp.vm.SpotAdvice;
-import dev.respot.task.Gpu;
-import dev.respot.task.MachineSpec;
-import dev.respot.task.VmSpec;
+import dev.respot.machine.Gpu;
+import dev.respot.machine.MachineSpec;
+import dev.respot.machine.VmSpec;
+import dev.respot.machine.Zone;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -165,9 +165,10 @@ public record GoogleCatalog(RestCalls rest, Fanout fanout) implements CatalogSou
   }
 
   @Override
-  public Allowance allowance(String project) {
+  public ProjectLimits projectLimits(String project) {
     return ApiError.asking(
-        "reading the quotas and subnets of " + project, new Allowances(rest, project)::read);
+        "reading the quotas and subnets of " + project,
+        new ProjectLimitsReader(rest, project)::read);
   }
 
   @Override

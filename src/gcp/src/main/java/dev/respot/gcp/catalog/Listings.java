@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.cloud.CloudFault;
-import dev.respot.gcp.Protos;
-import dev.respot.gcp.RestCalls;
+import dev.respot.gcp.client.Protos;
+import dev.respot.gcp.client.RestCalls;
 import java.net.URLEncoder;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;

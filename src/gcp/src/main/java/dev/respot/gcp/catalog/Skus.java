@@ -2,9 +2,9 @@ package dev.respot.gcp.catalog;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.catalog.Rates;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Quote;
-import dev.respot.task.Gpu;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Gpu;
+import dev.respot.machine.Quote;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;

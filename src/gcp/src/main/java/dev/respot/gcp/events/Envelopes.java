@@ -3,8 +3,9 @@ package dev.respot.gcp.events;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
 import dev.respot.cloud.Messages.Message;
+import dev.respot.gcp.client.Fields;
 import dev.respot.termination.MachineEvent;
 import java.util.Map;
 import java.util.Optional;

@@ -2,14 +2,14 @@ package dev.respot.gcp.gke;
 
 import static java.util.stream.Collectors.groupingBy;
 
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Deployment;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.Finding.Level;
-import dev.respot.gcp.Labels;
-import dev.respot.task.GkeSpec;
+import dev.respot.base.BadInput;
+import dev.respot.deployment.Deployment;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.backend.Finding.Level;
+import dev.respot.gcp.backend.Labels;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.machine.GkeSpec;
+import dev.respot.machine.Zone;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -119,7 +119,7 @@ record ClusterChecks(Clusters clusters, Deployment deployment, GkeSpec spec, Str
       return new Finding(
           Level.FAIL,
           subject,
-          "it is off, so a pod could not read its orders; run: gcloud container clusters update %s --location %s --workload-pool %s.svc.id.goog"
+          "it is off, so a pod could not read from Cloud Storage; run: gcloud container clusters update %s --location %s --workload-pool %s.svc.id.goog"
               .formatted(cluster.name(), cluster.location(), cluster.project()));
     }
     return cluster.poolsWithoutIdentity().isEmpty()

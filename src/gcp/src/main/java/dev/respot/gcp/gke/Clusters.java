@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Connection;
-import dev.respot.gcp.RestCalls;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.Connection;
+import dev.respot.gcp.client.RestCalls;
+import dev.respot.machine.Zone;
 import java.io.IOException;
 import java.net.URI;
 import java.util.List;

@@ -3,26 +3,26 @@ package dev.respot.gcp.gke;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.BadInput;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.base.BadInput;
 import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Fanout;
 import dev.respot.cloud.Json;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Connection;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.GoogleBackend;
-import dev.respot.gcp.GoogleRefusals;
-import dev.respot.gcp.Rendezvous;
-import dev.respot.gcp.RestCalls;
+import dev.respot.deployment.Deployment;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.backend.GoogleBackend;
+import dev.respot.gcp.backend.Rendezvous;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.Connection;
+import dev.respot.gcp.client.GoogleRefusals;
+import dev.respot.gcp.client.RestCalls;
 import dev.respot.gcp.vm.NodeVms;
 import dev.respot.gcp.vm.Quotas;
 import dev.respot.gcp.vm.ZoneMachineTypes;
-import dev.respot.task.GkeSpec;
+import dev.respot.machine.GkeSpec;
+import dev.respot.machine.Zone;
 import dev.respot.termination.Reason;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -98,17 +98,17 @@ public final class GkeBackend implements GoogleBackend<GkeSpec> {
   }
 
   @Override
-  public Map<String, Sighting> observe(List<Unit> units) {
-    return Sighting.byName(units, fanout.map(units, this::observe));
+  public Map<String, UnitStatus> observe(List<Unit> units) {
+    return UnitStatus.byName(units, fanout.map(units, this::observe));
   }
 
-  private Sighting observe(Unit unit) {
+  private UnitStatus observe(Unit unit) {
     try {
       return clusters
           .onClusterOf(unit, cluster -> on(cluster).observe(unit))
-          .orElse(Sighting.of(Presence.ABSENT));
+          .orElse(UnitStatus.of(Presence.ABSENT));
     } catch (ApiError e) {
-      return Sighting.unobservable(e.getMessage());
+      return UnitStatus.unobservable(e.getMessage());
     }
   }
 

@@ -1,7 +1,7 @@
 package dev.respot.gcp.gke;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.gcp.events.Timestamps;
+import dev.respot.gcp.client.Timestamps;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.Map;

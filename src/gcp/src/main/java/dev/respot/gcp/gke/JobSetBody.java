@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.backend.Boot;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Bundled;
-import dev.respot.cloud.Deployment;
+import dev.respot.base.Bundled;
 import dev.respot.cloud.ObjectUri;
-import dev.respot.gcp.Labels;
-import dev.respot.gcp.StartupScript;
-import dev.respot.task.GkeSpec;
+import dev.respot.deployment.Deployment;
+import dev.respot.gcp.backend.Labels;
+import dev.respot.gcp.backend.StartupScript;
+import dev.respot.machine.GkeSpec;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.EnvVarBuilder;

@@ -2,16 +2,16 @@ package dev.respot.gcp.gke;
 
 import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
-import dev.respot.backend.Sighting;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Deployment;
+import dev.respot.backend.UnitStatus;
 import dev.respot.cloud.Fanout;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.GoogleRefusals;
-import dev.respot.gcp.Labels;
+import dev.respot.deployment.Deployment;
+import dev.respot.gcp.backend.Labels;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.GoogleRefusals;
 import dev.respot.gcp.vm.NodeVms;
-import dev.respot.task.GkeSpec;
+import dev.respot.machine.GkeSpec;
+import dev.respot.machine.Zone;
 import dev.respot.termination.Reason;
 import java.time.Instant;
 import java.util.List;
@@ -21,10 +21,10 @@ import java.util.stream.Stream;
 
 /** The life of units on one cluster. Each method throws an {@link ApiError}. */
 record JobSetUnits(KubernetesApi api, NodeVms nodes, Deployment deployment, Fanout fanout) {
-  Sighting observe(Unit unit) {
+  UnitStatus observe(Unit unit) {
     // The pods first: whatever ended them shows on the JobSet by the time that is read.
     List<JobPod> pods = api.pods(unit);
-    return new JobSetSightings(
+    return new JobSetStatuses(
             unit,
             api.jobSet(unit).orElse(null),
             pods,

@@ -1,8 +1,8 @@
 package dev.respot.gcp.gke;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.gcp.GoogleRefusals;
-import dev.respot.gcp.events.Fields;
+import dev.respot.gcp.client.Fields;
+import dev.respot.gcp.client.GoogleRefusals;
 import dev.respot.placement.Refusal;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.MachineEvent.Kind;

@@ -1,13 +1,13 @@
 package dev.respot.gcp.gke;
 
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Capacity;
-import dev.respot.gcp.Protos;
-import dev.respot.task.GkeSpec;
-import dev.respot.task.Gpus;
-import dev.respot.task.Hardware;
-import dev.respot.task.MachineSeries;
-import dev.respot.task.Reservation;
+import dev.respot.gcp.client.Protos;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.GkeSpec;
+import dev.respot.machine.Gpus;
+import dev.respot.machine.Hardware;
+import dev.respot.machine.MachineSeries;
+import dev.respot.machine.Reservation;
 import io.fabric8.kubernetes.api.model.Affinity;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.NodeAffinity;

@@ -1,8 +1,8 @@
 package dev.respot.gcp.gke;
 
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Deployment;
-import dev.respot.cloud.Hashes;
+import dev.respot.base.Hashes;
+import dev.respot.deployment.Deployment;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 

@@ -1,8 +1,8 @@
 package dev.respot.gcp.gke;
 
 import dev.respot.cloud.ObjectUri;
-import dev.respot.task.GkeSpec;
-import dev.respot.task.TpuSlice;
+import dev.respot.machine.GkeSpec;
+import dev.respot.machine.TpuSlice;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.ContainerPortBuilder;

@@ -1,6 +1,6 @@
 package dev.respot.gcp.gke;
 
-import dev.respot.gcp.GoogleRefusals;
+import dev.respot.gcp.client.GoogleRefusals;
 import dev.respot.placement.Refusal;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;

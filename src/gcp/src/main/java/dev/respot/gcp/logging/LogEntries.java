@@ -1,8 +1,8 @@
 package dev.respot.gcp.logging;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.gcp.events.Fields;
-import dev.respot.gcp.events.Timestamps;
+import dev.respot.gcp.client.Fields;
+import dev.respot.gcp.client.Timestamps;
 import dev.respot.gcp.gke.KubernetesEvents;
 import dev.respot.gcp.tpu.TpuEvents;
 import dev.respot.gcp.vm.ComputeEvents;

@@ -9,10 +9,10 @@ import com.google.cloud.tpu.v2.TpuClient;
 import com.google.cloud.tpu.v2.TpuSettings;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Unit;
-import dev.respot.gcp.Connection;
-import dev.respot.gcp.LazyClient;
-import dev.respot.gcp.Protos;
-import dev.respot.gcp.RestCalls;
+import dev.respot.gcp.client.Connection;
+import dev.respot.gcp.client.LazyClient;
+import dev.respot.gcp.client.Protos;
+import dev.respot.gcp.client.RestCalls;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -52,7 +52,7 @@ final class TpuApi {
     return error.isMissingNode()
         ? Outcome.ACCEPTED
         : new Outcome.Refused(
-            TpuSightings.refusal(error.path("code").asInt(), error.path("message").asText()));
+            TpuStatuses.refusal(error.path("code").asInt(), error.path("message").asText()));
   }
 
   Optional<QueuedResource> get(Unit unit) {

@@ -8,24 +8,24 @@ import com.google.cloud.tpu.v2.QueuedResource.Tpu.NodeSpec;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Capacity;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
 import dev.respot.cloud.CloudFault;
-import dev.respot.cloud.Deployment;
 import dev.respot.cloud.Fanout;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Connection;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.GoogleBackend;
-import dev.respot.gcp.Labels;
-import dev.respot.gcp.RestCalls;
-import dev.respot.gcp.StartupScript;
+import dev.respot.deployment.Deployment;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.backend.GoogleBackend;
+import dev.respot.gcp.backend.Labels;
+import dev.respot.gcp.backend.StartupScript;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.Connection;
+import dev.respot.gcp.client.RestCalls;
 import dev.respot.gcp.vm.Subnets;
-import dev.respot.task.Network;
-import dev.respot.task.TpuSpec;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Network;
+import dev.respot.machine.TpuSpec;
+import dev.respot.machine.Zone;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -87,22 +87,22 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
   }
 
   @Override
-  public Map<String, Sighting> observe(List<Unit> units) {
-    return Sighting.byName(units, fanout.map(units, this::observe));
+  public Map<String, UnitStatus> observe(List<Unit> units) {
+    return UnitStatus.byName(units, fanout.map(units, this::observe));
   }
 
-  private Sighting observe(Unit unit) {
+  private UnitStatus observe(Unit unit) {
     try {
-      TpuSightings sightings = new TpuSightings(unit, Instant.now());
+      TpuStatuses unitStatuses = new TpuStatuses(unit, Instant.now());
       return tpus.get(unit)
           .map(
               resource ->
-                  sightings.of(
+                  unitStatuses.of(
                       resource,
                       () -> fanout.map(nodeNames(unit, resource), name -> tpus.node(unit, name))))
-          .orElse(Sighting.of(Presence.ABSENT));
+          .orElse(UnitStatus.of(Presence.ABSENT));
     } catch (ApiError e) {
-      return Sighting.unobservable(e.getMessage());
+      return UnitStatus.unobservable(e.getMessage());
     }
   }
 
@@ -164,7 +164,7 @@ public final class TpuBackend implements GoogleBackend<TpuSpec> {
       return tpus.create(unit, body(spec, unit, boot));
     } catch (ApiError e) {
       if (e.status() == 429 && !e.isRateLimit()) {
-        return new Outcome.Refused(TpuSightings.refusal(0, e.getMessage()));
+        return new Outcome.Refused(TpuStatuses.refusal(0, e.getMessage()));
       }
       return e.status() == 409 ? Outcome.ACCEPTED : e.asOutcome();
     }

@@ -3,7 +3,7 @@ package dev.respot.gcp.tpu;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.gcp.events.Fields;
+import dev.respot.gcp.client.Fields;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.MachineEvent.Kind;
 import dev.respot.termination.Reason;

@@ -5,27 +5,27 @@ import com.google.cloud.compute.v1.Instance;
 import com.google.cloud.compute.v1.Items;
 import com.google.cloud.compute.v1.Metadata;
 import com.google.cloud.compute.v1.Operation;
+import dev.respot.backend.AdoptionRequest;
 import dev.respot.backend.Boot;
-import dev.respot.backend.Claim;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.base.BadInput;
 import dev.respot.checkpoint.ResumePoint;
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Json;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Connection;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.GoogleBackend;
-import dev.respot.gcp.GoogleRefusals;
-import dev.respot.gcp.Protos;
-import dev.respot.gcp.RestCalls;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.backend.GoogleBackend;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.Connection;
+import dev.respot.gcp.client.GoogleRefusals;
+import dev.respot.gcp.client.Protos;
+import dev.respot.gcp.client.RestCalls;
+import dev.respot.machine.AdoptedSpec;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Zone;
 import dev.respot.placement.Refusal;
-import dev.respot.task.AdoptedSpec;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Reason;
 import java.util.ArrayList;
@@ -86,17 +86,17 @@ public final class AdoptedBackend implements GoogleBackend<AdoptedSpec> {
   }
 
   @Override
-  public Map<String, Sighting> observe(List<Unit> units) {
-    return Sighting.byName(units, units.stream().map(this::observe).toList());
+  public Map<String, UnitStatus> observe(List<Unit> units) {
+    return UnitStatus.byName(units, units.stream().map(this::observe).toList());
   }
 
-  private Sighting observe(Unit unit) {
+  private UnitStatus observe(Unit unit) {
     try {
       // Operations first: a start that they show as done is then sure to show in the VM too.
       List<Operation> operations = compute.operationsOn(unit);
-      return AdoptedSightings.of(unit, compute.get(unit), operations);
+      return AdoptedStatuses.of(unit, compute.get(unit), operations);
     } catch (ApiError e) {
-      return Sighting.unobservable(e.getMessage());
+      return UnitStatus.unobservable(e.getMessage());
     }
   }
 
@@ -110,8 +110,8 @@ public final class AdoptedBackend implements GoogleBackend<AdoptedSpec> {
       if (vm == null || objection.isPresent()) {
         return new Outcome.Refused(
             GoogleRefusals.inZone(Reason.LAUNCH_FAILED, objection.orElseThrow()));
-      } else if (!AdoptedSightings.of(vm).is(Presence.STOPPED)
-          || AdoptedSightings.isGoogleRestarting(vm, compute.operationsOn(unit))) {
+      } else if (!AdoptedStatuses.of(vm).is(Presence.STOPPED)
+          || AdoptedStatuses.isGoogleRestarting(vm, compute.operationsOn(unit))) {
         return Outcome.ACCEPTED;
       }
       Metadata metadata = withResume(vm.getMetadata(), boot.resume());
@@ -190,7 +190,7 @@ public final class AdoptedBackend implements GoogleBackend<AdoptedSpec> {
   public void listOwned(String project, Consumer<Unit> found) {}
 
   @Override
-  public List<Claim> claims(String project, @Nullable MachineEvent about) {
+  public List<AdoptionRequest> claims(String project, @Nullable MachineEvent about) {
     List<Instance> labelled = new ArrayList<>();
     try {
       if (about == null) {
@@ -214,25 +214,27 @@ public final class AdoptedBackend implements GoogleBackend<AdoptedSpec> {
   }
 
   /** It goes by the VM's own story and not by the event, so an old event starts nothing. */
-  private Optional<Claim> claim(String project, Instance vm) {
-    Sighting sighting = AdoptedSightings.of(vm);
-    if (!(sighting.isDown() || sighting.is(Presence.STOPPING))
+  private Optional<AdoptionRequest> claim(String project, Instance vm) {
+    UnitStatus unitStatus = AdoptedStatuses.of(vm);
+    if (!(unitStatus.isDown() || unitStatus.is(Presence.STOPPING))
         || Ownership.objection(vm).isPresent()) {
       return Optional.empty();
     }
     Unit unit =
         Unit.listed(name(), project, ComputeApi.zoneOf(vm), vm.getName())
             .withBorrowed(true)
-            .withMachineId(sighting.machineId());
+            .withMachineId(unitStatus.machineId());
     List<Operation> operations = compute.operationsOn(unit);
-    return AdoptedSightings.lastEnd(operations)
+    return AdoptedStatuses.lastEnd(operations)
         .filter(
             end ->
                 end.reason().isCloudsDoing()
                     && end.reason() != Reason.TIME_LIMIT
-                    && !AdoptedSightings.isGoogleRestarting(vm, operations))
+                    && !AdoptedStatuses.isGoogleRestarting(vm, operations))
         .map(
-            end -> new Claim(new AdoptedSpec(vm.getName(), false), unit.withRequestedAt(end.at())));
+            end ->
+                new AdoptionRequest(
+                    new AdoptedSpec(vm.getName(), false), unit.withRequestedAt(end.at())));
   }
 
   @Override

@@ -2,11 +2,11 @@ package dev.respot.gcp.vm;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.RestCalls;
-import dev.respot.task.Hardware;
-import dev.respot.task.MachineSeries;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.RestCalls;
+import dev.respot.machine.Hardware;
+import dev.respot.machine.MachineSeries;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -2,7 +2,7 @@ package dev.respot.gcp.vm;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.respot.gcp.events.Timestamps;
+import dev.respot.gcp.client.Timestamps;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.MachineEvent.Kind;
 import dev.respot.termination.Reason;

@@ -1,8 +1,8 @@
 package dev.respot.gcp.vm;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.Protos;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.client.Protos;
 
 /** Reads the field by which Compute marks an image or a machine type as on its way out. */
 final class Deprecation {

@@ -3,10 +3,10 @@ package dev.respot.gcp.vm;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.cloud.compute.v1.Instance;
 import com.google.cloud.compute.v1.Scheduling;
-import dev.respot.cloud.Capacity;
-import dev.respot.task.Hardware;
-import dev.respot.task.MachineSeries;
-import dev.respot.task.VmSpec;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Hardware;
+import dev.respot.machine.MachineSeries;
+import dev.respot.machine.VmSpec;
 import java.time.Duration;
 
 /** The parts of a create request that say on which capacity a VM runs. */

@@ -4,9 +4,9 @@ import static java.util.Comparator.comparing;
 
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Unit;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Connection;
-import dev.respot.task.VmSpec;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.Connection;
+import dev.respot.machine.VmSpec;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Termination;
 import java.time.Duration;
@@ -37,7 +37,7 @@ public final class NodeVms {
                 Collections.max(List.of(unit.requestedAt(), noticedAt.minus(LOOK_BACK))));
     try {
       return compute.operationsOn(vm).stream()
-          .map(VmSightings::event)
+          .map(VmStatuses::event)
           .filter(vm::fits)
           .map(MachineEvent::end)
           .filter(end -> end != null && end.reason().isCloudsDoing())

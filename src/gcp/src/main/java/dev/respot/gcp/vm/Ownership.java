@@ -1,7 +1,7 @@
 package dev.respot.gcp.vm;
 
 import com.google.cloud.compute.v1.Instance;
-import dev.respot.gcp.Labels;
+import dev.respot.gcp.backend.Labels;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;

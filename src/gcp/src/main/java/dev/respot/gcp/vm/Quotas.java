@@ -3,13 +3,13 @@ package dev.respot.gcp.vm;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.Finding.Level;
-import dev.respot.gcp.RestCalls;
-import dev.respot.gcp.ThreadFanout;
-import dev.respot.task.Hardware;
-import dev.respot.task.Network;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.backend.Finding.Level;
+import dev.respot.gcp.client.RestCalls;
+import dev.respot.gcp.client.ThreadFanout;
+import dev.respot.machine.Hardware;
+import dev.respot.machine.Network;
+import dev.respot.machine.Zone;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -53,11 +53,12 @@ public final class Quotas {
         .find(hardware.machineType(), zones)
         .map(type -> needs(hardware, network, type))
         .orElse(Map.of())
-        .forEach((metric, each) -> findings.addAll(judge(quotas, metric, each * count, region)));
+        .forEach(
+            (metric, each) -> findings.addAll(validator(quotas, metric, each * count, region)));
     return findings;
   }
 
-  private static List<Finding> judge(
+  private static List<Finding> validator(
       Map<String, JsonNode> quotas, String metric, int needed, String region) {
     boolean isCpus = metric.endsWith("CPUS");
     JsonNode standard = quotas.getOrDefault(metric, isCpus ? quotas.get("CPUS") : null);
@@ -73,11 +74,12 @@ public final class Quotas {
     boolean separate = preemptible != null && preemptible.path("limit").asDouble() > 0;
     return Stream.of(separate ? preemptible : null, standard)
         .filter(Objects::nonNull)
-        .map(quota -> judge(quota, needed, region, separate && quota.equals(standard)))
+        .map(quota -> validator(quota, needed, region, separate && quota.equals(standard)))
         .toList();
   }
 
-  private static Finding judge(JsonNode quota, int needed, String region, boolean onlyForFallback) {
+  private static Finding validator(
+      JsonNode quota, int needed, String region, boolean onlyForFallback) {
     String metric = quota.path("metric").asText();
     boolean isGlobal = metric.endsWith(ALL_REGIONS);
     String subject = isGlobal ? metric : metric + " in " + region;

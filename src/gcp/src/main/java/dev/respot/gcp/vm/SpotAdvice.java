@@ -2,15 +2,15 @@ package dev.respot.gcp.vm;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.respot.cloud.Durations;
+import dev.respot.base.Durations;
 import dev.respot.cloud.Json;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.Protos;
-import dev.respot.gcp.RestCalls;
-import dev.respot.task.Hardware;
-import dev.respot.task.VmSpec;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.Protos;
+import dev.respot.gcp.client.RestCalls;
+import dev.respot.machine.Hardware;
+import dev.respot.machine.VmSpec;
+import dev.respot.machine.Zone;
 import java.util.List;
 import java.util.Optional;
 

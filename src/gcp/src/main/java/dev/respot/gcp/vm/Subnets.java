@@ -1,11 +1,11 @@
 package dev.respot.gcp.vm;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.RestCalls;
-import dev.respot.task.Network;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.RestCalls;
+import dev.respot.machine.Network;
+import dev.respot.machine.Zone;
 import java.util.Optional;
 
 /** Checks that a task's machines will have a network, and a route to Google's APIs. */
@@ -33,7 +33,7 @@ public final class Subnets {
       return new Finding(
           Finding.Level.FAIL,
           subject,
-          "with no external address and no Cloud NAT, a machine cannot reach its orders; run: gcloud compute networks subnets update "
+          "with no external address and no Cloud NAT, a machine cannot reach Cloud Storage; run: gcloud compute networks subnets update "
               + subnet
               + " --enable-private-ip-google-access");
     }

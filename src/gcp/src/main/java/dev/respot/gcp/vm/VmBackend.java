@@ -8,24 +8,24 @@ import com.google.cloud.compute.v1.Operation;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.BadInput;
-import dev.respot.cloud.Deployment;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.base.BadInput;
 import dev.respot.cloud.Fanout;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Connection;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.GoogleBackend;
-import dev.respot.gcp.Labels;
-import dev.respot.gcp.Protos;
-import dev.respot.gcp.Rendezvous;
-import dev.respot.gcp.RestCalls;
-import dev.respot.gcp.StartupScript;
+import dev.respot.deployment.Deployment;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.backend.GoogleBackend;
+import dev.respot.gcp.backend.Labels;
+import dev.respot.gcp.backend.Rendezvous;
+import dev.respot.gcp.backend.StartupScript;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.Connection;
+import dev.respot.gcp.client.Protos;
+import dev.respot.gcp.client.RestCalls;
+import dev.respot.machine.VmSpec;
+import dev.respot.machine.Zone;
 import dev.respot.placement.Refusal;
-import dev.respot.task.VmSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -151,34 +151,34 @@ public final class VmBackend implements GoogleBackend<VmSpec> {
   }
 
   @Override
-  public Map<String, Sighting> observe(List<Unit> units) {
-    return Sighting.byName(units, fanout.map(units, this::observe));
+  public Map<String, UnitStatus> observe(List<Unit> units) {
+    return UnitStatus.byName(units, fanout.map(units, this::observe));
   }
 
-  private Sighting observe(Unit unit) {
+  private UnitStatus observe(Unit unit) {
     try {
       if (unit.settled() && unit.cause() != null) {
         return observeEnded(unit);
       }
       Supplier<List<Operation>> story = () -> compute.operationsOn(unit);
-      Sighting sighting = VmSightings.of(unit, compute.getState(unit), story);
+      UnitStatus unitStatus = VmStatuses.of(unit, compute.getState(unit), story);
       boolean vanished =
-          sighting.is(Presence.ABSENT) && !unit.settled() && sighting.machineId() != null;
-      return vanished ? VmSightings.of(unit, compute.getState(unit), story) : sighting;
+          unitStatus.is(Presence.ABSENT) && !unit.settled() && unitStatus.machineId() != null;
+      return vanished ? VmStatuses.of(unit, compute.getState(unit), story) : unitStatus;
     } catch (ApiError e) {
-      return Sighting.unobservable(e.getMessage());
+      return UnitStatus.unobservable(e.getMessage());
     }
   }
 
   /** Whatever came before a known end is in the operations already, so they need not wait. */
-  private Sighting observeEnded(Unit unit) {
+  private UnitStatus observeEnded(Unit unit) {
     AtomicReference<Optional<Instance>> state = new AtomicReference<>();
     AtomicReference<List<Operation>> story = new AtomicReference<>();
     fanout.each(
         List.<Runnable>of(
             () -> state.set(compute.getState(unit)), () -> story.set(compute.operationsOn(unit))),
         Runnable::run);
-    return VmSightings.of(unit, requireNonNull(state.get()), () -> requireNonNull(story.get()));
+    return VmStatuses.of(unit, requireNonNull(state.get()), () -> requireNonNull(story.get()));
   }
 
   @Override

@@ -2,11 +2,11 @@ package dev.respot.gcp.vm;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.cloud.Fanout;
-import dev.respot.cloud.Zone;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Finding;
-import dev.respot.gcp.RestCalls;
-import dev.respot.task.Hardware;
+import dev.respot.gcp.backend.Finding;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.RestCalls;
+import dev.respot.machine.Hardware;
+import dev.respot.machine.Zone;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -38,11 +38,11 @@ public record ZoneMachineTypes(RestCalls rest, Fanout fanout, String project) {
     if (any == null) {
       return new Finding(Finding.Level.FAIL, subject, absent + "; " + FIX);
     }
-    Finding standing = Deprecation.finding(any, subject, type, FIX);
-    return standing.level() == Finding.Level.OK && !lacking.isEmpty()
+    Finding rankedOffer = Deprecation.finding(any, subject, type, FIX);
+    return rankedOffer.level() == Finding.Level.OK && !lacking.isEmpty()
         ? new Finding(
             Finding.Level.NOTE, subject, absent + "; the task can run only in its other zones")
-        : standing;
+        : rankedOffer;
   }
 
   private Optional<JsonNode> find(String type, Zone zone) {

@@ -3,12 +3,12 @@ package dev.respot.gcp.webhook;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Suppliers;
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Webhooks;
-import dev.respot.gcp.ApiError;
-import dev.respot.gcp.Connection;
-import dev.respot.gcp.RestCalls;
+import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.Connection;
+import dev.respot.gcp.client.RestCalls;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.function.Supplier;

@@ -1,6 +1,6 @@
 package dev.respot.gcp.webhook;
 
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
 import io.smallrye.faulttolerance.api.TypedGuard;

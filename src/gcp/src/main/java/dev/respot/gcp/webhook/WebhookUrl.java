@@ -1,6 +1,6 @@
 package dev.respot.gcp.webhook;
 
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.URI;

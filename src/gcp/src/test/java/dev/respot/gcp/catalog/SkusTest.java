@@ -6,17 +6,17 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.catalog.Catalog;
+import dev.respot.catalog.MachineOption;
 import dev.respot.catalog.MachineType;
 import dev.respot.catalog.Machines;
 import dev.respot.catalog.Pricing;
-import dev.respot.catalog.Product;
 import dev.respot.catalog.Rates;
-import dev.respot.cloud.Capacity;
 import dev.respot.cloud.Json;
-import dev.respot.cloud.Quote;
-import dev.respot.task.TaskDocument;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.Quote;
 import dev.respot.task.TaskSpec;
-import dev.respot.task.keys.TaskFile;
+import dev.respot.task.file.TaskDocument;
+import dev.respot.task.file.TaskFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -65,7 +65,7 @@ class SkusTest {
         TaskFile.parse(
             TaskDocument.of("t", "{name: a, command: x, regions: us, " + machine + "}", List.of()));
     Catalog catalog = Catalog.NONE.withMachines(MACHINES).withRates(skus.rates());
-    return new Pricing(Product.meeting(spec.machine(), catalog).get(0), catalog).in(region);
+    return new Pricing(MachineOption.meeting(spec.machine(), catalog).get(0), catalog).in(region);
   }
 
   private void readRecorded() throws IOException {

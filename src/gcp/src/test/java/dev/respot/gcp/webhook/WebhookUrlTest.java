@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.net.InetAddresses;
-import dev.respot.cloud.BadInput;
+import dev.respot.base.BadInput;
 import java.net.InetAddress;
 import java.util.List;
 import org.junit.jupiter.api.Test;

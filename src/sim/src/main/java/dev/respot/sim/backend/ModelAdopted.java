@@ -1,20 +1,20 @@
 package dev.respot.sim.backend;
 
+import dev.respot.backend.AdoptionRequest;
 import dev.respot.backend.Boot;
-import dev.respot.backend.Claim;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Deployment;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.cloudmodel.Compute;
+import dev.respot.cloudmodel.Vm;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.cloudmodel.VmOperation;
+import dev.respot.deployment.Deployment;
+import dev.respot.machine.AdoptedSpec;
+import dev.respot.machine.Capacity;
 import dev.respot.placement.Refusal;
-import dev.respot.sim.model.Compute;
-import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
-import dev.respot.sim.model.VmOperation;
-import dev.respot.task.AdoptedSpec;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Reason;
 import java.util.List;
@@ -39,11 +39,11 @@ public final class ModelAdopted extends ModelBackend<AdoptedSpec> {
   }
 
   @Override
-  Sighting observe(Unit unit) {
-    Sighting sighting = ModelVms.sighting(compute, unit);
+  UnitStatus observe(Unit unit) {
+    UnitStatus unitStatus = ModelVms.unitStatus(compute, unit);
     List<VmOperation> operations = compute.operations().on(VmName.of(unit));
-    if (sighting.is(Presence.UP) || sighting.is(Presence.PENDING)) {
-      return sighting;
+    if (unitStatus.is(Presence.UP) || unitStatus.is(Presence.PENDING)) {
+      return unitStatus;
     }
     VmOperation start =
         operations.stream()
@@ -51,11 +51,11 @@ public final class ModelAdopted extends ModelBackend<AdoptedSpec> {
             .reduce((first, later) -> later)
             .orElse(null);
     if (!unit.settled() && start == null) {
-      return Sighting.of(Presence.ABSENT);
+      return UnitStatus.of(Presence.ABSENT);
     } else if (!unit.settled() && start != null && start.failure() != null) {
-      return sighting.withRefusal(refusal(start.failure()));
+      return unitStatus.withRefusal(refusal(start.failure()));
     }
-    return sighting.withEnd(ModelEvents.firstEnd(unit, operations));
+    return unitStatus.withEnd(ModelEvents.firstEnd(unit, operations));
   }
 
   @Override
@@ -82,7 +82,7 @@ public final class ModelAdopted extends ModelBackend<AdoptedSpec> {
   }
 
   @Override
-  public List<Claim> claims(String project, @Nullable MachineEvent about) {
+  public List<AdoptionRequest> claims(String project, @Nullable MachineEvent about) {
     return compute.all().stream()
         .filter(vm -> vm.labels().equals(KEEP_ALIVE) && vm.status() == Vm.Status.TERMINATED)
         .filter(vm -> about == null || vm.name().name().equals(about.machine()))
@@ -91,12 +91,15 @@ public final class ModelAdopted extends ModelBackend<AdoptedSpec> {
         .toList();
   }
 
-  private Optional<Claim> claim(Unit unit) {
+  private Optional<AdoptionRequest> claim(Unit unit) {
     return compute.operations().on(VmName.of(unit)).stream()
         .reduce((earlier, later) -> later)
         .map(last -> ModelEvents.of(last).end())
         .filter(end -> end.reason().isCloudsDoing())
-        .map(end -> new Claim(new AdoptedSpec(unit.name(), false), unit.withRequestedAt(end.at())));
+        .map(
+            end ->
+                new AdoptionRequest(
+                    new AdoptedSpec(unit.name(), false), unit.withRequestedAt(end.at())));
   }
 
   @Override

@@ -3,15 +3,15 @@ package dev.respot.sim.backend;
 import dev.respot.backend.Backend;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
-import dev.respot.backend.Sighting;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Deployment;
+import dev.respot.backend.UnitStatus;
 import dev.respot.cloud.Json;
+import dev.respot.cloudmodel.Denial;
+import dev.respot.cloudmodel.Stock;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.deployment.Deployment;
+import dev.respot.machine.MachineSpec;
 import dev.respot.placement.Refusal;
-import dev.respot.sim.model.Denial;
-import dev.respot.sim.model.Stock;
-import dev.respot.sim.model.VmName;
-import dev.respot.task.MachineSpec;
 import dev.respot.termination.Reason;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +25,7 @@ public abstract class ModelBackend<S extends MachineSpec> implements Backend<S> 
   static final String OWNER_LABEL = "respot-deployment";
 
   /** What a simulated machine gets in place of a startup script. */
-  public record Papers(String unit, Boot boot) {}
+  public record BootData(String unit, Boot boot) {}
 
   final Deployment deployment;
   private final String name;
@@ -37,7 +37,7 @@ public abstract class ModelBackend<S extends MachineSpec> implements Backend<S> 
     this.specType = specType;
   }
 
-  abstract Sighting observe(Unit unit);
+  abstract UnitStatus observe(Unit unit);
 
   abstract List<Unit> owned();
 
@@ -57,8 +57,8 @@ public abstract class ModelBackend<S extends MachineSpec> implements Backend<S> 
   }
 
   @Override
-  public final Map<String, Sighting> observe(List<Unit> units) {
-    return Sighting.byName(units, units.stream().map(this::observe).toList());
+  public final Map<String, UnitStatus> observe(List<Unit> units) {
+    return UnitStatus.byName(units, units.stream().map(this::observe).toList());
   }
 
   final Map<String, String> labels() {
@@ -74,7 +74,7 @@ public abstract class ModelBackend<S extends MachineSpec> implements Backend<S> 
   }
 
   static String script(Unit unit, Boot boot) {
-    return Json.write(new Papers(unit.name(), boot));
+    return Json.write(new BootData(unit.name(), boot));
   }
 
   /** What is already done is done; what cannot be done yet is to be repeated. */

@@ -3,13 +3,13 @@ package dev.respot.sim.backend;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Deployment;
-import dev.respot.sim.model.BatchJobs;
-import dev.respot.sim.model.VmName;
-import dev.respot.task.BatchSpec;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.cloudmodel.BatchJobs;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.deployment.Deployment;
+import dev.respot.machine.BatchSpec;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
 import java.util.List;
@@ -30,21 +30,21 @@ public final class ModelBatch extends ModelBackend<BatchSpec> {
   }
 
   @Override
-  Sighting observe(Unit unit) {
-    return jobs.get(unit.name()).map(ModelBatch::sighting).orElse(Sighting.of(Presence.ABSENT));
+  UnitStatus observe(Unit unit) {
+    return jobs.get(unit.name()).map(ModelBatch::unitStatus).orElse(UnitStatus.of(Presence.ABSENT));
   }
 
-  private static Sighting sighting(BatchJobs.Job job) {
+  private static UnitStatus unitStatus(BatchJobs.Job job) {
     Reason reason =
         Objects.equals(job.exitCode(), BatchJobs.PREEMPTED) ? Reason.PREEMPTED : Reason.HOST_ERROR;
     return switch (job.state()) {
       case SCHEDULED ->
-          Sighting.of(Presence.PENDING)
+          UnitStatus.of(Presence.PENDING)
               .withRefusal(job.shortage() == null ? null : refusal(job.shortage()));
-      case RUNNING -> Sighting.of(Presence.UP);
-      case DELETION_IN_PROGRESS -> Sighting.of(Presence.STOPPING);
+      case RUNNING -> UnitStatus.of(Presence.UP);
+      case DELETION_IN_PROGRESS -> UnitStatus.of(Presence.STOPPING);
       case FAILED ->
-          Sighting.of(Presence.STOPPED)
+          UnitStatus.of(Presence.STOPPED)
               .withEnd(Termination.of(reason, job.changedAt(), "exit code " + job.exitCode()));
     };
   }

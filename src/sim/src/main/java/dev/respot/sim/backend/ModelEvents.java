@@ -1,9 +1,9 @@
 package dev.respot.sim.backend;
 
 import dev.respot.backend.Unit;
-import dev.respot.sim.model.Compute;
-import dev.respot.sim.model.VmName;
-import dev.respot.sim.model.VmOperation;
+import dev.respot.cloudmodel.Compute;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.cloudmodel.VmOperation;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;

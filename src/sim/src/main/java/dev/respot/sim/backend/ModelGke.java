@@ -7,18 +7,18 @@ import dev.respot.backend.Boot;
 import dev.respot.backend.Outage;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Deployment;
-import dev.respot.sim.model.Guest;
-import dev.respot.sim.model.JobSetRequest;
-import dev.respot.sim.model.JobSetRequest.Group;
-import dev.respot.sim.model.JobSets;
-import dev.respot.sim.model.JobSets.JobSet;
-import dev.respot.sim.model.Pod;
-import dev.respot.sim.model.VmName;
-import dev.respot.task.GkeSpec;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.cloudmodel.Guest;
+import dev.respot.cloudmodel.JobSetRequest;
+import dev.respot.cloudmodel.JobSetRequest.Group;
+import dev.respot.cloudmodel.JobSets;
+import dev.respot.cloudmodel.JobSets.JobSet;
+import dev.respot.cloudmodel.Pod;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.deployment.Deployment;
+import dev.respot.machine.GkeSpec;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
 import java.util.Collections;
@@ -46,11 +46,11 @@ public final class ModelGke extends ModelBackend<GkeSpec> {
   }
 
   @Override
-  Sighting observe(Unit unit) {
+  UnitStatus observe(Unit unit) {
     JobSet set = cluster.get(unit.name()).orElse(null);
     List<Pod> pods = cluster.podsOf(unit.name());
     if (set == null && pods.isEmpty()) {
-      return Sighting.of(Presence.ABSENT);
+      return UnitStatus.of(Presence.ABSENT);
     }
     List<String> seated = unit.hostIds();
     List<Pod> own =
@@ -67,7 +67,7 @@ public final class ModelGke extends ModelBackend<GkeSpec> {
         pods.stream().filter(pod -> pod.isRunning() && seemsWell(pod)).count()
             >= set.request().size();
     if (seated == null && !isWhole) {
-      return Sighting.of(Presence.PENDING)
+      return UnitStatus.of(Presence.PENDING)
           .withRefusal(
               pods.stream()
                   .map(Pod::shortage)
@@ -76,7 +76,7 @@ public final class ModelGke extends ModelBackend<GkeSpec> {
                   .map(ModelBackend::refusal)
                   .orElse(null));
     }
-    return Sighting.of(Presence.UP)
+    return UnitStatus.of(Presence.UP)
         .withAddresses(Collections.nCopies(own.size(), "127.0.0.1"))
         .withHostIds(own.stream().map(Pod::name).toList())
         .withOutage(outage(set, pods, isWhole));
@@ -95,12 +95,12 @@ public final class ModelGke extends ModelBackend<GkeSpec> {
     return pod.shownTrouble().isEmpty() && pod.deletedAt() == null;
   }
 
-  private static Sighting lost(
+  private static UnitStatus lost(
       @Nullable JobSet set, List<Pod> own, List<Pod> pods, @Nullable List<String> seated) {
     boolean isDown = pods.stream().allMatch(pod -> pod.stoppedAt() != null);
     Set<String> running =
         own.stream().filter(pod -> pod.stoppedAt() == null).map(Pod::name).collect(toSet());
-    return Sighting.of(isDown ? Presence.STOPPED : Presence.STOPPING)
+    return UnitStatus.of(isDown ? Presence.STOPPED : Presence.STOPPING)
         .withEnd(
             own.stream()
                 .flatMap(pod -> trouble(pod).or(() -> deletion(set, pod)).stream())

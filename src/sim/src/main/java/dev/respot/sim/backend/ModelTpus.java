@@ -3,14 +3,14 @@ package dev.respot.sim.backend;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Deployment;
-import dev.respot.sim.model.Stock;
-import dev.respot.sim.model.Tpus;
-import dev.respot.sim.model.VmName;
-import dev.respot.task.TpuSpec;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.cloudmodel.Stock;
+import dev.respot.cloudmodel.Tpus;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.deployment.Deployment;
+import dev.respot.machine.TpuSpec;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
 import java.time.InstantSource;
@@ -45,28 +45,28 @@ public final class ModelTpus extends ModelBackend<TpuSpec> {
   }
 
   @Override
-  Sighting observe(Unit unit) {
+  UnitStatus observe(Unit unit) {
     Tpus.Resource resource = tpus.get(VmName.of(unit)).orElse(null);
     if (resource == null) {
-      return Sighting.of(Presence.ABSENT);
+      return UnitStatus.of(Presence.ABSENT);
     }
     Termination preempted =
         Termination.of(Reason.PREEMPTED, clock.instant(), "suspended").withUntimed(true);
     return switch (resource.state()) {
       case WAITING_FOR_RESOURCES, PROVISIONING ->
-          Sighting.of(unit.addresses().isEmpty() ? Presence.PENDING : Presence.STOPPING)
+          UnitStatus.of(unit.addresses().isEmpty() ? Presence.PENDING : Presence.STOPPING)
               .withGranted(resource.state() == Tpus.State.PROVISIONING);
       case ACTIVE -> active(resource, preempted);
-      case SUSPENDING -> Sighting.of(Presence.STOPPING).withEnd(preempted);
-      case SUSPENDED -> Sighting.of(Presence.STOPPED).withEnd(preempted);
+      case SUSPENDING -> UnitStatus.of(Presence.STOPPING).withEnd(preempted);
+      case SUSPENDED -> UnitStatus.of(Presence.STOPPED).withEnd(preempted);
       case FAILED ->
-          Sighting.of(Presence.STOPPED)
+          UnitStatus.of(Presence.STOPPED)
               .withRefusal(unit.addresses().isEmpty() ? refusal(Stock.Shortage.CAPACITY) : null);
-      case DELETING -> Sighting.of(Presence.STOPPING);
+      case DELETING -> UnitStatus.of(Presence.STOPPING);
     };
   }
 
-  private static Sighting active(Tpus.Resource resource, Termination preempted) {
+  private static UnitStatus active(Tpus.Resource resource, Termination preempted) {
     int hosts = resource.request().slices() * HOSTS;
     Set<Integer> down =
         IntStream.range(0, hosts)
@@ -74,8 +74,8 @@ public final class ModelTpus extends ModelBackend<TpuSpec> {
             .boxed()
             .collect(Collectors.toSet());
     return down.isEmpty()
-        ? Sighting.of(Presence.UP).withAddresses(Collections.nCopies(hosts, "127.0.0.1"))
-        : Sighting.of(down.size() == hosts ? Presence.STOPPED : Presence.STOPPING)
+        ? UnitStatus.of(Presence.UP).withAddresses(Collections.nCopies(hosts, "127.0.0.1"))
+        : UnitStatus.of(down.size() == hosts ? Presence.STOPPED : Presence.STOPPING)
             .withDownHosts(down)
             .withEnd(preempted);
   }

@@ -3,16 +3,16 @@ package dev.respot.sim.backend;
 import dev.respot.backend.Boot;
 import dev.respot.backend.Outcome;
 import dev.respot.backend.Shape;
-import dev.respot.backend.Sighting;
-import dev.respot.backend.Sighting.Presence;
 import dev.respot.backend.Unit;
-import dev.respot.cloud.Capacity;
-import dev.respot.cloud.Deployment;
-import dev.respot.sim.model.Compute;
-import dev.respot.sim.model.Vm;
-import dev.respot.sim.model.VmName;
-import dev.respot.sim.model.VmOperation;
-import dev.respot.task.VmSpec;
+import dev.respot.backend.UnitStatus;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.cloudmodel.Compute;
+import dev.respot.cloudmodel.Vm;
+import dev.respot.cloudmodel.VmName;
+import dev.respot.cloudmodel.VmOperation;
+import dev.respot.deployment.Deployment;
+import dev.respot.machine.Capacity;
+import dev.respot.machine.VmSpec;
 import java.util.List;
 import java.util.Map;
 
@@ -31,10 +31,10 @@ public final class ModelVms extends ModelBackend<VmSpec> {
   }
 
   @Override
-  Sighting observe(Unit unit) {
-    Sighting sighting = sighting(compute, unit);
-    if (sighting.is(Presence.UP) || sighting.is(Presence.PENDING)) {
-      return sighting;
+  UnitStatus observe(Unit unit) {
+    UnitStatus unitStatus = unitStatus(compute, unit);
+    if (unitStatus.is(Presence.UP) || unitStatus.is(Presence.PENDING)) {
+      return unitStatus;
     }
     List<VmOperation> operations = compute.operations().on(VmName.of(unit));
     VmOperation insert =
@@ -43,27 +43,27 @@ public final class ModelVms extends ModelBackend<VmSpec> {
             .reduce((first, later) -> later)
             .orElse(null);
     if (!unit.settled() && insert != null) {
-      sighting = sighting.withMachineId(insert.targetId());
+      unitStatus = unitStatus.withMachineId(insert.targetId());
       if (insert.failure() != null) {
-        return sighting.withRefusal(refusal(insert.failure()));
+        return unitStatus.withRefusal(refusal(insert.failure()));
       } else if (!insert.done()) {
-        return sighting.withPresence(Presence.PENDING);
+        return unitStatus.withPresence(Presence.PENDING);
       }
     }
-    String id = unit.settled() ? unit.machineId() : sighting.machineId();
-    return sighting.withEnd(ModelEvents.firstEnd(unit.withMachineId(id), operations));
+    String id = unit.settled() ? unit.machineId() : unitStatus.machineId();
+    return unitStatus.withEnd(ModelEvents.firstEnd(unit.withMachineId(id), operations));
   }
 
-  static Sighting sighting(Compute compute, Unit unit) {
+  static UnitStatus unitStatus(Compute compute, Unit unit) {
     return compute
         .get(VmName.of(unit))
         .filter(vm -> unit.machineId() == null || unit.machineId().equals(vm.id()))
         .map(
             vm ->
-                Sighting.of(presence(vm))
+                UnitStatus.of(presence(vm))
                     .withMachineId(vm.id())
                     .withAddresses(List.of("127.0.0.1")))
-        .orElse(Sighting.of(Presence.ABSENT));
+        .orElse(UnitStatus.of(Presence.ABSENT));
   }
 
   private static Presence presence(Vm vm) {

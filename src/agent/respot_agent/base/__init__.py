@@ -1,0 +1,1 @@
+"""What every other part uses: faults, background work and the masking of secrets."""

@@ -1,0 +1,1 @@
+"""Google's APIs: storage, secrets and the metadata server."""

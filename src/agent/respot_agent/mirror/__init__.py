@@ -1,0 +1,1 @@
+"""Keeps what the command writes in the bucket, and brings it back."""

@@ -1,0 +1,1 @@
+"""Measures the machine's health and what the command makes of it."""

@@ -1,0 +1,1 @@
+"""Makes the machine ready for the command."""

@@ -1,0 +1,104 @@
+package dev.respot.agent;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.record.Milestones;
+import dev.respot.record.UploadBacklog;
+import dev.respot.record.Utilisation;
+import io.soabase.recordbuilder.core.RecordBuilder;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one member's agent says of its part in an attempt.
+ *
+ * @param at when the agent wrote this
+ * @param step what the agent was running last: {@code setup} or {@code command}; or {@code boot},
+ *     if it found the machine unfit
+ * @param interruption what told the command to stop before it exited
+ * @param noticeAt when the metadata server announced a preemption
+ * @param outOfMemory the line that shows that memory ran out
+ * @param error why the agent could not do its own work, such as the final upload
+ * @param readCheckpoint the command has read the checkpoint that was restored for it
+ * @param usage null until the command has been sampled
+ * @param backlog in a heartbeat, while files are on their way to the bucket
+ */
+@RecordBuilder
+public record Report(
+    String unit,
+    int member,
+    Stage phase,
+    Instant at,
+    @Nullable String step,
+    @Nullable Instant startedAt,
+    @Nullable Instant exitedAt,
+    @Nullable Integer exitCode,
+    @Nullable Interruption interruption,
+    @Nullable Instant noticeAt,
+    @Nullable String outOfMemory,
+    @Nullable String error,
+    boolean errorIsTransient,
+    List<String> lastLines,
+    boolean readCheckpoint,
+    @Nullable Milestones milestones,
+    @Nullable Utilisation usage,
+    @Nullable UploadBacklog backlog)
+    implements ReportBuilder.With {
+
+  /** {@code ENDED} is a promise that this member writes nothing more in this attempt. */
+  public enum Stage {
+    PREPARING,
+    RUNNING,
+    UPLOADING,
+    ENDED
+  }
+
+  /** An exit after one of these says nothing about the command, whatever its code. */
+  public enum Interruption {
+    SHUTDOWN,
+    REVOKED,
+    REBOOTED
+  }
+
+  public static Report of(String unit, int member, Stage phase, Instant at) {
+    return ReportBuilder.builder()
+        .unit(unit)
+        .member(member)
+        .phase(phase)
+        .at(at)
+        .lastLines(List.of())
+        .build();
+  }
+
+  public static Map<Integer, Utilisation> usageByMember(Collection<Report> reports) {
+    return reports.stream()
+        .filter(report -> report.usage() != null)
+        .collect(Collectors.toMap(Report::member, report -> requireNonNull(report.usage())));
+  }
+
+  public boolean succeeded() {
+    return phase == Stage.ENDED && interruption == null && error == null && exitedWithZero();
+  }
+
+  public boolean failed() {
+    return interruption == null && (error != null || (exitCode != null && !exitedWithZero()));
+  }
+
+  /** Setup has been running since this was written. */
+  public boolean isInSetup() {
+    return phase == Stage.PREPARING && "setup".equals(step) && exitCode == null;
+  }
+
+  public Instant endedAt() {
+    return requireNonNullElse(exitedAt, at);
+  }
+
+  private boolean exitedWithZero() {
+    return exitCode != null && exitCode == 0;
+  }
+}

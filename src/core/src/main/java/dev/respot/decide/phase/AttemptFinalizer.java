@@ -1,0 +1,189 @@
+package dev.respot.decide.phase;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.respot.backend.Unit;
+import dev.respot.backend.UnitStatus.Presence;
+import dev.respot.checkpoint.ResumePoint;
+import dev.respot.checkpoint.scan.ScanResult;
+import dev.respot.decide.policy.Cleanup;
+import dev.respot.decide.policy.LateEvidence;
+import dev.respot.decide.policy.Limits;
+import dev.respot.decide.policy.ResumeVerifier;
+import dev.respot.decide.policy.RetryDecision;
+import dev.respot.deployment.Timings;
+import dev.respot.observation.Observation;
+import dev.respot.record.Attempt;
+import dev.respot.record.AttemptSummary;
+import dev.respot.record.Budgets;
+import dev.respot.record.Change.Kind;
+import dev.respot.record.Launch;
+import dev.respot.record.Phrases;
+import dev.respot.record.Progress;
+import dev.respot.record.Spending;
+import dev.respot.record.TaskRecord;
+import dev.respot.task.CheckpointSpec;
+import dev.respot.task.TaskState;
+import dev.respot.termination.Reason;
+import dev.respot.termination.Termination;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Records an attempt that has stopped, charges the budgets, and disposes of its units. */
+final class AttemptFinalizer {
+  private static final int MAX_REFUSALS_KEPT = 3;
+
+  /** A longer back-off is not worth paying for idle machines. */
+  private static final Duration MAX_IDLE = Duration.ofMinutes(2);
+
+  private AttemptFinalizer() {}
+
+  static TaskRecord close(
+      TaskRecord record, Attempt attempt, Termination end, DecisionContext pass) {
+    Observation seen = pass.seen();
+    Timings timings = pass.timings();
+    Attempt ended = attempt.withEnd(end);
+    ResumePoint newest =
+        seen.scanResult() == null ? record.progress().latest() : seen.scanResult().resume();
+    boolean progressed =
+        progressed(record, ended, newest, timings)
+            || (record.progress().hasResultsOf(ended, seen.scanResult())
+                && !isRepeat(ended, newest));
+    Budgets budgets =
+        record
+            .budgets()
+            .withUsage(Spending.of(record, seen.now()))
+            .charge(end, progressed, record.spec().policy());
+    record =
+        recordEnd(ResumeVerifier.settle(record, ended, seen.now()), ended, seen)
+            .withBudgets(budgets.withNotBefore(seen.now().plus(budgets.backoff(timings))));
+    if (!progressed && seen.scanResult() != null) {
+      record = doubtCheckpoint(record, ended, timings, seen.now());
+    }
+    return disposeOfUnits(
+        RetryDecision.after(record, ended, seen.capacitySnapshot().catalog()), ended, pass);
+  }
+
+  private static boolean progressed(
+      TaskRecord record, Attempt attempt, @Nullable ResumePoint newest, Timings timings) {
+    if (!attempt.launch().isBorrowed()) {
+      return attempt.ordered() && Progress.isAhead(newest, attempt.resume());
+    }
+    // Where respot cannot see a user's own VM's checkpoints, a run of some length has to do.
+    return record.spec().checkpoints() == null
+        ? requireNonNull(attempt.end()).at().isAfter(attempt.beganAt().plus(timings.earlyCrash()))
+        : Progress.isAhead(newest, attempt.resume());
+  }
+
+  /** A trainer that saves the same step again gets nowhere, whatever else it writes. */
+  private static boolean isRepeat(Attempt attempt, @Nullable ResumePoint newest) {
+    ResumePoint from = attempt.resume();
+    return from != null && newest != null && !newest.guessed() && !newest.id().equals(from.id());
+  }
+
+  private static TaskRecord disposeOfUnits(
+      TaskRecord record, Attempt attempt, DecisionContext pass) {
+    Observation seen = pass.seen();
+    Launch next = record.next();
+    if (record.wantsToRun()
+        && next == null
+        && pass.shape().reusable()
+        && record.budgets().backoff(pass.timings()).compareTo(MAX_IDLE) <= 0
+        && isReusable(record, attempt, seen)) {
+      return record.withNext(
+          attempt.launch().reusing(attempt.units(), "A rerun on the same machines.", seen.now()));
+    }
+    List<Unit> spare =
+        attempt.units().stream().filter(unit -> next == null || !next.has(unit)).toList();
+    return Cleanup.abandon(record, attempt, spare, seen, keptUntil(record, attempt, seen.now()));
+  }
+
+  private static @Nullable Instant keptUntil(TaskRecord record, Attempt attempt, Instant now) {
+    Duration keep = record.spec().policy().keepFailedFor();
+    if (keep == null
+        || record.goal() != TaskState.FAILED
+        || requireNonNull(attempt.end()).reason().isCloudsDoing()) {
+      return null;
+    }
+    return now.plus(
+        Limits.affordable(record, attempt.launch().offer(), now)
+            .filter(left -> left.compareTo(keep) < 0)
+            .orElse(keep));
+  }
+
+  private static TaskRecord recordEnd(TaskRecord record, Attempt attempt, Observation seen) {
+    ScanResult scanResult = requireNonNullElse(seen.scanResult(), ScanResult.NONE);
+    Instant now = seen.now();
+    Termination end = requireNonNull(attempt.end());
+    AttemptSummary summary =
+        AttemptSummary.of(attempt, record.spec())
+            .withCheckpoint(scanResult.resume())
+            .withLastResultAt(
+                record.progress().hasResultsOf(attempt, scanResult)
+                    ? scanResult.results().lastAt()
+                    : null)
+            .withRefused(scanResult.rejected().stream().limit(MAX_REFUSALS_KEPT).toList());
+    StringBuilder message =
+        new StringBuilder("Attempt %d ended: %s.".formatted(attempt.number(), end.reason()));
+    if (!summary.refused().isEmpty()) {
+      message.append(" Refused ").append(Phrases.refusal(summary.refused().get(0))).append('.');
+    }
+    CheckpointSpec checkpoints = record.spec().checkpoints();
+    if (scanResult.resume() != null) {
+      message.append(" The newest whole checkpoint is ");
+      message.append(Phrases.checkpoint(scanResult.resume())).append('.');
+    } else if (seen.scanResult() == null) {
+      message.append(" Its checkpoints cannot be read.");
+    } else if (checkpoints != null && !checkpoints.isAutomatic() && summary.refused().isEmpty()) {
+      message.append(" No checkpoint was recognised under ").append(checkpoints.uri()).append('.');
+    }
+    return LateEvidence.await(record, summary)
+        .withAttempt(null)
+        .withProgress(record.progress().scannedDuring(attempt, scanResult, now))
+        .emit(
+            Kind.ATTEMPT_ENDED,
+            now,
+            message.toString(),
+            change -> change.withAttempt(summary).withPlacement(attempt.launch().placement()));
+  }
+
+  /** A checkpoint can be whole and still poisonous: the second early crash sets it aside. */
+  private static TaskRecord doubtCheckpoint(
+      TaskRecord record, Attempt attempt, Timings timings, Instant now) {
+    Termination end = requireNonNull(attempt.end());
+    ResumePoint resume = attempt.resume();
+    if (resume == null
+        || attempt.startedAt() == null
+        || end.reason() != Reason.COMMAND_FAILED
+        || record.spec().policy().retryExitCodes().contains(requireNonNullElse(end.exitCode(), 0))
+        || end.at().isAfter(attempt.startedAt().plus(timings.earlyCrash()))) {
+      return record;
+    }
+    Progress progress = record.progress();
+    if (!resume.id().equals(progress.crashedFrom())) {
+      return record.withProgress(progress.withCrashedFrom(resume.id()));
+    }
+    String message =
+        "The command crashed early twice from %s, so that checkpoint is set aside."
+            .formatted(Phrases.checkpoint(resume));
+    // The crashes may be the checkpoint's fault, so the one before gets a try whatever is left.
+    int failures = Math.min(record.budgets().failures(), record.spec().policy().maxFailures());
+    return record
+        .withBudgets(record.budgets().withFailures(failures))
+        .withProgress(progress.settingAside(resume.id()))
+        .emit(Kind.CHECKPOINT_SET_ASIDE, now, message);
+  }
+
+  private static boolean isReusable(TaskRecord record, Attempt attempt, Observation seen) {
+    return requireNonNull(attempt.end()).reason() == Reason.COMMAND_FAILED
+        && attempt.units().stream()
+            .allMatch(
+                unit ->
+                    seen.of(unit).is(Presence.UP)
+                        && unit.cause() == null
+                        && !Cleanup.isAbandoned(record, unit));
+  }
+}

@@ -1,0 +1,259 @@
+package dev.respot.deployment;
+
+import dev.respot.base.Hashes;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.task.TaskId;
+import dev.respot.task.TaskName;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Where everything is stored. The Terraform module grants access by these top-level folders. */
+public record Paths(Deployment deployment) {
+  private static final String PIPELINE_MARK = "pipeline.";
+  private static final String PAGE_ENDING = ".changes.json";
+  private static final long LAST_SECOND = 99_999_999_999L;
+
+  // The state bucket: only the functions write it.
+
+  public ObjectUri records() {
+    return state("tasks/");
+  }
+
+  public ObjectUri record(String task) {
+    return records().resolve(task + ".json");
+  }
+
+  /** The index of unfinished tasks, which keeps the sweep's cost apart from their history. */
+  public ObjectUri active() {
+    return state("active/");
+  }
+
+  public ObjectUri active(TaskId task) {
+    return active().resolve(task.path() + "/");
+  }
+
+  /** The index of paused and failed tasks, which wait for a person. */
+  public ObjectUri resumable() {
+    return state("resumable/");
+  }
+
+  public ObjectUri resumable(TaskId task) {
+    return resumable().resolve(task.path() + "/");
+  }
+
+  /** A pipeline is in that index while a command has yet to reach all of its tasks. */
+  public ObjectUri activePipeline(String name) {
+    return active().resolve(PIPELINE_MARK + name + ".");
+  }
+
+  public ObjectUri activePipeline(String name, int commands) {
+    return active().resolve(PIPELINE_MARK + name + "." + padded(commands, 9));
+  }
+
+  /** The pipeline that an entry of the index stands for, if it is not a task's. */
+  public Optional<String> pipelineAt(ObjectUri marker) {
+    String name = marker.name().substring(active().name().length());
+    return Optional.of(name)
+        .filter(any -> name.startsWith(PIPELINE_MARK))
+        .map(any -> name.split("\\.", -1)[1])
+        .filter(TaskName::isValid);
+  }
+
+  public ObjectUri pipeline(String name) {
+    return state("pipelines/" + name + ".json");
+  }
+
+  public ObjectUri pipelineMembers(String pipeline, String digest) {
+    return state("pipelines/" + pipeline + "/rosters/" + digest + ".json");
+  }
+
+  /** The instructions of commands that have yet to reach every task. */
+  public ObjectUri batches(String pipeline) {
+    return state("pipelines/" + pipeline + "/batches/");
+  }
+
+  /** Those of the pipeline's command of that number. They sort by it. */
+  public ObjectUri batches(String pipeline, int commands, String digest) {
+    return batches(pipeline).resolve(padded(commands, 9) + "-" + digest + "/");
+  }
+
+  public ObjectUri slots(String pipeline) {
+    return state("pipelines/" + pipeline + "/slots/");
+  }
+
+  public ObjectUri queue(String pipeline) {
+    return state("pipelines/" + pipeline + "/queue/");
+  }
+
+  /** Named so that a listing gives the next task first. */
+  public ObjectUri queue(String pipeline, long order, String id) {
+    return queue(pipeline).resolve(padded(order, 9) + "-" + id);
+  }
+
+  /** The tasks that wait for this one next. */
+  public ObjectUri waiters(TaskId task) {
+    return state("waiters/" + task.path() + "/");
+  }
+
+  public ObjectUri finished() {
+    return state("finished/");
+  }
+
+  /** Named so that a listing gives the newest first. */
+  public ObjectUri finished(String task, Instant at) {
+    return finished().resolve(padded(LAST_SECOND - at.getEpochSecond(), 11) + "/" + task);
+  }
+
+  public ObjectUri document(String task, String digest) {
+    return state("documents/" + task + "/" + digest + ".json");
+  }
+
+  public ObjectUri notifications(String secret) {
+    return state("notifications/" + Hashes.hex(secret, 12) + "/");
+  }
+
+  public ObjectUri notificationLease(String secret) {
+    return state("notifications/" + Hashes.hex(secret, 12) + ".lease");
+  }
+
+  public ObjectUri history(TaskId task) {
+    return state("history/" + task.path() + "/");
+  }
+
+  /** The page of a history that ends with that change. */
+  public ObjectUri historyPage(TaskId task, long last) {
+    return history(task).resolve(padded(last, 9) + PAGE_ENDING);
+  }
+
+  /** Empty for an object that is no such page. */
+  public OptionalLong lastChangeIn(ObjectUri page) {
+    String number = page.lastPart().replace(PAGE_ENDING, "");
+    return number.matches("\\d{1,18}")
+        ? OptionalLong.of(Long.parseLong(number))
+        : OptionalLong.empty();
+  }
+
+  /** Copies of the pages that the changes topic has yet to take. */
+  public ObjectUri unpublished() {
+    return state("unpublished/");
+  }
+
+  public ObjectUri unpublished(TaskId task, long last) {
+    return unpublished().resolve(task.path() + "/" + padded(last, 9) + PAGE_ENDING);
+  }
+
+  public ObjectUri receipt(String id) {
+    return state("receipts/" + id);
+  }
+
+  public ObjectUri terminations() {
+    return state("terminations/");
+  }
+
+  public ObjectUri catalog() {
+    return state("catalog/catalog.json");
+  }
+
+  /** Zone statistics of one kind of machine. */
+  public ObjectUri zoneStats(String machine) {
+    return state("news/" + Hashes.hex(machine, 12) + "/");
+  }
+
+  /** Named so that a listing gives the newest first. */
+  public ObjectUri zoneStats(String machine, Instant at, String id) {
+    return zoneStats(machine).resolve(padded(LAST_SECOND - at.getEpochSecond(), 11) + "-" + id);
+  }
+
+  public ObjectUri folderUsers(ObjectUri checkpoints) {
+    return state("folders/" + checkpoints.bucket() + "/" + checkpoints.name());
+  }
+
+  public ObjectUri rejected() {
+    return state("rejected/");
+  }
+
+  // The machines' bucket.
+
+  public ObjectUri code(String sha256) {
+    return machines("code/" + sha256 + ".tar.gz");
+  }
+
+  public ObjectUri caches(TaskId task) {
+    return machines("caches/" + task.path() + "/");
+  }
+
+  public ObjectUri orders(TaskId task) {
+    return machines("orders/" + task.path() + ".json");
+  }
+
+  /** A write here wakes the task. */
+  public ObjectUri reports() {
+    return machines("reports/");
+  }
+
+  public ObjectUri reports(TaskId task) {
+    return reports().resolve(task.path() + "/");
+  }
+
+  public ObjectUri reports(TaskId task, int attempt) {
+    return reports(task).resolve(attempt + "/");
+  }
+
+  public ObjectUri heartbeats(TaskId task, int attempt) {
+    return machines("heartbeats/" + task.path() + "/" + attempt + "/");
+  }
+
+  public ObjectUri logs(TaskId task, int attempt) {
+    return machines("logs/" + task.path() + "/" + attempt + "/");
+  }
+
+  /** It is below the logs, and so is kept as long as they are. */
+  public ObjectUri usage(TaskId task, int attempt) {
+    return machines("logs/" + task.path() + "/usage/" + attempt + "/");
+  }
+
+  public ObjectUri manifest(TaskId task, int attempt) {
+    return manifests(task).resolve("attempt-" + attempt + ".json");
+  }
+
+  /** Each attempt has its own, so what a task has published is never written again. */
+  public ObjectUri outputs(TaskId task, int attempt) {
+    return machines("outputs/" + task.path() + "/" + attempt + "/");
+  }
+
+  /** Lists the outputs of a task that has succeeded. Its being there is the sign of that. */
+  public ObjectUri published(TaskId task) {
+    return manifests(task).resolve("succeeded.json");
+  }
+
+  public ObjectUri latestManifest(TaskId task) {
+    return manifests(task).resolve("latest.json");
+  }
+
+  /** Named by its content, so that two handlers that race cannot spoil each other's. */
+  public ObjectUri startManifest(TaskId task, int attempt, String digest) {
+    return manifests(task).resolve("start-" + attempt + "-" + digest + ".json");
+  }
+
+  public ObjectUri endManifest(TaskId task, int attempt, String digest) {
+    return manifests(task).resolve("end-" + attempt + "-" + digest + ".json");
+  }
+
+  private ObjectUri manifests(TaskId task) {
+    return machines("manifests/" + task.path() + "/");
+  }
+
+  private ObjectUri state(String path) {
+    return deployment.stateBucket().resolve(path);
+  }
+
+  private ObjectUri machines(String path) {
+    return deployment.machinesBucket().resolve(path);
+  }
+
+  private static String padded(long number, int digits) {
+    String text = Long.toString(number);
+    return "0".repeat(Math.max(0, digits - text.length())) + text;
+  }
+}

@@ -1,0 +1,44 @@
+package dev.respot.handler;
+
+import dev.respot.base.Hashes;
+import dev.respot.cloud.Json;
+import dev.respot.command.Command;
+import dev.respot.deployment.Paths;
+import dev.respot.ports.Ports;
+import dev.respot.store.Receipts;
+import java.util.List;
+import java.util.Locale;
+
+/** Passes {@code doctor}'s canary from the events topic to the commands topic to a timer. */
+public record Canaries(Ports ports, Paths paths) {
+  /** The attribute that marks a canary on the events topic, and holds its id. */
+  public static final String ATTRIBUTE = "respot-canary";
+
+  /** Where a canary leaves a receipt, in order. */
+  public enum Stage {
+    EVENTS,
+    COMMANDS,
+    TIMER;
+
+    public String receiptId(String canary) {
+      return canary + "-" + name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  public void atEvents(String id) {
+    passed(Stage.EVENTS, id);
+    ports.send(List.of(new Command.Canary(id, false)));
+  }
+
+  public void atCommands(Command.Canary canary) {
+    passed(canary.fromTimer() ? Stage.TIMER : Stage.COMMANDS, canary.id());
+    if (!canary.fromTimer()) {
+      byte[] command = Json.bytes(new Command.Canary(canary.id(), true));
+      ports.timers().set(Hashes.hex(canary.id(), 32), ports.clock().instant(), command);
+    }
+  }
+
+  private void passed(Stage stage, String id) {
+    new Receipts(ports, paths).accept(stage.receiptId(id), "passed");
+  }
+}

@@ -1,0 +1,46 @@
+package dev.respot.pipeline;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.task.Webhook;
+import io.soabase.recordbuilder.core.RecordBuilder;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipeline, under compare-and-swap. Only a person's command changes it: its tasks run by their
+ * own records, and never write here.
+ *
+ * @param commands how many have been accepted
+ * @param lastCommand the id of the latest
+ * @param pipelineMembers where its {@link PipelineMembers} is
+ * @param pending null once the latest command has reached every task
+ */
+@RecordBuilder
+public record PipelineRecord(
+    String name,
+    Instant submittedAt,
+    int commands,
+    String lastCommand,
+    @Nullable Integer maxRunning,
+    @Nullable Webhook webhook,
+    @JsonProperty("roster") ObjectUri pipelineMembers,
+    @Nullable Pending pending)
+    implements PipelineRecordBuilder.With {
+
+  /** The latest command's batches of instructions, which are applied in turn. */
+  public record Pending(ObjectUri folder, int batches, int done) {
+    public ObjectUri batch(int number) {
+      return folder.resolve(number + ".json");
+    }
+
+    /** Null after the last. */
+    public @Nullable Pending next() {
+      return done + 1 >= batches ? null : new Pending(folder, batches, done + 1);
+    }
+  }
+
+  public static String basisOf(@Nullable PipelineRecord record) {
+    return record == null ? "" : Integer.toString(record.commands());
+  }
+}

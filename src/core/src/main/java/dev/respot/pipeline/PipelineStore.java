@@ -1,0 +1,128 @@
+package dev.respot.pipeline;
+
+import dev.respot.base.BadInput;
+import dev.respot.base.Hashes;
+import dev.respot.cloud.DocumentStore;
+import dev.respot.cloud.Json;
+import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectUri;
+import dev.respot.deployment.Paths;
+import dev.respot.deployment.Settings;
+import dev.respot.pipeline.file.Pipeline;
+import dev.respot.ports.Ports;
+import dev.respot.record.TaskRecord;
+import dev.respot.store.InputDigests;
+import dev.respot.store.Records;
+import dev.respot.task.TaskId;
+import dev.respot.task.TaskSpec;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Pipelines' records under compare-and-swap, and what they say of their tasks. */
+public record PipelineStore(Ports ports, Paths paths, Records records) {
+  /** A record, and the generation that a save must find. */
+  public record Stored(PipelineRecord record, long generation) {}
+
+  /**
+   * What a submit would do. {@code removed} are the unfinished tasks that the file no longer has.
+   */
+  public record Plan(List<Reruns.Step> steps, List<TaskRecord> removed) {
+    public PipelineMembers pipelineMembers() {
+      return new PipelineMembers(
+          steps.stream().map(Reruns.Step::member).toList(),
+          removed.stream().map(task -> task.id().name()).toList());
+    }
+  }
+
+  public static PipelineStore of(Ports ports, Settings settings) {
+    return new PipelineStore(ports, settings.paths(), new Records(ports.store(), settings.paths()));
+  }
+
+  public Optional<Stored> load(String name) {
+    ObjectUri uri = paths.pipeline(name);
+    return ports
+        .store()
+        .read(uri)
+        .map(
+            content ->
+                new Stored(
+                    Json.read(content.bytes(), PipelineRecord.class, uri), content.generation()));
+  }
+
+  public Stored save(PipelineRecord record, @Nullable Stored old) {
+    long generation = old == null ? ObjectStore.ABSENT : old.generation();
+    return new Stored(
+        record,
+        ports
+            .store()
+            .write(paths.pipeline(record.name()), Json.bytes(record), Map.of(), generation));
+  }
+
+  /** Empty if it has been deleted. */
+  public Optional<Instruction.Batch> batch(PipelineRecord.Pending pending, int number) {
+    return new DocumentStore(ports.store()).get(pending.batch(number), Instruction.Batch.class);
+  }
+
+  public PipelineMembers pipelineMembers(PipelineRecord pipeline) {
+    return new DocumentStore(ports.store())
+        .get(pipeline.pipelineMembers(), PipelineMembers.class)
+        .orElseThrow(
+            () ->
+                new BadInput(
+                    pipeline.pipelineMembers()
+                        + " is gone; restore it from the bucket's earlier versions"));
+  }
+
+  /** The records of those very tasks, less any whose name has since been used for another. */
+  public List<TaskRecord> tasks(List<PipelineMembers.Member> members) {
+    return ports
+        .fanout()
+        .map(
+            members,
+            member ->
+                records.find(member.id().name()).filter(task -> task.id().equals(member.id())))
+        .stream()
+        .flatMap(Optional::stream)
+        .toList();
+  }
+
+  /**
+   * Reads the tasks and their inputs as they are now. See {@link Reruns} for the rest. New tasks'
+   * uids follow from the {@code command}'s id, which is random.
+   */
+  public Plan plan(
+      String command,
+      Pipeline pipeline,
+      @Nullable PipelineRecord last,
+      Function<TaskSpec, String> code,
+      List<String> from,
+      boolean fresh) {
+    Map<String, TaskRecord> tasks = new HashMap<>();
+    ports
+        .fanout()
+        .map(pipeline.entries(), entry -> records.find(entry.name()))
+        .forEach(found -> found.ifPresent(task -> tasks.put(task.id().name(), task)));
+    InputDigests inputs = new InputDigests(ports);
+    inputs.readAhead(
+        pipeline.entries().stream()
+            .filter(entry -> tasks.containsKey(entry.name()))
+            .map(Pipeline.Entry::spec)
+            .toList());
+    List<PipelineMembers.Member> dropped =
+        last == null
+            ? List.of()
+            : pipelineMembers(last).members().stream()
+                .filter(member -> !tasks.containsKey(member.id().name()))
+                .toList();
+    Random random = new Random(Long.parseLong(Hashes.hex(command, 12), 16));
+    return new Plan(
+        new Reruns(pipeline, tasks, inputs::of, code, from, fresh)
+            .steps(name -> TaskId.fresh(name, random)),
+        tasks(dropped).stream().filter(task -> !task.goal().isFinished()).toList());
+  }
+}

@@ -1,0 +1,56 @@
+package dev.respot.record;
+
+import dev.respot.base.Hashes;
+import dev.respot.cloud.Json;
+import dev.respot.task.CheckpointSpec;
+import dev.respot.task.TaskSpec;
+import java.util.Arrays;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The digests by which a pipeline's next submit tells what has changed in a task. They are stored,
+ * so a change in how they are made needs a new version, and the old way for the stored ones.
+ */
+public final class SettingsDigests {
+  public static final String SETTINGS = "settings";
+  public static final String CODE = "code";
+  public static final String MACHINES = "machines";
+
+  /** Where it runs and when it gives up. These cannot change what it computes. */
+  public static final String POLICY = "policy";
+
+  private static final String VERSION_KEY = "version";
+  private static final String VERSION = "1";
+
+  private SettingsDigests() {}
+
+  /** Takes a spec as it was parsed, before it is admitted. */
+  public static Map<String, String> of(TaskSpec spec, String code) {
+    // Version 1 knew no default folder, and keeping one changes nothing that a task computes.
+    CheckpointSpec checkpoints =
+        CheckpointSpec.DEFAULT.equals(spec.checkpoints()) ? null : spec.checkpoints();
+    return Map.of(
+        VERSION_KEY, VERSION,
+        SETTINGS, digest(spec.program(), checkpoints),
+        CODE, code,
+        MACHINES, digest(spec.machine(), spec.project(), spec.serviceAccount()),
+        POLICY,
+            digest(
+                spec.zones(),
+                spec.regions(),
+                spec.policy(),
+                spec.labels(),
+                spec.costSpec(),
+                spec.webhook()));
+  }
+
+  /** Release 0.2 stored version 1 without its number. */
+  public static boolean areComparable(Map<String, String> stored) {
+    return stored.getOrDefault(VERSION_KEY, "1").equals(VERSION);
+  }
+
+  private static String digest(@Nullable Object... parts) {
+    return Hashes.hex(Json.MAPPER.valueToTree(Arrays.asList(parts)).toString(), 16);
+  }
+}

@@ -1,0 +1,96 @@
+package dev.respot.task.file;
+
+import dev.respot.base.BadInput;
+import dev.respot.task.file.yaml.Field;
+import dev.respot.task.file.yaml.Overrides;
+import dev.respot.task.file.yaml.YamlText;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.Node;
+
+/**
+ * A task file's text. Commands carry it as it is, so the function checks a task with the very code
+ * that the CLI used, and need not trust the sender.
+ *
+ * @param file names the text in errors
+ * @param overrides {@code key=value} pairs from {@code --set}, applied in order
+ * @param batchJob the text of the file that {@code batch.job} names
+ */
+public record TaskDocument(
+    String file, String text, List<String> overrides, @Nullable String batchJob) {
+  public static final int MAX_BYTES = 256 << 10;
+
+  private static final Pattern ODD_SPACE = Pattern.compile("[\\p{Zs}&&[^ ]]");
+
+  public static TaskDocument of(String file, String text, List<String> overrides) {
+    return new TaskDocument(file, text, overrides, null);
+  }
+
+  public TaskDocument withBatchJob(String job) {
+    return new TaskDocument(file, text, overrides, job);
+  }
+
+  /** A complaint about a key that was read well but cannot be used, with its file and line. */
+  public BadInput error(String dottedKey, String message) {
+    return root().errorAt(dottedKey, message);
+  }
+
+  public Field root() {
+    if (text.length() > MAX_BYTES) {
+      throw new BadInput(
+          "%s: the file is over the limit of %d KiB; move scripts and data into workdir"
+              .formatted(file, MAX_BYTES >> 10));
+    }
+
+    return root(file, text, overrides);
+  }
+
+  /** Reads any text of respot's own in YAML. */
+  public static Field root(String file, String text, List<String> overrides) {
+    try {
+      Node root = YamlText.compose(file, text);
+      if (root == null) {
+        throw new BadInput(
+            file + ":1: the file is empty; a task needs name, command, and gpus or vm");
+      }
+      for (String override : overrides) {
+        root = Overrides.apply(root, override);
+      }
+      return new Field(file, "", root);
+    } catch (MarkedYAMLException e) {
+      int line = e.getProblemMark() == null ? 1 : e.getProblemMark().getLine() + 1;
+      refuseOddSpace(file, text, line);
+      throw new BadInput(
+          "%s:%d: this is not valid YAML (%s); check the indentation, brackets and quotes"
+              .formatted(file, line, e.getProblem()),
+          e);
+    } catch (YAMLException e) {
+      throw new BadInput(
+          "%s: this is not a YAML task file (%s); save it as plain text"
+              .formatted(file, e.getMessage()),
+          e);
+    }
+  }
+
+  /** Text from a web page often has a no-break space, which YAML trips over a line or two later. */
+  private static void refuseOddSpace(String file, String text, int failedLine) {
+    List<String> lines = text.lines().limit(failedLine).toList();
+    for (int i = Math.max(0, failedLine - 3); i < lines.size(); i++) {
+      Matcher space = ODD_SPACE.matcher(lines.get(i));
+      if (space.find()) {
+        throw new BadInput(
+            "%s:%d: column %d holds a %s, which YAML does not take for a space; type a plain one"
+                .formatted(
+                    file,
+                    i + 1,
+                    space.start() + 1,
+                    Character.getName(space.group().charAt(0)).toLowerCase(Locale.ROOT)));
+      }
+    }
+  }
+}
