@@ -3,6 +3,7 @@ package dev.respot.backend;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.respot.machine.Capacity;
 import dev.respot.machine.Zone;
 import dev.respot.placement.Placement;
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  * @param cluster where its backend must look for it, if the project and the zone do not say
  * @param hostIds one for each host, where the cloud may put another in a host's place. Only these
  *     may train
+ * @param onlyAwaitsDeletion set for a look that need not find out why it ended
  */
 @RecordBuilder
 public record Unit(
@@ -45,7 +47,8 @@ public record Unit(
     List<String> addresses,
     @Nullable Termination cause,
     @Nullable String cluster,
-    @Nullable List<String> hostIds)
+    @Nullable List<String> hostIds,
+    @JsonIgnore boolean onlyAwaitsDeletion)
     implements UnitBuilder.With {
 
   public static Unit requested(

@@ -131,9 +131,9 @@ public final class Commands {
         record.attempt() == null
             ? Cleanup.withdraw(record.comingTo(goal, why), Observation.at(now))
             : record.comingTo(goal, why);
-    TaskRecord emitted =
+    TaskRecord announced =
         accepted(stopping, record, request, Kind.COMMAND_ACCEPTED, "Asked to " + verb + ".", now);
-    return record.state() == goal ? emitted.withNote(why) : emitted;
+    return record.state() == goal ? announced.withNote(why) : announced;
   }
 
   public static boolean canResume(TaskRecord record) {

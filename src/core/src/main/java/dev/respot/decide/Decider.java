@@ -53,11 +53,7 @@ public final class Decider {
    * to its machines, since their events and reports will wake it.
    */
   public static boolean mayGoOn(TaskRecord before, TaskRecord after, Instant now) {
-    if (after.withOutbox(before.outbox()).equals(before)) {
-      // A task that has asked to be woken must look once more, in case it asked too late.
-      return after.isGated() && !after.equals(before);
-    }
-    return Phase.of(after).mayGoOn(now);
+    return !after.equals(before) && Phase.of(after).mayGoOn(now);
   }
 
   /** When the task next needs a look, if no event comes first. */

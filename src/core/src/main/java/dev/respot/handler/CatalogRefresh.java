@@ -79,7 +79,7 @@ record CatalogRefresh(Ports ports, Settings settings, Stores stores) {
     List<Section> sections = new ArrayList<>();
     sections.add(section(Catalog.MACHINES, source -> source.machines(own), Catalog::withMachines));
     sections.add(section(Catalog.TPUS, source -> source.tpus(own), Catalog::withTpus));
-    sections.add(section(Catalog.PRICES, source -> emitted(source.rates()), Catalog::withRates));
+    sections.add(section(Catalog.PRICES, source -> logged(source.rates()), Catalog::withRates));
     for (String project : settings.projects()) {
       sections.add(
           section(
@@ -105,7 +105,7 @@ record CatalogRefresh(Ports ports, Settings settings, Stores stores) {
     }
   }
 
-  private Rates emitted(Rates rates) {
+  private Rates logged(Rates rates) {
     ports
         .log()
         .write(

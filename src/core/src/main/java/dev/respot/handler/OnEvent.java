@@ -107,8 +107,10 @@ public final class OnEvent {
                 () ->
                     adoptions.adopt(requireNonNullElse(event.project(), ""), event).stream()
                         .findFirst());
+    // That its own request has begun tells a task nothing.
+    boolean isEcho = settings.deployment().functionAccount().equals(event.begunBy());
     // The relaunch comes first. If recording then fails, the message comes again.
-    Optional<TaskRecord> record = task.flatMap(name -> wake(name, event));
+    Optional<TaskRecord> record = task.filter(any -> !isEcho).flatMap(name -> wake(name, event));
     if (event.kind() != Kind.CHANGED) {
       loop.stores().terminations().addEvent(event, task.orElse(null));
     }

@@ -87,9 +87,9 @@ public record Observation(
 
   /** The unit with the evidence that this pass has for it. */
   public Unit withEvidence(Unit unit) {
-    Termination emitted = event != null && unit.fits(event) ? event.end() : null;
-    boolean isEnd = emitted != null && !emitted.reason().isRefusal();
-    return unit.withEvidence(of(unit).end()).withEvidence(isEnd ? emitted : null);
+    Termination fromEvent = event != null && unit.fits(event) ? event.end() : null;
+    boolean isEnd = fromEvent != null && !fromEvent.reason().isRefusal();
+    return unit.withEvidence(of(unit).end()).withEvidence(isEnd ? fromEvent : null);
   }
 
   public boolean isPast(Instant start, Duration wait) {

@@ -9,6 +9,7 @@ import dev.respot.cloud.Messages;
 import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.Timers;
+import dev.respot.cloud.Turns;
 import dev.respot.cloud.Webhooks;
 import dev.respot.command.Command;
 import io.soabase.recordbuilder.core.RecordBuilder;
@@ -26,6 +27,7 @@ public record Ports(
     Timers timers,
     InstantSource clock,
     Fanout fanout,
+    Turns turns,
     Log log,
     @Nullable CatalogSource catalog,
     @Nullable Webhooks webhooks)

@@ -33,6 +33,7 @@ import dev.respot.deployment.Settings;
 import dev.respot.deployment.Timings;
 import dev.respot.placement.Refusal;
 import dev.respot.ports.Ports;
+import dev.respot.record.Attempt;
 import dev.respot.record.TaskRecord;
 import dev.respot.store.Gates;
 import dev.respot.store.MonotonicObject;
@@ -114,6 +115,13 @@ final class EffectRunner {
   /** The cloud's immediate refusals so far, which no status would show. */
   Map<String, Refusal> refusals() {
     return Map.copyOf(refusals);
+  }
+
+  long ordersWritten() {
+    return done.stream()
+        .mapToLong(effect -> effect instanceof WriteOrders orders ? orders.sequence() : 0)
+        .max()
+        .orElse(0);
   }
 
   /** How soon what has failed wants another try. */
@@ -203,7 +211,7 @@ final class EffectRunner {
             .withSequence(write.sequence())
             .withNext(
                 write.next() == null ? null : Orders.of(record, write.next(), backend, settings));
-    new MonotonicObject(ports.store(), paths.orders(record.id()))
+    new MonotonicObject(ports.store(), paths.orders(record.id()), Attempt.FIRST_ORDERS)
         .advanceTo(
             orders.sequence(),
             Json.write(orders, write.attempt().launch().agentFormat()).getBytes(UTF_8));

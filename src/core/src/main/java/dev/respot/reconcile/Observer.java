@@ -30,6 +30,7 @@ import dev.respot.task.TaskId;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Reason;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -40,15 +41,26 @@ import org.jspecify.annotations.Nullable;
 /** Looks at the cloud on behalf of one decision. It changes nothing. */
 record Observer(Ports ports, Settings settings, Stores stores) {
 
-  /** Looks at the task; {@code refusals} are the cloud's immediate answers, by unit name. */
+  /**
+   * Looks at the task.
+   *
+   * @param refusals the cloud's immediate answers, by unit name
+   * @param ordersWritten the sequence number of the orders that this wake-up has written, or 0
+   */
   Observation observe(
-      TaskRecord record, @Nullable MachineEvent event, Map<String, Refusal> refusals) {
+      TaskRecord record,
+      @Nullable MachineEvent event,
+      Map<String, Refusal> refusals,
+      long ordersWritten) {
     Observation blank = Observation.at(ports.clock().instant()).withEvent(event);
     ObservationBuilder builder = ObservationBuilder.builder(blank);
     // A backend that is told of an end can ask for its story at once.
-    List<Unit> units = record.units().stream().map(blank::withEvidence).toList();
+    List<Unit> units =
+        record.units().stream()
+            .map(unit -> blank.withEvidence(unit).withOnlyAwaitsDeletion(!isInUse(record, unit)))
+            .toList();
     Phase phase = Phase.of(record);
-    Set<Need> needs = phase.needs(blank.now(), settings.timings());
+    Set<Need> needs = new HashSet<>(phase.needs(blank.now(), settings.timings()));
     List<Runnable> reads = new ArrayList<>();
     reads.add(() -> builder.unitStatuses(unitStatuses(record.id(), units, refusals)));
     if (record.wantsToRun()) {
@@ -62,7 +74,10 @@ record Observer(Ports ports, Settings settings, Stores stores) {
       reads.clear();
     }
     if (record.attempt() != null) {
-      builder.ordersSequence(record.attempt().ordersSequence());
+      builder.ordersSequence(Math.max(ordersWritten, record.attempt().ordersSequence()));
+      if (ordersWritten >= record.attempt().ordersSequence()) {
+        needs.remove(Need.ORDERS);
+      }
     }
     // An attempt that is over or unwanted must lose its machines, even if it cannot be heard.
     boolean isEnding = needs.contains(Need.LAST_REPORTS) || !record.wantsToRun();
@@ -87,6 +102,11 @@ record Observer(Ports ports, Settings settings, Stores stores) {
     return phase.needsScan(seen, settings.timings()) ? withScan(seen, record) : seen;
   }
 
+  private static boolean isInUse(TaskRecord record, Unit unit) {
+    return (record.attempt() != null && record.attempt().launch().has(unit))
+        || (record.next() != null && record.next().has(unit));
+  }
+
   private void read(Need need, TaskRecord record, ObservationBuilder builder) {
     Paths paths = settings.paths();
     TaskId task = record.id();
@@ -100,7 +120,9 @@ record Observer(Ports ports, Settings settings, Stores stores) {
         builder.usage(Report.usageByMember(beats.values()));
       }
       case ORDERS ->
-          builder.ordersSequence(new MonotonicObject(ports.store(), paths.orders(task)).sequence());
+          builder.ordersSequence(
+              new MonotonicObject(ports.store(), paths.orders(task), Attempt.FIRST_ORDERS)
+                  .sequence());
       case FOLDER ->
           builder.folder(
               stores

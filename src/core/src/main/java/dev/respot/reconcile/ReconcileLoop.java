@@ -55,6 +55,10 @@ public final class ReconcileLoop {
 
   /** Takes the task as far as it can go now, and returns its record, if there is one. */
   public Optional<TaskRecord> wake(Wake wake) {
+    return ports.turns().take(wake.task(), () -> wakeNow(wake));
+  }
+
+  private Optional<TaskRecord> wakeNow(Wake wake) {
     Loaded loaded = stores.records().load(wake.task()).orElse(null);
     new StrayReaper(ports, stores.index()).reap(wake, loaded == null ? null : loaded.record());
     if (loaded == null) {
@@ -78,7 +82,7 @@ public final class ReconcileLoop {
 
   /** What a first pass would decide, with nothing saved and nothing done. */
   public TaskRecord rehearse(TaskRecord record, @Nullable MachineEvent event) {
-    return decide(record, observer.observe(record, event, Map.of()));
+    return decide(record, observer.observe(record, event, Map.of(), 0));
   }
 
   /** Saves a record over the one that it came from, and logs what is new in it. */
@@ -101,7 +105,8 @@ public final class ReconcileLoop {
     boolean again = true;
     for (int pass = 0; again && pass < MAX_PASSES; pass++) {
       int refusals = runner.refusals().size();
-      Observation seen = observer.observe(record, wake.event(), runner.refusals());
+      Observation seen =
+          observer.observe(record, wake.event(), runner.refusals(), runner.ordersWritten());
       Staged next;
       try {
         next = stage(record, seen);
@@ -116,11 +121,14 @@ public final class ReconcileLoop {
       }
       TaskRecord saved = next.record();
       Effects.owed(saved, seen, next.outdated(), settings.timings()).forEach(runner::attempt);
-      runner.attempt(Outbox.toAppend(saved, runner.done()));
-      TaskRecord drained = Outbox.drained(saved, runner.done());
-      again = runner.refusals().size() > refusals || Decider.mayGoOn(record, drained, seen.now());
-      record = drained;
+      again =
+          runner.refusals().size() > refusals
+              || Decider.mayGoOn(record, saved, seen.now())
+              || (pass == 0 && Outbox.asksToBeWoken(saved));
+      record = saved;
     }
+    runner.attempt(Outbox.toAppend(record, runner.done()));
+    record = Outbox.drained(record, runner.done());
     Optional<Instant> nextLook = nextLook(record, runner, again);
     if (!record.equals(stored.record()) && !saveDrained(record, stored)) {
       // A task that is looked at again anyway is drained then.

@@ -49,6 +49,8 @@ public record Attempt(
     @Nullable Termination outage,
     @Nullable UploadBacklog backlog)
     implements AttemptBuilder.With {
+  /** The {@link #ordersSequence} of a task's first orders. */
+  public static final long FIRST_ORDERS = 1L << 32;
 
   public static Attempt begin(int number, Launch launch, Instant now) {
     return AttemptBuilder.builder()

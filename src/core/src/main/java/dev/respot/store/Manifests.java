@@ -8,7 +8,6 @@ import dev.respot.checkpoint.Artifact;
 import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.Manifest;
 import dev.respot.checkpoint.Rejection;
-import dev.respot.checkpoint.mirror.UploadParts;
 import dev.respot.checkpoint.retention.Deletions;
 import dev.respot.checkpoint.scan.CheckpointScan;
 import dev.respot.checkpoint.scan.Inventory;
@@ -69,7 +68,7 @@ public record Manifests(ObjectStore store, Paths paths) {
         change =
             change
                 .withManifest(stageEnd(after, ended, left, outdated, outputs))
-                .withStrandedParts(stranded(after, ended, scanResult != null, hasAll));
+                .withStrandedParts(stranded(after, ended, scanResult, hasAll));
         after = outputs == null ? after : withStored(after, outputs, dropsFolder);
       }
       outbox.add(change);
@@ -104,7 +103,7 @@ public record Manifests(ObjectStore store, Paths paths) {
         .ifPresent(
             content -> {
               store.writeOnce(paths.manifest(task, attempt), content.bytes(), Map.of());
-              new MonotonicObject(store, paths.latestManifest(task))
+              new MonotonicObject(store, paths.latestManifest(task), 1)
                   .advanceTo(attempt, content.bytes());
             });
   }
@@ -194,7 +193,10 @@ public record Manifests(ObjectStore store, Paths paths) {
 
   /** Between attempts nothing uploads, and the save that follows proves that it was between. */
   private @Nullable List<ObjectUri> stranded(
-      TaskRecord record, AttemptSummary attempt, boolean isFolderRead, boolean hasAllOutputs) {
+      TaskRecord record,
+      AttemptSummary attempt,
+      @Nullable ScanResult scanResult,
+      boolean hasAllOutputs) {
     CheckpointSpec checkpoints = record.spec().checkpoints();
     List<ObjectUri> prefixes = new ArrayList<>();
     if (hasAllOutputs && checkpoints != null) {
@@ -202,8 +204,8 @@ public record Manifests(ObjectStore store, Paths paths) {
       prefixes.add(
           checkpoints.isAutomatic() ? checkpoints.uri() : Inventory.rest(checkpoints, record.id()));
     }
-    if (isFolderRead && checkpoints != null) {
-      prefixes.addAll(UploadParts.prefixes(store, checkpoints.uri()));
+    if (scanResult != null) {
+      prefixes.addAll(scanResult.uploadParts());
     }
     if (hasOutputs(record) && !hasSucceeded(attempt)) {
       prefixes.add(paths.outputs(record.id(), attempt.number()));

@@ -7,8 +7,12 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** An object that only moves forward, however late a handler with an older version wakes. */
-public record MonotonicObject(ObjectStore store, ObjectUri uri) {
+/**
+ * An object that only moves forward, however late a handler with an older version wakes. *
+ *
+ * @param first no version has a lower sequence number than this one
+ */
+public record MonotonicObject(ObjectStore store, ObjectUri uri, long first) {
   private static final String SEQUENCE_KEY = "sequence";
 
   public long sequence() {
@@ -22,6 +26,10 @@ public record MonotonicObject(ObjectStore store, ObjectUri uri) {
   void advanceTo(long sequence, byte[] bytes, Map<String, String> metadata) {
     Map<String, String> stamped = new HashMap<>(metadata);
     stamped.put(SEQUENCE_KEY, Long.toString(sequence));
+    if (sequence == first) {
+      store.writeOnce(uri, bytes, stamped);
+      return;
+    }
     Optional<ObjectInfo> current = store.stat(uri);
     if (current.map(MonotonicObject::sequenceOf).orElse(0L) < sequence) {
       store.write(

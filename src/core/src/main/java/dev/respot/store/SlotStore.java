@@ -19,7 +19,7 @@ public record SlotStore(ObjectStore store, Paths paths) {
    * {@code sequence} counts the pipeline's commands, so a late handler cannot undo a later limit.
    */
   public void setLimit(String pipeline, @Nullable Integer limit, int sequence) {
-    new MonotonicObject(store, paths.slots(pipeline).resolve(LIMIT))
+    new MonotonicObject(store, paths.slots(pipeline).resolve(LIMIT), 0)
         .advanceTo(sequence, new byte[0], Map.of(LIMIT, limit == null ? "none" : limit.toString()));
   }
 

@@ -29,7 +29,7 @@ public record Terminations(DocumentStore documentStore, Paths paths) {
   private static final Duration LOOK_BACK = Duration.ofDays(7);
 
   public void addEvent(MachineEvent event, @Nullable String task) {
-    TerminationRecord emitted =
+    TerminationRecord entry =
         new TerminationRecord(
             requireNonNullElse(event.at(), Instant.EPOCH),
             event.project(),
@@ -39,9 +39,9 @@ public record Terminations(DocumentStore documentStore, Paths paths) {
             task,
             null,
             event.end());
-    add(emitted);
+    add(entry);
     if (event.kind() == MachineEvent.Kind.RESET) {
-      add(emitted.withEnd(null).withAt(emitted.at().plusMillis(1)));
+      add(entry.withEnd(null).withAt(entry.at().plusMillis(1)));
     }
   }
 
@@ -76,8 +76,8 @@ public record Terminations(DocumentStore documentStore, Paths paths) {
   public boolean hasEventOf(Unit unit) {
     String startAt = paths.terminations().name() + TIME.format(unit.requestedAt());
     return documentStore.list(paths.terminations(), startAt, TerminationRecord.class).stream()
-        .filter(emitted -> emitted.attempt() == null && unit.name().equals(emitted.machine()))
-        .anyMatch(emitted -> emitted.end() != null);
+        .filter(entry -> entry.attempt() == null && unit.name().equals(entry.machine()))
+        .anyMatch(entry -> entry.end() != null);
   }
 
   /** Named by its content, so that a repeat of an entry adds nothing. */

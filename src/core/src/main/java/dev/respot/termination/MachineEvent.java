@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param end null when the event tells of no end
  * @param meaning in words, for any kind of event
  * @param job for an event about a job, which names no machine
+ * @param begunBy the account that asked, if the event tells that a create or a delete has begun
  */
 @RecordBuilder
 public record MachineEvent(
@@ -25,7 +26,8 @@ public record MachineEvent(
     @Nullable String operation,
     @Nullable Termination end,
     String meaning,
-    @Nullable String job)
+    @Nullable String job,
+    @Nullable String begunBy)
     implements MachineEventBuilder.With {
 
   /** What the handler does with it. */
@@ -45,7 +47,8 @@ public record MachineEvent(
   }
 
   public static MachineEvent other(String meaning) {
-    return new MachineEvent(Kind.OTHER, null, null, null, null, null, null, null, meaning, null);
+    return new MachineEvent(
+        Kind.OTHER, null, null, null, null, null, null, null, meaning, null, null);
   }
 
   public static MachineEvent unreadable(String why) {
@@ -54,11 +57,11 @@ public record MachineEvent(
 
   /** This event as one that tells of an end. */
   public MachineEvent ended(Reason reason, String words, @Nullable String actor) {
-    Termination emitted =
+    Termination termination =
         Termination.of(reason, requireNonNullElse(at, Instant.EPOCH), words)
             .withOperation(operation)
             .withActor(actor);
-    return withKind(Kind.ENDED).withEnd(emitted).withMeaning(words);
+    return withKind(Kind.ENDED).withEnd(termination).withMeaning(words);
   }
 
   public @Nullable Reason reason() {

@@ -68,14 +68,14 @@ public record TaskView(
 
   /** The refused launches in words; empty if there were none. */
   public String refusals() {
-    List<Change> emitted = history.refusals();
+    List<Change> refusals = history.refusals();
     int rounds = record().search().rounds();
     String repeats =
         rounds == 0 ? "" : ", not counting repeats in " + Formats.count(rounds, "more round");
-    return emitted.isEmpty()
+    return refusals.isEmpty()
         ? ""
         : "Launches refused: %d%s. The latest: %s"
-            .formatted(emitted.size(), repeats, emitted.get(emitted.size() - 1).message());
+            .formatted(refusals.size(), repeats, refusals.get(refusals.size() - 1).message());
   }
 
   /** From the end, by the evidence's clock, to respot's knowing of it. */

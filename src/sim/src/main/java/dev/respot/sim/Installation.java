@@ -10,6 +10,7 @@ import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.Messages.Topic;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.cloud.Turns;
 import dev.respot.command.Command;
 import dev.respot.command.Command.Request;
 import dev.respot.command.Command.Verb;
@@ -93,6 +94,7 @@ final class Installation {
             (timer, at, command) -> world.network.send(() -> messages.setTimer(timer, at, command)),
             world.time,
             Fanout.IN_ORDER,
+            Turns.NONE,
             this::log,
             world.catalog,
             webhook);

@@ -1,6 +1,5 @@
 package dev.respot.checkpoint.mirror;
 
-import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -16,9 +15,12 @@ public final class UploadParts {
   private UploadParts() {}
 
   /** One prefix for each attempt that has parts there. No later attempt writes below it. */
-  public static List<ObjectUri> prefixes(ObjectStore store, ObjectUri root) {
-    ObjectUri folder = root.asFolder().resolve(FOLDER);
-    return store.listFolder(folder).folders().stream()
+  public static List<ObjectUri> prefixes(Tree tree) {
+    if (!tree.level(Tree.BOOKKEEPING).folders().contains("parts")) {
+      return List.of();
+    }
+    ObjectUri folder = tree.uri(FOLDER);
+    return tree.store().listFolder(folder).folders().stream()
         .map(writer -> WRITER.matcher(writer.name().substring(folder.name().length())))
         .filter(Matcher::matches)
         .map(writer -> folder.resolve(writer.group(1)))

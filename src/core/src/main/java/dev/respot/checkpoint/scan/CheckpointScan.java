@@ -14,6 +14,7 @@ import dev.respot.checkpoint.mirror.Entry;
 import dev.respot.checkpoint.mirror.FolderState;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Reading;
+import dev.respot.checkpoint.mirror.UploadParts;
 import dev.respot.checkpoint.restore.FolderPlan;
 import dev.respot.checkpoint.restore.Moment;
 import dev.respot.checkpoint.retention.Deletions;
@@ -145,6 +146,7 @@ public final class CheckpointScan {
         .withResults(results(moment))
         .withFiles(Inventory.of(mirror, MAX_ARTIFACTS, own::present))
         .withOutdated(outdated)
+        .withUploadParts(UploadParts.prefixes(mirror.tree()))
         .withStoredBytes(
             mirror.objects().stream()
                 .filter(object -> !going.contains(object.uri()))

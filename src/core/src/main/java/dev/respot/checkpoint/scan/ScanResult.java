@@ -8,6 +8,7 @@ import dev.respot.checkpoint.layout.Pointer;
 import dev.respot.checkpoint.mirror.Reading;
 import dev.respot.checkpoint.retention.Deletions;
 import dev.respot.cloud.ObjectStore;
+import dev.respot.cloud.ObjectUri;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * @param files likewise, what {@code download} would give
  * @param outdated likewise, what may be deleted while the task's settings and choice stay the same
  * @param storedBytes likewise, what is left in the bucket after that
+ * @param uploadParts likewise, where attempts have pieces of large files
  */
 @RecordBuilder
 public record ScanResult(
@@ -45,7 +47,8 @@ public record ScanResult(
     Results results,
     Inventory files,
     Deletions outdated,
-    long storedBytes)
+    long storedBytes,
+    List<ObjectUri> uploadParts)
     implements ScanResultBuilder.With {
   public static final ScanResult NONE =
       ScanResultBuilder.builder()
@@ -56,6 +59,7 @@ public record ScanResult(
           .results(Results.NONE)
           .files(Inventory.NONE)
           .outdated(Deletions.NONE)
+          .uploadParts(List.of())
           .build();
 
   /** Stores the pointer, if there is one, and names it among the files to restore. */

@@ -46,6 +46,11 @@ public final class Outbox {
     return effects.stream();
   }
 
+  /** Such a task must look once more after it has asked, in case it asked too late. */
+  public static boolean asksToBeWoken(TaskRecord record) {
+    return record.outbox().stream().anyMatch(change -> change.awaits() != null);
+  }
+
   /** For the first changes whose other effects are among those that are done. */
   public static List<Effect> toAppend(TaskRecord record, Set<Effect> done) {
     return record.outbox().stream()

@@ -62,7 +62,7 @@ public final class LaunchTracker {
           seen.now());
     }
     return ResumeObjection.objection(record, seen)
-        .map(why -> ResumeObjection.emitted(record, seen).comingTo(TaskState.PAUSED, why))
+        .map(why -> ResumeObjection.acknowledged(record, seen).comingTo(TaskState.PAUSED, why))
         .orElseGet(
             () ->
                 order(

@@ -250,15 +250,15 @@ public record Diagnosis(Attempt attempt, Observation seen, Timings timings) {
 
   /** Its time is known only if the agent told of the shutdown. */
   private Termination unexplained(Unit unit) {
-    Optional<Instant> emitted =
+    Optional<Instant> reportedAt =
         reportsOf(unit).filter(Diagnosis::saysShutdown).map(Report::endedAt).findFirst();
-    Instant at = emitted.orElse(requireNonNullElse(attempt.troubleSince(), seen.now()));
+    Instant at = reportedAt.orElse(requireNonNullElse(attempt.troubleSince(), seen.now()));
     Termination end =
         seen.of(unit).is(Presence.UP)
             ? Termination.of(Reason.GUEST_SHUTDOWN, at, unit.name() + " was restarted from inside")
             : Termination.of(
                 Reason.UNKNOWN, at, unit.name() + " ended, and the cloud did not say why");
-    return end.withUntimed(emitted.isEmpty());
+    return end.withUntimed(reportedAt.isEmpty());
   }
 
   /** Its peers crash when it stops, so it outranks them as a lost unit does. */

@@ -114,9 +114,9 @@ public final class ElasticRecovery {
     if (refusal == null) {
       return pruned;
     }
-    TaskRecord emitted = Refusals.emit(pruned, launch.placement(), refusal, seen.now());
-    return emitted.withSearch(
-        emitted
+    TaskRecord refused = Refusals.emit(pruned, launch.placement(), refusal, seen.now());
+    return refused.withSearch(
+        refused
             .search()
             .withRefused(List.of())
             .refusedAt(launch.placement(), refusal)

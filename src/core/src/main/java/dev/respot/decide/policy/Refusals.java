@@ -89,10 +89,10 @@ public final class Refusals {
             : null;
     String loss =
         "The task goes without the 120-second notice, so a preemption leaves it 30 seconds to save.";
-    TaskRecord emitted = emit(record, placement, refusal, now);
+    TaskRecord refused = emit(record, placement, refusal, now);
     return plainer == null
-        ? emitted.withSearch(emitted.search().refusedAt(placement, refusal))
-        : emitted
+        ? refused.withSearch(refused.search().refusedAt(placement, refusal))
+        : refused
             .withSearch(record.search())
             .withSpec(record.spec().withMachine(plainer))
             .emit(Kind.SETTING_DROPPED, now, loss);

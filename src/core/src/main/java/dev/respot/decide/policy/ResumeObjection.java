@@ -54,7 +54,7 @@ public final class ResumeObjection {
   }
 
   /** Once a person has been told that the checkpoints are gone, a resume may start over. */
-  public static TaskRecord emitted(TaskRecord record, Observation seen) {
+  public static TaskRecord acknowledged(TaskRecord record, Observation seen) {
     boolean gone =
         seen.scanResult() != null
             && seen.scanResult().resume() == null

@@ -6,6 +6,8 @@ import com.google.cloud.tasks.v2.HttpMethod;
 import com.google.cloud.tasks.v2.HttpRequest;
 import com.google.cloud.tasks.v2.OAuthToken;
 import com.google.cloud.tasks.v2.Task;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Timestamp;
 import dev.respot.cloud.Messages;
@@ -25,6 +27,11 @@ public final class QueueTimers implements Timers {
   private final Connection connection;
   private final Deployment deployment;
   private final String queue;
+
+  /** A task asks for the same timer at each of its wake-ups, and Google would only refuse that. */
+  private final Cache<String, Boolean> alreadySet =
+      CacheBuilder.newBuilder().maximumSize(10_000).build();
+
   private final LazyClient<CloudTasksClient> client;
 
   public QueueTimers(Connection connection, Deployment deployment, String queue) {
@@ -42,6 +49,9 @@ public final class QueueTimers implements Timers {
 
   @Override
   public void set(String name, Instant at, byte[] command) {
+    if (alreadySet.getIfPresent(name) != null) {
+      return;
+    }
     String body =
         "{\"messages\":[{\"data\":\"" + Base64.getEncoder().encodeToString(command) + "\"}]}";
     String topic = deployment.topic(Messages.Topic.COMMANDS);
@@ -67,5 +77,6 @@ public final class QueueTimers implements Timers {
         throw e.asFault("setting a timer on " + queue);
       }
     }
+    alreadySet.put(name, true);
   }
 }

@@ -91,7 +91,9 @@ public final class ComputeEvents {
       case "automaticRestart" -> event.withKind(Kind.STARTED).withMeaning("restarted by Google");
       case "stop" -> requested(event, call, Reason.STOPPED, "stopped");
       case "suspend" -> requested(event, call, Reason.STOPPED, "suspended");
-      case "delete" -> requested(event, call, Reason.DELETED, "deleted");
+      case "delete" ->
+          requested(event, call, Reason.DELETED, "deleted")
+              .withBegunBy(call.begins() && call.error() == null ? call.actor() : null);
       case "reset" -> requested(event, call, Reason.GUEST_SHUTDOWN, "reset");
       default -> event.withMeaning(NOT_ENDS.getOrDefault(verb, verb + " does not end a VM"));
     };
@@ -107,6 +109,7 @@ public final class ComputeEvents {
         ? event
             .withKind(Kind.STARTED)
             .withMeaning(verb.endsWith("nsert") ? "being created" : "starting")
+            .withBegunBy(verb.equals("insert") ? call.actor() : null)
         : event.withKind(Kind.CHANGED).withMeaning(verb.endsWith("nsert") ? "created" : "started");
   }
 

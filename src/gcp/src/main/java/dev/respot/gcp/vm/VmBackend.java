@@ -157,7 +157,9 @@ public final class VmBackend implements GoogleBackend<VmSpec> {
 
   private UnitStatus observe(Unit unit) {
     try {
-      if (unit.settled() && unit.cause() != null) {
+      if (unit.settled() && unit.onlyAwaitsDeletion()) {
+        return VmStatuses.of(unit, compute.getState(unit), List::of);
+      } else if (unit.settled() && unit.cause() != null) {
         return observeEnded(unit);
       }
       Supplier<List<Operation>> story = () -> compute.operationsOn(unit);

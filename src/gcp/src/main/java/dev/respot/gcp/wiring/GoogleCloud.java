@@ -8,6 +8,7 @@ import dev.respot.gcp.batch.BatchBackend;
 import dev.respot.gcp.catalog.GoogleCatalog;
 import dev.respot.gcp.client.BucketStore;
 import dev.respot.gcp.client.Connection;
+import dev.respot.gcp.client.LockTurns;
 import dev.respot.gcp.client.PubSubMessages;
 import dev.respot.gcp.client.QueueTimers;
 import dev.respot.gcp.client.RestCalls;
@@ -48,6 +49,7 @@ public final class GoogleCloud {
         new QueueTimers(connection, deployment, queue),
         InstantSource.system(),
         fanout,
+        new LockTurns(),
         log,
         new GoogleCatalog(new RestCalls(connection), fanout),
         new SecretWebhooks(connection, deployment.project()));
