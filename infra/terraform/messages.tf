@@ -74,7 +74,7 @@ resource "google_cloud_scheduler_job" "sweep" {
 
   pubsub_target {
     topic_name = google_pubsub_topic.topic["commands"].id
-    data       = base64encode("{\"formatVersion\":1,\"type\":\"sweep\"}")
+    data       = base64encode("{\"formatVersion\":3,\"type\":\"sweep\"}")
   }
 
   depends_on = [time_sleep.triggers_spread]

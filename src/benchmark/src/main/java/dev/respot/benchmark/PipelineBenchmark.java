@@ -22,6 +22,10 @@ import java.util.stream.IntStream;
 final class PipelineBenchmark {
   private static final double MAX_GROWTH = 1.2;
   private static final int MAX_REQUESTS = 100;
+
+  /** Each task of a fan-in has outputs, and nearly all queue for a slot. */
+  private static final int MAX_REQUESTS_WITH_OUTPUTS = 120;
+
   private static final int AT_ONCE = 50;
   private static final Paths PATHS = new Paths(LocalCloud.DEPLOYMENT);
   private static final String HEAD =
@@ -56,7 +60,7 @@ final class PipelineBenchmark {
                   - {name: "part-{n}", outputs: result}
                   - {name: all, inputs: {in: "task:part-{n}/result"}}
                 """;
-    return List.of(compare(folder, "a fan-in of %,d", 250, 1000, file));
+    return List.of(compare(folder, "a fan-in of %,d", 250, 1000, MAX_REQUESTS_WITH_OUTPUTS, file));
   }
 
   static List<Row> large(Path folder) throws IOException {
@@ -70,7 +74,7 @@ final class PipelineBenchmark {
                   - {name: "d-{n}", after: "c-{n}"}
                   - {name: "e-{n}", after: ["a-{n}", "d-{n}"]}
                 """;
-    return List.of(compare(folder, "a pipeline of %,d tasks", 500, 5000, file));
+    return List.of(compare(folder, "a pipeline of %,d tasks", 500, 5000, MAX_REQUESTS, file));
   }
 
   private static String head(int rows) {
@@ -78,7 +82,8 @@ final class PipelineBenchmark {
   }
 
   private static Row compare(
-      Path folder, String measure, int few, int size, IntFunction<String> file) throws IOException {
+      Path folder, String measure, int few, int size, int maxRequests, IntFunction<String> file)
+      throws IOException {
     Run small = run(folder, file.apply(few));
     Run large = run(folder, file.apply(size));
     return new Row(
@@ -86,8 +91,8 @@ final class PipelineBenchmark {
         large.toString(),
         "of %d: %s".formatted(few, small),
         "under %d a task, and at most %.1f times as many, in %d MiB"
-            .formatted(MAX_REQUESTS, MAX_GROWTH, Fleet.INSTANCE_MIB),
-        large.each() < MAX_REQUESTS
+            .formatted(maxRequests, MAX_GROWTH, Fleet.INSTANCE_MIB),
+        large.each() < maxRequests
             && large.each() <= MAX_GROWTH * small.each()
             && large.mebibytes() <= Fleet.INSTANCE_MIB);
   }

@@ -5,7 +5,7 @@ import dev.respot.machine.Hardware;
 import dev.respot.machine.MachineSpec;
 import dev.respot.machine.Network;
 import dev.respot.machine.Quote;
-import dev.respot.machine.VmSpec;
+import dev.respot.machine.VmSpecBuilder;
 import dev.respot.machine.Zone;
 import dev.respot.placement.Offer;
 import dev.respot.placement.OfferRanking.RankedOffer;
@@ -30,7 +30,12 @@ public record Market(List<Trace> traces, Duration tick, int ticks) {
 
   /** A trace names no machine type, so the offers have a stand-in. */
   List<RankedOffer> offers() {
-    MachineSpec machine = new VmSpec(Hardware.of("traced"), 1, Network.DEFAULT, null, false);
+    MachineSpec machine =
+        VmSpecBuilder.builder()
+            .hardware(Hardware.of("traced"))
+            .count(1)
+            .network(Network.DEFAULT)
+            .build();
     List<RankedOffer> offers = new ArrayList<>();
     for (Trace trace : traces) {
       for (Capacity capacity : List.of(Capacity.SPOT, Capacity.ON_DEMAND)) {

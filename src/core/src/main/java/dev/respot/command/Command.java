@@ -119,14 +119,19 @@ public sealed interface Command {
    * @param owned from the sweep: the task's units that the cloud lists
    */
   @RecordBuilder
-  record Wake(String task, @Nullable MachineEvent event, List<String> markers, List<Unit> owned)
+  record Wake(
+      String task,
+      @Nullable MachineEvent event,
+      List<String> markers,
+      List<Unit> owned,
+      boolean secondTry)
       implements Command, CommandWakeBuilder.With {
     public Wake {
       task = TaskName.parse(task);
     }
 
     public static Wake of(String task) {
-      return new Wake(task, null, List.of(), List.of());
+      return new Wake(task, null, List.of(), List.of(), false);
     }
 
     public boolean isFromSweep() {

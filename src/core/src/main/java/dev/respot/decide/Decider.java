@@ -25,27 +25,30 @@ import java.util.stream.Stream;
 public final class Decider {
   private Decider() {}
 
-  public static TaskRecord decide(TaskRecord before, DecisionContext pass) {
-    Observation seen = pass.seen();
+  public static TaskRecord decide(TaskRecord before, DecisionContext context) {
+    Observation seen = context.seen();
     // These run beside every phase.
     TaskRecord record =
         Gating.step(
             LateEvidence.correct(Cleanup.confirm(before, seen), seen), seen.gate(), seen.now());
-    record = ObservationOutage.note(record, seen, pass.timings());
+    record = ObservationOutage.note(record, seen, context.timings());
     TaskRecord heard = ResumeVerifier.hear(record, seen);
     if (!heard.progress().equals(record.progress())) {
       // This scan took the saves of an attempt that started over for the task's own.
-      pass =
+      context =
           new DecisionContext(
-              seen.withScanResult(null), pass.deploymentId(), pass.shape(), pass.timings());
+              seen.withScanResult(null),
+              context.deploymentId(),
+              context.shape(),
+              context.timings());
     }
     // One step only, so an end is saved, and the orders revoked, before anything rests on it.
     Phase phase = Phase.of(heard);
-    phase = moved(phase, withoutUnwantedLaunch(phase.step(pass), seen));
+    phase = moved(phase, withoutUnwantedLaunch(phase.step(context), seen));
     if (phase.record().wantsToRun()) {
-      phase = moved(phase, withoutUnwantedLaunch(phase.request(pass), seen));
+      phase = moved(phase, withoutUnwantedLaunch(phase.request(context), seen));
     }
-    return announce(before, Cleanup.ask(phase.record(), seen.now(), pass.timings()), seen.now());
+    return announce(before, Cleanup.ask(phase.record(), seen.now(), context.timings()), seen.now());
   }
 
   /**

@@ -29,7 +29,7 @@ record CapacityAdvice(Ports ports, Stores stores) {
       return;
     }
     List<Offer> cheapest =
-        Offers.of(spec, stores.catalog().get()).taskOffers().stream()
+        Offers.of(spec, stores.catalog().get()).cheapestOfEachPool().stream()
             .filter(offer -> offer.capacity() == Capacity.SPOT && offer.isPriced())
             .sorted(comparingDouble(offer -> offer.usdPerHour() / offer.workPerHour()))
             .limit(MAX_OFFERS)

@@ -78,7 +78,7 @@ public final class OnCommand {
 
   /**
    * Routine looks share this topic with people's commands, and Pub/Sub slows a whole topic down for
-   * a nack. So one that fails is left to the next sweep, or to a timer.
+   * a nack. So one that fails gets one more try by a timer, and is then left to the sweep.
    */
   private void wake(Command.Wake wake) {
     try {
@@ -91,8 +91,8 @@ public final class OnCommand {
               "action_failed",
               fault.getMessage(),
               Map.of("task", wake.task()));
-      if (!wake.isFromSweep()) {
-        loop.defer(wake, settings.timings().heartbeat());
+      if (!wake.isFromSweep() && !wake.secondTry()) {
+        loop.defer(wake.withSecondTry(true), settings.timings().heartbeat());
       }
     }
   }

@@ -123,8 +123,7 @@ public final class OnEvent {
   }
 
   private Optional<TaskRecord> wake(String task, @Nullable MachineEvent event) {
-    Command.Wake wake =
-        Command.Wake.of(task).withEvent(event == null || event.end() == null ? null : event);
+    Command.Wake wake = Command.Wake.of(task).withEvent(event);
     return DamagedRecords.reporting(ports.log(), task, () -> loop.wake(wake));
   }
 

@@ -31,6 +31,8 @@ public record Hardware(
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean localSsd,
     @Nullable Requirements requirements)
     implements HardwareBuilder.With {
+  public static final int DEFAULT_DISK_GB = 200;
+
   private static final Pattern SIZES =
       Pattern.compile("([a-z0-9]+-[a-z]+-)(\\d+)(g?) \\1(\\d+)\\3");
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param commands how many have been accepted
  * @param lastCommand the id of the latest
- * @param pipelineMembers where its {@link PipelineMembers} is
+ * @param membersUri where its {@link PipelineMembers} is
  * @param pending null once the latest command has reached every task
  */
 @RecordBuilder
@@ -24,7 +24,7 @@ public record PipelineRecord(
     String lastCommand,
     @Nullable Integer maxRunning,
     @Nullable Webhook webhook,
-    @JsonProperty("roster") ObjectUri pipelineMembers,
+    @JsonProperty("roster") ObjectUri membersUri,
     @Nullable Pending pending)
     implements PipelineRecordBuilder.With {
 

@@ -70,11 +70,11 @@ public record PipelineStore(Ports ports, Paths paths, Records records) {
 
   public PipelineMembers pipelineMembers(PipelineRecord pipeline) {
     return new DocumentStore(ports.store())
-        .get(pipeline.pipelineMembers(), PipelineMembers.class)
+        .get(pipeline.membersUri(), PipelineMembers.class)
         .orElseThrow(
             () ->
                 new BadInput(
-                    pipeline.pipelineMembers()
+                    pipeline.membersUri()
                         + " is gone; restore it from the bucket's earlier versions"));
   }
 

@@ -45,22 +45,22 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
   public static Offers of(TaskSpec spec, Catalog catalog) {
     Offers offers = new Offers(new ArrayList<>(), new ArrayList<>());
     MachineOption.meeting(spec.machine(), catalog)
-        .forEach(product -> offers.add(product, spec, catalog));
+        .forEach(option -> offers.add(option, spec, catalog));
     return offers;
   }
 
-  private void add(MachineOption product, TaskSpec spec, Catalog catalog) {
-    Pricing pricing = new Pricing(product, catalog);
+  private void add(MachineOption option, TaskSpec spec, Catalog catalog) {
+    Pricing pricing = new Pricing(option, catalog);
     Map<String, List<Terms>> terms = new HashMap<>();
     List<Capacity> capacities =
         spec.policy().capacities().stream()
-            .filter(capacity -> !spec.isOpen() || product.machine().offers(capacity))
+            .filter(capacity -> !spec.isOpen() || option.machine().offers(capacity))
             .toList();
-    String pool = product.pool();
+    String pool = option.pool();
     Double speed =
-        product.gpus() == null || product.gpus().speed() == 1 ? null : product.gpus().speed();
+        option.gpus() == null || option.gpus().speed() == 1 ? null : option.gpus().speed();
     CostSpec costSpec = spec.costSpec();
-    for (Zone zone : zones(spec, product)) {
+    for (Zone zone : zones(spec, option)) {
       // The zones of a region are alike, unless one has a price of its own.
       boolean isOwn =
           costSpec.prices().containsKey(zone.name()) || costSpec.acceptedPrices() != null;
@@ -74,7 +74,7 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
                         capacity -> {
                           Offer offer =
                               new Offer(
-                                  product.machine(),
+                                  option.machine(),
                                   zone,
                                   capacity,
                                   price(costSpec, listed, zone, capacity),
@@ -83,13 +83,12 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
                           return new Terms(
                               capacity,
                               offer.price(),
-                              obstacle(spec, catalog, product, offer).orElse(null));
+                              obstacle(spec, catalog, option, offer).orElse(null));
                         })
                     .toList();
               });
       for (Terms each : all) {
-        Offer offer =
-            new Offer(product.machine(), zone, each.capacity(), each.price(), pool, speed);
+        Offer offer = new Offer(option.machine(), zone, each.capacity(), each.price(), pool, speed);
         if (each.obstacle() == null) {
           usable.add(offer);
         } else {
@@ -99,12 +98,12 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
     }
   }
 
-  private static List<Zone> zones(TaskSpec spec, MachineOption product) {
+  private static List<Zone> zones(TaskSpec spec, MachineOption option) {
     Regions regions = spec.regions();
     return regions != null
-        ? product.zones().stream().filter(regions::hold).toList()
+        ? option.zones().stream().filter(regions::hold).toList()
         : spec.zones().stream()
-            .filter(zone -> !spec.isOpen() || product.zones().contains(zone))
+            .filter(zone -> !spec.isOpen() || option.zones().contains(zone))
             .toList();
   }
 
@@ -120,23 +119,23 @@ public record Offers(List<Offer> usable, List<LeftOut> leftOut) {
   }
 
   private static Optional<String> obstacle(
-      TaskSpec spec, Catalog catalog, MachineOption product, Offer offer) {
+      TaskSpec spec, Catalog catalog, MachineOption option, Offer offer) {
     if (!spec.isOpen()) {
       return Optional.empty();
     } else if (spec.costSpec().maxCostUsd() != null && !offer.isPriced()) {
       return Optional.of("no known price, which maxCost needs");
-    } else if (product.hardware() != null && !product.hardware().takesItsDiskType()) {
+    } else if (option.hardware() != null && !option.hardware().takesItsDiskType()) {
       return Optional.of("no such diskType for the machine type");
     }
     return catalog.obstacle(
-        requireNonNullElse(spec.project(), ""), product, offer.zone().region(), offer.capacity());
+        requireNonNullElse(spec.project(), ""), option, offer.zone().region(), offer.capacity());
   }
 
   /**
    * The cheapest of each pool, zone and capacity. When that is out, so are the larger types with
    * the same GPUs.
    */
-  public List<Offer> taskOffers() {
+  public List<Offer> cheapestOfEachPool() {
     record Slot(@Nullable String pool, Zone zone, Capacity capacity) {}
     Comparator<Offer> cheaper =
         comparingDouble(offer -> offer.isPriced() ? offer.usdPerHour() : Double.POSITIVE_INFINITY);

@@ -30,11 +30,12 @@ import dev.respot.task.TaskId;
 import dev.respot.termination.MachineEvent;
 import dev.respot.termination.Reason;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +55,7 @@ record Observer(Ports ports, Settings settings, Stores stores) {
       long ordersWritten) {
     Observation blank = Observation.at(ports.clock().instant()).withEvent(event);
     ObservationBuilder builder = ObservationBuilder.builder(blank);
-    // A backend that is told of an end can ask for its story at once.
+    // A backend that is told of an end can ask for its cause at once.
     List<Unit> units =
         record.units().stream()
             .map(unit -> blank.withEvidence(unit).withOnlyAwaitsDeletion(!isInUse(record, unit)))
@@ -79,27 +80,36 @@ record Observer(Ports ports, Settings settings, Stores stores) {
         needs.remove(Need.ORDERS);
       }
     }
-    // An attempt that is over or unwanted must lose its machines, even if it cannot be heard.
-    boolean isEnding = needs.contains(Need.LAST_REPORTS) || !record.wantsToRun();
-    AtomicBoolean isUnheard = new AtomicBoolean();
+    // A machine that cannot be heard is still billed, so limits, pauses and cancels must go on.
+    AtomicReference<@Nullable CloudFault> unread = new AtomicReference<>();
     for (Need need : needs.stream().sorted().toList()) {
       reads.add(
           () -> {
             try {
               read(need, record, builder);
             } catch (CloudFault fault) {
-              if (!isEnding) {
+              if (record.attempt() == null) {
                 throw fault;
               }
-              logFailure(record, fault);
-              isUnheard.set(true);
+              unread.set(fault);
             }
           });
     }
     ports.fanout().each(reads, Runnable::run);
-    // With its orders not known to be revoked, it does not count as stopped.
-    Observation seen = isUnheard.get() ? builder.ordersSequence(0).build() : builder.build();
+    CloudFault failure = unread.get();
+    Observation seen =
+        failure == null ? builder.build() : withoutReports(builder.build(), record, failure);
     return phase.needsScan(seen, settings.timings()) ? withScan(seen, record) : seen;
+  }
+
+  /** Without its reports nothing is known of a machine that is up, nor that it has stopped. */
+  private Observation withoutReports(Observation seen, TaskRecord record, CloudFault fault) {
+    logFailure("observation_failed", record, fault.getMessage());
+    Map<String, UnitStatus> statuses = new HashMap<>(seen.unitStatuses());
+    requireNonNull(record.attempt()).units().stream()
+        .filter(unit -> seen.of(unit).is(UnitStatus.Presence.UP))
+        .forEach(unit -> statuses.put(unit.name(), UnitStatus.unobservable(fault.getMessage())));
+    return seen.withUnitStatuses(statuses).withOrdersSequence(0);
   }
 
   private static boolean isInUse(TaskRecord record, Unit unit) {
@@ -189,19 +199,13 @@ record Observer(Ports ports, Settings settings, Stores stores) {
 
   /** No result is not "no checkpoints": the decision waits for a later look, or for a person. */
   Observation unscanned(Observation seen, TaskRecord record, CloudFault fault) {
-    logFailure(record, fault);
+    logFailure("survey_failed", record, fault.getMessage());
     return seen.withScanResult(null)
         .withUnreadable(fault.kind() == CloudFault.Kind.DENIED ? fault.getMessage() : null);
   }
 
-  private void logFailure(TaskRecord record, CloudFault fault) {
-    ports
-        .log()
-        .write(
-            Log.Severity.WARNING,
-            "survey_failed",
-            fault.getMessage(),
-            Map.of("task", record.id().name()));
+  private void logFailure(String event, TaskRecord record, String message) {
+    ports.log().write(Log.Severity.WARNING, event, message, Map.of("task", record.id().name()));
   }
 
   private ScanResult scan(TaskRecord record, CheckpointSpec checkpoints) {

@@ -1,6 +1,7 @@
 package dev.respot.reconcile;
 
 import dev.respot.backend.Shape;
+import dev.respot.base.BadInput;
 import dev.respot.checkpoint.retention.Deletions;
 import dev.respot.checkpoint.scan.ScanResult;
 import dev.respot.cloud.CloudFault;
@@ -66,7 +67,7 @@ public final class ReconcileLoop {
     }
     TaskRecord record = loaded.record();
     return Optional.of(
-        wake.isFromSweep() && stores.gates().isQueuedInVain(record)
+        wake.isFromSweep() && stores.gates().isQueuedBehindFullSlots(record)
             ? record
             : run(loaded, withoutDelivered(record), wake));
   }
@@ -75,7 +76,7 @@ public final class ReconcileLoop {
   private TaskRecord withoutDelivered(TaskRecord record) {
     try {
       return stores.history().withoutDelivered(record);
-    } catch (CloudFault fault) {
+    } catch (CloudFault | BadInput unreadable) {
       return record;
     }
   }
@@ -116,7 +117,8 @@ public final class ReconcileLoop {
           throw fault;
         }
         // The winner carries on, but it has not seen our event.
-        defer(Wake.of(wake.task()).withEvent(wake.event()));
+        MachineEvent event = wake.event();
+        defer(Wake.of(wake.task()).withEvent(event == null || event.end() == null ? null : event));
         return record;
       }
       TaskRecord saved = next.record();

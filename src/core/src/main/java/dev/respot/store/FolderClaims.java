@@ -72,9 +72,7 @@ public record FolderClaims(ObjectStore store, Paths paths, Records records) {
                     "overlaps the checkpoints of task %s, which is %s; cancel that task, or use a folder of its own, like gs://%s/{name}"
                         .formatted(
                             other.id().name(),
-                            other.state().isFinished()
-                                ? "not yet seen to have stopped"
-                                : other.state(),
+                            other.mayStillRun() ? "not yet seen to have stopped" : other.state(),
                             folder.bucket()))
             .orElse(null);
     return new FolderCheck(
@@ -114,11 +112,13 @@ public record FolderClaims(ObjectStore store, Paths paths, Records records) {
         .max(comparing(TaskRecord::submittedAt));
   }
 
+  /** A machine that may still run may write to any folder that its task has claimed. */
   private static boolean isLiveIn(TaskRecord task, ObjectUri folder) {
     CheckpointSpec its = task.spec().checkpoints();
-    return its != null
-        && (!task.state().isFinished() || task.mayStillRun())
-        && (its.uri().toString().startsWith(folder.toString())
-            || folder.toString().startsWith(its.uri().toString()));
+    return task.mayStillRun()
+        || (its != null
+            && !task.state().isFinished()
+            && (its.uri().toString().startsWith(folder.toString())
+                || folder.toString().startsWith(its.uri().toString())));
   }
 }

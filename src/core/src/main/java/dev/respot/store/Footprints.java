@@ -56,9 +56,14 @@ public final class Footprints {
   /** An input is one object or a folder. */
   static List<ObjectInfo> objectsOf(ObjectStore store, ObjectUri input) {
     ObjectUri folder = input.asFolder();
-    Optional<ObjectInfo> single = folder.equals(input) ? Optional.empty() : store.stat(input);
+    // The functions may list inputs, but not read them. An object sorts first among its like.
+    Stream<ObjectInfo> single =
+        folder.equals(input)
+            ? Stream.empty()
+            : store.list(new ObjectStore.Query(input, false, "", 1)).objects().stream()
+                .filter(first -> first.uri().equals(input));
     return Stream.concat(
-            single.stream(),
+            single,
             store.list(new ObjectStore.Query(folder, false, "", MAX_OBJECTS)).objects().stream())
         .limit(MAX_OBJECTS)
         .toList();

@@ -129,7 +129,7 @@ public final class Gates {
   }
 
   /** When the sweep wakes thousands of queued tasks, one look at the slots does for them all. */
-  public boolean isQueuedInVain(TaskRecord record) {
+  public boolean isQueuedBehindFullSlots(TaskRecord record) {
     Instant full =
         isQueued(record)
             ? fullAt.get(requireNonNull(requireNonNull(record.gate()).waiting()).pipeline())

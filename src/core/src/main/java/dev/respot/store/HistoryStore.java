@@ -76,25 +76,25 @@ public record HistoryStore(Ports ports, Paths paths) {
                 .toList());
   }
 
-  /** The record less the changes in its outbox that another handler has delivered. */
+  /**
+   * The record less the changes in its outbox that another handler has delivered. A record that was
+   * restored from an earlier version uses its numbers again, so the times must agree too.
+   */
   public TaskRecord withoutDelivered(TaskRecord record) {
-    Map<TaskId, Long> cursors = new HashMap<>();
+    Map<TaskId, List<Change>> stored = new HashMap<>();
     return record.withOutbox(
         record.outbox().stream()
             .filter(
                 change ->
-                    change.sequence()
-                        > cursors.computeIfAbsent(
-                            change.taskId(), task -> cursor(task, change.sequence() - 1)))
+                    stored
+                        .computeIfAbsent(
+                            change.taskId(),
+                            task -> changesAfter(task, change.sequence() - 1, List.of()))
+                        .stream()
+                        .noneMatch(
+                            it ->
+                                it.sequence() == change.sequence() && it.at().equals(change.at())))
             .toList());
-  }
-
-  /** The sequence number of the last change that has been delivered, which is at least that one. */
-  private long cursor(TaskId task, long known) {
-    return objectsAfter(task, known).stream()
-        .flatMapToLong(object -> paths.lastChangeIn(object.uri()).stream())
-        .max()
-        .orElse(known);
   }
 
   /** The record must have been loaded first: a change leaves its outbox only once it is stored. */

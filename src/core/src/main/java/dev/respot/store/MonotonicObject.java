@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * An object that only moves forward, however late a handler with an older version wakes. *
+ * An object that only moves forward, however late a handler with an older version wakes.
  *
  * @param first no version has a lower sequence number than this one
  */

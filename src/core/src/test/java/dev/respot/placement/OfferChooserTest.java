@@ -38,7 +38,7 @@ class OfferChooserTest {
                 free,
                 search,
                 now.minus(Timings.GOOGLE_CLOUD.zoneCooldown()))
-            .rank(Offers.of(spec, Catalog.NONE).taskOffers());
+            .rank(Offers.of(spec, Catalog.NONE).cheapestOfEachPool());
     return new OfferChooser(
             ranked, spec.zones(), new FallbackRules(spec.policy(), preemptions, search), null)
         .advise(now).tries().stream().findFirst().map(ChosenOffer::placement);

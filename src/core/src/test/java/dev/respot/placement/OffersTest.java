@@ -171,7 +171,9 @@ class OffersTest {
             Map.of("default", List.of("us-central1")));
     Catalog catalog = CATALOG.withProject("ours", projectLimits);
     assertThat(
-            Offers.of(spec("gpus: L4, vm: {count: 2}, regions: us"), catalog).taskOffers().stream()
+            Offers.of(spec("gpus: L4, vm: {count: 2}, regions: us"), catalog)
+                .cheapestOfEachPool()
+                .stream()
                 .map(offer -> offer.capacity().name())
                 .collect(joining(" ")))
         .isEqualTo(left);
@@ -207,7 +209,7 @@ class OffersTest {
     TaskSpec spec = spec("gpus: L4, policy: {capacity: spot}");
     DataCost data = new DataCost(footprint, 1, savedBytes, Duration.ofMinutes(30), null);
     return new OfferRanking(spec, CapacitySnapshot.NONE, data, CapacitySearch.NEW, Instant.EPOCH)
-        .rank(Offers.of(spec, CATALOG).taskOffers()).stream()
+        .rank(Offers.of(spec, CATALOG).cheapestOfEachPool()).stream()
             .map(RankedOffer::offer)
             .map(offer -> offer.zone().name())
             .toList();

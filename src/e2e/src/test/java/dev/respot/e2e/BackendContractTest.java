@@ -257,7 +257,7 @@ class BackendContractTest {
               throw new Denial(403, "rateLimitExceeded", "slow down");
             });
     try {
-      assertThat(up.look()).isEqualTo(UnitStatus.of(Presence.UNOBSERVABLE));
+      assertThat(up.look()).isEqualTo(UnitStatus.unobservable("slow down"));
       assertThat(List.of(up.ensure(), up.release())).allMatch(Outcome.Unknown.class::isInstance);
       assertThatThrownBy(() -> up.timesListedBy(up.backends())).isInstanceOf(CloudFault.class);
     } finally {

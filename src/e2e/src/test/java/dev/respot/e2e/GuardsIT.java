@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.respot.agent.Report;
 import dev.respot.agent.SignedReports;
 import dev.respot.cloud.Json;
+import dev.respot.cloud.Messages.Message;
 import dev.respot.cloud.Messages.Topic;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
@@ -150,8 +151,20 @@ class GuardsIT {
     rig.ok("wait", "healthy");
     rig.awaitThat(
         () ->
-            rig.cloud.broker().nacks() > 0
-                && rig.log.stream().anyMatch(line -> line.startsWith("record_damaged")));
+            rig.log.stream().anyMatch(line -> line.startsWith("record_damaged"))
+                && rig.log.stream().anyMatch(line -> line.contains("upgrade respot")));
+    // The next sweep makes up for a routine look, but an event has to come again.
+    assertThat(rig.cloud.broker().nacks()).isZero();
+    ObjectUri reports = rig.paths.reports();
+    rig.cloud
+        .broker()
+        .publish(
+            Topic.EVENTS,
+            List.of(
+                new Message(
+                    new byte[0],
+                    Map.of("bucketId", reports.bucket(), "objectId", reports.name() + "newer/"))));
+    rig.awaitThat(() -> rig.cloud.broker().nacks() > 0);
     assertThat(rig.respot("submit", rig.shellTask("damaged", "true")).err())
         .contains("tasks/damaged.json is damaged");
     Rig.Result list = rig.respot("status");

@@ -51,8 +51,7 @@ class TerraformMonitoringTest {
 
   @Test
   void everyLabelIsAFieldOfALoggedChange() {
-    Path changeLog =
-        Rig.ROOT.resolve("src/core/src/main/java/dev/respot/reconcile/store/ChangeLog.java");
+    Path changeLog = Rig.ROOT.resolve("src/core/src/main/java/dev/respot/store/ChangeLog.java");
     assertThat(listed("labels", TerraformSource.text()))
         .isNotEmpty()
         .isSubsetOf(all("attributes\\.put\\(\"(\\w+)\"", TerraformSource.read(changeLog)));

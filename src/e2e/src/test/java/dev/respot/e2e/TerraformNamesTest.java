@@ -52,8 +52,8 @@ class TerraformNamesTest {
         .hasSameSizeAs(all("(@Funq)\\b", source))
         .allSatisfy(
             (topic, export) ->
-                assertThat(all("(?s)void " + export + "\\(.*?(\\w+)\\.handle", source))
-                    .containsExactly(topic));
+                assertThat(all("(?s)void " + export + "\\(.*?Topic\\.(\\w+)", source))
+                    .containsExactly(topic.toUpperCase(Locale.ROOT)));
   }
 
   @Test

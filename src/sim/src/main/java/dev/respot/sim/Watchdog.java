@@ -1,5 +1,6 @@
 package dev.respot.sim;
 
+import dev.respot.cloud.ObjectUri;
 import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
 import java.time.Duration;
@@ -20,10 +21,14 @@ final class Watchdog {
   private static final int CALLS_A_MINUTE_FOR_A_TASK = 40;
   private static final int CALLS_A_MINUTE_FOR_SWEEPS = 8;
 
+  /** Pub/Sub delivers a command again for as long as storage is out. */
+  private static final int CALLS_A_MINUTE_FOR_AN_UNANSWERED_COMMAND = 12;
+
   private final World world;
   private final Map<TaskId, Instant> stoppingSince = new HashMap<>();
   private final Set<TaskId> unsettled = new HashSet<>();
   private final Map<TaskId, Long> changes = new HashMap<>();
+  private final Set<ObjectUri> unanswered = new HashSet<>();
   private Instant windowBegan;
   private long callsBefore;
   private long changesBefore;
@@ -44,6 +49,7 @@ final class Watchdog {
           CALLS_FOR_A_CHANGE * (changeCount() - changesBefore)
               + (passed.toMinutes() + 1)
                   * (CALLS_A_MINUTE_FOR_A_TASK * (long) unsettled.size()
+                      + CALLS_A_MINUTE_FOR_AN_UNANSWERED_COMMAND * (long) unanswered.size()
                       + CALLS_A_MINUTE_FOR_SWEEPS * (long) world.installations.size());
       // Messages that were late in the time of faults still arrive in the first window.
       if (calls > allowed && !isFirstWindow) {
@@ -58,6 +64,12 @@ final class Watchdog {
 
   private void look(List<TaskRecord> records) {
     Instant now = world.time.instant();
+    for (Installation installation : world.installations) {
+      installation.sent.stream()
+          .map(request -> installation.settings.paths().receipt(request.id()))
+          .filter(receipt -> world.buckets.stat(receipt).isEmpty())
+          .forEach(unanswered::add);
+    }
     for (TaskRecord record : records) {
       changes.put(record.id(), record.changes());
       if (!record.isSettled()) {
@@ -76,6 +88,7 @@ final class Watchdog {
     windowBegan = world.time.instant();
     callsBefore = world.network.calls().get();
     unsettled.clear();
+    unanswered.clear();
     look(records(world));
     changesBefore = changeCount();
   }

@@ -44,6 +44,18 @@ class OutagesTest {
   }
 
   @Test
+  void aTaskWhoseReportsCannotBeReadSaysSoAndKeepsItsLimits() {
+    stage.submit("env.STEPS=999", "policy.maxRunTime=1h");
+    stage.running(1);
+    stage.fail(FaultyStore.Access.LIST, "reports/", CloudFault.Kind.DENIED);
+    stage.pass(Duration.ofMinutes(20));
+
+    assertThat(stage.history().changes()).extracting(Change::kind).contains(Change.Kind.LONG_WAIT);
+    stage.pass(Duration.ofHours(1));
+    assertThat(world.units()).isEmpty();
+  }
+
+  @Test
   void itsOwnReportOfAFailureIsEnough() {
     stage.submit("env.BUG=1", "env.BUG_AT=2");
     stage.running(1);

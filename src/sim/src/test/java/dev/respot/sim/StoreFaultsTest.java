@@ -173,7 +173,8 @@ class StoreFaultsTest {
 
     assertThat(stage.rest()).isEqualTo(TaskState.SUCCEEDED);
     assertThat(stage.reasons()).containsExactly(Reason.UNKNOWN, Reason.SUCCEEDED);
-    assertThat(stage.attempts().get(0).end().evidence()).contains("orders");
+    assertThat(stage.attempts().get(0).end().evidence())
+        .contains("its instructions in the bucket had been deleted");
   }
 
   @Test

@@ -32,11 +32,6 @@ public final class Probe {
     }
   }
 
-  /** As {@link #inspect}, for a caller that only wants {@link Torn} thrown. */
-  public static void checkIfKnown(StoredFile file) {
-    inspect(file);
-  }
-
   /** For anybody's file, under any suffix. Throws {@link Torn} if its format shows it to be. */
   public static Contents inspect(StoredFile file) {
     String name = file.name();

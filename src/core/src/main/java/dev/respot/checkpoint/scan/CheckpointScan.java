@@ -217,7 +217,7 @@ public final class CheckpointScan {
               .orElse(null);
       inherited().forEach(restore::putIfAbsent);
     }
-    return ScanResultBuilder.builder()
+    return ScanResultBuilder.builder(ScanResult.NONE)
         .layout(chosen.layout() != null ? chosen.layout() : own.layout())
         .resume(chosen.resumePoint())
         .rejected(List.copyOf(rejected))
@@ -227,13 +227,8 @@ public final class CheckpointScan {
                 .toList())
         .frameworkPick( // With localDir, the framework sees only what is restored.
             spec.localDir() == null ? own.frameworkPick().orElse(null) : null)
-        .folder(List.of())
-        .read(Reading.UNKNOWN)
-        .results(Results.NONE)
-        .files(Inventory.NONE)
-        .outdated(Deletions.NONE)
-        .build()
-        .withPointer(pointer);
+        .pointer(pointer)
+        .build();
   }
 
   /** A folder with files in it never gives "nothing saved" without a word. */

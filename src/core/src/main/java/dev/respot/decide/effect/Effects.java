@@ -3,6 +3,7 @@ package dev.respot.decide.effect;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.backend.Unit;
+import dev.respot.backend.UnitStatus.Presence;
 import dev.respot.checkpoint.mirror.Period;
 import dev.respot.checkpoint.retention.Deletions;
 import dev.respot.command.Command;
@@ -66,7 +67,8 @@ public final class Effects {
     Launch next = record.next();
     if (next != null) {
       next.units().stream()
-          .filter(unit -> !unit.settled() && !seen.of(unit).showsRequest())
+          .filter(
+              unit -> !unit.settled() && !seen.of(unit).showsRequest() && mayRequest(unit, seen))
           .forEach(
               unit -> machines.add(ensure(record, unit, next.offer().machine(), null, timings)));
     }
@@ -74,7 +76,9 @@ public final class Effects {
     for (PendingDeletion each : record.releasing()) {
       if (each.request() != null) {
         // Rule 1: the request may be on its way, and only repeating it can settle that.
-        cleanup.add(ensure(record, each.unit(), each.request(), each.requester(), timings));
+        if (mayRequest(each.unit(), seen)) {
+          cleanup.add(ensure(record, each.unit(), each.request(), each.requester(), timings));
+        }
       } else if (seen.now().equals(each.askedAt())) {
         cleanup.add(new ReleaseUnit(each.unit()));
       }
@@ -91,6 +95,16 @@ public final class Effects {
         history,
         slots(record, seen.gate().slots()),
         later);
+  }
+
+  /**
+   * A request causes an event. While its unit cannot be seen, repeating the request at each event
+   * would never end, so that is left to the timers.
+   */
+  private static boolean mayRequest(Unit unit, Observation seen) {
+    return seen.event() == null
+        || !seen.of(unit).is(Presence.UNOBSERVABLE)
+        || unit.requestedAt().equals(seen.now());
   }
 
   private static List<Effect> slots(TaskRecord record, GateView.@Nullable Slots seen) {

@@ -42,9 +42,9 @@ final class AttemptFinalizer {
   private AttemptFinalizer() {}
 
   static TaskRecord close(
-      TaskRecord record, Attempt attempt, Termination end, DecisionContext pass) {
-    Observation seen = pass.seen();
-    Timings timings = pass.timings();
+      TaskRecord record, Attempt attempt, Termination end, DecisionContext context) {
+    Observation seen = context.seen();
+    Timings timings = context.timings();
     Attempt ended = attempt.withEnd(end);
     ResumePoint newest =
         seen.scanResult() == null ? record.progress().latest() : seen.scanResult().resume();
@@ -64,7 +64,7 @@ final class AttemptFinalizer {
       record = doubtCheckpoint(record, ended, timings, seen.now());
     }
     return disposeOfUnits(
-        RetryDecision.after(record, ended, seen.capacitySnapshot().catalog()), ended, pass);
+        RetryDecision.after(record, ended, seen.capacitySnapshot().catalog()), ended, context);
   }
 
   private static boolean progressed(
@@ -85,13 +85,13 @@ final class AttemptFinalizer {
   }
 
   private static TaskRecord disposeOfUnits(
-      TaskRecord record, Attempt attempt, DecisionContext pass) {
-    Observation seen = pass.seen();
+      TaskRecord record, Attempt attempt, DecisionContext context) {
+    Observation seen = context.seen();
     Launch next = record.next();
     if (record.wantsToRun()
         && next == null
-        && pass.shape().reusable()
-        && record.budgets().backoff(pass.timings()).compareTo(MAX_IDLE) <= 0
+        && context.shape().reusable()
+        && record.budgets().backoff(context.timings()).compareTo(MAX_IDLE) <= 0
         && isReusable(record, attempt, seen)) {
       return record.withNext(
           attempt.launch().reusing(attempt.units(), "A rerun on the same machines.", seen.now()));

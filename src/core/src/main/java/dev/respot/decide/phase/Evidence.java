@@ -26,12 +26,12 @@ final class Evidence {
   private Evidence() {}
 
   /** The record with what was seen of the attempt's units and of its start. */
-  static TaskRecord gather(TaskRecord record, Attempt attempt, DecisionContext pass) {
-    Attempt known = withUnits(record, attempt, pass.seen(), pass.timings());
+  static TaskRecord gather(TaskRecord record, Attempt attempt, DecisionContext context) {
+    Attempt known = withUnits(record, attempt, context.seen(), context.timings());
     return noteStart(
         record,
-        known.startedAt() == null ? known.withMilestones(milestones(pass.seen())) : known,
-        pass.seen());
+        known.startedAt() == null ? known.withMilestones(milestones(context.seen())) : known,
+        context.seen());
   }
 
   /** The attempt with its members' last word on their times and their machines' use. */

@@ -38,12 +38,12 @@ public final class LaunchTracker {
   }
 
   /** The record with what is left of its launch. */
-  static TaskRecord review(TaskRecord record, Launch launch, DecisionContext pass) {
-    Observation seen = pass.seen();
+  static TaskRecord review(TaskRecord record, Launch launch, DecisionContext context) {
+    Observation seen = context.seen();
     Launch known = launch.withUnits(launch.units().stream().map(seen::withEvidence).toList());
     return launch.isHeld()
-        ? ElasticRecovery.review(record, known, seen, pass.timings())
-        : Refusals.withdrawn(record, known, seen, pass.timings())
+        ? ElasticRecovery.review(record, known, seen, context.timings())
+        : Refusals.withdrawn(record, known, seen, context.timings())
             .orElseGet(() -> record.withNext(known));
   }
 

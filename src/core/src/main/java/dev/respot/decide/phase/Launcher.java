@@ -37,60 +37,61 @@ final class Launcher {
   private Launcher() {}
 
   /** Requests the machines that the task lacks, unless it is between two rounds of zones. */
-  static TaskRecord launch(TaskRecord record, DecisionContext pass) {
+  static TaskRecord launch(TaskRecord record, DecisionContext context) {
     Launch next = record.next();
     CapacitySearch search = record.search();
-    if ((next != null && next.isWhole()) || search.isPausing(pass.now())) {
+    if ((next != null && next.isWhole()) || search.isPausing(context.now())) {
       return record;
     }
     record =
         record.withSearch(
             search
-                .withSince(requireNonNullElse(search.since(), pass.now()))
+                .withSince(requireNonNullElse(search.since(), context.now()))
                 .resumed(search.rounds() + 1));
     if (next != null) {
-      return fill(record, next, pass);
+      return fill(record, next, context);
     }
-    TaskOffers offers = new TaskOffers(record, pass.seen(), pass.timings());
+    TaskOffers offers = new TaskOffers(record, context.seen(), context.timings());
     OfferChooser chooser = offers.chooser();
-    OfferChoice advice = chooser.advise(pass.now());
-    TaskRecord warned = warnOfDeadline(record, advice, pass);
+    OfferChoice advice = chooser.advise(context.now());
+    TaskRecord warned = warnOfDeadline(record, advice, context);
     return advice.tries().stream()
         .findFirst()
-        .map(chosen -> fill(warned, chosen, pass))
-        .orElseGet(() -> waitOrFail(warned, offers, chooser, pass));
+        .map(chosen -> fill(warned, chosen, context))
+        .orElseGet(() -> waitOrFail(warned, offers, chooser, context));
   }
 
   /** Requests machines beside a healthy attempt, if the cost policy wants it elsewhere. */
-  static TaskRecord move(TaskRecord record, DecisionContext pass) {
-    if (record.search().isPausing(pass.now())) {
+  static TaskRecord move(TaskRecord record, DecisionContext context) {
+    if (record.search().isPausing(context.now())) {
       return record;
     }
     CapacitySearch search = record.search().resumed(0);
     OfferChooser chooser =
-        new TaskOffers(record.withSearch(search), pass.seen(), pass.timings()).chooser();
+        new TaskOffers(record.withSearch(search), context.seen(), context.timings()).chooser();
     OfferChoice advice =
-        chooser.isPlanned(pass.now())
-            ? chooser.advise(pass.now())
+        chooser.isPlanned(context.now())
+            ? chooser.advise(context.now())
             : new OfferChoice(List.of(), false);
-    TaskRecord warned = warnOfDeadline(record.withSearch(search), advice, pass);
-    Instant later = pass.now().plus(pass.timings().scanEvery());
+    TaskRecord warned = warnOfDeadline(record.withSearch(search), advice, context);
+    Instant later = context.now().plus(context.timings().scanEvery());
     return advice.tries().stream()
         .findFirst()
         .filter(
-            chosen -> MoveTiming.isTimely(warned, chosen.placement(), pass.now(), pass.timings()))
-        .map(chosen -> fill(warned, chosen, pass))
+            chosen ->
+                MoveTiming.isTimely(warned, chosen.placement(), context.now(), context.timings()))
+        .map(chosen -> fill(warned, chosen, context))
         .orElseGet(
             () ->
                 search.refused().isEmpty() ? warned : warned.withSearch(search.withRetryAt(later)));
   }
 
   private static TaskRecord warnOfDeadline(
-      TaskRecord record, OfferChoice advice, DecisionContext pass) {
-    Instant now = pass.now();
+      TaskRecord record, OfferChoice advice, DecisionContext context) {
+    Instant now = context.now();
     Instant deadline = record.spec().costSpec().deadline();
     Optional<Instant> finish =
-        Forecast.finish(record, now, pass.timings()).filter(any -> advice.deadlineAtRisk());
+        Forecast.finish(record, now, context.timings()).filter(any -> advice.deadlineAtRisk());
     if (record.budgets().deadlineTold() || deadline == null || finish.isEmpty()) {
       return record;
     }
@@ -105,19 +106,19 @@ final class Launcher {
         .emit(Kind.DEADLINE_AT_RISK, now, message);
   }
 
-  private static TaskRecord fill(TaskRecord record, ChosenOffer chosen, DecisionContext pass) {
+  private static TaskRecord fill(TaskRecord record, ChosenOffer chosen, DecisionContext context) {
     return fill(
         record,
-        Launch.of(chosen.offer(), chosen.why(), pass.now(), List.of(), pass.shape().units()),
-        pass);
+        Launch.of(chosen.offer(), chosen.why(), context.now(), List.of(), context.shape().units()),
+        context);
   }
 
   /** Names a unit for each empty slot of the launch. */
-  private static TaskRecord fill(TaskRecord record, Launch launch, DecisionContext pass) {
-    Instant now = pass.now();
+  private static TaskRecord fill(TaskRecord record, Launch launch, DecisionContext context) {
+    Instant now = context.now();
     TaskSpec spec = record.spec();
     Placement placement = launch.placement();
-    String borrowed = pass.shape().borrowed();
+    String borrowed = context.shape().borrowed();
     Map<Integer, Unit> bySlot = new TreeMap<>();
     launch.units().forEach(unit -> bySlot.put(unit.slot(), unit));
     int serial = record.serial();
@@ -125,7 +126,7 @@ final class Launcher {
       if (!bySlot.containsKey(slot)) {
         String name =
             requireNonNullElse(
-                borrowed, new UnitName(record.id(), pass.deploymentId(), ++serial).toString());
+                borrowed, new UnitName(record.id(), context.deploymentId(), ++serial).toString());
         Unit unit =
             Unit.requested(
                 spec.machine().backend(),
@@ -134,7 +135,8 @@ final class Launcher {
                 name,
                 slot,
                 now);
-        bySlot.put(slot, unit.withBorrowed(borrowed != null).withCluster(pass.shape().cluster()));
+        bySlot.put(
+            slot, unit.withBorrowed(borrowed != null).withCluster(context.shape().cluster()));
       }
     }
     String what =
@@ -156,9 +158,9 @@ final class Launcher {
   }
 
   private static TaskRecord waitOrFail(
-      TaskRecord record, TaskOffers offers, OfferChooser chooser, DecisionContext pass) {
-    Instant now = pass.now();
-    Timings timings = pass.timings();
+      TaskRecord record, TaskOffers offers, OfferChooser chooser, DecisionContext context) {
+    Instant now = context.now();
+    Timings timings = context.timings();
     CapacitySearch search = record.search().queuing(offers.isQueued(), now);
     boolean planned = chooser.isPlanned(now);
     FallbackRules rules =

@@ -20,31 +20,31 @@ record Moving(TaskRecord record, Attempt attempt, Launch launch) implements Live
   }
 
   @Override
-  public TaskRecord step(DecisionContext pass) {
-    ScanResult scanResult = pass.seen().scanResult();
+  public TaskRecord step(DecisionContext context) {
+    ScanResult scanResult = context.seen().scanResult();
     boolean hasSaved =
         scanResult != null && Progress.isAhead(scanResult.resume(), record.progress().latest());
-    TaskRecord watched = Supervision.watch(record, attempt, pass);
-    return Phase.of(watched) instanceof Moving still ? still.proceed(hasSaved, pass) : watched;
+    TaskRecord watched = Supervision.watch(record, attempt, context);
+    return Phase.of(watched) instanceof Moving still ? still.proceed(hasSaved, context) : watched;
   }
 
-  private TaskRecord proceed(boolean hasSaved, DecisionContext pass) {
-    Observation seen = pass.seen();
-    Timings timings = pass.timings();
+  private TaskRecord proceed(boolean hasSaved, DecisionContext context) {
+    Observation seen = context.seen();
+    Timings timings = context.timings();
     if (attempt.troubleSince() == null
         && LaunchTracker.isUp(record, launch, seen)
-        && (hasSaved || MoveTiming.isLastChance(record, launch, pass.now(), timings))) {
+        && (hasSaved || MoveTiming.isLastChance(record, launch, context.now(), timings))) {
       String where = launch.placement().capacity().words() + " in " + launch.placement().zone();
       return Supervision.end(
           record,
           attempt,
-          Termination.of(Reason.MOVED, pass.now(), "moved to " + where),
-          pass.now());
+          Termination.of(Reason.MOVED, context.now(), "moved to " + where),
+          context.now());
     }
-    TaskRecord reviewed = LaunchTracker.review(record, launch, pass);
+    TaskRecord reviewed = LaunchTracker.review(record, launch, context);
     return reviewed.next() != null && MoveTiming.isOff(record, launch, seen, timings)
         ? Cleanup.withdraw(record, seen)
-            .withSearch(record.search().withRetryAt(pass.now().plus(timings.scanEvery())))
+            .withSearch(record.search().withRetryAt(context.now().plus(timings.scanEvery())))
         : reviewed;
   }
 }

@@ -65,10 +65,10 @@ public sealed interface Phase permits Waiting, Provisioning, Live, Resting {
   }
 
   /** Takes in what was observed. */
-  TaskRecord step(DecisionContext pass);
+  TaskRecord step(DecisionContext context);
 
   /** Plans new machines, if this phase wants any. It follows the step in the same pass. */
-  default TaskRecord request(DecisionContext pass) {
+  default TaskRecord request(DecisionContext context) {
     return record();
   }
 

@@ -17,15 +17,15 @@ record Provisioning(TaskRecord record, Launch launch) implements Phase {
   }
 
   @Override
-  public TaskRecord step(DecisionContext pass) {
-    Observation seen = pass.seen();
-    TaskRecord reviewed = LaunchTracker.review(record, launch, pass);
+  public TaskRecord step(DecisionContext context) {
+    Observation seen = context.seen();
+    TaskRecord reviewed = LaunchTracker.review(record, launch, context);
     Launch next = reviewed.next();
     if (next == null) {
       return reviewed;
     } else if (next.units().stream().anyMatch(unit -> seen.of(unit).showsLossOf(unit))) {
       return LaunchTracker.beginLost(reviewed, next, seen);
-    } else if (!needsScan(seen, pass.timings())) {
+    } else if (!needsScan(seen, context.timings())) {
       return reviewed;
     }
     TaskRecord noted = ScanOutage.note(reviewed, seen);
@@ -34,14 +34,14 @@ record Provisioning(TaskRecord record, Launch launch) implements Phase {
     }
     String message =
         "The checkpoints cannot be read, so the task waits without machines until they can.";
-    return ScanOutage.isLong(noted, seen, pass.timings())
-        ? Cleanup.withdraw(noted, seen).emit(Kind.LONG_WAIT, pass.now(), message)
+    return ScanOutage.isLong(noted, seen, context.timings())
+        ? Cleanup.withdraw(noted, seen).emit(Kind.LONG_WAIT, context.now(), message)
         : noted;
   }
 
   @Override
-  public TaskRecord request(DecisionContext pass) {
-    return record.budgets().isBackingOff(pass.now()) ? record : Launcher.launch(record, pass);
+  public TaskRecord request(DecisionContext context) {
+    return record.budgets().isBackingOff(context.now()) ? record : Launcher.launch(record, context);
   }
 
   @Override

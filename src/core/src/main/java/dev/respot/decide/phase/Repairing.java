@@ -15,21 +15,21 @@ record Repairing(TaskRecord record, Attempt attempt, Launch launch) implements L
   }
 
   @Override
-  public TaskRecord step(DecisionContext pass) {
-    TaskRecord watched = Supervision.watch(record, attempt, pass);
+  public TaskRecord step(DecisionContext context) {
+    TaskRecord watched = Supervision.watch(record, attempt, context);
     if (!(Phase.of(watched) instanceof Repairing still)) {
       return watched;
     }
-    TaskRecord reviewed = LaunchTracker.review(watched, still.launch, pass);
+    TaskRecord reviewed = LaunchTracker.review(watched, still.launch, context);
     Launch next = reviewed.next();
-    return next != null && LaunchTracker.isUp(reviewed, next, pass.seen())
+    return next != null && LaunchTracker.isUp(reviewed, next, context.seen())
         ? ElasticRecovery.rejoin(
-            reviewed, still.attempt, LaunchTracker.arrived(next, pass.seen()), pass.seen())
+            reviewed, still.attempt, LaunchTracker.arrived(next, context.seen()), context.seen())
         : reviewed;
   }
 
   @Override
-  public TaskRecord request(DecisionContext pass) {
-    return Launcher.launch(record, pass);
+  public TaskRecord request(DecisionContext context) {
+    return Launcher.launch(record, context);
   }
 }

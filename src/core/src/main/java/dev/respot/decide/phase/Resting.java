@@ -6,7 +6,7 @@ import java.time.Instant;
 /** Paused or finished. It holds no machine but those that clean-up is removing or keeping. */
 record Resting(TaskRecord record) implements Phase {
   @Override
-  public TaskRecord step(DecisionContext pass) {
+  public TaskRecord step(DecisionContext context) {
     return record;
   }
 

@@ -14,14 +14,14 @@ record Running(TaskRecord record, Attempt attempt) implements Live {
   }
 
   @Override
-  public TaskRecord step(DecisionContext pass) {
-    return Supervision.watch(record, attempt, pass);
+  public TaskRecord step(DecisionContext context) {
+    return Supervision.watch(record, attempt, context);
   }
 
   @Override
-  public TaskRecord request(DecisionContext pass) {
+  public TaskRecord request(DecisionContext context) {
     return record.spec().isPlanned() && attempt.troubleSince() == null
-        ? Launcher.move(record, pass)
+        ? Launcher.move(record, context)
         : record;
   }
 

@@ -9,8 +9,8 @@ import java.time.Instant;
 /** Its machines have their orders. The boot and the setup each have a time limit. */
 record Starting(TaskRecord record, Attempt attempt) implements Live {
   @Override
-  public TaskRecord step(DecisionContext pass) {
-    return Supervision.watch(record, attempt, pass);
+  public TaskRecord step(DecisionContext context) {
+    return Supervision.watch(record, attempt, context);
   }
 
   @Override

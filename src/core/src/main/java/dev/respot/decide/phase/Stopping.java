@@ -36,27 +36,28 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
   }
 
   @Override
-  public TaskRecord step(DecisionContext pass) {
-    Observation seen = pass.seen();
-    TaskRecord after = Evidence.gather(record, attempt, pass);
+  public TaskRecord step(DecisionContext context) {
+    Observation seen = context.seen();
+    TaskRecord after = Evidence.gather(record, attempt, context);
     Attempt known = requireNonNull(after.attempt());
-    if (needsScan(seen, pass.timings())) {
+    if (needsScan(seen, context.timings())) {
       after = ScanOutage.note(after, seen);
-      if (seen.isScanned() || ScanOutage.isLong(after, seen, pass.timings())) {
+      if (seen.isScanned() || ScanOutage.isLong(after, seen, context.timings())) {
         Attempt timed = Evidence.withLastWords(known, seen);
         TaskRecord closed =
             AttemptFinalizer.close(
                 after.withAttempt(timed),
                 timed,
-                new Diagnosis(known, seen, pass.timings()).finalWord(end, detectedAt),
-                pass);
+                new Diagnosis(known, seen, context.timings()).finalWord(end, detectedAt),
+                context);
         return hasStopped(seen) ? closed : Cleanup.markMayStillRun(closed, known.units());
       }
     }
     Launch next = record.next();
-    if (seen.isPast(detectedAt, pass.timings().stopGrace())) {
+    if (seen.isPast(detectedAt, context.timings().stopGrace())) {
       boolean mayBeKept =
-          record.spec().policy().keepFailedFor() != null && !isStuck(pass.seen(), pass.timings());
+          record.spec().policy().keepFailedFor() != null
+              && !isStuck(context.seen(), context.timings());
       List<Unit> unwanted =
           known.units().stream()
               .filter(
@@ -65,19 +66,19 @@ record Stopping(TaskRecord record, Attempt attempt, Termination end, Instant det
               .toList();
       after = Cleanup.abandon(after, known, unwanted, seen, null);
     }
-    return next == null || isStuck(seen, pass.timings())
+    return next == null || isStuck(seen, context.timings())
         ? Cleanup.withdraw(after, seen)
-        : LaunchTracker.review(after, next, pass);
+        : LaunchTracker.review(after, next, context);
   }
 
   /** A replacement may boot while the old attempt stops, if the task is sure to want one. */
   @Override
-  public TaskRecord request(DecisionContext pass) {
+  public TaskRecord request(DecisionContext context) {
     return end.reason().isCloudsDoing()
             && record.budgets().streak() == 0
             && !attempt.launch().isBorrowed()
-            && !isStuck(pass.seen(), pass.timings())
-        ? Launcher.launch(record, pass)
+            && !isStuck(context.seen(), context.timings())
+        ? Launcher.launch(record, context)
         : record;
   }
 

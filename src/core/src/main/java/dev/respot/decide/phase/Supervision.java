@@ -42,16 +42,16 @@ final class Supervision {
                 .isPresent());
   }
 
-  static TaskRecord watch(TaskRecord record, Attempt attempt, DecisionContext pass) {
-    Observation seen = pass.seen();
-    record = Evidence.gather(record, attempt, pass);
+  static TaskRecord watch(TaskRecord record, Attempt attempt, DecisionContext context) {
+    Observation seen = context.seen();
+    record = Evidence.gather(record, attempt, context);
     attempt = requireNonNull(record.attempt());
     if (seen.scanResult() != null) {
       record =
           record.withProgress(
               record.progress().scannedDuring(attempt, seen.scanResult(), seen.now()));
     }
-    Diagnosis diagnosis = new Diagnosis(attempt, seen, pass.timings());
+    Diagnosis diagnosis = new Diagnosis(attempt, seen, context.timings());
     Optional<Termination> end = diagnosis.verdict();
     Optional<Limits.Limit> limit =
         Limits.next(record, seen.now()).filter(it -> !it.reachedAt().isAfter(seen.now()));

@@ -24,10 +24,12 @@ record Waiting(TaskRecord record) implements Phase {
   }
 
   @Override
-  public TaskRecord step(DecisionContext pass) {
-    FolderCheck folder = pass.seen().folder();
+  public TaskRecord step(DecisionContext context) {
+    FolderCheck folder = context.seen().folder();
     if (folder == null) {
-      return needsScan(pass.seen(), pass.timings()) ? ScanOutage.note(record, pass.seen()) : record;
+      return needsScan(context.seen(), context.timings())
+          ? ScanOutage.note(record, context.seen())
+          : record;
     }
     return folder.conflict() == null
         ? record.withFolderUnchecked(false)
@@ -36,14 +38,14 @@ record Waiting(TaskRecord record) implements Phase {
   }
 
   @Override
-  public TaskRecord request(DecisionContext pass) {
+  public TaskRecord request(DecisionContext context) {
     return record.folderUnchecked()
             || record.isGated()
             || record.mayStillRun()
-            || record.budgets().isBackingOff(pass.now())
-            || ScanOutage.isLong(record, pass.seen(), pass.timings())
+            || record.budgets().isBackingOff(context.now())
+            || ScanOutage.isLong(record, context.seen(), context.timings())
         ? record
-        : Launcher.launch(record, pass);
+        : Launcher.launch(record, context);
   }
 
   @Override

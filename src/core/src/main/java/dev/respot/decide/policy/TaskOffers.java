@@ -51,7 +51,7 @@ public final class TaskOffers {
             dataCost(),
             record.search(),
             seen.now().minus(timings.zoneCooldown()));
-    ranked = ranking.rank(offers.taskOffers());
+    ranked = ranking.rank(offers.cheapestOfEachPool());
   }
 
   private DataCost dataCost() {

@@ -79,7 +79,9 @@ final class HardwareKeys {
               .defaultsTo(
                   "Debian 12, or with GPUs a Deep Learning VM image with drivers; Batch's own"));
   private static final Key<Integer> DISK_GB =
-      KEYS.add(Key.of("diskGb", number(10, 65_536), "The boot disk's size.").defaultsTo("200"));
+      KEYS.add(
+          Key.of("diskGb", number(10, 65_536), "The boot disk's size.")
+              .defaultsTo(String.valueOf(Hardware.DEFAULT_DISK_GB)));
   private static final Key<String> DISK_TYPE =
       KEYS.add(
           Key.of("diskType", lowerCase("[-a-z]+", "a disk type", "pd-ssd"), "Like `pd-ssd`.")

@@ -210,7 +210,17 @@ public final class PolicyKeys {
 
   static final Key<Section> POLICY =
       Key.of("policy", section(KEYS), "When to fall back, retry and give up.")
-          .shownAs(spec -> ShownKeys.differences(KEYS, spec, spec.withPolicy(Policy.DEFAULT)));
+          .shownAs(
+              spec ->
+                  ShownKeys.differences(
+                      KEYS,
+                      spec,
+                      spec.withPolicy(
+                          spec.isPlanned()
+                              ? Policy.DEFAULT
+                                  .withOnDemandAfterPreemptions(null)
+                                  .withOnDemandAfterWaiting(null)
+                              : Policy.DEFAULT)));
 
   private PolicyKeys() {}
 

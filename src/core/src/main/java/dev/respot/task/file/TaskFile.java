@@ -73,24 +73,20 @@ public final class TaskFile {
           "policy.idleGpuFor: these machines are not known to have a GPU, and without one it does nothing");
     }
     TaskSpec spec =
-        new TaskSpec(
-            name,
-            ProgramKeys.WORKDIR.orNull(task),
-            machine instanceof AdoptedSpec
-                ? Program.NONE
-                : ProgramKeys.read(task, job, checkpoints, warnings),
-            machine,
-            zones,
-            TaskKeys.PROJECT.orNull(task),
-            TaskKeys.SERVICE_ACCOUNT.given(task).orElse(job == null ? null : job.serviceAccount()),
-            checkpoints,
-            rules,
-            TaskKeys.LABELS.get(task),
-            costSpec,
-            regions,
-            TaskKeys.AFTER.given(task).filter(names -> !names.isEmpty()).orElse(null),
-            TaskKeys.NOTIFY.orNull(task),
-            null);
+        TaskKeys.read(task, job)
+            .name(name)
+            .workdir(ProgramKeys.WORKDIR.orNull(task))
+            .program(
+                machine instanceof AdoptedSpec
+                    ? Program.NONE
+                    : ProgramKeys.read(task, job, checkpoints, warnings))
+            .machine(machine)
+            .zones(zones)
+            .regions(regions)
+            .checkpoints(checkpoints)
+            .policy(rules)
+            .costSpec(costSpec)
+            .build();
     List<String> producers = spec.producers();
     if (producers.contains(name)) {
       throw root.errorAt(

@@ -15,6 +15,7 @@ import dev.respot.machine.Regions;
 import dev.respot.machine.Zone;
 import dev.respot.task.TaskName;
 import dev.respot.task.TaskSpec;
+import dev.respot.task.TaskSpecBuilder;
 import dev.respot.task.Webhook;
 import dev.respot.task.file.yaml.Field;
 import dev.respot.task.file.yaml.Field.Section;
@@ -108,6 +109,17 @@ public final class TaskKeys {
     all.add(CheckpointKeys.CHECKPOINTS);
     all.add(PolicyKeys.POLICY);
     return all;
+  }
+
+  /** Begins a task with the keys that depend on no other. */
+  static TaskSpecBuilder read(Section task, @Nullable BatchJob job) {
+    return TaskSpecBuilder.builder()
+        .project(PROJECT.orNull(task))
+        .serviceAccount(
+            SERVICE_ACCOUNT.given(task).orElse(job == null ? null : job.serviceAccount()))
+        .labels(LABELS.get(task))
+        .after(AFTER.given(task).filter(names -> !names.isEmpty()).orElse(null))
+        .webhook(NOTIFY.orNull(task));
   }
 
   static List<Zone> zones(Section task) {

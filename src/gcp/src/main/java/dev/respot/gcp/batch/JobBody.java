@@ -28,7 +28,6 @@ import java.util.Optional;
 
 /** The job that a unit's create request asks for: the user's own, if any, running the agent. */
 record JobBody(BatchSpec spec, Unit unit, Boot boot) {
-  private static final int DISK_GB = 200;
 
   static Job.Builder ofUser(BatchSpec spec) {
     return spec.job() == null
@@ -155,7 +154,7 @@ record JobBody(BatchSpec spec, Unit unit, Boot boot) {
     disk.setSizeGb(
         hardware.diskGb() != null
             ? hardware.diskGb()
-            : disk.getSizeGb() > 0 ? disk.getSizeGb() : DISK_GB);
+            : disk.getSizeGb() > 0 ? disk.getSizeGb() : Hardware.DEFAULT_DISK_GB);
     Optional.ofNullable(hardware.diskType()).ifPresent(disk::setType);
     if (disk.getType().isEmpty()
         && hardware.series().disks() == MachineSeries.Disks.HYPERDISK_ONLY) {

@@ -35,7 +35,6 @@ import java.util.Optional;
  */
 record InstanceBody(VmSpec spec, Unit unit, Boot boot) {
   private static final String STARTUP_SCRIPT = "startup-script";
-  static final int DISK_GB = 200;
 
   /** Empty where Google's own choice is as good. */
   static Optional<String> usualDiskType(Hardware hardware) {
@@ -108,7 +107,7 @@ record InstanceBody(VmSpec spec, Unit unit, Boot boot) {
           .setBoot(true)
           .getInitializeParamsBuilder()
           .setSourceImage(BootImages.usual(spec.hardware(), gpus))
-          .setDiskSizeGb(DISK_GB);
+          .setDiskSizeGb(Hardware.DEFAULT_DISK_GB);
     }
     Hardware hardware = spec.hardware();
     for (AttachedDisk.Builder disk : instance.getDisksBuilderList()) {

@@ -128,7 +128,7 @@ public final class Quotas {
     if (disk.matches("pd-(balanced|ssd|standard)")) {
       needs.put(
           disk.equals("pd-standard") ? "DISKS_TOTAL_GB" : "SSD_TOTAL_GB",
-          requireNonNullElse(hardware.diskGb(), InstanceBody.DISK_GB));
+          requireNonNullElse(hardware.diskGb(), Hardware.DEFAULT_DISK_GB));
     }
     if (!Boolean.FALSE.equals(network.externalIp())) {
       needs.put("IN_USE_ADDRESSES", 1);
