@@ -18,6 +18,10 @@ final class Watchdog {
 
   private static final Duration WINDOW = Duration.ofMinutes(10);
   private static final int CALLS_FOR_A_CHANGE = 100;
+
+  /** A change that the topic refused is published, and notified of, in a later window. */
+  private static final int CALLS_FOR_A_PUBLISHED_CHANGE = 10;
+
   private static final int CALLS_A_MINUTE_FOR_A_TASK = 40;
   private static final int CALLS_A_MINUTE_FOR_SWEEPS = 8;
 
@@ -32,6 +36,7 @@ final class Watchdog {
   private Instant windowBegan;
   private long callsBefore;
   private long changesBefore;
+  private long publishedBefore;
   private boolean isFirstWindow = true;
 
   Watchdog(World world) {
@@ -47,6 +52,7 @@ final class Watchdog {
       long calls = world.network.calls().get() - callsBefore;
       long allowed =
           CALLS_FOR_A_CHANGE * (changeCount() - changesBefore)
+              + CALLS_FOR_A_PUBLISHED_CHANGE * (publishedCount() - publishedBefore)
               + (passed.toMinutes() + 1)
                   * (CALLS_A_MINUTE_FOR_A_TASK * (long) unsettled.size()
                       + CALLS_A_MINUTE_FOR_AN_UNANSWERED_COMMAND * (long) unanswered.size()
@@ -91,6 +97,14 @@ final class Watchdog {
     unanswered.clear();
     look(records(world));
     changesBefore = changeCount();
+    publishedBefore = publishedCount();
+  }
+
+  private long publishedCount() {
+    return world.installations.stream()
+        .flatMap(each -> each.messages.changes.values().stream())
+        .mapToLong(Map::size)
+        .sum();
   }
 
   private long changeCount() {
