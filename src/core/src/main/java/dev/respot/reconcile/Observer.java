@@ -104,7 +104,7 @@ record Observer(Ports ports, Settings settings, Stores stores) {
 
   /** Without its reports nothing is known of a machine that is up, nor that it has stopped. */
   private Observation withoutReports(Observation seen, TaskRecord record, CloudFault fault) {
-    logFailure("observation_failed", record, fault.getMessage());
+    logUnobserved(record.id(), fault.getMessage());
     Map<String, UnitStatus> statuses = new HashMap<>(seen.unitStatuses());
     requireNonNull(record.attempt()).units().stream()
         .filter(unit -> seen.of(unit).is(UnitStatus.Presence.UP))
@@ -149,13 +149,8 @@ record Observer(Ports ports, Settings settings, Stores stores) {
         .findFirst()
         .ifPresent(
             unit ->
-                ports
-                    .log()
-                    .write(
-                        Log.Severity.WARNING,
-                        "observation_failed",
-                        "looking at " + unit.getKey() + ": " + unit.getValue().error(),
-                        Map.of("task", task.name())));
+                logUnobserved(
+                    task, "looking at " + unit.getKey() + ": " + unit.getValue().error()));
     refusals.forEach(
         (unit, refusal) ->
             unitStatuses.computeIfPresent(
@@ -199,13 +194,19 @@ record Observer(Ports ports, Settings settings, Stores stores) {
 
   /** No result is not "no checkpoints": the decision waits for a later look, or for a person. */
   Observation unscanned(Observation seen, TaskRecord record, CloudFault fault) {
-    logFailure("survey_failed", record, fault.getMessage());
+    ports
+        .log()
+        .write(
+            Log.Severity.WARNING,
+            "survey_failed",
+            fault.getMessage(),
+            Map.of("task", record.id().name()));
     return seen.withScanResult(null)
         .withUnreadable(fault.kind() == CloudFault.Kind.DENIED ? fault.getMessage() : null);
   }
 
-  private void logFailure(String event, TaskRecord record, String message) {
-    ports.log().write(Log.Severity.WARNING, event, message, Map.of("task", record.id().name()));
+  private void logUnobserved(TaskId task, String why) {
+    ports.log().write(Log.Severity.WARNING, "observation_failed", why, Map.of("task", task.name()));
   }
 
   private ScanResult scan(TaskRecord record, CheckpointSpec checkpoints) {
