@@ -21,10 +21,5 @@ command:
   - --disable_tqdm=true
 vm: {machineType: n2-standard-4}
 zones: [us-central1-a, us-central1-b]
-checkpoints:
-  uri: gs://my-bucket/count-gpt2
-  localDir: out
-resume:
-  args: [--resume_from_checkpoint, "{checkpoint}"]
 policy:
   onDemandAfter: {preemptions: 3, noCapacityFor: 30m}

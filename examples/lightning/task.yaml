@@ -12,10 +12,5 @@ setup: |
 command: [.venv/bin/python, train.py, --default_root_dir=out]
 vm: {machineType: n2-standard-4}
 zones: [us-central1-a, us-central1-b]
-checkpoints:
-  uri: gs://my-bucket/sine-lightning
-  localDir: out
-resume:
-  args: [--ckpt_path, "{checkpoint}"]
 policy:
   onDemandAfter: {preemptions: 3, noCapacityFor: 30m}

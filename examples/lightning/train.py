@@ -25,16 +25,14 @@ class Sine(LightningModule):
         return torch.optim.Adam(self.parameters(), lr=0.001)
 
     def train_dataloader(self) -> DataLoader[tuple[torch.Tensor, ...]]:
-        # A fixed order, since Lightning's checkpoints do not hold the state of a shuffle.
         inputs = torch.randn(12_000, 1, generator=torch.Generator().manual_seed(0)) * 2
-        return DataLoader(TensorDataset(inputs, inputs.sin()), batch_size=8)
+        return DataLoader(TensorDataset(inputs, inputs.sin()), batch_size=8, shuffle=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--default_root_dir", required=True)
     parser.add_argument("--max_epochs", type=int, default=10)
-    parser.add_argument("--ckpt_path")
     arguments = parser.parse_args()
 
     seed_everything(0)
@@ -43,7 +41,7 @@ def main() -> None:
         max_epochs=arguments.max_epochs,
         enable_progress_bar=False,
     )
-    trainer.fit(Sine(), ckpt_path=arguments.ckpt_path)
+    trainer.fit(Sine())
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@
       <includes>
         <include>__main__.py</include>
         <include>respot_agent/**/*.py</include>
+        <include>hook/**/*.py</include>
       </includes>
     </fileSet>
   </fileSets>

@@ -12,7 +12,11 @@ from respot_agent.base.chores import Chore
 from respot_agent.base.fault import Fault, Interrupted, MachineFault, StepFailed, persist, step
 from respot_agent.command import pod
 from respot_agent.command.container import Container
+from respot_agent.command.deadline import Deadline
 from respot_agent.command.process import Process
+from respot_agent.hooking import records
+from respot_agent.hooking.hook import Hook, keeping_the_hook
+from respot_agent.hooking.saving import Saving, Uploads
 from respot_agent.mirror.keeping import Keeping
 from respot_agent.mirror.recovery import Recovery
 from respot_agent.mirror.states import Exit
@@ -22,6 +26,7 @@ from respot_agent.protocol.logs import Log
 from respot_agent.protocol.machine import Machine
 from respot_agent.protocol.orders import Orders
 from respot_agent.protocol.reports import Reporter, now
+from respot_agent.setup.compiled_code import CompiledCode
 from respot_agent.setup.preparation import Preparation
 
 REPORTED_LINES = 20
@@ -33,6 +38,7 @@ NOT_FOUND, NOT_EXECUTABLE = 127, 126
 NOTICE_SECONDS, SHUTDOWN_SECONDS = 150, 30
 POWER_VARIABLE = "RESPOT_NOTICE_SECONDS"
 SAMPLES_PER_HEARTBEAT = 3
+POLLS_PER_LOOK_AT_COMPILED_CODE = 12
 NOTICE_STOP_SECONDS = 135  # The rest is kept for the final upload.
 
 
@@ -52,12 +58,14 @@ class Attempt:
         self._lock = threading.Lock()
         self._process: Process | None = None
         self._interruption: str | None = None
-        self._interrupted_at = 0.0
-        self._stop_seconds = orders.stop_seconds
+        self._deadline = Deadline(orders.stop_seconds)
         self._outcome_known = False
         self._exited_nanos = 0
         self._keeping: Keeping | None = None
         self._sampler: Sampler | None = None
+        self._hook = Hook(machine)
+        self._saving: Saving | None = None
+        self._compiled = CompiledCode(machine, orders, self._log)
 
     def prepare(self) -> None:
         """Starts all that early orders allow, once, and returns.
@@ -106,19 +114,25 @@ class Attempt:
             self._work()
         self._say_goodbye()
 
-    def interrupt(self, interruption: str) -> None:
+    def interrupt(self, interruption: str, may_save: bool = False) -> None:
         """Asks the command to stop. From here on its exit code says nothing."""
         with self._lock:
             first = self._interruption is None and not self._outcome_known
+            process, saving = self._process, self._saving
+            saves = may_save and process is not None and saving is not None and saving.is_heard()
             if first:
-                self._interruption, self._interrupted_at = interruption, time.monotonic()
-                if self._process is not None:
-                    self._note_signal()
-                    self._process.terminate()
+                self._interruption = interruption
+                self._deadline.begin()
+                if saves:
+                    threading.Thread(
+                        target=self._save_and_stop, args=(saving,), daemon=True
+                    ).start()
+                else:
+                    self._signal()
         self._preparation.call_off()
         if first:
             why = "respot has ended this attempt" if interruption == "REVOKED" else "shutting down"
-            self._log.say(f"{why}: asking the command to stop")
+            self._log.say(f"{why}: asking the command to {'save, and then ' * saves}stop")
         if self._keeping is not None:
             self._keeping.hurry()
 
@@ -126,16 +140,38 @@ class Attempt:
         if self._machine.seat.pod is not None:
             seconds = pod.SHUTDOWN_SECONDS
         self._lose_power_in(min(seconds, float(os.environ.get(POWER_VARIABLE, seconds))))
-        self.interrupt("SHUTDOWN")
+        self.interrupt("SHUTDOWN", may_save=True)
 
     def notice(self) -> None:
         """The report of the notice lets the replacement boot while this machine still saves."""
         self._reporter.update(noticeAt=now())
-        self._stop_seconds = max(self._stop_seconds, NOTICE_STOP_SECONDS)
+        self._deadline.extend_to(NOTICE_STOP_SECONDS)
         self.shut_down(NOTICE_SECONDS)
         if not self.orders.is_early:
             with contextlib.suppress(Fault, OSError):
                 self._report()
+
+    def _save_and_stop(self, saving: Saving) -> None:
+        def share_used() -> float:
+            return self._deadline.share_used() if self._process is not None else 1
+
+        outcome = saving.save_before_stop(share_used)
+        if outcome == "SAVED" or self._process is not None:
+            self._note_last_save(outcome)
+        if outcome == "SAVED" and self._keeping is not None:
+            self._keeping.await_quiet(lambda: share_used() < 1)
+        with self._lock:
+            self._signal()
+
+    def _note_last_save(self, outcome: str | None) -> None:
+        if outcome is not None:
+            seconds = round(self._deadline.waited(), 1)
+            self._reporter.note_last_save({"outcome": outcome, "seconds": seconds})
+
+    def _signal(self) -> None:
+        if self._process is not None:
+            self._note_signal()
+            self._process.terminate()
 
     def _note_signal(self) -> None:
         if self._keeping is not None:
@@ -146,6 +182,7 @@ class Attempt:
         return process is not None and process.has_survivors()
 
     def _lose_power_in(self, seconds: float) -> None:
+        self._deadline.lose_power_in(seconds)
         if self._keeping is not None:
             self._keeping.lose_power_in(seconds)
 
@@ -163,6 +200,7 @@ class Attempt:
             with step("prepare"):
                 self.prepare()
                 recovery.prefetch()
+                self._compiled.fetch()
                 if self._preparation.wait():
                     self._train(recovery)
         except Interrupted:
@@ -198,6 +236,8 @@ class Attempt:
     def _report(self) -> None:
         if self._keeping is not None:
             self._keeping.report_to(self._reporter)
+        if self._saving is not None and self._interruption is None and not self._outcome_known:
+            self._saving.report_to(self._reporter)
         self._reporter.send()
 
     def _beat(self) -> None:
@@ -210,28 +250,57 @@ class Attempt:
         orders, poll = self.orders, self._machine.boot.poll_seconds
         keeping = Keeping(self._machine, orders, self._log)
         checkpoint = None if orders.resume is None else str(orders.resume["uri"])
-        if keeping.folder is not None:
-            restore = partial(recovery.restore, keeping.folder, keeping.is_excluded)
-            keeping.watch(self._preparation.outlast("restore the checkpoint", restore))
-            checkpoint = (
-                None if orders.resume is None else str(keeping.folder / orders.resume["path"])
-            )
+        kept = keeping.folder
+        if kept is not None:
+            restore = partial(recovery.restore, kept, keeping.is_excluded)
+            restored = self._preparation.outlast("restore the checkpoint", restore)
+            checkpoint = None if orders.resume is None else str(kept / orders.resume["path"])
+            keeping.watch(restored, partial(records.reported, kept))
+            if checkpoint is None or not orders.program.get("hooks", True):
+                records.forget(kept)
         self._keeping = keeping
+        argv = orders.argv(checkpoint)
+        with step("install the hook"):
+            self._hook.install(orders, kept, argv[len(orders.program["command"]) :])
         with step("read its instructions"):
             persist(self._obey, poll)
-        self._log.say("starting" + (f" from {checkpoint}" if checkpoint else ""))
-        with keeping.uploading(self._is_running):
-            code = self._execute("command", orders.argv(checkpoint), checkpoint)
+        say = self._log.say
+        say("starting" + (f" from {checkpoint}" if checkpoint else ""))
+        saving = Saving(self._hook, orders, lambda: Uploads(*keeping.last_save()), say)
+        self._saving = saving
+        rarely = POLLS_PER_LOOK_AT_COMPILED_CODE * poll
+        chores = [
+            Chore("time the saves", saving.tick, poll, say),
+            Chore("cache the compiled code", self._compiled.store, rarely, say),
+        ]
+        try:
+            with keeping.uploading(self._is_running):
+                code = self._execute("command", keeping_the_hook(argv), checkpoint)
+        finally:
+            for chore in chores:
+                chore.stop()
         if orders.checkpoints_uri is not None or orders.outputs_uri is not None:
             self._reporter.update(phase="UPLOADING")
-        ended = Exit(code, self._interruption is not None, self._exited_nanos)
+        is_interrupted = self._interruption is not None
+        if kept is not None and not is_interrupted:
+            with contextlib.suppress(OSError):
+                records.close(kept, code == 0, self._hook.extra_saves())
+        ended = Exit(code, is_interrupted, self._exited_nanos)
         keeping.finish(ended, is_losing_power=self._interruption == "SHUTDOWN")
+        if is_interrupted or code != 0:
+            with contextlib.suppress(Fault, OSError):
+                self._compiled.store(has_exited=True)
 
     def _execute(self, kind: str, argv: list[str], checkpoint: str | None) -> int:
         """Runs setup or the command. Only a setup that succeeds leaves the outcome open."""
         machine, runner = self._machine, self._preparation.runner
         variables = self.orders.variables(machine.boot.task, machine.boot.uid, checkpoint)
         variables.update(self._preparation.secrets)
+        if kind == "command":
+            with step("read the image's variables"):
+                given = {**runner.own_variables(), **variables}
+            variables.update(self._hook.variables(given.get("PYTHONPATH")))
+            variables.update(self._compiled.variables(given))
         argv = runner.command_line(kind, argv, variables)
         env = {**os.environ, **variables}
         kills = memory.KillCounter(whole_machine=isinstance(runner, Container))
@@ -288,8 +357,10 @@ class Attempt:
         if machine.shutting_down.wait(SIGNAL_RACE_SECONDS) or machine.metadata.is_preempted():
             self.interrupt("SHUTDOWN")
         # A shell dies of SIGTERM at once, while the trainer below it is still saving.
-        while self._interruption and not self._is_overdue() and process.has_survivors():
+        while self._interruption and not self._deadline.is_overdue() and process.has_survivors():
             time.sleep(SIGNAL_RACE_SECONDS)
+        if self._deadline.is_overdue():
+            self._note_last_save("KILLED")
         self._exited_nanos = time.time_ns()
         if kind == "command":
             process.kill()  # The last report promises that nothing writes any more.
@@ -301,17 +372,13 @@ class Attempt:
 
     def _obey(self) -> None:
         process = self._process
-        if process is not None and self._is_overdue():
+        if process is not None and self._deadline.is_overdue():
             self._note_signal()
             process.kill()
         orders = self._machine.current_orders()
         if orders is None or orders.revoked or orders.attempt != self.orders.attempt:
-            self._lose_power_in(3 * self.orders.stop_seconds)  # The machine is then deleted.
-            self.interrupt("REVOKED")
-
-    def _is_overdue(self) -> bool:
-        waited = time.monotonic() - self._interrupted_at
-        return self._interruption is not None and waited > self._stop_seconds
+            self._lose_power_in(2 * self.orders.stop_seconds)  # The machine is then deleted.
+            self.interrupt("REVOKED", may_save=orders is not None and orders.saves_before_stop)
 
     def _say_goodbye(self) -> None:
         with contextlib.suppress(Fault, OSError):

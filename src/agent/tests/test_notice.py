@@ -32,6 +32,17 @@ class NoticeTest(unittest.TestCase):
         self.assertEqual(self.at(0, LAUNCHER, TRAINER), [(2, SIGTERM)])
         self.assertEqual(self.at(100, LAUNCHER, TRAINER), [])
 
+    def test_a_launcher_of_ranks_is_passed_by_and_told_last(self):
+        ranks = [replace(TRAINER, pid=3 + rank, local_rank=str(rank)) for rank in range(2)]
+        loader = Relative(9, 3, "python3", handles_sigterm=True, local_rank="0")
+        self.assertEqual(self.at(0, LAUNCHER, *ranks, loader), [(3, SIGTERM), (4, SIGTERM)])
+        self.assertEqual(self.notice.ranks, {2: [3, 4]})
+        self.assertEqual(self.at(100, LAUNCHER, ranks[0], loader), [])
+        self.assertEqual(self.at(101, LAUNCHER), [(2, SIGTERM), (2, SIGCONT)])
+
+    def test_a_first_rank_that_has_started_the_others_is_no_launcher(self):
+        self.assertEqual(self.at(0, LAUNCHER, replace(TRAINER, local_rank="1")), [(2, SIGTERM)])
+
     def test_loaders_that_are_left_behind_end_at_once_but_a_new_writer_may_finish(self):
         loader, writer = Relative(4, 3, "python3"), Relative(5, 1, "python3")
         self.assertEqual(self.at(0, TRAINER, loader), [(3, SIGTERM)])

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import re
 import shutil
 import subprocess
 import tempfile
-from typing import Any, Iterable
+from typing import Any, Iterable, Mapping
 
 from respot_agent.base.fault import Fault, MachineFault
 from respot_agent.command.family import CONTAINER_VARIABLE, FAMILY_VARIABLE
@@ -34,6 +35,9 @@ class Host:
 
     def command_line(self, step: str, argv: list[str], variables: Iterable[str]) -> list[str]:
         return argv
+
+    def own_variables(self) -> Mapping[str, str]:
+        return os.environ
 
     def image_id(self) -> str | None:
         return self._image
@@ -81,7 +85,9 @@ class Container:
         """Variables go by name alone, so that no secret's value is in any process's arguments."""
         self.remove()
         workdir = self._machine.workdir
-        is_set_up = self._machine.marked("setup") is not None
+        machine = self._machine
+        folders = [workdir, *([machine.hook, machine.compiled] if step == "command" else [])]
+        is_set_up = machine.marked("setup") is not None
         own_entrypoint = step == "command" and self._image["keepsEntrypoint"] and not is_set_up
         names_network = any(re.match(r"--net(work)?(=|$)", word) for word in self._image["options"])
         argv = _outlasting_sigterm(argv)
@@ -101,13 +107,19 @@ class Container:
             "--ipc=host",
             "--ulimit=memlock=-1",
             *DEVICE_OPTIONS[self._devices],
-            f"--volume={workdir}:{workdir}",
+            *(f"--volume={folder}:{folder}" for folder in folders),
             *([] if own_entrypoint else [f"--workdir={workdir}", f"--entrypoint={argv[0]}"]),
             *(f"--env={name}" for name in variables),
             *self._image["options"],
             self._name_after_setup if is_set_up else self._image["name"],
             *(argv if own_entrypoint else argv[1:]),
         ]
+
+    def own_variables(self) -> Mapping[str, str]:
+        """The image's, which the command gets unless the agent sets them."""
+        name = self._image["name"]
+        words = json.loads(_docker("image", "inspect", "--format={{json .Config.Env}}", name))
+        return dict(word.partition("=")[::2] for word in words or ())
 
     def image_id(self) -> str | None:
         """Unlike its tag, this changes with the image."""

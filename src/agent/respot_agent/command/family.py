@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import signal
 import stat
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ FAMILY_VARIABLE = "RESPOT_PROCESS_FAMILY"
 # Tells a container's processes from the `docker run` that stands for them.
 CONTAINER_VARIABLE = "RESPOT_IN_CONTAINER"
 PROC = Path("/proc")
+_EXITING = 0x4  # PF_EXITING, among the flags in /proc/PID/stat.
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Relative:
     ignores_sigterm: bool = False
     in_background: bool = False
     in_container: bool = False
+    local_rank: str | None = None  # As it was started with.
     reads: int | None = None
     writes: frozenset[int] = frozenset()
 
@@ -67,6 +70,11 @@ class Family:
         self._seen.update((pid, facts[pid][1]) for pid in contained)
         return [self._describe(pid, facts[pid][0], contained[pid]) for pid in sorted(contained)]
 
+    def is_ending(self, pid: int) -> bool:
+        """True from the start of its exit, which is a while before its parent can learn of it."""
+        fields = _read(self._proc / str(pid) / "stat").rpartition(b")")[2].split()
+        return not fields or bool(int(fields[6]) & _EXITING)
+
     def _folders(self) -> list[Path]:
         names = os.listdir(self._proc) if self.is_visible() else []
         return [self._proc / name for name in names if name.isdigit()]
@@ -79,6 +87,7 @@ class Family:
             return bool(int(status.get(mask, b"0"), 16) >> (number - 1) & 1)
 
         first_word = os.fsdecode(_read(folder / "cmdline").partition(b"\0")[0])
+        rank = re.search(rb"(?:^|\0)LOCAL_RANK=(\d+)", _read(folder / "environ"))
         pipes = [_pipe(folder / "fd" / descriptor) for descriptor in "012"]
         return Relative(
             pid,
@@ -90,6 +99,7 @@ class Family:
             # A script starts whatever it puts in the background with SIGQUIT ignored.
             in_background=has(b"SigIgn", signal.SIGQUIT),
             in_container=in_container,
+            local_rank=rank[1].decode() if rank else None,
             reads=pipes[0],
             writes=frozenset(pipe for pipe in pipes[1:] if pipe is not None),
         )

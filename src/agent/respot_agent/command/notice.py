@@ -1,9 +1,12 @@
 """Decides which of a command's processes get SIGTERM, and when, so that the trainer can save.
 
 The notice goes down from the top, and ends at the first program on each path that handles it: a
-trainer's data loaders and a launcher's workers are that program's own business. The shells and
-wrappers on the way are held with SIGSTOP, and get theirs when nothing is left below them. So none
-goes on to its next command, passes on a second signal, or takes a container down with it.
+trainer's data loaders are that program's own business. The shells and wrappers on the way are held
+with SIGSTOP, and get theirs when nothing is left below them. So none goes on to its next command,
+passes on a second signal, or takes a container down with it.
+
+A launcher of ranks is passed by too, since it would signal their loaders, and kill them after 30
+seconds. It runs on while they all live, because they may need the store that it serves.
 """
 
 from __future__ import annotations
@@ -21,6 +24,8 @@ TRAP_SECONDS = 10
 
 class Notice:
     def __init__(self) -> None:
+        # By launcher. It must be held as soon as one of them ends, or it would stop the others.
+        self.ranks: dict[int, list[int]] = {}
         # What a process starts after it was told is part of its answer, and is left alone.
         self._addressed: set[int] = set()
         self._held: set[int] = set()
@@ -81,6 +86,10 @@ class Notice:
         if _is_left_to_its_trap(tree, process):
             self._trapping.add(process.pid)
             self._tell(tree, process)
+        elif tree.ranks_of(process):
+            self.ranks[process.pid] = [rank.pid for rank in tree.ranks_of(process)]
+            self._held.add(process.pid)
+            self._look_below(tree, process)
         elif only_runs_others(process) or (not process.handles_sigterm and tree.may_save(process)):
             self._held.add(process.pid)
             self._newly_held.add(process.pid)
@@ -97,6 +106,7 @@ class Notice:
         outlast_it = set() if only_runs_others(process) else self._deaf
         if all(_drains(each, process) or each.pid in outlast_it for each in children):
             self._held.remove(process.pid)
+            self.ranks.pop(process.pid, None)
             self._tell(tree, process)
             self._signals.append((process.pid, SIGCONT))
 

@@ -17,6 +17,7 @@ from respot_agent.command.notice import Notice
 
 DRAIN_SECONDS = 2
 LOOK_SECONDS = 0.05
+RANK_LOOK_SECONDS = 0.002
 
 
 class Process:
@@ -80,9 +81,22 @@ class Process:
             signals = notice.advance(addressed, time.monotonic())
             for pid, number in signals:
                 _signal(pid, number)
-            if self._killed.wait(0 if signals else LOOK_SECONDS):
+            if self._pause(0 if signals else LOOK_SECONDS, notice.ranks):
                 return
             members = self._family.members()
+
+    def _pause(self, seconds: float, ranks: dict[int, list[int]]) -> bool:
+        """Whether it was killed meanwhile. Holds each launcher before it sees a rank's end."""
+        until = time.monotonic() + seconds
+        while ranks:
+            for launcher, pids in list(ranks.items()):
+                if any(map(self._family.is_ending, pids)):
+                    _signal(launcher, signal.SIGSTOP)
+                    del ranks[launcher]
+            if time.monotonic() >= until:
+                break
+            time.sleep(RANK_LOOK_SECONDS)
+        return self._killed.wait(max(0, until - time.monotonic()))
 
     def _signal_group(self, number: int) -> bool:
         """Whether anything was there to be signalled."""

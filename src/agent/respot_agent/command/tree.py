@@ -35,6 +35,12 @@ class Tree:
             branch.extend(self.children(each))
         return branch
 
+    def ranks_of(self, process: Relative) -> list[Relative]:
+        """Of a launcher such as torchrun. A first rank that starts the others is no launcher."""
+        ranks = [each for each in self.children(process) if each.local_rank is not None]
+        is_launcher = process.local_rank is None and any(each.local_rank == "0" for each in ranks)
+        return ranks if is_launcher and acts_on_sigterm(process) else []
+
     def may_save(self, process: Relative) -> bool:
         """Whether a program in its branch would act on SIGTERM, and not merely die of it."""
         return any(acts_on_sigterm(each) for each in self.branch(process))

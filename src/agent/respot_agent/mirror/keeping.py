@@ -28,6 +28,8 @@ from respot_agent.protocol.reports import Reporter
 
 # A folder is quiet once it has been still for this long, or for 1.5 polls if that is less.
 QUIET_SECONDS = 2.0
+# Something else in the folder may never rest.
+QUIET_TRIES = 3
 # After a preemption the next attempt waits for the rest, so only this much of it is uploaded.
 HURRIED_BYTES, HURRIED_FILES = 256 << 20, 1000
 
@@ -40,6 +42,7 @@ class Keeping:
         self._orders = orders
         self._say = log.say
         self._poll_seconds = machine.boot.poll_seconds
+        self._quiet_seconds = min(QUIET_SECONDS, 1.5 * self._poll_seconds)
         self._masking = Masking(log.secrets, log.say)
         is_mirrored = orders.local_dir is not None and orders.checkpoints_uri is not None
         self.folder = machine.workdir / str(orders.local_dir) if is_mirrored else None
@@ -52,16 +55,17 @@ class Keeping:
         self._uploads: Chore | None = None
         self._began_nanos = 0
 
-    def watch(self, restored: Restored) -> None:
+    def watch(self, restored: Restored, reported_saves: Callable[[], Any]) -> None:
         """Records the folder as it was restored, before the command changes it."""
         assert self.folder is not None
         storage, say = self._machine.storage, self._say
         notes = self._notes()
-        quiet_nanos = int(min(QUIET_SECONDS, 1.5 * self._poll_seconds) * 1e9)
+        quiet_nanos = int(self._quiet_seconds * 1e9)
         with step(f"record {self._name()}"):
             self._states = States(
                 notes, self.folder, self.is_excluded, restored, self._masking, quiet_nanos, say
             )
+            self._states.reported_saves = reported_saves
             transfer = Transfer(storage, notes, self._masking, say)
             scratch = self._machine.home / "copies"
             self._uploader = Uploader(storage, transfer, self._states, scratch, say)
@@ -101,6 +105,20 @@ class Keeping:
                 with contextlib.suppress(StepFailed):
                     self._sync(ended)
                     self._upload_rest()
+
+    def await_quiet(self, has_time: Callable[[], bool]) -> None:
+        """After a save that was asked for. Its upload goes on meanwhile."""
+        self.hurry()
+        give_up = time.monotonic() + QUIET_TRIES * self._quiet_seconds
+        while self._states is not None and has_time() and time.monotonic() < give_up:
+            if self._states.is_quiet(time.time_ns()):
+                return
+            time.sleep(self._quiet_seconds / 8)
+
+    def last_save(self) -> tuple[float, float]:
+        """When the latest save began to leave, and how many seconds that took."""
+        uplink = self._uploader.uplink if self._uploader else None
+        return (uplink.saved_nanos / 1e9, uplink.save_seconds or 0) if uplink else (0, 0)
 
     def note_signal(self) -> None:
         if self._states is not None:

@@ -28,6 +28,7 @@ class Uplink:
 
     def __init__(self, clock: Callable[[], int]) -> None:
         self.save_seconds: float | None = None  # How long the latest save took to upload.
+        self.saved_nanos = 0  # When its upload began.
         self._clock = clock
         self._lock = threading.Lock()
         self._deadline_nanos = math.inf
@@ -44,12 +45,13 @@ class Uplink:
         with self._lock:
             self._sent += count
 
-    def end(self, is_whole: bool) -> None:
+    def end(self, is_whole: bool, is_like_a_save: bool = True) -> None:
         nanos = max(1, self._clock() - self._began_nanos)
         if is_whole and self._sent >= TELLING_BYTES:
             self._best_rate = max(self._best_rate, self._sent / nanos)
         if is_whole and 2 * self._size > self._largest:
             self._largest, self.save_seconds = max(self._largest, self._size), nanos / 1e9
+            self.saved_nanos = self._began_nanos if is_like_a_save else self.saved_nanos
         self._size = self._sent = 0
 
     def bytes_unsent(self) -> int:

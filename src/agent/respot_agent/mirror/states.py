@@ -72,6 +72,7 @@ class States:
         self.notes = notes
         self.local_dir = local_dir
         self.is_running: Callable[[], bool] = lambda: True  # Whether the command is.
+        self.reported_saves: Callable[[], dict[str, Any] | None] = lambda: None
         self._is_excluded = is_excluded
         self._masking = masking
         self._quiet_nanos = quiet_nanos
@@ -100,6 +101,14 @@ class States:
     def scan(self) -> dict[str, Version]:
         found = folder.scan(self.local_dir, self._is_excluded)
         return {p: v for p, v in found.items() if p in self.listed or self._can_name(p)}
+
+    def is_quiet(self, now_nanos: int) -> bool:
+        """Whether all but the logs have rested, so that a signal now casts no doubt on a save."""
+        listed = self.listed
+        return not any(
+            self._is_recent(version, now_nanos) and not (path in listed and listed[path].is_log)
+            for path, version in self.scan().items()
+        )
 
     def note_signal(self, now_nanos: int) -> None:
         """Call it just before the command is told to stop or killed, which may cut a save short."""
@@ -147,6 +156,7 @@ class States:
             "entries": [*left_out, *(self._entry(p, e, p in busy) for p, e in own.items())],
             "read": read,
             "resumedFrom": resumed_from,
+            "hook": self.reported_saves(),
             "quietNanos": self._quiet_nanos,
             "succeeded": ended is not None and ended.code == 0 and not ended.interrupted,
             "crashed": ended is not None and ended.may_have_cut_a_write(),

@@ -183,7 +183,7 @@ class Uploader:
             outcomes = self._send_side_by_side(round_, copies)
         self._sending = None
         arrived = [path for path, error in outcomes.items() if error is None]
-        self.uplink.end(is_whole=len(arrived) == len(files))
+        self.uplink.end(len(arrived) == len(files), any(batch.rank for batch in round_))
         self._note_dropped([files[p] for p, e in outcomes.items() if isinstance(e, Changed)], files)
         for path, error in outcomes.items():
             if isinstance(error, OSError):

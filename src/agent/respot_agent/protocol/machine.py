@@ -25,6 +25,14 @@ class Machine:
     def workdir(self) -> Path:
         return self.home / "work"
 
+    @property
+    def hook(self) -> Path:
+        return self.home / "hook"
+
+    @property
+    def compiled(self) -> Path:
+        return self.home / "compiled"
+
     def current_orders(self) -> Orders | None:
         document = self.storage.read(self.boot.orders_uri)
         return None if document is None else Orders.for_seat(document, self.seat)

@@ -6,6 +6,7 @@ import base64
 import hashlib
 import hmac
 import json
+import math
 import re
 from dataclasses import dataclass, replace
 from typing import Any
@@ -90,6 +91,9 @@ class Orders:
     producers: dict[str, str]
     heartbeat_seconds: float
     stop_seconds: float
+    saves_before_stop: bool  # In revoked orders: the trainers are well, and their work is wanted.
+    save_every_seconds: float | None
+    loss_seconds: float  # How long a machine of this task runs until it goes with no last save.
 
     @classmethod
     def for_seat(cls, document: bytes, seat: Seat) -> Orders | None:
@@ -137,12 +141,17 @@ class Orders:
                     producers=raw.get("producers", {}),
                     heartbeat_seconds=raw["heartbeatMillis"] / 1000,
                     stop_seconds=raw["stopMillis"] / 1000,
+                    saves_before_stop=raw.get("savesBeforeStop", False),
+                    save_every_seconds=raw.get("saveEverySeconds"),
+                    loss_seconds=raw.get("lossSeconds", math.inf),
                 )
         return None
 
     def prepares_like(self, other: Orders) -> bool:
         """Whether the two differ only in what early orders cannot know."""
-        unknown: Any = dict.fromkeys(("is_early", "revoked", "resume", "manifest_uri"))
+        unknown: Any = dict.fromkeys(
+            ("is_early", "revoked", "resume", "manifest_uri", "saves_before_stop", "loss_seconds")
+        )
         return replace(self, **unknown) == replace(other, **unknown)
 
     def argv(self, checkpoint: str | None) -> list[str]:

@@ -56,6 +56,11 @@ class Reporter:
         with self._fields_lock:
             self._fields["usage"] = usage
 
+    def note_last_save(self, last_save: dict[str, Any]) -> None:
+        """The first word stands, and goes with the next report."""
+        with self._fields_lock:
+            self._fields.setdefault("lastSave", last_save)
+
     def send(self) -> None:
         """Sends what has changed. One at a time, so an older report never lands on a newer."""
         with self._sending:

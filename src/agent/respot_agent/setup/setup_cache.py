@@ -1,12 +1,7 @@
-"""Archives what setup built, so that the task's later machines can unpack it and skip setup.
-
-An archive is code, and every task's machines use the same grant. So its name and its signature both
-need the task's report key: no other task can find it, or pass off one of its own (rule 8).
-"""
+"""Archives what setup built, so that the task's later machines can unpack it and skip setup."""
 
 from __future__ import annotations
 
-import hmac
 import json
 import os
 import platform
@@ -15,13 +10,11 @@ from pathlib import Path
 from typing import Callable
 
 from respot_agent.base.fault import Fault, Interrupted
-from respot_agent.cloud.download import Wanted, download
-from respot_agent.cloud.parts import Parts, blocks_of
-from respot_agent.cloud.streams import Streams
 from respot_agent.command.container import Container, Host
 from respot_agent.protocol.logs import Log
 from respot_agent.protocol.machine import Machine
-from respot_agent.protocol.orders import FORMAT_VERSION, Orders
+from respot_agent.protocol.orders import Orders
+from respot_agent.setup.signed_archive import SignedArchive
 from respot_agent.setup.workdir import sha256_of
 
 MAX_SCRIPT_BYTES = 64 << 10
@@ -44,66 +37,53 @@ class SetupCache:
         self._log = log
         self._check = check
         self._paths: list[str] = orders.program["setupCache"]["paths"]
-        self._archive = machine.home / "setup.tar"
-        self._uri: str | None = None
+        self._file = machine.home / "setup.tar"
+        self._archive: SignedArchive | None = None
 
     def unpack(self) -> bool:
         """False if setup has to run. Call it first, while the key files are as they came."""
         try:
-            self._uri = f"{self._orders.caches_uri}{self._sign(self._key())}.tar"
-            stored = self._machine.storage.stat(self._uri, may_list=False)
-            if stored is None:
+            uri = str(self._orders.caches_uri)
+            self._archive = SignedArchive(self._machine, uri, self._key(), self._file, self._check)
+            fetched = self._archive.fetch()
+            if fetched is None:
                 self._log.say("setup has no archive yet for this script, image and key")
                 return False
-            wanted = Wanted(self._uri, self._archive, listed=stored)
-            download(self._machine.storage, [wanted], self._check)
-            built_in = stored.metadata.get("workdir", "")
-            claimed = stored.metadata.get("signature", "").encode(errors="replace")
-            if not hmac.compare_digest(claimed, self._signature(built_in).encode()):
-                raise Fault("it is damaged, or is not this task's own")
-            self._extract(built_in)
+            self._extract(self._archive, fetched.built_in)
         except (Fault, OSError, ValueError) as error:
             self._log.say(f"could not use setup's archive, so setup runs: {error}")
             return False
         finally:
-            self._archive.unlink(missing_ok=True)
+            self._file.unlink(missing_ok=True)
         names = ", ".join(self._paths)
-        self._log.say(f"unpacked {names} ({stored.size:,} bytes) from the cache; setup is skipped")
+        self._log.say(f"unpacked {names} ({fetched.size:,} bytes) from the cache; setup is skipped")
         return True
 
     def pack(self) -> bool:
         """Whether there is now an archive to upload."""
+        workdir = self._machine.workdir
         try:
             for path in self._paths:
-                if not os.path.lexists(self._machine.workdir / path):
+                if not os.path.lexists(workdir / path):
                     raise Fault(f"setup did not make {path}; correct setupCache.paths")
-            if self._uri is not None:
-                self._tar("-c", *(f"./{path}" for path in self._paths))
+            if self._archive is not None:
+                self._archive.tar("-c", workdir, *(f"./{path}" for path in self._paths))
         except (Fault, OSError) as error:
             self._log.say(f"could not cache setup: {error}")
-            self._archive.unlink(missing_ok=True)
-        return self._archive.exists()
+            self._file.unlink(missing_ok=True)
+        return self._file.exists()
 
     def upload(self) -> None:
-        assert self._uri is not None
+        assert self._archive is not None
         try:
-            with self._archive.open("rb") as file, Streams() as streams:
-                blocks = blocks_of(file, self._check)
-                size = self._archive.stat().st_size
-                if self._log.secrets.appear_in(blocks(0, size)):
-                    raise Fault("a secret's value is in its files; keep it out of setupCache.paths")
-                workdir = str(self._machine.workdir)
-                metadata = {"workdir": workdir, "signature": self._signature(workdir)}
-                parts = Parts(self._machine.storage, streams, f"{self._orders.caches_uri}parts/")
-                metadata = {"formatVersion": str(FORMAT_VERSION), **metadata}
-                parts.upload(self._uri, size, blocks, metadata, None)
+            size = self._archive.upload(self._log.secrets, "; keep it out of setupCache.paths")
             self._log.say(f"cached {', '.join(self._paths)} ({size:,} bytes) for later machines")
         except (Fault, OSError) as error:
             self._log.say(f"could not cache setup: {error}")
         except Interrupted:
             pass
         finally:
-            self._archive.unlink(missing_ok=True)
+            self._file.unlink(missing_ok=True)
 
     def _key(self) -> str:
         """All that may change what setup builds. A worker's number may too, so each has its own."""
@@ -130,17 +110,11 @@ class SetupCache:
         files = (file for top in tops for file in (top, *top.rglob("*")) if file.is_file())
         return {str(file.relative_to(workdir)): sha256_of(file) for file in files}
 
-    def _signature(self, workdir: str) -> str:
-        return self._sign(f"{self._uri}\n{workdir}\n{sha256_of(self._archive)}")
-
-    def _sign(self, text: str) -> str:
-        return self._machine.boot.sign("cache", text)
-
-    def _extract(self, built_in: str) -> None:
+    def _extract(self, archive: SignedArchive, built_in: str) -> None:
         workdir = self._machine.workdir
         new = [workdir / path for path in self._paths if not os.path.lexists(workdir / path)]
         try:
-            self._tar("-x")
+            archive.tar("-x", workdir)
         except Fault:
             # Setup could take half of a folder for the whole.
             subprocess.call(["rm", "-rf", *map(str, new)])
@@ -148,12 +122,6 @@ class SetupCache:
         if built_in != str(workdir):
             for path in self._paths:
                 _relocate(workdir / path, os.fsencode(built_in), os.fsencode(workdir))
-
-    def _tar(self, action: str, *paths: str) -> None:
-        argv = ["tar", action, "-f", str(self._archive), "-C", str(self._machine.workdir), *paths]
-        done = subprocess.run(argv, capture_output=True, errors="replace")
-        if done.returncode != 0:
-            raise Fault(done.stderr.strip().partition("\n")[0])
 
 
 def _relocate(folder: Path, old: bytes, new: bytes) -> None:

@@ -29,9 +29,10 @@ import org.jspecify.annotations.Nullable;
  * What the machines of a task are to do now. The agent reads it; the function alone writes it.
  *
  * @param revoked the attempt has ended: stop the command, upload, and report
- * @param stopMillis from SIGTERM to SIGKILL; the rest of the grace is for the upload
+ * @param stopMillis from the revocation to SIGKILL, which is no less than a notice gives; the rest
+ *     of the grace is for the upload
  * @param seats the units that these orders are for; any other machine must not train
- * @param caches the folder for the archives of {@code setupCache}
+ * @param caches the folder for the archives of {@code setupCache} and of compiled code
  * @param outputs where {@code program.outputs} go
  * @param producers by task name: the list of the outputs from which {@code program.taskInputs} come
  * @param next in revoked orders: those of the attempt that follows, less its checkpoint. Its
@@ -39,6 +40,8 @@ import org.jspecify.annotations.Nullable;
  * @param usage the folder for each member's series of samples
  * @param automatic the task named no folder, so its outputs take the mirror's place
  * @param rest where the files go that the command wrote outside {@code localDir}
+ * @param savesBeforeStop in revoked orders: ask the trainer to save, and signal it only then
+ * @param lossSeconds how long its machines run until one goes with no last save, for the timer
  */
 @RecordBuilder
 public record Orders(
@@ -60,14 +63,17 @@ public record Orders(
     ObjectUri logs,
     long heartbeatMillis,
     long stopMillis,
-    @Nullable ObjectUri caches,
+    ObjectUri caches,
     @Nullable Orders next,
     @Nullable ObjectUri outputs,
     @Nullable Map<String, ObjectUri> producers,
     @Nullable ObjectUri usage,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean automatic,
     @Nullable List<String> exclude,
-    @Nullable ObjectUri rest)
+    @Nullable ObjectUri rest,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean savesBeforeStop,
+    @Nullable Double saveEverySeconds,
+    long lossSeconds)
     implements OrdersBuilder.With {
 
   /** One unit's place in the attempt, with the variables for the hosts of each of its nodes. */
@@ -114,8 +120,8 @@ public record Orders(
         paths.heartbeats(record.id(), attempt.number()),
         paths.logs(record.id(), attempt.number()),
         settings.timings().heartbeat().toMillis(),
-        settings.timings().stopGrace().dividedBy(3).toMillis(),
-        record.spec().program().setupCache() == null ? null : paths.caches(record.id()),
+        settings.timings().stopGrace().dividedBy(2).toMillis(),
+        paths.caches(record.id()),
         null,
         record.spec().program().outputs() == null
             ? null
@@ -124,7 +130,12 @@ public record Orders(
         paths.usage(record.id(), attempt.number()),
         checkpoints != null && checkpoints.isAutomatic(),
         checkpoints == null ? null : checkpoints.exclude(),
-        checkpoints == null ? null : Inventory.rest(checkpoints, record.id()));
+        checkpoints == null ? null : Inventory.rest(checkpoints, record.id()),
+        attempt.end() != null && attempt.end().reason().leavesWorkToSave(),
+        checkpoints == null || checkpoints.every() == null
+            ? null
+            : checkpoints.every().toMillis() / 1e3,
+        record.budgets().timeBetweenUnsavedLosses().toSeconds());
   }
 
   private static @Nullable Map<String, ObjectUri> producers(TaskRecord record, Paths paths) {

@@ -3,6 +3,7 @@ package dev.respot.agent;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.respot.record.LastSave;
 import dev.respot.record.Milestones;
 import dev.respot.record.UploadBacklog;
 import dev.respot.record.Utilisation;
@@ -11,6 +12,7 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  * @param readCheckpoint the command has read the checkpoint that was restored for it
  * @param usage null until the command has been sampled
  * @param backlog in a heartbeat, while files are on their way to the bucket
+ * @param savesOnRequest its trainer would save, and the save arrive, in the time that a stop gives
+ * @param lastSave only where the agent has asked for one, or has killed the command
  */
 @RecordBuilder
 public record Report(
@@ -47,8 +51,11 @@ public record Report(
     boolean readCheckpoint,
     @Nullable Milestones milestones,
     @Nullable Utilisation usage,
-    @Nullable UploadBacklog backlog)
+    @Nullable UploadBacklog backlog,
+    boolean savesOnRequest,
+    @Nullable LastSave lastSave)
     implements ReportBuilder.With {
+  private static final int SIGTERM_EXIT_CODE = 143;
 
   /** {@code ENDED} is a promise that this member writes nothing more in this attempt. */
   public enum Stage {
@@ -87,6 +94,22 @@ public record Report(
 
   public boolean failed() {
     return interruption == null && (error != null || (exitCode != null && !exitedWithZero()));
+  }
+
+  /** How its command's time to save went, once the attempt has stopped; empty if it had none. */
+  public Optional<LastSave> lastSaveOnceStopped() {
+    if (startedAt == null) {
+      return Optional.empty();
+    } else if (phase != Stage.ENDED) {
+      return Optional.ofNullable(noticeAt)
+          .map(any -> new LastSave(LastSave.Outcome.POWER_OFF, null));
+    }
+    boolean diedOfSignal =
+        interruption != null && exitCode != null && exitCode == SIGTERM_EXIT_CODE;
+    return Optional.ofNullable(
+        lastSave == null && diedOfSignal
+            ? new LastSave(LastSave.Outcome.ENDED_BY_SIGNAL, null)
+            : lastSave);
   }
 
   /** Setup has been running since this was written. */

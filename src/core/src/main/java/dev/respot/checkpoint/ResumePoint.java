@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param position null in what release 0.1 stored
  * @param unchecked no format or marker could show it whole, so the trainer's stillness had to
  * @param guessed nothing proves that it is a checkpoint, so the task is never paused over it
+ * @param trainer the hook's name for the one that wrote it; each counts its steps from zero
  */
 @RecordBuilder
 public record ResumePoint(
@@ -26,7 +27,8 @@ public record ResumePoint(
     String id,
     @Nullable Position position,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean unchecked,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean guessed)
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean guessed,
+    @Nullable String trainer)
     implements ResumePointBuilder.With {
 
   /** Saving the same step or epoch again is no progress. */
@@ -35,7 +37,7 @@ public record ResumePoint(
     if (position == null || other.position == null) {
       return (step == null || other.step == null) ? !id.equals(other.id) : isHigher;
     }
-    if (Names.areOfOtherStages(path, other.path)) {
+    if (Names.areOfOtherStages(path, other.path) || isOfOtherTrainer(other)) {
       return isSavedAfter(other);
     }
     OptionalInt inside = position.compare(other.position);
@@ -52,5 +54,9 @@ public record ResumePoint(
         && (position == null
             || other.position == null
             || position.savedAt().isAfter(other.position.savedAt()));
+  }
+
+  public boolean isOfOtherTrainer(ResumePoint other) {
+    return trainer != null && other.trainer != null && !trainer.equals(other.trainer);
   }
 }

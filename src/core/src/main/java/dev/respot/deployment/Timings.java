@@ -2,6 +2,8 @@ package dev.respot.deployment;
 
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 
 /**
  * How long respot waits for things.
@@ -82,6 +84,11 @@ public record Timings(
           /* earlyCrash= */ Duration.ofMinutes(10),
           /* longWait= */ Duration.ofMinutes(20),
           /* changeover= */ Duration.ofSeconds(3));
+
+  /** A gang's other machines get half of the grace to stop, and no less than the preempted one. */
+  public Timings forNotice(Duration notice) {
+    return withStopGrace(Collections.max(List.of(stopGrace, notice.multipliedBy(2))));
+  }
 
   /** The delay after this many doublings. */
   public Duration backoffAfter(int doublings) {

@@ -1,5 +1,6 @@
 package dev.respot.record;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.backend.Unit;
 import dev.respot.checkpoint.ResumePoint;
 import dev.respot.cloud.ObjectUri;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param usage stored only once it has an end, since it changes with every heartbeat
  * @param outage why a part of its unit is away, while it waits for that
  * @param backlog never stored, since it changes with every heartbeat
+ * @param savesOnRequest ending it loses no work, since every member's trainer saves when asked
  */
 @RecordBuilder
 public record Attempt(
@@ -47,7 +49,8 @@ public record Attempt(
     @Nullable Milestones milestones,
     @Nullable Utilisation usage,
     @Nullable Termination outage,
-    @Nullable UploadBacklog backlog)
+    @Nullable UploadBacklog backlog,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean savesOnRequest)
     implements AttemptBuilder.With {
   /** The {@link #ordersSequence} of a task's first orders. */
   public static final long FIRST_ORDERS = 1L << 32;

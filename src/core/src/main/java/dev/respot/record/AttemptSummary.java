@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  * @param resumeCheck null without evidence; see {@link #resumed}
  * @param usdPerHour on its own capacity, if that alone is known, so that {@code price} is null
  * @param lastResultAt when it finished its last result, if it made some and no checkpoints
+ * @param lastSave null unless it was interrupted, and its agents showed how that went
  */
 @RecordBuilder
 public record AttemptSummary(
@@ -55,7 +56,8 @@ public record AttemptSummary(
     @Nullable Milestones milestones,
     @Nullable Double usdPerHour,
     @Nullable Utilisation usage,
-    @Nullable Instant lastResultAt)
+    @Nullable Instant lastResultAt,
+    @Nullable LastSave lastSave)
     implements AttemptSummaryBuilder.With {
   /** Bounds the summary of a large gang, whose lost units come first. */
   private static final int MAX_UNITS = 4;
@@ -89,6 +91,7 @@ public record AttemptSummary(
         attempt.milestones(),
         price == null ? offer.quote().usdPerHour(offer.capacity()) : null,
         attempt.usage(),
+        null,
         null);
   }
 
@@ -96,6 +99,11 @@ public record AttemptSummary(
   public Optional<ResumeCheck> resumed() {
     return Optional.ofNullable(resumedFrom)
         .map(any -> requireNonNullElse(resumeCheck, ResumeCheck.UNCONFIRMED));
+  }
+
+  /** What cut its last save off, if anything did. */
+  public Optional<String> lastSaveTrouble() {
+    return Optional.ofNullable(lastSave).flatMap(save -> save.trouble(!refused.isEmpty()));
   }
 
   public boolean wasPreempted() {

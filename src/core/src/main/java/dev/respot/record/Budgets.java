@@ -1,5 +1,6 @@
 package dev.respot.record;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.deployment.Timings;
 import dev.respot.task.Policy;
 import dev.respot.termination.Reason;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param faults infrastructure faults since the last new checkpoint
  * @param failures the user's own errors
  * @param streak attempts since the last new checkpoint, for the back-off
+ * @param unsavedLosses machines that were lost under a running command which made no last save
  */
 @RecordBuilder
 public record Budgets(
@@ -28,9 +30,13 @@ public record Budgets(
     int streak,
     @Nullable Instant notBefore,
     Spending usage,
-    boolean deadlineTold)
+    boolean deadlineTold,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) int unsavedLosses)
     implements BudgetsBuilder.With {
-  public static final Budgets FULL = new Budgets(0, 0, 0, 0, 0, null, Spending.NONE, false);
+  public static final Budgets FULL = new Budgets(0, 0, 0, 0, 0, null, Spending.NONE, false, 0);
+
+  /** Counts as the time up to a first such loss, so that a young task has an estimate too. */
+  private static final Duration USUAL_TIME_TO_UNSAVED_LOSS = Duration.ofHours(8);
 
   public Budgets charge(Termination end, boolean progressed, Policy policy) {
     Budgets base =
@@ -76,5 +82,10 @@ public record Budgets(
 
   public boolean isBackingOff(Instant now) {
     return notBefore != null && now.isBefore(notBefore);
+  }
+
+  /** Only these losses make it worth saving by a timer. */
+  public Duration timeBetweenUnsavedLosses() {
+    return usage.total().plus(USUAL_TIME_TO_UNSAVED_LOSS).dividedBy(unsavedLosses + 1L);
   }
 }

@@ -2,6 +2,7 @@ package dev.respot.task;
 
 import dev.respot.cloud.ObjectUri;
 import io.soabase.recordbuilder.core.RecordBuilder;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param restore null for {@code AUTO}
  * @param exclude patterns of the files that are not kept
  * @param implied what the task's file left to respot, if anything
+ * @param every how often the trainer is asked to save; null to go by measured times
  */
 @RecordBuilder
 public record CheckpointSpec(
@@ -32,7 +34,8 @@ public record CheckpointSpec(
     @Nullable ObjectUri startFrom,
     @Nullable Restore restore,
     @Nullable List<String> exclude,
-    @Nullable Implied implied)
+    @Nullable Implied implied,
+    @Nullable Duration every)
     implements CheckpointSpecBuilder.With {
   public static final String AUTO = "auto";
   public static final String CUSTOM = "custom";
@@ -66,7 +69,7 @@ public record CheckpointSpec(
 
   public static CheckpointSpec at(ObjectUri uri) {
     return new CheckpointSpec(
-        uri.asFolder(), AUTO, null, null, List.of(), null, null, null, null, null, null);
+        uri.asFolder(), AUTO, null, null, List.of(), null, null, null, null, null, null, null);
   }
 
   /** Whether the task named no folder, so that nothing says that it can resume. */

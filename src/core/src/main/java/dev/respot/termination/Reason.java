@@ -27,6 +27,15 @@ public enum Reason {
     return this == PREEMPTED || this == HOST_ERROR || this == MAINTENANCE || this == TIME_LIMIT;
   }
 
+  /** The trainers are well when the attempt ends, and the task may go on from where they are. */
+  public boolean leavesWorkToSave() {
+    return this == PREEMPTED
+        || this == MAINTENANCE
+        || this == TIME_LIMIT
+        || this == STOPPED
+        || this == MOVED;
+  }
+
   /** Someone asked for the end. Such a request also succeeds on a machine that has ended. */
   public boolean isRequested() {
     return this == STOPPED || this == DELETED;

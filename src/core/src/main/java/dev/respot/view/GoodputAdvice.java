@@ -43,11 +43,18 @@ final class GoodputAdvice {
                   && spec.checkpoints().restore() != CheckpointSpec.Restore.CHOSEN
               ? "Set checkpoints.restore: chosen, or " + disk + "."
               : "Use " + disk + ", and zones in the bucket's region.";
-      case LOST -> onLostWork(spec, attempts, running);
-      case STOPPING -> "Make the last save smaller, or use " + disk + ".";
+      case LOST -> lastSaveTrouble(attempts).orElseGet(() -> onLostWork(spec, attempts, running));
+      case STOPPING ->
+          lastSaveTrouble(attempts).orElse("Make the last save smaller, or use " + disk + ".");
       case DETECTION -> "Run respot doctor --drill, which shows whether Google's events arrive.";
       case USEFUL -> throw new IllegalArgumentException("useful work is no loss");
     };
+  }
+
+  private static Optional<String> lastSaveTrouble(List<AttemptSummary> attempts) {
+    return attempts.stream()
+        .flatMap(attempt -> attempt.lastSaveTrouble().stream())
+        .reduce((earlier, later) -> later);
   }
 
   private static boolean mayFallBack(Policy policy) {

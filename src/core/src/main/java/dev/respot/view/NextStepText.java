@@ -59,7 +59,11 @@ final class NextStepText {
     } else if (record.next() != null) {
       return record.next().isHeld()
           ? "The survivors keep running until the replacement is up."
-          : "It moves to " + record.next().placement().zone() + " after its next checkpoint.";
+          : "It moves to "
+              + record.next().placement().zone()
+              + (attempt.savesOnRequest()
+                  ? " once the machines there are up."
+                  : " after its next checkpoint.");
     } else if (attempt.launch().isBorrowed()) {
       return "If the VM is preempted, it is started again.";
     } else if (attempt.outage() != null && record.spec().policy().elastic() != null) {
@@ -71,6 +75,9 @@ final class NextStepText {
       return "The command starts once the machine has booted, run setup and restored any checkpoint.";
     } else if (record.spec().checkpoints() == null) {
       return "It has no checkpoints, so if its machine is lost it starts over.";
+    }
+    if (attempt.savesOnRequest()) {
+      return "If its machine is preempted, the trainer is asked to save, and goes on from that step.";
     }
     ResumePoint latest = record.progress().latest();
     if (latest == null && !record.spec().canResume()) {

@@ -115,6 +115,7 @@ public final class StatusJson {
             .put("endedAt", end.map(each -> each.at().toString()).orElse(null));
     json.set("usage", attempt.usage() == null ? null : usage(attempt.usage()));
     json.set("checkpoint", Json.MAPPER.valueToTree(attempt.checkpoint()));
+    json.set("lastSave", Json.MAPPER.valueToTree(attempt.lastSave()));
     json.set("rejected", Json.MAPPER.valueToTree(attempt.refused()));
     json.set(
         "lastLines", Json.MAPPER.valueToTree(end.map(Termination::lastLines).orElse(List.of())));

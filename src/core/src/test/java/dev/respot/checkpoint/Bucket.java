@@ -2,6 +2,7 @@ package dev.respot.checkpoint;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.respot.checkpoint.mirror.HookSaves;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.scan.CheckpointScan;
 import dev.respot.checkpoint.scan.ScanResult;
@@ -16,6 +17,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -98,22 +100,32 @@ public class Bucket implements ObjectStore {
 
   /** Makes it as if an agent had uploaded every object, and had last seen those files. */
   public void recordState(Predicate<String> isOnDisk) throws IOException {
+    recordState(isOnDisk, HookSaves.NONE);
+  }
+
+  /** The same, with the hook's word. Each file keeps the time at which it was put. */
+  public void recordState(Predicate<String> isOnDisk, HookSaves hook) throws IOException {
     long nanos = now.getEpochSecond() * 1_000_000_000;
     String version = "uid.1.0.1@" + nanos;
     List<Map<String, Object>> entries = new ArrayList<>();
     for (String path : paths()) {
       Stored stored = objects.get(ROOT.name() + path);
       ObjectInfo it = stored.info();
-      Map<String, String> stamp = Map.of("respot-version", version, "respot-mtime", "" + nanos);
+      long written =
+          hook.saves().isEmpty() ? nanos : ChronoUnit.NANOS.between(Instant.EPOCH, it.created());
+      Map<String, String> stamp = Map.of("respot-version", version, "respot-mtime", "" + written);
       ObjectInfo stamped = new ObjectInfo(it.uri(), it.size(), it.generation(), now, null, stamp);
       objects.put(it.uri().name(), new Stored(stamped, stored.bytes()));
       if (isOnDisk.test(path)) {
-        entries.add(Map.of("path", path, "version", version, "written", nanos, "size", it.size()));
+        entries.add(
+            Map.of("path", path, "version", version, "written", written, "size", it.size()));
       }
     }
     ByteArrayOutputStream zipped = new ByteArrayOutputStream();
     try (OutputStream out = new GZIPOutputStream(zipped)) {
-      out.write(Json.bytes(Map.of("formatVersion", Json.FORMAT_VERSION, "entries", entries)));
+      out.write(
+          Json.bytes(
+              Map.of("formatVersion", Json.FORMAT_VERSION, "entries", entries, "hook", hook)));
     }
     put(".respot/states/" + version + "-0-0", zipped.toByteArray());
   }

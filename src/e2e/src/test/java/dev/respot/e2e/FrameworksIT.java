@@ -84,7 +84,7 @@ class FrameworksIT {
   @ParameterizedTest
   @EnumSource
   void preemptedTwiceItEndsWithTheWeightsOfAnUninterruptedRun(Example example) throws Exception {
-    respot("submit", example.file("task.yaml").toString());
+    respot("submit", example.file("task.yaml").toString(), folder(example));
     preemptOnceItHasSaved(example, 1);
     long resumed =
         await()
@@ -109,8 +109,13 @@ class FrameworksIT {
 
   @ParameterizedTest
   @EnumSource
-  void withoutItsResumeFlagItPausesAndLosesNoSave(Example example) throws Exception {
-    respot("submit", example.file("task.yaml").toString(), "--set=resume=");
+  void withNeitherTheHookNorItsFlagItPausesAndLosesNoSave(Example example) throws Exception {
+    respot(
+        "submit",
+        example.file("task.yaml").toString(),
+        folder(example),
+        "--set=resume=",
+        "--set=hooks=false");
     preemptOnceItHasSaved(example, example.thirdSave);
 
     JsonNode paused = finish(example);
@@ -118,12 +123,16 @@ class FrameworksIT {
     assertThat(paused.at("/attempts/1/resumeCheck").asText()).isEqualTo("IGNORED");
     assertThat(paused.get("message").asText()).contains("started over", "resume.args");
 
-    respot("resume", "-f", example.file("task.yaml").toString());
+    respot("resume", "-f", example.file("task.yaml").toString(), folder(example));
     JsonNode mended = finish(example);
     assertThat(mended.get("state").asText()).isEqualTo("SUCCEEDED");
     assertThat(mended.at("/attempts/2/resumeCheck").asText()).isEqualTo("CONFIRMED");
     assertThat(mended.at("/attempts/2/resumedFromStep"))
         .isEqualTo(paused.at("/attempts/1/resumedFromStep"));
+  }
+
+  private static String folder(Example example) {
+    return "--set=checkpoints={uri: 'gs://my-bucket/%s', localDir: out}".formatted(example.task);
   }
 
   private void preemptOnceItHasSaved(Example example, long step) {

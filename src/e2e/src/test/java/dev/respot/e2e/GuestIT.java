@@ -95,6 +95,23 @@ class GuestIT {
     assertThat(rig.json("checkpoints", "gs://runs/t").at("/resume/step").asInt()).isEqualTo(3);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {PLAIN, CONTAINER})
+  void aLoopThatWatchesTheSaveFileIsAskedBeforeItIsSignalled(String image) {
+    rig.submit(
+        rig.shellTask(
+            "t", "[ -e $RESPOT_HOOK/python/sitecustomize.py ] || exit 9\n" + SavingIT.SHELL_LOOP),
+        image,
+        "checkpoints.localDir=.");
+
+    rig.awaitLog("t", "made 3");
+    rig.cloud.compute().end(runningVm().name(), SystemEnd.PREEMPTED);
+
+    rig.awaitRest("t", TaskState.SUCCEEDED);
+    assertThat(rig.status("t").at("/attempts/0/lastSave/outcome").asText()).isEqualTo("SAVED");
+    assertThat(rig.ok("logs", "t").out()).containsPattern("(?s)saved (\\d+)\n.*began at \\1\n");
+  }
+
   @Test
   void aRebootDoesNotStartTheCommandTwice() throws IOException {
     rig.submit(

@@ -46,6 +46,7 @@ public final class LocalCloud implements AutoCloseable {
   private static final int MAX_BUFFERED_BODY_BYTES = 256 << 20;
 
   private final Path folder;
+  private final Duration notice;
   private final FileChannel lock;
   private final RealTime time = new RealTime();
   private final Access access = new Access(DEPLOYMENT);
@@ -70,6 +71,7 @@ public final class LocalCloud implements AutoCloseable {
   public LocalCloud(Path folder, LocalOptions options) throws IOException {
     this.folder = Files.createDirectories(folder).toAbsolutePath();
     catalog = new LocalCatalog(this.folder);
+    notice = options.pace().notice();
     project = new ComputeProject(catalog);
     lock = lock(this.folder);
     Files.deleteIfExists(this.folder.resolve(Ready.FILE));
@@ -208,6 +210,8 @@ public final class LocalCloud implements AutoCloseable {
         "",
         "RESPOT_HAS_CHECKPOINT_BUCKET",
         "true",
+        "RESPOT_LOCAL_TIMINGS",
+        notice.toString(),
         "RESPOT_LOCAL_ENDPOINT",
         endpoint(),
         "RESPOT_LOCAL_TOKEN",

@@ -8,6 +8,7 @@ import dev.respot.agent.Report;
 import dev.respot.agent.Report.Interruption;
 import dev.respot.agent.Report.Stage;
 import dev.respot.agent.SignedReports;
+import dev.respot.cli.client.Host;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.cloudmodel.Guest;
@@ -179,6 +180,7 @@ final class ModelAgent implements Guest {
         mine.report
             .withPhase(Stage.RUNNING)
             .withStep("command")
+            .withSavesOnRequest(mine.orders.program().env().containsKey("SAVES_ON_REQUEST"))
             .withStartedAt(world.time.instant());
     send(mine, mine.orders.reports());
     mine.training = world.training(run, bootData.boot().task(), mine.orders);

@@ -52,6 +52,22 @@ class DeadlinesTest {
   }
 
   @Test
+  void oneThatSavesWhenAskedMovesAsSoonAsTheNewMachineIsUp() {
+    try (Stage stage = new Stage()) {
+      stage.world.stock.setAvailable(World.ZONES.get(0), Capacity.SPOT, false);
+      submit(stage, "work=4h", "deadline=5h30m", "env.SAVES_ON_REQUEST=1");
+      stage.untilStep(3);
+      stage.world.stock.setAvailable(World.ZONES.get(0), Capacity.SPOT, true);
+
+      assertThat(stage.rest()).isEqualTo(TaskState.SUCCEEDED);
+      assertThat(stage.reasons()).containsExactly(Reason.MOVED, Reason.SUCCEEDED);
+      Instant requestedAt = stage.attempts().get(1).requestedAt();
+      assertThat(Duration.between(requestedAt, stage.attempts().get(0).end().at()))
+          .isLessThan(Duration.ofMinutes(1));
+    }
+  }
+
+  @Test
   void aTaskMovesToTheCheapZoneJustAfterACheckpointHoldingTheNewMachineFirst() {
     try (Stage stage = new Stage()) {
       stage.world.stock.setAvailable(World.ZONES.get(0), Capacity.SPOT, false);

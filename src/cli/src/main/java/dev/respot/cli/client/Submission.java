@@ -126,7 +126,7 @@ public record Submission(
                 task.spec().checkpoints() == null
                     ? "Warning: this deployment has no bucket of its own, so nothing will be kept of what the command writes%s. Name one with checkpoints.uri and checkpoints.localDir."
                         .formatted(written.program().outputs() == null ? "" : ", but its outputs")
-                    : "What the command writes is kept for respot download. After a preemption it starts again on a clean folder, unless it has saved a proven checkpoint. "
+                    : "What the command writes is kept for respot download. After a preemption it starts again on a clean folder, unless it has saved a proven checkpoint, as Hugging Face, Lightning and Keras are asked to. "
                         + Phrases.RESTORE_ANYTHING);
   }
 

@@ -53,7 +53,7 @@ final class LocalCommand extends Subcommand {
   @Option(
       names = "--notice",
       paramLabel = "DURATION",
-      description = "From SIGTERM to SIGKILL in a preemption (default 5s).")
+      description = "From the notice of a preemption to the machine's end (default 5s).")
   Duration notice = LocalOptions.DEFAULT.pace().notice();
 
   @Option(

@@ -221,6 +221,16 @@ public record StatusText(Terminal terminal) {
       terminal.say("Use in attempt " + attempt.number() + ": " + attempt.usage().inWords() + ".");
     }
     attempts.stream()
+        .flatMap(
+            each ->
+                each
+                    .lastSaveTrouble()
+                    .map(
+                        trouble -> "At the end of attempt %d: %s".formatted(each.number(), trouble))
+                    .stream())
+        .reduce((earlier, later) -> later)
+        .ifPresent(terminal::say);
+    attempts.stream()
         .filter(each -> !each.refused().isEmpty())
         .reduce((earlier, later) -> later)
         .ifPresent(

@@ -105,7 +105,14 @@ public final class Past {
     if (saved > 0) {
       latest =
           new ResumePoint(
-              number * 1000L, "gs://runs/x/" + text, text, "save-" + number, null, false, false);
+              number * 1000L,
+              "gs://runs/x/" + text,
+              text,
+              "save-" + number,
+              null,
+              false,
+              false,
+              null);
     }
     AttemptSummary attempt =
         AttemptSummaryBuilder.builder()

@@ -7,6 +7,7 @@ public final class Torn extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   private final @Nullable String file;
+  private boolean isOnlyWeights;
 
   public Torn(String why) {
     this(why, null);
@@ -30,5 +31,16 @@ public final class Torn extends RuntimeException {
 
   public String why() {
     return String.valueOf(getMessage());
+  }
+
+  /** A framework would resume from it with a fresh optimizer, but it is all that was meant. */
+  public static Torn ofOnlyWeights(String why) {
+    Torn torn = new Torn(why);
+    torn.isOnlyWeights = true;
+    return torn;
+  }
+
+  public boolean isOnlyWeights() {
+    return isOnlyWeights;
   }
 }

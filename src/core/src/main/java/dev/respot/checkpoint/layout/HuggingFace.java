@@ -15,6 +15,8 @@ import java.util.TreeMap;
 /** The Trainer of Hugging Face Transformers: plain, sharded, PEFT, FSDP and DeepSpeed. */
 final class HuggingFace {
   private static final String STATE = "trainer_state.json";
+  private static final String NO_OPTIMIZER =
+      "optimizer.pt is missing, so training would go on with a fresh optimizer";
   private static final String WEIGHTS =
       "(model|pytorch_model(_fsdp)?|([^/]+/)?adapter_model)(-\\d+-of-\\d+)?\\.(safetensors|bin)";
   private static final String OPTIMIZER = "(rank\\d+-of-\\d+-)?optimizer\\.(pt|bin)";
@@ -38,6 +40,11 @@ final class HuggingFace {
       Torn.unless(state.path("global_step").isIntegralNumber(), STATE + " gives no global_step");
       save.noteStep(state.path("global_step").asLong(), STATE);
     }
+    if (!save.matching(WEIGHTS).isEmpty()
+        && save.matching(OPTIMIZER + "|scheduler\\.pt|rng_state.*|(global_step|optimizer_)\\d+/.*")
+            .isEmpty()) {
+      throw Torn.ofOnlyWeights(NO_OPTIMIZER + "; turn off save_only_model");
+    }
     int processes = save.ranks("rng_state_(\\d{1,9})\\.pth", "the random state");
     List<String> random =
         processes > 0 ? save.matching("rng_state_\\d+\\.pth") : List.of("rng_state.pth");
@@ -57,8 +64,7 @@ final class HuggingFace {
       // Trainer loads neither the optimizer nor the scheduler unless it has both, and says nothing.
       Torn.unless(
           !save.matching(OPTIMIZER).isEmpty() || save.hasFolder("optimizer_0/"),
-          "optimizer.pt is missing, so training would go on with a fresh optimizer"
-              + (save.has("scheduler.pt") ? "" : "; turn off save_only_model"));
+          NO_OPTIMIZER + (save.has("scheduler.pt") ? "" : "; turn off save_only_model"));
       save.file("scheduler.pt");
     } else {
       int shards = RankFiles.deepSpeed(save, Tree.folderOf(engine.get(0)));

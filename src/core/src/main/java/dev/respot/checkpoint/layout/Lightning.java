@@ -38,9 +38,9 @@ final class Lightning {
       save.require(List.of("meta.pt", ".metadata"));
     } else {
       Set<String> keys = save.probe(save.candidate().name()).keys();
-      Torn.unless(
-          !keys.contains("pytorch-lightning_version") || keys.contains("optimizer_states"),
-          "it holds no optimizer state; turn off save_weights_only");
+      if (keys.contains("pytorch-lightning_version") && !keys.contains("optimizer_states")) {
+        throw Torn.ofOnlyWeights("it holds no optimizer state; turn off save_weights_only");
+      }
     }
   }
 

@@ -114,6 +114,11 @@ public final class FolderState {
         .flatMap(document -> Stream.ofNullable(document.resumedFrom()));
   }
 
+  /** The first member has it, since the first rank keeps the hook's record. */
+  HookSaves hookSaves() {
+    return requireNonNullElse(members.firstEntry().getValue().document().hook(), HookSaves.NONE);
+  }
+
   /** Whether the entry's upload may have been cut off, as against its object having gone since. */
   boolean mayBeSending(Entry entry) {
     MemberState listing = members.get(entry.member());

@@ -35,7 +35,8 @@ final class MemberState {
       @Nullable String resumedFrom,
       boolean succeeded,
       boolean crashed,
-      long quietNanos) {}
+      long quietNanos,
+      @Nullable HookSaves hook) {}
 
   private record Contents(Document document, @Nullable Entries entries) {}
 
@@ -128,7 +129,14 @@ final class MemberState {
 
   private static Document withoutEntries(Document it) {
     return new Document(
-        null, null, it.read(), it.resumedFrom(), it.succeeded(), it.crashed(), it.quietNanos());
+        null,
+        null,
+        it.read(),
+        it.resumedFrom(),
+        it.succeeded(),
+        it.crashed(),
+        it.quietNanos(),
+        it.hook());
   }
 
   private byte[] unzipped() {

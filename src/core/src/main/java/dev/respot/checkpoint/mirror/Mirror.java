@@ -101,6 +101,10 @@ public final class Mirror {
         .flatMap(FolderState::resumedFrom);
   }
 
+  public HookSaves hookSaves() {
+    return latest == null ? HookSaves.NONE : latest.hookSaves();
+  }
+
   /** Whether the latest state lists the file, and its upload has not been seen to end. */
   public boolean isOnItsWay(Entry entry) {
     return latest != null

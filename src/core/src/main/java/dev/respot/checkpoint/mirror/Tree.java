@@ -109,7 +109,11 @@ public final class Tree {
   public List<ObjectInfo> ownFiles(List<ObjectInfo> objects) {
     Set<String> others = otherRoots(objects);
     return objects.stream()
-        .filter(object -> isFile(object) && !path(object).startsWith(BOOKKEEPING))
+        .filter(
+            object ->
+                isFile(object)
+                    && !path(object).startsWith(BOOKKEEPING)
+                    && !path(object).startsWith(HookSaves.NOTES))
         .filter(object -> others.isEmpty() || foldersOf(path(object)).noneMatch(others::contains))
         .toList();
   }

@@ -136,6 +136,7 @@ public final class FolderPlan {
   private void addSaves(boolean isUnlimited) {
     ProvenCheckpoint proven = isUnlimited ? null : selection.proven().orElse(null);
     long budget = proven == null ? 0 : Math.max(OLDER_SAVES_BYTES, proven.save().bytes());
+    Set<String> ofTrainers = validator.mirror().hookSaves().lastOfEachTrainer();
     long lastRotated = proven == null ? 0 : lastRotated(proven);
     for (Candidate save : ofSaves.keySet().stream().sorted(Candidate.BY_STEP.reversed()).toList()) {
       List<Item> files = ofSaves.getOrDefault(save, List.of());
@@ -145,6 +146,7 @@ public final class FolderPlan {
               && proven.covers(save)
               && save.number() < proven.save().candidate().number()
               && !needed.contains(save)
+              && !ofTrainers.contains(save.path())
               && !save.isBest();
       boolean fits = !isOlder || save.number() > lastRotated || bytes <= budget;
       budget -= isOlder && fits ? bytes : 0;

@@ -137,7 +137,10 @@ final class UndoneWrites {
           Stream.ofNullable(save.version().seenIn()).flatMap(candidate::in).map(Write::of).toList();
       // An earlier stage of the same numbered save is no version to go back to.
       boolean isStage = candidate.step() != null && own.stream().anyMatch(newer::containsKey);
-      if (!verdict.mayBeWithheld() && !isStage) {
+      // Weights from before the chosen save are results, which the trainer will not write again.
+      boolean isResult =
+          verdict.isOnlyWeights() && chosen != null && !save.time().isAfter(chosen.time());
+      if ((isResult || !verdict.mayBeWithheld()) && !isStage) {
         own.forEach(newer::remove);
         writes.putAll(newer);
         return;

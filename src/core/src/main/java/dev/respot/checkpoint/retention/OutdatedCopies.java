@@ -128,11 +128,13 @@ final class OutdatedCopies {
 
   private void keepLastSavesAmong(List<Copy> deleted, int count) {
     Save resume = chosen.save();
+    boolean hasSucceeded = mirror.latest().filter(FolderState::succeeded).isPresent();
     deleted.stream()
         .sorted(Comparator.comparing(Copy::time).reversed())
         .flatMap(copy -> validator.owners().of(copy.path()).stream())
         .distinct()
         .filter(Series::isLikeCheckpoint)
+        .filter(save -> !(hasSucceeded && mirror.hookSaves().isExtra(save.path())))
         .filter(
             save ->
                 resume == null

@@ -4,6 +4,7 @@ import dev.respot.checkpoint.Choice;
 import dev.respot.checkpoint.format.Torn;
 import dev.respot.checkpoint.layout.Pointer;
 import dev.respot.checkpoint.mirror.Copy;
+import dev.respot.checkpoint.mirror.HookSaves;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.restore.Moment;
 import dev.respot.checkpoint.save.Candidate;
@@ -74,9 +75,15 @@ public final class Pruning {
     ProvenCheckpoint model = resume;
     Save last = null;
     int whole = 0;
+    HookSaves hook = validator.mirror().hookSaves();
     for (Candidate candidate : series(resume).stream().limit(keep + MAX_EXAMINED).toList()) {
       if (isFull()) {
         return;
+      } else if (hook.isExtra(candidate.path())
+          || (hook.isOfEarlierTrainer(candidate.path())
+              && hook.lastOfEachTrainer().contains(candidate.path()))) {
+        // The hook deletes its own saves, and they displace none of the script's.
+        continue;
       } else if (whole < keep) {
         Optional<ProvenCheckpoint> save =
             validator

@@ -12,6 +12,7 @@ import dev.respot.checkpoint.layout.Pointer;
 import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.Entry;
 import dev.respot.checkpoint.mirror.FolderState;
+import dev.respot.checkpoint.mirror.HookSaves;
 import dev.respot.checkpoint.mirror.Mirror;
 import dev.respot.checkpoint.mirror.Reading;
 import dev.respot.checkpoint.mirror.UploadParts;
@@ -178,7 +179,9 @@ public final class CheckpointScan {
             .collect(Collectors.toSet());
     return Results.of(
         entries.filter(
-            entry -> validator.owners().of(entry.path()).filter(saves::contains).isEmpty()),
+            entry ->
+                !entry.path().startsWith(HookSaves.NOTES)
+                    && validator.owners().of(entry.path()).filter(saves::contains).isEmpty()),
         save != null && Series.isLikeCheckpoint(save.candidate()));
   }
 
@@ -243,6 +246,7 @@ public final class CheckpointScan {
                         .entries()
                         .filter(Entry::hasBytes)
                         .map(Entry::path)
+                        .filter(path -> !path.startsWith(HookSaves.NOTES))
                         .limit(NAMED_FILES + 1)
                         .toList())
             .orElseGet(

@@ -49,6 +49,7 @@ public record FirstSave(ResumePoint point, Order order) {
         .map(Verdict::save)
         .filter(save -> isNew(save, since) && !wasOnlyAddedTo(validator, save, since))
         .sorted(Comparator.comparing(Save::time))
+        .filter(save -> !Selection.pointOf(validator, save).isOfOtherTrainer(resumed))
         .flatMap(
             save ->
                 order(save, resumed, wasSavedBefore(validator, save, since))

@@ -215,12 +215,20 @@ public final class CheckpointValidator implements Layout.Neighbours {
   }
 
   private Verdict inContext(Save save) {
+    // In a gang the word may come before another member has listed its part.
+    FolderState state = save.version().seenIn();
+    if (state != null
+        && !state.isOfGang()
+        && save.isChecked()
+        && mirror.hookSaves().at(save.candidate().path()).isPresent()) {
+      return Verdict.whole(save);
+    }
     try {
       boolean isFirst = !siblings.compare(save);
       quietPoints.check(save, isFirst);
       return siblings
           .whyOnlyWeights(save, isFirst)
-          .map(why -> new Verdict(save, Verdict.Grade.NO_CHECKPOINT, why, null))
+          .map(why -> Verdict.of(save, Verdict.Grade.NO_CHECKPOINT, why))
           .orElseGet(() -> Verdict.whole(save));
     } catch (Doubt doubt) {
       return Verdict.doubted(save, doubt);

@@ -4,7 +4,11 @@ import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.layout.CustomLayout;
 import dev.respot.checkpoint.layout.Layout;
 import dev.respot.checkpoint.layout.Layouts;
+import dev.respot.checkpoint.mirror.Entry;
+import dev.respot.checkpoint.mirror.FolderState;
+import dev.respot.checkpoint.mirror.HookSaves;
 import dev.respot.checkpoint.mirror.Mirror;
+import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.LooseFiles;
@@ -15,6 +19,7 @@ import dev.respot.task.CheckpointSpec;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -44,8 +49,59 @@ public record Discovery(
       CustomLayout custom = new CustomLayout(spec);
       return new Discovery(custom.layout(), custom.find(mirror), List.of(), null);
     }
-    Discovery found = search(mirror, Layouts.of(spec), spec.startFrom());
-    return Series.withoutStrays(mirror.tree(), Runs.own(mirror, found));
+    Optional<Discovery> told = ofHook(mirror, Layouts.of(spec));
+    if (told.isPresent() && mirror.hookSaves().isTraining()) {
+      return told.get();
+    }
+    Discovery found =
+        Series.withoutStrays(
+            mirror.tree(), Runs.own(mirror, search(mirror, Layouts.of(spec), spec.startFrom())));
+    return told.filter(hooks -> !found.hasGoneOnAfter(hooks, mirror)).orElse(found);
+  }
+
+  /** The saves in the folders that the hook names, whatever lies above or beside them. */
+  private static Optional<Discovery> ofHook(Mirror mirror, List<Layout> layouts) {
+    HookSaves hook = mirror.hookSaves();
+    List<Candidate> found =
+        Stream.concat(
+                hook.folders().stream().map(folder -> folder.equals(".") ? "" : folder + "/"),
+                hook.saves().stream().map(save -> Tree.folderOf(save.path())))
+            .distinct()
+            .limit(MAX_FOLDERS)
+            .flatMap(folder -> group(mirror, folder, child -> true).stream())
+            .toList();
+    Set<String> kinds =
+        hook.saves().stream().map(save -> kindOf(save.path())).collect(Collectors.toSet());
+    LayoutMatch claim =
+        LayoutMatch.strongest(
+            mirror, found.stream().filter(c -> kinds.contains(kindOf(c.path()))).toList(), layouts);
+    return Optional.of(new Discovery(claim.layout(), claim.candidates(), List.of(), null))
+        .filter(any -> !claim.candidates().isEmpty());
+  }
+
+  /** A file's suffix, or nothing for a folder such as checkpoint-100. */
+  private static String kindOf(String path) {
+    return Tree.nameOf(path).replaceFirst("^.*(?=\\.)|^[^.]*$", "");
+  }
+
+  /** Whether a loop that the hook does not know has saved repeatedly since the hook's last save. */
+  private boolean hasGoneOnAfter(Discovery hooks, Mirror mirror) {
+    FolderState latest = mirror.latest().orElseThrow();
+    long last =
+        hooks.candidates.stream()
+            .flatMap(c -> c.in(latest))
+            .mapToLong(Entry::written)
+            .max()
+            .orElse(0);
+    List<Candidate> later =
+        candidates.stream()
+            .filter(
+                c ->
+                    Series.isLikeCheckpoint(c)
+                        && c.in(latest).anyMatch(entry -> entry.written() > last))
+            .toList();
+    return later.size() > 1
+        || later.stream().anyMatch(c -> mirror.overwritten().contains(c.path()));
   }
 
   /** The one candidate of that name at the top of the tree, if there is one. */

@@ -27,11 +27,15 @@ public final class ProvenCheckpoint {
             .collect(Collectors.toSet());
   }
 
-  /** By its framework's layout, by what it holds, or because the trainer resumed from its like. */
+  /**
+   * By the hook's word, by its framework's layout, by what it holds, or because the trainer resumed
+   * from its like.
+   */
   public static Optional<ProvenCheckpoint> of(CheckpointValidator validator, Save whole) {
     Candidate candidate = whole.candidate();
     boolean isProven =
-        validator.layout().proves(whole)
+        validator.mirror().hookSaves().at(candidate.path()).isPresent()
+            || validator.layout().proves(whole)
             || whole.holdsTrainingState()
             || (Series.isLikeCheckpoint(candidate)
                 && validator.mirror().resumedFrom().map(SeriesKey::of).anyMatch(candidate::isOf));

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.Entry;
 import dev.respot.checkpoint.mirror.FolderState;
+import dev.respot.checkpoint.mirror.HookSaves;
 import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.FileKind;
 import dev.respot.checkpoint.save.Names;
@@ -74,10 +75,17 @@ public final class Ranking {
   }
 
   public List<Candidate> newestFirst(List<Candidate> all) {
+    HookSaves hook = validator.mirror().hookSaves();
     Set<String> earlier =
         validator.mirror().latest().map(state -> Runs.earlier(state, all)).orElse(Set.of());
     Map<Boolean, List<Candidate>> runs =
-        all.stream().collect(Collectors.partitioningBy(c -> earlier.contains(c.parent())));
+        all.stream()
+            .collect(
+                Collectors.partitioningBy(
+                    c ->
+                        hook.at(c.path()).isPresent()
+                            ? hook.isOfEarlierTrainer(c.path())
+                            : earlier.contains(c.parent())));
     return Stream.of(false, true)
         .flatMap(isEarlier -> ofOneRun(requireNonNull(runs.get(isEarlier))).stream())
         .toList();

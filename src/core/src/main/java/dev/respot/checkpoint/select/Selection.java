@@ -10,6 +10,7 @@ import dev.respot.checkpoint.layout.Layouts;
 import dev.respot.checkpoint.layout.Pointer;
 import dev.respot.checkpoint.mirror.Copy;
 import dev.respot.checkpoint.mirror.FolderState;
+import dev.respot.checkpoint.mirror.HookSaves;
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.save.Candidate;
 import dev.respot.checkpoint.save.FileKind;
@@ -246,11 +247,10 @@ public final class Selection {
             ? choice.objectionTo(whole, validator.mirror())
             : wanted.equals(whole.step()) ? null : "step " + wanted + " was asked for";
     if (why != null) {
-      return new Verdict(whole, Verdict.Grade.GIVEN_UP, why, null);
+      return Verdict.of(whole, Verdict.Grade.GIVEN_UP, why);
     }
     return needsProof && ProvenCheckpoint.of(validator, whole).isEmpty()
-        ? new Verdict(
-            whole, Verdict.Grade.NO_CHECKPOINT, "nothing proves that it is a checkpoint", null)
+        ? Verdict.of(whole, Verdict.Grade.NO_CHECKPOINT, "nothing proves that it is a checkpoint")
         : Verdict.whole(whole);
   }
 
@@ -315,7 +315,8 @@ public final class Selection {
         save.id(),
         save.position(),
         !isChecked,
-        ProvenCheckpoint.of(validator, save).isEmpty());
+        ProvenCheckpoint.of(validator, save).isEmpty(),
+        validator.mirror().hookSaves().at(path).map(HookSaves.Save::trainer).orElse(null));
   }
 
   /** The save's files and those that its framework needs with it, by where they belong. */

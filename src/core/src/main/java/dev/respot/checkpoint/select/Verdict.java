@@ -10,8 +10,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param why null if training can go on from it
  * @param tornFile the name in the save of a file that is itself cut short
+ * @param isOnlyWeights it is refused because its framework was told to save no more than those
  */
-public record Verdict(Save save, Grade grade, @Nullable String why, @Nullable String tornFile) {
+public record Verdict(
+    Save save,
+    Grade grade,
+    @Nullable String why,
+    @Nullable String tornFile,
+    boolean isOnlyWeights) {
 
   /** How a save stands, and so what may be done about it. */
   public enum Grade {
@@ -27,15 +33,19 @@ public record Verdict(Save save, Grade grade, @Nullable String why, @Nullable St
   }
 
   static Verdict whole(Save save) {
-    return new Verdict(save, Grade.WHOLE, null, null);
+    return of(save, Grade.WHOLE, null);
+  }
+
+  static Verdict of(Save save, Grade grade, @Nullable String why) {
+    return new Verdict(save, grade, why, null, false);
   }
 
   static Verdict torn(Save save, Torn torn) {
-    return new Verdict(save, Grade.TORN, torn.why(), torn.file());
+    return new Verdict(save, Grade.TORN, torn.why(), torn.file(), torn.isOnlyWeights());
   }
 
   static Verdict doubted(Save save, Doubt doubt) {
-    return new Verdict(save, Grade.DOUBTED, doubt.why(), null);
+    return of(save, Grade.DOUBTED, doubt.why());
   }
 
   public boolean isWhole() {

@@ -18,6 +18,7 @@ import dev.respot.record.Attempt;
 import dev.respot.record.AttemptSummary;
 import dev.respot.record.Budgets;
 import dev.respot.record.Change.Kind;
+import dev.respot.record.LastSave;
 import dev.respot.record.Launch;
 import dev.respot.record.Phrases;
 import dev.respot.record.Progress;
@@ -29,7 +30,9 @@ import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Records an attempt that has stopped, charges the budgets, and disposes of its units. */
@@ -57,6 +60,11 @@ final class AttemptFinalizer {
             .budgets()
             .withUsage(Spending.of(record, seen.now()))
             .charge(end, progressed, record.spec().policy());
+    boolean isSaved =
+        lastSave(seen).filter(it -> it.outcome() == LastSave.Outcome.SAVED).isPresent();
+    if (attempt.startedAt() != null && end.reason().isCloudsDoing() && !isSaved) {
+      budgets = budgets.withUnsavedLosses(budgets.unsavedLosses() + 1);
+    }
     record =
         recordEnd(ResumeVerifier.settle(record, ended, seen.now()), ended, seen)
             .withBudgets(budgets.withNotBefore(seen.now().plus(budgets.backoff(timings))));
@@ -65,6 +73,12 @@ final class AttemptFinalizer {
     }
     return disposeOfUnits(
         RetryDecision.after(record, ended, seen.capacitySnapshot().catalog()), ended, context);
+  }
+
+  private static Optional<LastSave> lastSave(Observation seen) {
+    return seen.reports().values().stream()
+        .flatMap(report -> report.lastSaveOnceStopped().stream())
+        .max(Comparator.comparing(LastSave::outcome));
   }
 
   private static boolean progressed(
@@ -121,6 +135,7 @@ final class AttemptFinalizer {
     AttemptSummary summary =
         AttemptSummary.of(attempt, record.spec())
             .withCheckpoint(scanResult.resume())
+            .withLastSave(lastSave(seen).orElse(null))
             .withLastResultAt(
                 record.progress().hasResultsOf(attempt, scanResult)
                     ? scanResult.results().lastAt()
@@ -131,6 +146,7 @@ final class AttemptFinalizer {
     if (!summary.refused().isEmpty()) {
       message.append(" Refused ").append(Phrases.refusal(summary.refused().get(0))).append('.');
     }
+    summary.lastSaveTrouble().ifPresent(trouble -> message.append(' ').append(trouble));
     CheckpointSpec checkpoints = record.spec().checkpoints();
     if (scanResult.resume() != null) {
       message.append(" The newest whole checkpoint is ");

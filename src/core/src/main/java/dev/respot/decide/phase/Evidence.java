@@ -15,6 +15,7 @@ import dev.respot.record.Milestones;
 import dev.respot.record.TaskRecord;
 import dev.respot.record.Utilisation;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -27,7 +28,12 @@ final class Evidence {
 
   /** The record with what was seen of the attempt's units and of its start. */
   static TaskRecord gather(TaskRecord record, Attempt attempt, DecisionContext context) {
-    Attempt known = withUnits(record, attempt, context.seen(), context.timings());
+    Collection<Report> reports = context.seen().reports().values();
+    Attempt known =
+        withUnits(record, attempt, context.seen(), context.timings())
+            .withSavesOnRequest(
+                reports.size() == attempt.launch().members()
+                    && reports.stream().allMatch(Report::savesOnRequest));
     return noteStart(
         record,
         known.startedAt() == null ? known.withMilestones(milestones(context.seen())) : known,

@@ -12,7 +12,10 @@ import dev.respot.record.TaskRecord;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
 
-/** It runs, while better machines come and wait for its next checkpoint: see {@link MoveTiming}. */
+/**
+ * It runs, while better machines come and wait until it can stop with no loss: see {@link
+ * MoveTiming}.
+ */
 record Moving(TaskRecord record, Attempt attempt, Launch launch) implements Live {
   @Override
   public boolean needsScan(Observation seen, Timings timings) {
@@ -33,7 +36,9 @@ record Moving(TaskRecord record, Attempt attempt, Launch launch) implements Live
     Timings timings = context.timings();
     if (attempt.troubleSince() == null
         && LaunchTracker.isUp(record, launch, seen)
-        && (hasSaved || MoveTiming.isLastChance(record, launch, context.now(), timings))) {
+        && (hasSaved
+            || attempt.savesOnRequest()
+            || MoveTiming.isLastChance(record, launch, context.now(), timings))) {
       String where = launch.placement().capacity().words() + " in " + launch.placement().zone();
       return Supervision.end(
           record,

@@ -13,7 +13,7 @@ import java.util.Optional;
 
 /**
  * The timing of a planned move: the new machines are held first, and the old attempt ends just
- * after its next checkpoint.
+ * after its next checkpoint, or at once if its trainer saves when asked.
  */
 public final class MoveTiming {
   private MoveTiming() {}
@@ -21,7 +21,7 @@ public final class MoveTiming {
   /** Both sets of machines are paid for while they wait, so a move to save money is timed. */
   public static boolean isTimely(
       TaskRecord record, Placement target, Instant now, Timings timings) {
-    if (target.capacity() != Capacity.SPOT) {
+    if (target.capacity() != Capacity.SPOT || savesOnRequest(record)) {
       return canHelp(record, now, timings);
     }
     Instant lastSave = record.progress().advancedAt();
@@ -66,6 +66,7 @@ public final class MoveTiming {
                             lastSave.plus(interval.multipliedBy(2)).plus(timings.scanEvery())))
                 .isPresent();
     return saves
+        || savesOnRequest(record)
         || deadline == null
         || finishFromCheckpoint(record, now, timings).filter(deadline::isBefore).isEmpty();
   }
@@ -87,5 +88,9 @@ public final class MoveTiming {
                 finish ->
                     !finish.isAfter(deadline) && finish.plus(timings.scanEvery()).isAfter(deadline))
             .isPresent();
+  }
+
+  private static boolean savesOnRequest(TaskRecord record) {
+    return record.attempt() != null && record.attempt().savesOnRequest();
   }
 }

@@ -1,6 +1,7 @@
 package dev.respot.task.file;
 
 import static dev.respot.task.file.ValueType.BUCKET_PATH;
+import static dev.respot.task.file.ValueType.POSITIVE_DURATION;
 import static dev.respot.task.file.ValueType.STRING;
 import static dev.respot.task.file.ValueType.listOf;
 import static dev.respot.task.file.ValueType.number;
@@ -15,6 +16,7 @@ import dev.respot.task.CheckpointSpec.Restore;
 import dev.respot.task.Program;
 import dev.respot.task.file.yaml.Field;
 import dev.respot.task.file.yaml.Field.Section;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -74,6 +76,14 @@ public final class CheckpointKeys {
       KEYS.add(
           Key.of("keep", number(1, 10_000), "Delete all but this many proven checkpoints.")
               .defaultsTo("all"));
+  private static final Key<Duration> EVERY =
+      KEYS.add(
+          Key.of(
+                  "every",
+                  POSITIVE_DURATION,
+                  "Ask the trainer to save when its last save is this old.")
+              .defaultsTo("[by measured times](saving.md#the-timer)")
+              .shownAs(spec -> spec.checkpoints() == null ? null : spec.checkpoints().every()));
   private static final Key<ObjectUri> START_FROM =
       KEYS.add(
           Key.of(
@@ -135,7 +145,8 @@ public final class CheckpointKeys {
         START_FROM.orNull(keys),
         RESTORE.given(keys).orElse(null),
         EXCLUDE.given(keys).filter(patterns -> !patterns.isEmpty()).orElse(null),
-        uri.isPresent() ? null : localDir.isPresent() ? Implied.URI : Implied.URI_AND_LOCAL_DIR);
+        uri.isPresent() ? null : localDir.isPresent() ? Implied.URI : Implied.URI_AND_LOCAL_DIR,
+        EVERY.orNull(keys));
   }
 
   private static String layout(Section keys) {

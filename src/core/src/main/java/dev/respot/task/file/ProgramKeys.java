@@ -100,6 +100,15 @@ public final class ProgramKeys {
   private static final Key<Section> RESUME =
       OWN_KEYS.add(Key.of("resume", section(RESUME_KEYS), "How the command is told to resume."));
 
+  private static final Key<Boolean> HOOKS =
+      OWN_KEYS.add(
+          Key.of(
+                  "hooks",
+                  BOOL,
+                  "Have Hugging Face, Lightning and Keras [save when asked and resume](saving.md), with no change to the script.")
+              .orElse(true)
+              .shownAs(spec -> spec.program().hooks()));
+
   public static final KeyGroup KEYS = new KeyGroup(OWN_KEYS, FileKeys.KEYS);
 
   private ProgramKeys() {}
@@ -157,7 +166,8 @@ public final class ProgramKeys {
             FileKeys.mounts(task, localDir),
             FileKeys.setupCache(task, localDir),
             FileKeys.taskInputs(task),
-            FileKeys.outputs(task));
+            FileKeys.outputs(task),
+            HOOKS.get(task) ? null : Boolean.FALSE);
     return job == null ? program : job.confine(program, warnings);
   }
 

@@ -20,7 +20,8 @@ class FirstSaveTest {
     String path = "lightning_logs/version_0/checkpoints/step=5.ckpt";
     Instant saved = bucket.stat(Bucket.ROOT.resolve(path)).orElseThrow().created();
     ResumePoint given =
-        new ResumePoint(5L, Bucket.ROOT.resolve(path).toString(), path, "id", null, false, false);
+        new ResumePoint(
+            5L, Bucket.ROOT.resolve(path).toString(), path, "id", null, false, false, null);
 
     FirstSave first =
         CheckpointScan.afterResuming(

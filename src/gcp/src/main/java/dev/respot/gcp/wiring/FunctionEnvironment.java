@@ -8,6 +8,7 @@ import dev.respot.deployment.Settings;
 import dev.respot.deployment.Timings;
 import dev.respot.gcp.client.Connection;
 import dev.respot.task.Webhook;
+import java.time.Duration;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -82,8 +83,13 @@ public record FunctionEnvironment(
         list(optional.apply(GKE_CLUSTERS)));
   }
 
+  /** A local cloud gives the length of its notice, or {@code google} for Google's own waits. */
   private static Timings timings(boolean isLocal, String localTimings) {
-    return isLocal && !localTimings.equals("google") ? Timings.LOCAL_CLOUD : Timings.GOOGLE_CLOUD;
+    if (!isLocal || localTimings.equals("google")) {
+      return Timings.GOOGLE_CLOUD;
+    }
+    return Timings.LOCAL_CLOUD.forNotice(
+        localTimings.isEmpty() ? Duration.ZERO : Duration.parse(localTimings));
   }
 
   private static Set<String> list(String commaSeparated) {

@@ -1,0 +1,70 @@
+"""Lets the ranks of one job agree, through the framework that already connects them."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+import time
+from typing import Any, Callable, NamedTuple
+
+from respot_hook import Unsupported
+
+# How long a rank waits for the others to show that they have the hook too.
+JOIN_SECONDS = 60
+
+_meetings = itertools.count()
+
+
+class Ranks(NamedTuple):
+    """Every rank must call `greatest` at the same points. It gives the most of each number."""
+
+    rank: int = 0
+    size: int = 1
+    greatest: Callable[[list[int]], list[int]] = list
+
+
+def join() -> Ranks:
+    distributed, jax = sys.modules.get("torch.distributed"), sys.modules.get("jax")
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        return _of_torch(distributed) if distributed.get_world_size() > 1 else Ranks()
+    if jax and jax.process_count() > 1:
+        return _of_jax(jax)
+    return Ranks()
+
+
+def _of_torch(distributed: Any) -> Ranks:
+    torch, backend = sys.modules["torch"], str(distributed.get_backend())
+    if "gloo" not in backend and "nccl" not in backend and backend != "undefined":
+        raise Unsupported(f"it cannot make ranks agree over {backend}")
+    _await_all(distributed)
+    on_gpu = "gloo" not in backend and torch.cuda.is_available()
+
+    def greatest(numbers: list[int]) -> list[int]:
+        tensor = torch.tensor(numbers, dtype=torch.int64, device="cuda" if on_gpu else "cpu")
+        distributed.all_reduce(tensor, op=distributed.ReduceOp.MAX)
+        return list(tensor.tolist())
+
+    return Ranks(distributed.get_rank(), distributed.get_world_size(), greatest)
+
+
+def _await_all(distributed: Any) -> None:
+    """Through the store, since an exchange that one rank never enters would hang the rest."""
+    store, key = distributed.distributed_c10d._get_default_store(), f"respot/{next(_meetings)}"
+    give_up, present = time.monotonic() + JOIN_SECONDS, store.add(key, 1)
+    while present < distributed.get_world_size() and time.monotonic() < give_up:
+        time.sleep(0.01)
+        present = store.add(key, 0)
+    # The first answer stands, so a rank that comes late does not go on alone.
+    answer = "all" if present >= distributed.get_world_size() else "some"
+    if store.compare_set(f"{key}/answer", "", answer) != b"all":
+        raise Unsupported("only some of the ranks have it")
+
+
+def _of_jax(jax: Any) -> Ranks:
+    from jax.experimental.multihost_utils import process_allgather
+
+    def greatest(numbers: list[int]) -> list[int]:
+        gathered = process_allgather(sys.modules["numpy"].array(numbers, dtype="int32"))
+        return list(gathered.max(axis=0).tolist())
+
+    return Ranks(jax.process_index(), jax.process_count(), greatest)
