@@ -259,7 +259,7 @@ class Attempt:
             if checkpoint is None or not orders.program.get("hooks", True):
                 records.forget(kept)
         self._keeping = keeping
-        argv = orders.argv(checkpoint)
+        argv, has_hook = orders.argv(checkpoint), orders.program.get("hooks", True)
         with step("install the hook"):
             self._hook.install(orders, kept, argv[len(orders.program["command"]) :])
         with step("read its instructions"):
@@ -275,7 +275,9 @@ class Attempt:
         ]
         try:
             with keeping.uploading(self._is_running):
-                code = self._execute("command", keeping_the_hook(argv), checkpoint)
+                code = self._execute(
+                    "command", keeping_the_hook(argv) if has_hook else argv, checkpoint
+                )
         finally:
             for chore in chores:
                 chore.stop()
@@ -284,7 +286,7 @@ class Attempt:
         is_interrupted = self._interruption is not None
         if kept is not None and not is_interrupted:
             with contextlib.suppress(OSError):
-                records.close(kept, code == 0, self._hook.extra_saves())
+                records.close(kept, code == 0, self._hook.last_saves())
         ended = Exit(code, is_interrupted, self._exited_nanos)
         keeping.finish(ended, is_losing_power=self._interruption == "SHUTDOWN")
         if is_interrupted or code != 0:

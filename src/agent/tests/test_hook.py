@@ -43,7 +43,7 @@ class Trainer:
             if events.get(step) in ("ask", "lose"):
                 pathlib.Path(os.environ["RESPOT_HOOK"], "request").write_text(str(step))
             run.between_steps(step)
-            if events.get(step) == "lose" and os.environ["FIRST"]:
+            if events.get(step) == "lose" and os.environ["RESPOT_FIRST"]:
                 os._exit(0)
             print(label, position.fetch(draw), random.random())
             step += 1
@@ -63,7 +63,7 @@ class HookCase(unittest.TestCase):
         (self.work / "toy.py").write_text(FRAMEWORK)
         self.attempt = 0
 
-    def run_script(self, script, python_path=None, is_first=None, **program):
+    def run_script(self, script, python_path=None, **program):
         self.attempt += 1
         word = records.reported(self.work)
         resume = word and {"path": word["saves"][-1]["path"]}
@@ -72,8 +72,8 @@ class HookCase(unittest.TestCase):
         orders = SimpleNamespace(attempt=self.attempt, program=program, resume=resume, members=1)
         self.hook.install(orders, self.work, [])
         (self.work / "script.py").write_text(script)
-        first = "1" * (self.attempt == 1 if is_first is None else is_first)
-        env = {**os.environ, **self.hook.variables(python_path), "FIRST": first}
+        first = "1" * (self.attempt == 1)
+        env = {**os.environ, **self.hook.variables(python_path), "RESPOT_FIRST": first}
         done = subprocess.run(
             [sys.executable, "-uB", "script.py"], cwd=self.work, env=env, capture_output=True
         )
@@ -143,9 +143,9 @@ class TrainersTest(HookCase):
     def test_each_extra_save_replaces_the_last_and_a_success_removes_that(self):
         self.run_script(self.START + "train(events={1: 'ask', 2: 'ask', 4: 'lose'})")
         self.assertEqual(self.saves(), ["4"])
-        records.close(self.work, False, self.hook.extra_saves())
+        records.close(self.work, False, self.hook.last_saves())
         self.assertEqual(self.saves(), ["4"])
-        records.close(self.work, True, self.hook.extra_saves())
+        records.close(self.work, True, self.hook.last_saves())
         self.assertEqual(self.saves(), [])
 
     def test_folds_that_are_alike_each_get_their_own(self):
@@ -155,9 +155,34 @@ class TrainersTest(HookCase):
         self.assertEqual("".join(line[0] for line in lines), "a" * 6 + "b" * 6 + "c" * 6)
 
     def test_a_fold_does_not_get_the_save_of_one_that_the_script_skips(self):
-        script = "for f in %r: train(f)"
+        script = "for f in %r:\n train(f)"
         lines = self.both_attempts(script % "a", script % "b")
         self.assertEqual("".join(line[0] for line in lines), "a" * 6 + "b" * 6)
+
+    def test_nor_if_the_loop_is_over_settings_or_paths(self):
+        for values in ("dict(name=f)", "__import__('pathlib').Path(f)"):
+            records.forget(self.work)
+            script = f"for value in [{values} for f in %r]:\n train('x')"
+            self.assertEqual(len(self.both_attempts(script % "a", script % "b")), 12)
+
+    def test_an_unfinished_save_is_not_given_to_another_round_of_the_loop(self):
+        script = "for f in %r:\n train(f, events={4: 'lose'})"
+        lines = self.both_attempts(script % "ab", script % "ba")
+        self.assertEqual("".join(line[0] for line in lines), "aaaa" + "b" * 6 + "aa")
+
+    def test_a_loop_over_objects_that_it_cannot_read_is_left_alone(self):
+        script = "try:\n for data in [object()]: train()\nexcept Exception as why: print(why)"
+        self.assertIn("rounds of the script's loop", self.run_script(self.START + script)[0])
+
+    def test_the_second_of_two_like_lines_does_not_get_the_first_ones_save(self):
+        script = "if %s:\n train()\nif %s:\n train()"
+        self.assertEqual(len(self.both_attempts(script % (1, 0), script % (0, 1))), 12)
+
+    def test_an_extra_save_that_the_script_has_written_into_stays(self):
+        script = "train()\nimport glob; open(glob.glob('*.save')[0], 'w').write('the model')"
+        self.run_script(self.START + script)
+        records.close(self.work, True, self.hook.last_saves())
+        self.assertEqual(self.saves(), ["the model"])
 
     def test_the_same_call_twice_is_two_trainers(self):
         self.assertEqual(len(self.run_script(self.START + "train()\ntrain()")), 12)

@@ -1,6 +1,7 @@
 """What a training loop can ask of respot. Outside respot, it does nothing."""
 
 import os
+import sys
 
 
 def should_save() -> bool:
@@ -11,6 +12,9 @@ def should_save() -> bool:
     """
     if "RESPOT_HOOK" not in os.environ:
         return False
+    folder = os.path.join(os.environ["RESPOT_HOOK"], "python")
+    if folder not in sys.path:  # This copy was installed, and the script has replaced PYTHONPATH.
+        sys.path.append(folder)
     from respot_hook import loop
 
     return loop.should_save()

@@ -6,6 +6,7 @@ imported, and leaves a trainer alone when in doubt.
 
 from __future__ import annotations
 
+import functools
 import importlib
 import os
 import re
@@ -40,5 +41,9 @@ def attach(framework: str, module: ModuleType) -> None:
 
 
 def say_off(error: Exception) -> None:
-    why = error if isinstance(error, Unsupported) else f"of {error!r}"
+    _say_off_once(str(error) if isinstance(error, Unsupported) else f"of {error!r}")
+
+
+@functools.lru_cache(maxsize=None)
+def _say_off_once(why: str) -> None:
     say(f"off, because {why}. A preemption loses the work since the script's own last save")

@@ -24,10 +24,11 @@ class Agent:
         self.is_gang: bool = plan["isGang"]
         self.resumes_itself: bool = plan["resumesItself"]
         self.resume_words: list[str] = plan["resumeWords"]
+        self.inherited_variables: list[str] = plan["inheritedVariables"]
         self._request = str(folder / "request")
         self._name = folder / "processes" / uuid.uuid4().hex
-        self.extra_saves: dict[str, str | None] = {}  # By trainer, to delete after a success.
-        self._status: dict[str, Any] = {"extraSaves": self.extra_saves}
+        self.last_saves: dict[str, Any] = {}  # By trainer.
+        self._status: dict[str, Any] = {"lastSaves": self.last_saves}
         self._lock: IO[str] | None = None
 
     def request(self) -> tuple[int, str]:
@@ -39,9 +40,14 @@ class Agent:
             return NONE, ""
         return {"stop": STOP, "signalled": NONE}.get(word, TIMER), word
 
+    def on_this_machine(self, path: str | os.PathLike[str]) -> str:
+        """Ranks share paths, and another machine may have its working directory elsewhere."""
+        _, found, below = f"{path}/".partition(f"/{self.workdir.parent.name}/{self.workdir.name}/")
+        return os.path.realpath(self.workdir / below if found else path)
+
     def below_kept(self, path: str | os.PathLike[str]) -> str | None:
         """The path from the folder that is kept, if it is in there."""
-        full = Path(os.path.realpath(path))
+        full = Path(self.on_this_machine(path))
         if self.kept is None or "://" in str(path) or self.kept not in (full, *full.parents):
             return None
         return full.relative_to(self.kept).as_posix()

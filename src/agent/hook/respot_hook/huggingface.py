@@ -57,7 +57,7 @@ class Run:
         settings = {name: getattr(self._args, name) for name in _SETTINGS}
         folder = self._args.output_dir
         identity = identify("huggingface", repr(trainer.model), settings, folder, self._args.seed)
-        self._training = Training(self, identity, folder, self._position)
+        self._training = Training(self, identity, folder, self._position, self._args.world_size)
         self._saved: dict[str, Any] | None = None
         self._iterator: Any = None
         self._draw: Callable[[], Any] = tuple
@@ -77,10 +77,14 @@ class Run:
         trainer, base = self._trainer, sys.modules["transformers"].TrainerCallback
         events = ("on_train_begin", "on_step_begin", "on_train_end")
         methods = {name: staticmethod(getattr(self, f"_{name}")) for name in events}
-        callback = type("RespotCallback", (base,), methods)()
+        # A copy of the trainer, as for a loader's workers, is made without the hook.
+        callback = type(
+            "RespotCallback", (base,), {**methods, "__reduce__": lambda _: (base, ())}
+        )()
         before = {name: vars(trainer)[name] for name in _WRAPPED if name in vars(trainer)}
         trainer.callback_handler.callbacks.insert(0, callback)
-        trainer.get_batch_samples, trainer._save_checkpoint = self._next_batches, self._scripts_save
+        trainer.get_batch_samples = _Replacement(self._next_batches, self._draw_batches)
+        trainer._save_checkpoint = _Replacement(self._scripts_save, self._save)
         try:
             yield
         finally:
@@ -96,7 +100,10 @@ class Run:
         return None if path.exists() or self._trainer.state.best_global_step == step else path
 
     def write(self, path: Path) -> None:
-        with self._settings(save_total_limit=None, save_only_model=False, push_to_hub=False):
+        # With no strategy the ranks meet at no barrier, which one whose save fails would miss.
+        with self._settings(
+            save_total_limit=None, save_only_model=False, push_to_hub=False, save_strategy="no"
+        ):
             self._save(self._trainer.model_wrapped, None)
 
     def expected_bytes(self) -> int:
@@ -194,3 +201,16 @@ class Run:
             yield
         finally:
             vars(self._args).update(before)
+
+
+class _Replacement:
+    """Stands for a trainer's method, and is pickled as that."""
+
+    def __init__(self, call: Callable[..., Any], original: Any) -> None:
+        self._call, self._original = call, original
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._call(*args, **kwargs)
+
+    def __reduce__(self) -> Any:
+        return functools.partial, (self._original,)

@@ -80,7 +80,7 @@ class Run:
         self.training = Training(self, identity, self._folder, self._position)
         self._notes: dict[str, Any] = {"step": 0, "epoch": 0, "batch": 0}
         self._arrays: dict[str, list[Any]] = {}
-        own = self.training.own_save() if self.training.is_known else None
+        own = self.training.own_save(only_if_known=True)
         if own is not None:
             self._load(own)
         self.training.announce(f"Keras {keras.__version__}", own, is_given=False)

@@ -37,6 +37,7 @@ def attach(module: Any) -> None:
             (module.Trainer, "save_checkpoint", _save_checkpoint),
             (module._CheckpointConnector, "_restore_modules_and_callbacks", _restore),
             (module._FitLoop, "run", _run),
+            (module._FitLoop, "on_run_end", _end),
             (module._TrainingEpochLoop, "advance", _advance),
             (sys.modules[f"{package}.loops.fetchers"]._PrefetchDataFetcher, "__iter__", _iterate),
             (sys.modules[f"{package}.loops.fetchers"]._PrefetchDataFetcher, "__next__", _draw),
@@ -58,15 +59,15 @@ class Run:
     def __init__(self, trainer: Any, identity: Identity) -> None:
         self.trainer = trainer
         self.position = Position(lambda: trainer.fit_loop._combined_loader.flattened, self._metrics)
-        self.training = Training(self, identity, self._folder(), self.position)
+        self.training = Training(self, identity, self._folder(), self.position, trainer.world_size)
         self.saved: dict[str, Any] | None = None
         self.first_step = 0
         self.step: int | None = None
-        self.must_replay = False
+        self.must_replay = self.loads_own_save = False
 
     def path_for(self, step: int) -> Path:
         """Beside the script's own, where a script that looks for the last one finds it."""
-        folder = os.path.realpath(self._folder())
+        folder = agent().on_this_machine(self._folder())
         return Path(folder, f"respot-{self.training.name}-step={step}.ckpt")
 
     def write(self, path: Path) -> None:
@@ -146,6 +147,9 @@ def _fit(fit: Any, trainer: Any, model: Any, *args: Any, **kwargs: Any) -> Any:
         _known_version(type(trainer))
         if trainer.fast_dev_run or "dataloader_iter" in model.training_step.__code__.co_varnames:
             raise Unsupported("this is a fast_dev_run, or training_step draws its own batches")
+        kinds = (kind.__name__ for each in trainer.callbacks for kind in type(each).__mro__)
+        if {"LearningRateFinder", "BatchSizeFinder"}.intersection(kinds):
+            raise Unsupported("a callback runs trials of its own inside the training")
         floats = {name: value for name, value in vars(model).items() if type(value) is float}
         folders = [str(getattr(each, "dirpath", "")) for each in trainer.checkpoint_callbacks]
         place = _VERSION_FOLDER.sub("/", f"{trainer.default_root_dir} {folders}")
@@ -173,7 +177,8 @@ def _restore(restore: Any, connector: Any, given: Any = None, *args: Any, **kwar
             say_off(error)
             return restore(given, *args, **kwargs)
         is_given = given is not None and not wants_last
-        own = run.training.own_save() if run.training.is_known and not is_given else None
+        own = run.training.own_save(only_if_known=True) if not is_given else None
+        run.loads_own_save = own is not None or (is_given and run.training.has_saved_beside(given))
         run.training.announce(f"Lightning {_known_version(type(trainer))}", own or given, is_given)
         if own is not None:
             # The script wrote it, and its settings may be objects that torch would not load.
@@ -188,29 +193,24 @@ def _has_resumed(trainer: Any) -> bool:
 
 def _run(run_loop: Any, loop: Any) -> Any:
     trainer, run = loop.trainer, _runs.get(loop.trainer)
-    if run is None:
-        return run_loop()
-    if trainer.ckpt_path is not None:
-        run.first_step, run.must_replay = trainer.global_step, trainer.global_step > 0
-    run.saved = run.training.begin(run.first_step)
-    run.restore_metrics()
-    trainer.should_stop |= run.training.has_stopped_at(run.first_step)
-    end = loop.on_run_end
+    if run is not None:
+        if trainer.ckpt_path is not None:
+            run.first_step, run.must_replay = trainer.global_step, trainer.global_step > 0
+        run.saved = run.training.begin(run.first_step)
+        run.restore_metrics()
+        trainer.should_stop |= run.training.has_stopped_at(run.first_step)
+    return run_loop()
 
-    def on_run_end() -> None:
-        """Before the callbacks, which may swap the weights or export them."""
+
+def _end(end: Any, loop: Any) -> Any:
+    """Before the callbacks of the end, which may swap the weights or export them."""
+    trainer, run = loop.trainer, _runs.get(loop.trainer)
+    if run is not None:
         if run.must_replay:
             run.position.restore(run.saved)
         run.training.finish(trainer.global_step, is_early=trainer.should_stop)
-        del loop.on_run_end, _runs[trainer]
-        run.training.close()
-        end()
-
-    loop.on_run_end = on_run_end
-    try:
-        return run_loop()
-    finally:
-        vars(loop).pop("on_run_end", None)
+        _runs.pop(trainer).training.close()
+    return end()
 
 
 def _advance(advance: Any, loop: Any, *args: Any) -> None:
@@ -273,8 +273,9 @@ def _relocate(load: Any, callback: Any, state: dict[str, Any]) -> Any:
     old, workdir = str(state.get("dirpath")), agent().workdir
     moved = (f"{workdir}{old[at.end() - 1 :]}" for at in re.finditer(f"/{workdir.name}/", old))
     new = next(filter(os.path.isdir, [*moved, old]), None)
-    own = _VERSION_FOLDER.sub("/", str(callback.dirpath))
-    if not _runs or new is None or _VERSION_FOLDER.sub("/", new) != own:
+    own = _VERSION_FOLDER.sub("/", agent().on_this_machine(str(callback.dirpath)))
+    is_resuming = any(run.loads_own_save for run in _runs.values())
+    if not is_resuming or new is None or _VERSION_FOLDER.sub("/", new) != own:
         return load(state)
 
     def move(value: Any) -> Any:

@@ -23,12 +23,16 @@ class Ranks(NamedTuple):
     greatest: Callable[[list[int]], list[int]] = list
 
 
-def join() -> Ranks:
-    distributed, jax = sys.modules.get("torch.distributed"), sys.modules.get("jax")
+def join(size: int | None = None) -> Ranks:
+    """`size` is how many ranks train together, if the framework says."""
+    distributed, jax = sys.modules.get("torch.distributed"), sys.modules.get("jax._src.xla_bridge")
     if distributed and distributed.is_available() and distributed.is_initialized():
+        if size not in (None, distributed.get_world_size()):
+            raise Unsupported("the trainer is on only some of the job's ranks")
         return _of_torch(distributed) if distributed.get_world_size() > 1 else Ranks()
-    if jax and jax.process_count() > 1:
-        return _of_jax(jax)
+    # To ask sooner would start JAX, and take the GPU's memory from whatever else trains.
+    if size is None and jax and getattr(jax, "_backends", None) and jax.process_count() > 1:
+        return _of_jax(sys.modules["jax"])
     return Ranks()
 
 

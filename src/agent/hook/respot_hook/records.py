@@ -9,12 +9,14 @@ The agent reads the first kind too, in hooking/records.py.
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import itertools
 import json
+import os
 import string
 import time
 from pathlib import Path, PurePosixPath
-from typing import Any, Dict
+from typing import IO, Any, Dict
 
 from respot_hook.agent import Agent, write_json
 from respot_hook.identity import Identity, digest
@@ -35,6 +37,8 @@ class Records:
         self._agent = agent
         self._kept = kept
         self._folder = kept / FOLDER
+        self._key = ""
+        self._claim: IO[str] | None = None
         self.all: list[Record] = []
         for path in sorted(self._folder.glob("*.json")):
             with contextlib.suppress(OSError, ValueError):
@@ -42,21 +46,39 @@ class Records:
                 if record["formatVersion"] == FORMAT_VERSION:
                     self.all.append(record)
 
-    def key(self, identity: Identity) -> str:
-        """A trainer that is just like one that has finished in this attempt is the next."""
-        keys = (digest(identity, count) for count in itertools.count())
-        return next(key for key in keys if not (self._agent.folder / "finished" / key).exists())
+    def claim(self, identity: Identity) -> int:
+        """The number of this trainer's record, or else a new one. The first rank alone calls it.
 
-    def number_for(self, identity: Identity) -> int:
-        """That of the record which is this trainer's, or else a new one."""
-        key = self.key(identity)
-        own = [record for record in self.all if record["key"] == key]
+        A trainer that is just like one that has finished, or is running, counts as the next such.
+        """
+        keys = (digest(identity, count) for count in itertools.count())
+        self._key = next(key for key in keys if self._lock(key))
+        own = [record for record in self.all if record["key"] == self._key]
         if not own and len(self.all) == 1:
             # A script with one trainer may name its folder by the time, or be given other flags.
             (only,) = self.all
             is_free = only["attempt"] != self._agent.attempt and not only["finished"]
             own = [only] if is_free and only["model"] == identity.model else []
-        return int(own[0]["number"] if own else int(key, 16) % len(_LETTERS) ** _NAME_LENGTH)
+        numbers = itertools.count(int(self._key, 16) % len(_LETTERS) ** _NAME_LENGTH)
+        taken = {record["number"] for record in self.all}
+        return int(own[0]["number"] if own else next(each for each in numbers if each not in taken))
+
+    def release(self, has_finished: bool) -> None:
+        if self._claim is not None:
+            with contextlib.suppress(OSError), self._claim:
+                self._claim.write("finished" * has_finished)
+            self._claim = None
+
+    def _lock(self, key: str) -> bool:
+        claim = (self._agent.folder / "trainers" / key).open("a")
+        try:
+            fcntl.lockf(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self._claim = None if os.fstat(claim.fileno()).st_size else claim
+        except (BlockingIOError, PermissionError):
+            self._claim = None
+        if self._claim is None:
+            claim.close()
+        return self._claim is not None
 
     def open(self, number: int, identity: Identity, folder: str) -> Record:
         name = "".join(_LETTERS[number // 26**place % 26] for place in range(_NAME_LENGTH))
@@ -70,7 +92,7 @@ class Records:
             "name": name,
             "framework": identity.framework,
             "model": identity.model,
-            "key": self.key(identity),
+            "key": self._key,
             "attempt": self._agent.attempt,
             "finished": False,
             "startedAt": time.time(),
@@ -102,9 +124,6 @@ class Records:
     def write(self, record: Record) -> None:
         del record["saves"][:-MOST_SAVES]
         write_json(self._folder / f"{record['name']}.json", record)
-
-    def note_finished(self, record: Record) -> None:
-        write_json(self._agent.folder / "finished" / record["key"], None)
 
     def position(self, record: Record, step: int, rank: int) -> dict[str, Any] | None:
         with contextlib.suppress(OSError, ValueError):

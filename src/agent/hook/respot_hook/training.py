@@ -19,6 +19,8 @@ from respot_hook.requests import Requests, end_process
 # The end of training is saved if the work at risk took this many times as long as a save.
 WORTH_A_SAVE = 20
 BYTES_PER_SECOND = 200e6
+# What the script writes next must bear a later time than the save does.
+FILE_CLOCK_SECONDS = 0.02
 # The saves of finished trainers may take this share of the free disk, and be this many.
 FINISHED_SHARE, MOST_FINISHED = 0.25, 20
 
@@ -36,10 +38,18 @@ class Framework(Protocol):
 
 
 class Training:
-    """Every rank makes the same calls. An extra save is one that the script did not ask for."""
+    """Every rank makes the same calls. An extra save is one that the script did not ask for.
+
+    `size` is how many ranks the trainer has.
+    """
 
     def __init__(
-        self, framework: Framework, identity: Identity, folder: str, position: Position
+        self,
+        framework: Framework,
+        identity: Identity,
+        folder: str,
+        position: Position,
+        size: int = 1,
     ) -> None:
         self._agent = agent()
         below = self._agent.below_kept(folder)
@@ -48,10 +58,10 @@ class Training:
         self._framework = framework
         self._position = position
         self._kept = self._agent.kept
-        self._ranks = ranks.join()
+        self._ranks = ranks.join(size)
         self._records = Records(self._agent, self._kept)
         is_first = self._ranks.rank == 0
-        (number,) = self._ranks.greatest([self._records.number_for(identity) if is_first else 0])
+        (number,) = self._ranks.greatest([self._records.claim(identity) if is_first else 0])
         self._record = self._records.open(number, identity, below)
         self._requests = Requests(self._agent, self._ranks)
         self._may_save = True
@@ -69,11 +79,16 @@ class Training:
         """Whether it has run in an earlier attempt."""
         return any(record["name"] == self.name for record in self._records.all)
 
-    def own_save(self) -> Path | None:
+    def own_save(self, only_if_known: bool = False) -> Path | None:
         """The save that this trainer should go on from, if every rank has it."""
-        save = self._records.save_for(self._record)
+        save = self._records.save_for(self._record) if self.is_known or not only_if_known else None
         (is_missing,) = self._ranks.greatest([save is None])
         return None if is_missing or save is None else self._kept / save
+
+    def has_saved_beside(self, path: Any) -> bool:
+        """Whether that is a save of its own earlier attempts, and not another stage's."""
+        folder = os.path.dirname(self._agent.below_kept(path) or "/")
+        return any(os.path.dirname(save["path"]) == folder for save in self._record["saves"])
 
     def announce(self, title: str, save: Any, is_given: bool) -> None:
         """Call it once it is settled what the trainer loads, if anything."""
@@ -105,8 +120,10 @@ class Training:
         return step > 0 and self._record.get("stoppedAt") == step
 
     def extra_saves(self) -> list[Path]:
-        paths = (self._kept / save["path"] for save in self._record["saves"] if save["extra"])
-        return [path for path in paths if path.exists()]
+        """Less any that the script has since written into, as it may for its final model."""
+        extra = [save for save in self._record["saves"] if save["extra"]]
+        paths = {self._kept / save["path"]: save["written"] for save in extra}
+        return [path for path in paths if 0 < _last_written(path) <= paths[path]]
 
     def between_steps(self, step: int) -> None:
         """Call it when all that follows a step is done, and the next batch is not yet drawn."""
@@ -133,7 +150,7 @@ class Training:
         finally:
             self._agent.tell(isSaving=False)
         self._needs_position = True
-        self._note_save(below, step, began, is_extra=False)
+        self._note_save(below, step, began)
 
     def finish(self, step: int, is_early: bool, may_save: bool = True) -> None:
         """An evaluation, an export or another trainer may follow, and be preempted."""
@@ -153,6 +170,7 @@ class Training:
         if step != self._saved_step:
             if may_save and self._may_save and (level == STOP or (is_worth_it and not is_crowded)):
                 self._save(step, level)
+                time.sleep(FILE_CLOCK_SECONDS)
         elif step != self._first_step:
             self._write_position(step)
         if is_cut:  # The script's own handler has stopped it, and would now export half a model.
@@ -161,11 +179,12 @@ class Training:
             self._remove(self.extra_saves())
         self._record.update(finished=True, stoppedAt=step if is_early else None)
         self._write_record()
-        self._records.note_finished(self._record)
+        self._records.release(has_finished=True)
         if level == STOP:
             self._requests.answer(level, self._framework.flush_logs)
 
     def close(self) -> None:
+        self._records.release(has_finished=False)
         self._agent.stop_listening()
 
     def _save(self, step: int, level: int) -> bool:
@@ -180,14 +199,15 @@ class Training:
             return True
         self._agent.tell(isSaving=True)
         error = self._attempt(lambda: self._write(path, step))
-        if self._ranks.greatest([error is not None]) == [1]:
+        has_failed, written = self._ranks.greatest([error is not None, _last_written(path)])
+        if has_failed:
             self._remove([path])
             self._may_save = False
             self._agent.tell(isSaving=False)
             self._agent.stop_listening()
             say(f"off from here on, because saving {path} failed: {error or 'on another rank'}")
             return False
-        self._note_save(path.relative_to(self._kept).as_posix(), step, began, is_extra=True)
+        self._note_save(path.relative_to(self._kept).as_posix(), step, began, written)
         if level == STOP:
             say(f"saved step {step:,} in {self._save_seconds:.1f} s, and trains no further")
         return True
@@ -201,17 +221,18 @@ class Training:
             self._is_writing = False
             randomness.restore(state)
 
-    def _note_save(self, path: str, step: int, began: float, is_extra: bool) -> None:
+    def _note_save(self, path: str, step: int, began: float, written: int = 0) -> None:
+        """`written` is given for an extra save, and is the time of its last file."""
         outdated = [each for each in self.extra_saves() if each != self._kept / path]
         self._saved_step, self._saved_at = step, time.monotonic()
         self._save_seconds = self._saved_at - began
-        save = {"path": path, "step": step, "extra": is_extra, "attempt": self._agent.attempt}
+        save = {"path": path, "step": step, "extra": written > 0, "attempt": self._agent.attempt}
         self._record["saves"] = [each for each in self._record["saves"] if each["path"] != path]
-        self._record["saves"].append({**save, "at": time.time()})
+        self._record["saves"].append({**save, "at": time.time(), "written": written})
         self._record["folder"] = os.path.dirname(path) or "."
         self._write_record()
         self._remove(outdated)
-        self._agent.extra_saves[self.name] = path if is_extra else None
+        self._agent.last_saves[self.name] = self._record["saves"][-1]
         self._agent.tell(savedAt=time.time(), saveSeconds=self._save_seconds)
 
     def _write_position(self, step: int) -> None:
@@ -243,6 +264,13 @@ class Training:
             shutil.rmtree(path, ignore_errors=True)
             with contextlib.suppress(OSError):
                 os.remove(path)
+
+
+def _last_written(save: Path) -> int:
+    with contextlib.suppress(OSError):  # Another rank may be deleting it.
+        files = [file for file in (save, *save.rglob("*")) if file.is_file()]
+        return max((file.stat().st_mtime_ns for file in files), default=0)
+    return 0
 
 
 def _not_kept(folder: str, kept: Path | None) -> str:

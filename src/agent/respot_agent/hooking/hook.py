@@ -47,9 +47,14 @@ class Hook:
             "resumesItself": bool(orders.program.get("resumeArgs"))
             or orders.program.get("resumesFromEnv", False),
             "resumeWords": resume_words,
+            "inheritedVariables": [
+                *os.environ,
+                *orders.program.get("env", ()),
+                *orders.program.get("secrets", ()),
+            ],
         }
         (self.folder / "plan.json").write_text(json.dumps(plan))
-        for name in ("processes", "finished", "file"):
+        for name in ("processes", "trainers", "file"):
             (self.folder / name).mkdir()
             (self.folder / name).chmod(0o777)  # A container may run as any user.
         # Linux dates a look through a link, which shows that the command watches the file.
@@ -93,10 +98,10 @@ class Hook:
                     found.append(json.loads(path.read_text()))
         return found
 
-    def extra_saves(self) -> list[str]:
-        """Those that this machine's ranks have made. Only the first machine has them on record."""
+    def last_saves(self) -> list[dict[str, Any]]:
+        """Each trainer's. Only a gang's first machine has them on record."""
         statuses = self.statuses(only_listening=False)
-        return [path for each in statuses for path in each["extraSaves"].values() if path]
+        return [save for each in statuses for save in each["lastSaves"].values()]
 
     def _write_request(self, word: str) -> None:
         new = self.folder / "request.new"

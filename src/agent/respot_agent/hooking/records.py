@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import shutil
 from pathlib import Path
 from typing import Any, Iterable
@@ -39,19 +40,21 @@ def forget(kept: Path) -> None:
     shutil.rmtree(kept / FOLDER, ignore_errors=True)
 
 
-def close(kept: Path, has_succeeded: bool, more_extra_saves: Iterable[str]) -> None:
+def close(kept: Path, has_succeeded: bool, more_saves: Iterable[dict[str, Any]]) -> None:
     """After a command's own exit, a later run is meant to go on past where its trainers ended."""
-    extra = set(more_extra_saves)
+    saves = list(more_saves)
     for path, record in _read(kept).items():
+        saves += record.get("saves", ())
         changes = {"stoppedAt": None, **({"finished": False} if has_succeeded else {})}
         if any(record.get(name) for name in changes):
             path.write_text(json.dumps({**record, **changes}))
-    latest = {save["path"]: save for save in (reported(kept) or {"saves": []})["saves"]}
-    extra.update(path for path, save in latest.items() if save["extra"])
-    for save in (kept / path for path in extra if has_succeeded and ".." not in path.split("/")):
-        if kept in save.parents:
-            shutil.rmtree(save, ignore_errors=True)
-            save.unlink(missing_ok=True)
+    for save in (save for save in saves if has_succeeded and save["extra"]):
+        path = Path(os.path.normpath(kept / save["path"]))
+        files = [file for file in (path, *path.rglob("*")) if file.is_file()]
+        # One that the script has written into since, as for its final model, is the script's.
+        if kept in path.parents and all(f.stat().st_mtime_ns <= save["written"] for f in files):
+            shutil.rmtree(path, ignore_errors=True)
+            path.unlink(missing_ok=True)
 
 
 def _read(kept: Path) -> dict[Path, dict[str, Any]]:

@@ -34,12 +34,12 @@ class HookIT {
 
   @ParameterizedTest
   @CsvSource({
-    "python with_transformers.py steps=300 saveSteps=70, 1",
-    "python with_lightning.py epochs=33, 1",
-    "torchrun --standalone --nproc-per-node 2 with_transformers.py steps=500 saveSteps=70, 1",
-    "torchrun --standalone --nproc-per-node 2 with_lightning.py epochs=100, 1",
+    "torchrun --nproc-per-node 1 with_lightning.py epochs=100 package=pytorch_lightning, 2",
     "torchrun --nproc-per-node 1 with_transformers.py steps=500 saveSteps=70, 2",
-    "torchrun --nproc-per-node 1 with_lightning.py epochs=100 package=pytorch_lightning, 2"
+    "torchrun --standalone --nproc-per-node 2 with_lightning.py epochs=100, 1",
+    "torchrun --standalone --nproc-per-node 2 with_transformers.py steps=500 saveSteps=70, 1",
+    "python with_lightning.py epochs=33, 1",
+    "python with_transformers.py steps=300 saveSteps=70, 1"
   })
   void tenPreemptionsRepeatNoStepAndChangeNoWeight(String command, int machines) throws Exception {
     int steps = start(command + " workers=1").onMachines(machines).uninterrupted().steps();
