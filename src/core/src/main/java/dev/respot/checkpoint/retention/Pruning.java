@@ -75,15 +75,14 @@ public final class Pruning {
     ProvenCheckpoint model = resume;
     Save last = null;
     int whole = 0;
-    HookSaves hook = validator.mirror().hookSaves();
-    for (Candidate candidate : series(resume).stream().limit(keep + MAX_EXAMINED).toList()) {
+
+    for (Candidate candidate :
+        series(resume).stream()
+            .filter(this::countsTowardsKeep)
+            .limit(keep + MAX_EXAMINED)
+            .toList()) {
       if (isFull()) {
         return;
-      } else if (hook.isExtra(candidate.path())
-          || (hook.isOfEarlierTrainer(candidate.path())
-              && hook.lastOfEachTrainer().contains(candidate.path()))) {
-        // The hook deletes its own saves, and they displace none of the script's.
-        continue;
       } else if (whole < keep) {
         Optional<ProvenCheckpoint> save =
             validator
@@ -133,6 +132,14 @@ public final class Pruning {
             numbered.stream()
                 .flatMap(one -> validator.candidates().stream().filter(one::covers))
                 .toList());
+  }
+
+  /** The hook deletes its own saves, and each of a script's trainers needs its last. */
+  private boolean countsTowardsKeep(Candidate candidate) {
+    HookSaves hook = validator.mirror().hookSaves();
+    String path = candidate.path();
+    return !hook.isExtra(path)
+        && !(hook.isOfEarlierTrainer(path) && hook.lastOfEachTrainer().contains(path));
   }
 
   /** Weights alone may be named like the checkpoints beside them, and so may other runs' ends. */
