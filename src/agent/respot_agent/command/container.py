@@ -118,8 +118,8 @@ class Container:
     def own_variables(self) -> Mapping[str, str]:
         """The image's, which the command gets unless the agent sets them."""
         name = self._image["name"]
-        words = json.loads(_docker("image", "inspect", "--format={{json .Config.Env}}", name))
-        return dict(word.partition("=")[::2] for word in words or ())
+        config = json.loads(_docker("image", "inspect", "--format={{json .Config}}", name)) or {}
+        return dict(word.partition("=")[::2] for word in config.get("Env") or ())
 
     def image_id(self) -> str | None:
         """Unlike its tag, this changes with the image."""

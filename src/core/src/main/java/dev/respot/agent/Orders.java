@@ -63,7 +63,7 @@ public record Orders(
     ObjectUri logs,
     long heartbeatMillis,
     long stopMillis,
-    ObjectUri caches,
+    @Nullable ObjectUri caches,
     @Nullable Orders next,
     @Nullable ObjectUri outputs,
     @Nullable Map<String, ObjectUri> producers,

@@ -28,7 +28,8 @@ class SavingIT {
           print("made", step)
           if respot.should_save():
               time.sleep(float(os.environ.get("SAVE_SECONDS", 0)))
-              state.write_text(f"{step:200}")
+              if os.environ["RESPOT_WORKER"] == "0":
+                  state.write_text(f"{step:200}")
               print("saved", step)
       """;
 
@@ -85,6 +86,22 @@ class SavingIT {
     }
     assertThat(rig.status("t").findValuesAsText("outcome")).containsExactly("SAVED", "SAVED");
     assertThat(rig.record("t").budgets().unsavedLosses()).isZero();
+  }
+
+  @Test
+  void inAGangTheFirstMachinesSaveIsKeptWhicheverIsPreempted() throws IOException {
+    submit(30, "python3 loop.py", "env.LAST=3", "vm.count=2");
+    for (int attempt = 1; attempt <= 2; attempt++) {
+      rig.awaitRunning("t", attempt);
+      rig.awaitRecord("t", record -> record.attempt().savesOnRequest());
+      rig.ok("preempt", "t", "--worker", 2 - attempt);
+    }
+
+    rig.awaitRest("t", TaskState.SUCCEEDED);
+    for (int attempt = 1; attempt <= 2; attempt++) {
+      assertThat(numbersAfter("saved", attempt))
+          .containsExactly(numbersAfter("made", attempt + 1).get(0) - 1);
+    }
   }
 
   @Test

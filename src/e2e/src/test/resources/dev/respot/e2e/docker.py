@@ -47,8 +47,8 @@ def main(arguments):
         calls.write(json.dumps({"line": " ".join(arguments), "stdin": stdin}) + "\n")
     if "pull" in arguments and "missing" in arguments[-1]:
         return "manifest unknown"
-    if "--format={{json .Config.Env}}" in arguments:
-        print(json.dumps(["PYTHONPATH=/of/the/image"]))
+    if "--format={{json .Config}}" in arguments:
+        print(json.dumps({"Env": ["PYTHONPATH=/of/the/image"]}))
     return run(arguments[1:]) if arguments[0] == "run" else 0
 
 

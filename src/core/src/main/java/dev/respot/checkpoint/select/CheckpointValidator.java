@@ -20,6 +20,8 @@ import dev.respot.checkpoint.save.Structure;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.task.CheckpointSpec;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -215,12 +217,7 @@ public final class CheckpointValidator implements Layout.Neighbours {
   }
 
   private Verdict inContext(Save save) {
-    // In a gang the word may come before another member has listed its part.
-    FolderState state = save.version().seenIn();
-    if (state != null
-        && !state.isOfGang()
-        && save.isChecked()
-        && mirror.hookSaves().at(save.candidate().path()).isPresent()) {
+    if (isReportedFinished(save)) {
       return Verdict.whole(save);
     }
     try {
@@ -235,6 +232,16 @@ public final class CheckpointValidator implements Layout.Neighbours {
     } catch (Torn torn) {
       return Verdict.torn(save, torn);
     }
+  }
+
+  /** In a gang, the hook's word may come before another member has listed its part of a folder. */
+  private boolean isReportedFinished(Save save) {
+    FolderState state = save.version().seenIn();
+    long written = ChronoUnit.NANOS.between(Instant.EPOCH, save.time());
+    return state != null
+        && save.isChecked()
+        && mirror.hookSaves().at(save.candidate().path()).isPresent()
+        && (!save.candidate().isFolder() || state.memberNotQuietSince(written).isEmpty());
   }
 
   private void requireUploaded(Save save) {

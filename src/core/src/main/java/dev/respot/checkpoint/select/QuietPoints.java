@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.respot.checkpoint.layout.Layout;
 import dev.respot.checkpoint.mirror.Entry;
 import dev.respot.checkpoint.mirror.FolderState;
+import dev.respot.checkpoint.mirror.HookSaves;
 import dev.respot.checkpoint.mirror.Tree;
 import dev.respot.checkpoint.mirror.Version;
 import dev.respot.checkpoint.save.Candidate;
@@ -289,6 +290,7 @@ public final class QuietPoints {
     boolean counts =
         entry.hasBytes()
             && !entry.log()
+            && !path.startsWith(HookSaves.NOTES)
             && FileKind.of(
                     owner != null && owner.isFolder()
                         ? path.substring(owner.base().length())
