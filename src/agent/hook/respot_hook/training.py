@@ -167,6 +167,9 @@ class Training:
             bool, self._ranks.greatest([is_cut, is_worth_it, is_crowded])
         )
         level = STOP if is_cut else level
+        if is_cut and step - self._saved_step <= 1:
+            # That save is from before the evaluation which the stop has set off.
+            end_process(self._framework.flush_logs)
         if step != self._saved_step:
             if may_save and self._may_save and (level == STOP or (is_worth_it and not is_crowded)):
                 self._save(step, level)
