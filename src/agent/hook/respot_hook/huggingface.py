@@ -191,7 +191,11 @@ class Run:
         if self._was_done:
             self._position.restore(self._saved)
         is_early = state.global_step < state.max_steps
-        self._training.finish(state.global_step, is_early, not args.load_best_model_at_end)
+        may_save, ends_epoch = (
+            not args.load_best_model_at_end,
+            self._position.batches == self._length(),
+        )
+        self._training.finish(state.global_step, is_early, may_save, ends_epoch)
 
     @contextlib.contextmanager
     def _settings(self, **values: Any) -> Iterator[None]:

@@ -152,7 +152,9 @@ class Training:
         self._needs_position = True
         self._note_save(below, step, began)
 
-    def finish(self, step: int, is_early: bool, may_save: bool = True) -> None:
+    def finish(
+        self, step: int, is_early: bool, may_save: bool = True, ends_epoch: bool = False
+    ) -> None:
         """An evaluation, an export or another trainer may follow, and be preempted."""
         level = self._requests.poll(at_once=True)
         is_going = self._agent.request()[1] in ("stop", "signalled")
@@ -167,8 +169,8 @@ class Training:
             bool, self._ranks.greatest([is_cut, is_worth_it, is_crowded])
         )
         level = STOP if is_cut else level
-        if is_cut and step - self._saved_step <= 1:
-            # That save is from before the evaluation which the stop has set off.
+        if is_cut and not ends_epoch and step - self._saved_step <= 1:
+            # That save is from before the evaluation which the stop has set off in mid-epoch.
             end_process(self._framework.flush_logs)
         if step != self._saved_step:
             if may_save and self._may_save and (level == STOP or (is_worth_it and not is_crowded)):
