@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Iterator
@@ -70,6 +71,22 @@ class Cloud:
         task = {"name": name, "workdir": str(workdir), "command": command, "gpus": "L4", **keys}
         self.respot("submit", "-", text=json.dumps({**task, "policy": {"capacity": "spot"}}))
 
+    def preempt(self, attempt: int) -> None:
+        """Asks Compute itself, since hundreds of steps would pass while `respot preempt` starts."""
+        ready = json.loads((self.folder / "cloud" / "ready").read_text())
+        project = f"{ready['endpoint']}/compute/v1/projects/{ready['project']}"
+        login = {"Authorization": f"Bearer {ready['ownerToken']}"}
+
+        def call(method: str, path: str) -> Any:
+            request = urllib.request.Request(f"{project}/{path}", headers=login, method=method)
+            with urllib.request.urlopen(request) as answer:
+                return json.load(answer)
+
+        for zone, found in call("GET", "aggregated/instances")["items"].items():
+            for name in (machine["name"] for machine in found.get("instances", ())):
+                if name.endswith(f"-{attempt}"):
+                    call("POST", f"{zone}/instances/{name}/simulateMaintenanceEvent")
+
     def reached(self, attempt: int) -> int:
         """From the machine's own log, which is ahead of the bucket's."""
         for log in self.folder.glob(f"cloud/machines/*/*/logs/attempt-{attempt}.log"):
@@ -86,8 +103,8 @@ def under_respot(cloud: Cloud, name: str, **keys: Any) -> int:
     cloud.submit(name, EXAMPLE, STAMPED, **keys)
     for attempt, step in enumerate(SCHEDULE, 1):
         while cloud.reached(attempt) < step:
-            time.sleep(0.05)
-        cloud.respot("preempt", name)
+            time.sleep(0.01)
+        cloud.preempt(attempt)
     cloud.respot("wait", name)
     return len(STEP_LINE.findall(cloud.respot("logs", name)))
 
