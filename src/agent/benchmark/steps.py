@@ -99,14 +99,15 @@ def last_step(text: str) -> int:
     return max((round(float(e) * STEPS_PER_EPOCH) for _, e in STEP_LINE.findall(text)), default=0)
 
 
-def under_respot(cloud: Cloud, name: str, **keys: Any) -> int:
+def under_respot(cloud: Cloud, name: str, **keys: Any) -> list[str]:
+    """The log of each attempt."""
     cloud.submit(name, EXAMPLE, STAMPED, **keys)
     for attempt, step in enumerate(SCHEDULE, 1):
         while cloud.reached(attempt) < step:
             time.sleep(0.01)
         cloud.preempt(attempt)
     cloud.respot("wait", name)
-    return len(STEP_LINE.findall(cloud.respot("logs", name)))
+    return [cloud.respot("logs", name, f"--attempt={n + 1}") for n in range(PREEMPTIONS + 1)]
 
 
 def plain_restarts(cloud: Cloud, preempted_at: list[int]) -> int:
@@ -127,11 +128,10 @@ def plain_restarts(cloud: Cloud, preempted_at: list[int]) -> int:
     return made
 
 
-def print_recovery(cloud: Cloud, name: str) -> None:
+def print_recovery(cloud: Cloud, name: str, logs: list[str]) -> None:
     attempts = json.loads(cloud.respot("status", name, "--json"))["attempts"]
     parts: dict[str, list[float]] = {}
-    for old, new in zip(attempts, attempts[1:]):
-        log = cloud.respot("logs", name, "--attempt", str(new["number"]))
+    for old, new, log in zip(attempts, attempts[1:], logs[1:]):
         notice, started = (
             datetime.fromisoformat(moment.replace("Z", "+00:00")).timestamp()
             for moment in (old["endedAt"], new["startedAt"])
@@ -154,11 +154,12 @@ def steps(cloud: Cloud) -> None:
     def row(arm: str, made: int) -> None:
         print(f"| {arm} | {made:,} | {(made - STEPS) / PREEMPTIONS:.1f} | {STEPS / made:.1%} |")
 
-    row("respot", under_respot(cloud, "hooked"))
-    row("the recipe of release 0.2.0", under_respot(cloud, "recipe", **RECIPE))
-    logs = (cloud.respot("logs", "recipe", f"--attempt={n + 1}") for n in range(PREEMPTIONS))
-    row("periodic saves and a plain restart", plain_restarts(cloud, list(map(last_step, logs))))
-    print_recovery(cloud, "hooked")
+    hooked, recipe = under_respot(cloud, "hooked"), under_respot(cloud, "recipe", **RECIPE)
+    for arm, logs in (("respot", hooked), ("the recipe of release 0.2.0", recipe)):
+        row(arm, sum(len(STEP_LINE.findall(log)) for log in logs))
+    stops = [last_step(log) for log in recipe[:-1]]
+    row("periodic saves and a plain restart", plain_restarts(cloud, stops))
+    print_recovery(cloud, "hooked", hooked)
 
 
 def overhead(cloud: Cloud) -> None:

@@ -29,7 +29,8 @@ class HookIT {
   @AutoClose ScriptRun run;
 
   private ScriptRun start(String command) throws IOException {
-    return run = new ScriptRun(folder, System.getProperty(FrameworksIT.PREFIX), command);
+    run = new ScriptRun(folder, System.getProperty(FrameworksIT.PREFIX), command);
+    return run;
   }
 
   @ParameterizedTest
