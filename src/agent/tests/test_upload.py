@@ -54,11 +54,12 @@ class UploadTest(unittest.TestCase):
         return [e["path"] for e in entries if (ROOT + e["path"], e["version"]) not in stored]
 
     def once(self, method, text, action):
+        # Other requests wait for the action, or on a busy machine they would all pass it.
+        lock, actions = threading.Lock(), [action]
+
         def before(actual, url):
-            if actual == method and text in url:
-                self.fake.before = lambda method, url: None
-                return action()
-            return None
+            with lock:
+                return actions.pop()() if actions and actual == method and text in url else None
 
         self.fake.before = before
 
