@@ -91,7 +91,7 @@ class WorkloadsIT {
             line ->
                 assertThat(line)
                     .contains(" --gpus=all ", " --ipc=host ", " --env=HF_TOKEN ")
-                    .containsPattern("--volume=(/\\S+):\\1 --workdir=\\1 "));
+                    .containsPattern("--volume=(/\\S+):\\1 (--volume=\\S+ )*--workdir=\\1 "));
     assertThat(docker("commit ")).hasSize(2).allMatch(line -> line.contains("ENV HF_TOKEN=\"\""));
     assertThat(rig.inserts().get(0).getDisks(0).getInitializeParams().getSourceImage())
         .contains("nvidia");
