@@ -256,10 +256,10 @@ class Attempt:
             restored = self._preparation.outlast("restore the checkpoint", restore)
             checkpoint = None if orders.resume is None else str(kept / orders.resume["path"])
             keeping.watch(restored, partial(records.reported, kept))
-            if checkpoint is None or not orders.program.get("hooks", True):
+            if checkpoint is None or not orders.has_hook:
                 records.forget(kept)
         self._keeping = keeping
-        argv, has_hook = orders.argv(checkpoint), orders.program.get("hooks", True)
+        argv = orders.argv(checkpoint)
         with step("install the hook"):
             self._hook.install(orders, kept, argv[len(orders.program["command"]) :])
         with step("read its instructions"):
@@ -276,7 +276,7 @@ class Attempt:
         try:
             with keeping.uploading(self._is_running):
                 code = self._execute(
-                    "command", keeping_the_hook(argv) if has_hook else argv, checkpoint
+                    "command", keeping_the_hook(argv) if orders.has_hook else argv, checkpoint
                 )
         finally:
             for chore in chores:

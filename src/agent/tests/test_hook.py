@@ -70,6 +70,7 @@ class HookCase(unittest.TestCase):
         boot = SimpleNamespace(uid="uid")
         self.hook = Hook(SimpleNamespace(hook=self.home / "hook", workdir=self.work, boot=boot))
         orders = SimpleNamespace(attempt=self.attempt, program=program, resume=resume, members=1)
+        orders.has_hook = program.get("hooks", True)
         self.hook.install(orders, self.work, [])
         (self.work / "script.py").write_text(script)
         first = "1" * (self.attempt == 1)

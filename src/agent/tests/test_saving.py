@@ -16,8 +16,8 @@ class FakeHook:
     def is_file_watched(self):
         return self.is_watched
 
-    def is_file_there(self):
-        return self.request not in (None, "signalled")
+    def is_file_unanswered(self):
+        return self.is_watched and self.request not in (None, "signalled")
 
     def ask(self, word):
         self.request = word

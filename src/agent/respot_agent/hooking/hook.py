@@ -32,10 +32,10 @@ class Hook:
         self._is_file_watched = False
 
     def install(self, orders: Orders, kept: Path | None, resume_words: list[str]) -> None:
-        machine, is_on = self._machine, orders.program.get("hooks", True)
+        machine = self._machine
         shutil.rmtree(self.folder, ignore_errors=True)
         for name, source in _sources().items():
-            if is_on or name != "sitecustomize.py":
+            if orders.has_hook or name != "sitecustomize.py":
                 (self.folder / "python" / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.folder / "python" / name).write_bytes(source)
         plan = {
@@ -86,8 +86,9 @@ class Hook:
             self._is_file_watched |= self._link.lstat().st_atime_ns != LONG_AGO_NANOS
         return self._is_file_watched
 
-    def is_file_there(self) -> bool:
-        return (self.folder / "file" / "save").exists()
+    def is_file_unanswered(self) -> bool:
+        """A command that watches the file removes it once it has saved."""
+        return self.is_file_watched() and (self.folder / "file" / "save").exists()
 
     def statuses(self, only_listening: bool = True) -> list[Status]:
         """What each of the command's processes has last told."""

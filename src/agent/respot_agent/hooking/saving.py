@@ -114,7 +114,7 @@ class Saving:
             if statuses:
                 is_saved = all(each.get("isHolding") for each in statuses)
             else:
-                is_saved = not (self._hook.is_file_watched() and self._hook.is_file_there())
+                is_saved = not self._hook.is_file_unanswered()
             if is_saved:
                 return "SAVED" if statuses or self._hook.is_file_watched() else None
             if any(each.get("isSaving") for each in statuses):
@@ -128,7 +128,7 @@ class Saving:
         if statuses:
             is_answered = all(each.get("served") == repr(asked_at) for each in statuses)
         else:
-            is_answered = not (self._hook.is_file_watched() and self._hook.is_file_there())
+            is_answered = not self._hook.is_file_unanswered()
             self._file_seconds = now - asked_at
             if not is_answered and now - asked_at > UNANSWERED_SECONDS:
                 is_answered, self._has_timer = True, False

@@ -147,6 +147,10 @@ class Orders:
                 )
         return None
 
+    @property
+    def has_hook(self) -> bool:
+        return bool(self.program.get("hooks", True))
+
     def prepares_like(self, other: Orders) -> bool:
         """Whether the two differ only in what early orders cannot know."""
         unknown: Any = dict.fromkeys(
