@@ -26,6 +26,12 @@ class Trainer:
     def expected_bytes(self): return 0
     def flush_logs(self): pass
 
+    def take_over(self, folder):
+        run = Training(self, identify("toy", "", {}), "new", Position(list))
+        save = run.own_save(only_if_known=not run.take_over(folder))
+        run.announce("toy", save, False)
+        return save and save.read_text()
+
     def train(self, label="", rate=0.1, folder=".", events={}):
         position = Position(list)
         run = self.run = Training(self, identify("toy", "", {"rate": rate}, folder), ".", position)
@@ -63,10 +69,10 @@ class HookCase(unittest.TestCase):
         (self.work / "toy.py").write_text(FRAMEWORK)
         self.attempt = 0
 
-    def run_script(self, script, python_path=None, **program):
+    def run_script(self, script, python_path=None, chosen=None, **program):
         self.attempt += 1
         word = records.reported(self.work)
-        resume = word and {"path": word["saves"][-1]["path"]}
+        resume = word and {"path": word["saves"][-1]["path"]} or chosen and {"path": chosen}
         boot = SimpleNamespace(uid="uid")
         self.hook = Hook(SimpleNamespace(hook=self.home / "hook", workdir=self.work, boot=boot))
         orders = SimpleNamespace(attempt=self.attempt, program=program, resume=resume, members=1)
@@ -140,6 +146,12 @@ class TrainersTest(HookCase):
         resumed = self.both_attempts("train(events={4: 'lose'})")
         records.forget(self.work)
         self.assertEqual(resumed, self.run_script(self.START + "train()"))
+
+    def test_a_save_made_with_no_hook_goes_to_the_first_trainer_alone(self):
+        script = "from toy import Trainer; print(Trainer().take_over('old'))\n" * 2
+        (self.work / "old").mkdir()
+        (self.work / "old" / "3.save").write_text("3")
+        self.assertEqual(self.run_script(script, chosen="old/3.save"), ["3", "None"])
 
     def test_each_extra_save_replaces_the_last_and_a_success_removes_that(self):
         self.run_script(self.START + "train(events={1: 'ask', 2: 'ask', 4: 'lose'})")

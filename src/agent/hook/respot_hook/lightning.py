@@ -65,6 +65,12 @@ class Run:
         self.step: int | None = None
         self.must_replay = self.loads_own_save = False
 
+    def own_save(self) -> Path | None:
+        """Of saves made with no hook, only `version_0` is sure to be the first trainer's."""
+        first, is_numbered = _VERSION_FOLDER.subn("/version_0/", self._folder())
+        is_first = is_numbered and self.training.take_over(first)
+        return self.training.own_save(only_if_known=not is_first)
+
     def path_for(self, step: int) -> Path:
         """Beside the script's own, where a script that looks for the last one finds it."""
         folder = agent().on_this_machine(self._folder())
@@ -177,7 +183,7 @@ def _restore(restore: Any, connector: Any, given: Any = None, *args: Any, **kwar
             say_off(error)
             return restore(given, *args, **kwargs)
         is_given = given is not None and not wants_last
-        own = run.training.own_save(only_if_known=True) if not is_given else None
+        own = None if is_given else run.own_save()
         run.loads_own_save = own is not None or (is_given and run.training.has_saved_beside(given))
         run.training.announce(f"Lightning {_known_version(type(trainer))}", own or given, is_given)
         if own is not None:

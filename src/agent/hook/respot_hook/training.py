@@ -79,6 +79,13 @@ class Training:
         """Whether it has run in an earlier attempt."""
         return any(record["name"] == self.name for record in self._records.all)
 
+    def take_over(self, folder: str) -> bool:
+        """Makes the saves in that folder its own, if the hook has seen no trainer of this task."""
+        below = None if self._records.all else self._agent.below_kept(folder)
+        if below is not None:
+            self._record["folder"] = below
+        return below is not None
+
     def own_save(self, only_if_known: bool = False) -> Path | None:
         """The save that this trainer should go on from, if every rank has it."""
         save = self._records.save_for(self._record) if self.is_known or not only_if_known else None
