@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import threading
 import time
 from functools import partial
 
@@ -12,7 +11,6 @@ from respot_agent.base.chores import Chore
 from respot_agent.base.fault import Fault, Interrupted, MachineFault, StepFailed, persist, step
 from respot_agent.command import pod
 from respot_agent.command.container import Container
-from respot_agent.command.deadline import Deadline
 from respot_agent.command.process import Process
 from respot_agent.hooking import records
 from respot_agent.hooking.hook import Hook, keeping_the_hook
@@ -28,6 +26,7 @@ from respot_agent.protocol.orders import Orders
 from respot_agent.protocol.reports import Reporter, now
 from respot_agent.setup.compiled_code import CompiledCode
 from respot_agent.setup.preparation import Preparation
+from respot_agent.stopping import Stopping
 
 REPORTED_LINES = 20
 # A shutdown signals the command and the agent together; the agent's may land a moment later.
@@ -55,11 +54,7 @@ class Attempt:
         self._preparation = Preparation(machine, orders, self._log, self._reporter, self._set_up)
         self._has_begun = False
         self._boot_lines: list[str] = []
-        self._lock = threading.Lock()
-        self._process: Process | None = None
-        self._interruption: str | None = None
-        self._deadline = Deadline(orders.stop_seconds)
-        self._outcome_known = False
+        self._stopping = Stopping(orders.stop_seconds, self._reporter, self._log.say)
         self._exited_nanos = 0
         self._keeping: Keeping | None = None
         self._sampler: Sampler | None = None
@@ -84,9 +79,7 @@ class Attempt:
     def abandon(self) -> None:
         """Ends what `prepare` started, if anything."""
         self.interrupt("REVOKED")
-        process = self._process
-        if process is not None:
-            process.kill()
+        self._stopping.kill()
         if self._has_begun:
             with contextlib.suppress(Exception):
                 self._preparation.wait()
@@ -115,76 +108,23 @@ class Attempt:
         self._say_goodbye()
 
     def interrupt(self, interruption: str, may_save: bool = False) -> None:
-        """Asks the command to stop. From here on its exit code says nothing."""
-        with self._lock:
-            first = self._interruption is None and not self._outcome_known
-            process, saving = self._process, self._saving
-            saves = may_save and process is not None and saving is not None and saving.is_heard()
-            if first:
-                self._interruption = interruption
-                self._deadline.begin()
-                if saves:
-                    threading.Thread(
-                        target=self._save_and_stop, args=(saving,), daemon=True
-                    ).start()
-                else:
-                    self._signal()
+        self._stopping.interrupt(interruption, may_save)
         self._preparation.call_off()
-        if first:
-            why = "respot has ended this attempt" if interruption == "REVOKED" else "shutting down"
-            self._log.say(f"{why}: asking the command to {'save, and then ' * saves}stop")
-        if self._keeping is not None:
-            self._keeping.hurry()
 
     def shut_down(self, seconds: float = SHUTDOWN_SECONDS) -> None:
         if self._machine.seat.pod is not None:
             seconds = pod.SHUTDOWN_SECONDS
-        self._lose_power_in(min(seconds, float(os.environ.get(POWER_VARIABLE, seconds))))
+        self._stopping.lose_power_in(min(seconds, float(os.environ.get(POWER_VARIABLE, seconds))))
         self.interrupt("SHUTDOWN", may_save=True)
 
     def notice(self) -> None:
         """The report of the notice lets the replacement boot while this machine still saves."""
         self._reporter.update(noticeAt=now())
-        self._deadline.extend_to(NOTICE_STOP_SECONDS)
+        self._stopping.deadline.extend_to(NOTICE_STOP_SECONDS)
         self.shut_down(NOTICE_SECONDS)
         if not self.orders.is_early:
             with contextlib.suppress(Fault, OSError):
                 self._report()
-
-    def _save_and_stop(self, saving: Saving) -> None:
-        def share_used() -> float:
-            return self._deadline.share_used() if self._process is not None else 1
-
-        outcome = saving.save_before_stop(share_used)
-        if outcome == "SAVED" or self._process is not None:
-            self._note_last_save(outcome)
-        if outcome == "SAVED" and self._keeping is not None:
-            self._keeping.await_quiet(lambda: share_used() < 1)
-        with self._lock:
-            self._signal()
-
-    def _note_last_save(self, outcome: str | None) -> None:
-        if outcome is not None:
-            seconds = round(self._deadline.waited(), 1)
-            self._reporter.note_last_save({"outcome": outcome, "seconds": seconds})
-
-    def _signal(self) -> None:
-        if self._process is not None:
-            self._note_signal()
-            self._process.terminate()
-
-    def _note_signal(self) -> None:
-        if self._keeping is not None:
-            self._keeping.note_signal()
-
-    def _is_running(self) -> bool:
-        process = self._process
-        return process is not None and process.has_survivors()
-
-    def _lose_power_in(self, seconds: float) -> None:
-        self._deadline.lose_power_in(seconds)
-        if self._keeping is not None:
-            self._keeping.lose_power_in(seconds)
 
     def _work(self) -> None:
         poll, say = self._machine.boot.poll_seconds, self._log.say
@@ -204,7 +144,7 @@ class Attempt:
                 if self._preparation.wait():
                     self._train(recovery)
         except Interrupted:
-            self._reporter.update(interruption=self._interruption or "SHUTDOWN")
+            self._reporter.update(interruption=self._stopping.interruption or "SHUTDOWN")
         except StepFailed as failure:
             self._give_up(failure)
         finally:
@@ -227,7 +167,7 @@ class Attempt:
         self._reporter.update(
             error=hidden(message),
             errorIsTransient=isinstance(error, Fault) and error.transient and not full_disk,
-            interruption=self._interruption,
+            interruption=self._stopping.interruption,
         )
         if isinstance(error, MachineFault) and not full_disk:
             lines = [hidden(line) for line in (error.lines or self._boot_lines)[-REPORTED_LINES:]]
@@ -236,7 +176,7 @@ class Attempt:
     def _report(self) -> None:
         if self._keeping is not None:
             self._keeping.report_to(self._reporter)
-        if self._saving is not None and self._interruption is None and not self._outcome_known:
+        if self._saving is not None and self._stopping.is_undecided():
             self._saving.report_to(self._reporter)
         self._reporter.send()
 
@@ -258,7 +198,7 @@ class Attempt:
             keeping.watch(restored, partial(records.reported, kept))
             if checkpoint is None or not orders.has_hook:
                 records.forget(kept)
-        self._keeping = keeping
+        self._keeping = self._stopping.keeping = keeping
         argv = orders.argv(checkpoint)
         with step("install the hook"):
             self._hook.install(orders, kept, argv[len(orders.program["command"]) :])
@@ -267,14 +207,14 @@ class Attempt:
         say = self._log.say
         say("starting" + (f" from {checkpoint}" if checkpoint else ""))
         saving = Saving(self._hook, orders, lambda: Uploads(*keeping.last_save()), say)
-        self._saving = saving
+        self._saving = self._stopping.saving = saving
         rarely = POLLS_PER_LOOK_AT_COMPILED_CODE * poll
         chores = [
             Chore("time the saves", saving.tick, poll, say),
             Chore("cache the compiled code", self._compiled.store, rarely, say),
         ]
         try:
-            with keeping.uploading(self._is_running):
+            with keeping.uploading(self._stopping.is_running):
                 code = self._execute(
                     "command", keeping_the_hook(argv) if orders.has_hook else argv, checkpoint
                 )
@@ -283,12 +223,12 @@ class Attempt:
                 chore.stop()
         if orders.checkpoints_uri is not None or orders.outputs_uri is not None:
             self._reporter.update(phase="UPLOADING")
-        is_interrupted = self._interruption is not None
+        is_interrupted = self._stopping.interruption is not None
         if kept is not None and not is_interrupted:
             with contextlib.suppress(OSError):
                 records.close(kept, code == 0, self._hook.last_saves())
         ended = Exit(code, is_interrupted, self._exited_nanos)
-        keeping.finish(ended, is_losing_power=self._interruption == "SHUTDOWN")
+        keeping.finish(ended, is_losing_power=self._stopping.interruption == "SHUTDOWN")
         if is_interrupted or code != 0:
             with contextlib.suppress(Fault, OSError):
                 self._compiled.store(has_exited=True)
@@ -307,10 +247,9 @@ class Attempt:
         env = {**os.environ, **variables}
         kills = memory.KillCounter(whole_machine=isinstance(runner, Container))
         try:
-            with self._lock:
-                if self._interruption is not None:
-                    raise Interrupted
-                process = self._process = Process(argv, machine.workdir, env, self._log.write)
+            process = self._stopping.start(
+                partial(Process, argv, machine.workdir, env, self._log.write)
+            )
         except OSError as error:
             self._log.write(f"cannot run {argv[0]}: {error.strerror}\n".encode())
             self._log.write(b"")
@@ -320,17 +259,16 @@ class Attempt:
                 self._reporter.update(phase="RUNNING", startedAt=now())
                 self._sampler = self._sample(process)
             code = self._await_exit(process, kind)
-        if kind == "setup" and code == 0 and self._interruption is None:
+        if kind == "setup" and code == 0 and self._stopping.interruption is None:
             return code
-        with self._lock:
-            self._outcome_known = True
+        self._stopping.settle()
         self._log.say(f"{kind} exited with code {code}")
         tail = self._log.tail()
         self._reporter.update(
             step=kind,
             exitCode=code,
             exitedAt=now(),
-            interruption=self._interruption,
+            interruption=self._stopping.interruption,
             outOfMemory=memory.evidence(kills, tail) if code != 0 else None,
             lastLines=memory.last_lines(tail, REPORTED_LINES) if code != 0 else None,
             error=health.full_disk(machine.workdir, tail[-REPORTED_LINES:]) if code != 0 else None,
@@ -358,28 +296,23 @@ class Attempt:
         machine = self._machine
         if machine.shutting_down.wait(SIGNAL_RACE_SECONDS) or machine.metadata.is_preempted():
             self.interrupt("SHUTDOWN")
-        # A shell dies of SIGTERM at once, while the trainer below it is still saving.
-        while self._interruption and not self._deadline.is_overdue() and process.has_survivors():
-            time.sleep(SIGNAL_RACE_SECONDS)
-        if self._deadline.is_overdue():
-            self._note_last_save("KILLED")
+        self._stopping.await_survivors()
         self._exited_nanos = time.time_ns()
         if kind == "command":
             process.kill()  # The last report promises that nothing writes any more.
             self._preparation.runner.remove()
         process.drain()
-        with self._lock:
-            self._process = None
+        self._stopping.forget_process()
         return code
 
     def _obey(self) -> None:
-        process = self._process
-        if process is not None and self._deadline.is_overdue():
-            self._note_signal()
-            process.kill()
+        if self._stopping.deadline.is_overdue():
+            self._stopping.kill()
         orders = self._machine.current_orders()
         if orders is None or orders.revoked or orders.attempt != self.orders.attempt:
-            self._lose_power_in(2 * self.orders.stop_seconds)  # The machine is then deleted.
+            self._stopping.lose_power_in(
+                2 * self.orders.stop_seconds
+            )  # The machine is then deleted.
             self.interrupt("REVOKED", may_save=orders is not None and orders.saves_before_stop)
 
     def _say_goodbye(self) -> None:
