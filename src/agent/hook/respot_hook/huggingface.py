@@ -128,6 +128,7 @@ class Run:
         if self._was_done:
             self._trainer.control.should_training_stop = True
             return [], None
+        self._on_step_begin()  # A stream that was resumed at its end made no step after its draw.
         is_resuming = self._iterator is None and self._first_step > 0
         if iterator is not self._iterator:
             self._begin_epoch(iterator, is_resuming)

@@ -20,7 +20,7 @@ def tell(line):
 
 def stepped(trainer, step):
     tell(f"trainer {trainer} made step {step}")
-    time.sleep(number("millis", 0) / 1000)
+    time.sleep(5 if step == number("slowStep", 0) else number("millis", 0) / 1000)
 
 
 def export(arrays):

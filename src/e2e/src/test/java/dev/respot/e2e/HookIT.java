@@ -61,6 +61,21 @@ class HookIT {
   }
 
   @ParameterizedTest
+  @CsvSource({
+    TRANSFORMERS + "steps=20, 9",
+    TRANSFORMERS + "steps=20 stream, 8",
+    LIGHTNING + "epochs=3 stream saveSteps=5, 9"
+  })
+  void aPreemptionAtTheVeryEndOfAnEpochChangesNothing(String script, int lastStep)
+      throws Exception {
+    start("python " + script).submit("slowStep=" + lastStep);
+    run.preemptAfter(lastStep, 0);
+
+    run.assertEndsAsIfUninterrupted(0);
+    assertThat(run.log()).contains("saved step " + lastStep + " ");
+  }
+
+  @ParameterizedTest
   @ValueSource(
       strings = {
         TRANSFORMERS + "steps=90",
