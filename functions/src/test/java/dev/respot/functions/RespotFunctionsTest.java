@@ -61,7 +61,9 @@ class RespotFunctionsTest {
             TaskDocument.of("run.yaml", file, List.of()),
             null,
             null,
-            false);
+            false,
+            null,
+            null);
 
     post(Json.write(submit)).statusCode(200);
     post(Json.write(submit)).statusCode(200);

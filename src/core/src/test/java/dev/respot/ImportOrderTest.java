@@ -51,6 +51,7 @@ class ImportOrderTest {
           "admission",
           "pipeline.file",
           "pipeline",
+          "deletion",
           "notification",
           "handler",
           "view");

@@ -28,6 +28,19 @@ class BacktestCommandTest {
   }
 
   @Test
+  void withNoDeadlineItLeavesSpotAfterHalfAnHourAndComesBack() throws IOException {
+    Files.writeString(
+        folder.resolve("us-west1-a.json"),
+        TRACE.replace("[1,", "[1,1,1,1,1,1,1,1,0,0,0,0,0,0,0,0,0,0,0,0,"));
+
+    assertThat(backtest(folder, "--work 3h --deadline none --start-ticks 0 --json").out())
+        .containsPattern("ON_DEMAND\",\"from_tick\":3,.*SPOT");
+    assertThat(backtest(folder, "--work 9h --deadline none").err()).contains("lower --work");
+    assertThat(backtest(folder, "--deadline never").err())
+        .contains("--deadline: 'never'", "or none");
+  }
+
+  @Test
   void theExampleInTheDocsIsWhatTheCommandPrints() throws IOException {
     Path root = Path.of(System.getProperty("respot.root"));
     Run result = backtest(root.resolve("examples/traces"), "");

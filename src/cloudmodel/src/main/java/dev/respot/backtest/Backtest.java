@@ -1,15 +1,20 @@
 package dev.respot.backtest;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.respot.base.BadInput;
 import dev.respot.base.Durations;
 import dev.respot.machine.Capacity;
 import dev.respot.machine.Zone;
+import dev.respot.placement.CapacitySearch;
 import dev.respot.placement.ChosenOffer;
 import dev.respot.placement.CostPolicyInput;
 import dev.respot.placement.HeldMachines;
 import dev.respot.placement.OfferRanking.RankedOffer;
 import dev.respot.placement.Placement;
+import dev.respot.placement.Refusal;
 import dev.respot.placement.ZoneStats;
+import dev.respot.termination.Reason;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -32,6 +37,8 @@ public final class Backtest {
   private final List<Schedule.Run> runs = new ArrayList<>();
   private Duration workLeft;
   private int preemptions;
+  private int fruitless;
+  private CapacitySearch search = CapacitySearch.NEW;
   private @Nullable Held held;
 
   private record Held(Placement placement, int fromTick) {}
@@ -51,22 +58,33 @@ public final class Backtest {
    */
   public static Schedule run(Market market, Job job, int startTick, Strategy strategy) {
     check(market, job, startTick);
-    Backtest backtest = new Backtest(market, job, startTick + (int) market.ticksIn(job.deadline()));
+    Backtest backtest =
+        new Backtest(
+            market,
+            job,
+            job.deadline() == null
+                ? market.ticks()
+                : startTick + (int) market.ticksIn(job.deadline()));
     for (int tick = startTick; tick < backtest.endTick; tick++) {
       backtest.preempt(tick);
-      backtest.launch(
-          strategy.tries(backtest.offers, backtest.policyInput(tick), backtest.preemptions), tick);
+      backtest.decide(strategy, tick);
       if (backtest.workFinishes(tick)) {
         backtest.release(tick + 1);
         return new Schedule(startTick, List.copyOf(backtest.runs));
       }
     }
+    if (job.deadline() == null) {
+      throw new BadInput(
+          "from tick %d, the traces end before the work does; start earlier, or lower --work"
+              .formatted(startTick));
+    }
     throw new IllegalStateException("missed the deadline from tick " + startTick + ": " + job);
   }
 
   private static void check(Market market, Job job, int startTick) {
-    long ticks = market.ticksIn(job.deadline());
     Duration needed = job.work().plus(job.changeover());
+    Duration allowed = requireNonNullElse(job.deadline(), needed.plus(market.tick()));
+    long ticks = market.ticksIn(allowed);
     if (needed.compareTo(market.tick().multipliedBy(ticks)) > 0) {
       throw new BadInput(
           ("the work and one changeover take %ds, and the deadline allows %d whole ticks of %ds;"
@@ -74,9 +92,10 @@ public final class Backtest {
               .formatted(needed.toSeconds(), ticks, market.tick().toSeconds()));
     } else if (ticks > market.ticks()) {
       throw new BadInput(
-          "the deadline is %s and the traces cover %s; lower --deadline"
+          "the %s is %s and the traces cover %s; lower --%1$s"
               .formatted(
-                  Durations.format(job.deadline()),
+                  job.deadline() == null ? "work" : "deadline",
+                  Durations.format(requireNonNullElse(job.deadline(), job.work())),
                   Durations.format(market.tick().multipliedBy(market.ticks()))));
     } else if (startTick < 0 || startTick + ticks > market.ticks()) {
       throw new BadInput(
@@ -91,6 +110,7 @@ public final class Backtest {
       Duration lasted = market.tick().multipliedBy(tick - held.fromTick());
       zoneStats.put(zone, statsOf(zone).preempted(time(tick), lasted));
       preemptions++;
+      fruitless++;
       release(tick);
     }
   }
@@ -104,8 +124,10 @@ public final class Backtest {
     Zone lastZone = runs.isEmpty() ? null : runs.get(runs.size() - 1).placement().zone();
     return new CostPolicyInput(
         time(tick),
-        time(endTick),
-        workLeft,
+        job.deadline() == null ? null : time(endTick),
+        job.deadline() == null
+            ? CostPolicyInput.workLeftAfter(job.work().minus(workLeft))
+            : workLeft,
         job.changeover(),
         Duration.ZERO,
         1,
@@ -114,15 +136,37 @@ public final class Backtest {
         running == null ? lastZone : running.zone(),
         running,
         Set.of(Capacity.SPOT, Capacity.ON_DEMAND),
-        market.tick());
+        market.tick(),
+        false);
   }
 
-  private void launch(List<ChosenOffer> tries, int tick) {
+  /** One round of requests, in which no place is asked twice. */
+  private void decide(Strategy strategy, int tick) {
+    if (held == null) {
+      search = search.withSince(requireNonNullElse(search.since(), time(tick)));
+    }
+    CostPolicyInput policyInput = policyInput(tick);
+    boolean hasSaved = workLeft.compareTo(job.work()) < 0;
+    List<ChosenOffer> tries;
+    do {
+      tries =
+          strategy.tries(
+              offers, policyInput, new Strategy.Past(preemptions, fruitless, hasSaved, search));
+    } while (!launch(tries, tick) && job.deadline() == null && !tries.isEmpty());
+    search =
+        held != null
+            ? CapacitySearch.NEW
+            : search.withRefused(List.of()).withRounds(search.rounds() + 1);
+  }
+
+  private boolean launch(List<ChosenOffer> tries, int tick) {
     for (ChosenOffer chosen : tries) {
       Placement placement = chosen.placement();
       Zone zone = placement.zone();
       if (isOut(placement, tick)) {
         zoneStats.put(zone, statsOf(zone).refused(time(tick)));
+        search =
+            search.refusedAt(placement, Refusal.inZone(Reason.NO_CAPACITY, "the trace says so"));
         continue;
       }
       if (placement.capacity() == Capacity.SPOT) {
@@ -130,8 +174,9 @@ public final class Backtest {
       }
       release(tick);
       held = new Held(placement, tick);
-      return;
+      return true;
     }
+    return false;
   }
 
   private boolean workFinishes(int tick) {
@@ -139,7 +184,8 @@ public final class Backtest {
       return false;
     }
     Duration warm = Duration.between(time(held.fromTick()).plus(job.changeover()), time(tick + 1));
-    if (!warm.isNegative()) {
+    if (warm.compareTo(Duration.ZERO) > 0) {
+      fruitless = 0;
       workLeft = workLeft.minus(warm.compareTo(market.tick()) < 0 ? warm : market.tick());
     }
     return workLeft.compareTo(Duration.ZERO) <= 0;

@@ -18,11 +18,21 @@ import java.util.Set;
 /** A way to choose machines. It is told what a task would know, and never sees the trace. */
 @FunctionalInterface
 public interface Strategy {
-  List<ChosenOffer> tries(List<RankedOffer> offers, CostPolicyInput policyInput, int preemptions);
+  List<ChosenOffer> tries(List<RankedOffer> offers, CostPolicyInput policyInput, Past past);
+
+  /**
+   * What has become of the job so far.
+   *
+   * @param fruitless the preemptions since it last made progress
+   */
+  record Past(int preemptions, int fruitless, boolean hasSaved, CapacitySearch search) {}
 
   /** The policy that production runs. */
   static Strategy respot() {
-    return (offers, policyInput, preemptions) -> choose(offers, policyInput);
+    return (offers, policyInput, past) ->
+        policyInput.deadline() == null
+            ? withoutDeadline(Policy.DEFAULT, offers, policyInput, past)
+            : choose(offers, policyInput);
   }
 
   static Strategy alwaysOnDemand() {
@@ -31,15 +41,18 @@ public interface Strategy {
 
   /**
    * The cheapest Spot with capacity, and on-demand for good after so many preemptions. It never
-   * moves by choice. It has respot's safety net, so that costs are compared at the same deadline.
+   * moves by choice. With a deadline it has respot's safety net, so that costs are compared fairly.
    */
   static Strategy fallbackAfter(int limit) {
-    return (offers, policyInput, preemptions) -> {
+    Policy own = Policy.DEFAULT.withDefaultTriggers().withOnDemandAfterPreemptions(limit);
+    return (offers, policyInput, past) -> {
       if (policyInput.running() != null) {
         return List.of();
+      } else if (policyInput.deadline() == null) {
+        return withoutDeadline(own, offers, policyInput, past);
       }
       CostPolicyInput onDemand = policyInput.withAllowed(Set.of(Capacity.ON_DEMAND));
-      if (preemptions >= limit) {
+      if (past.preemptions() >= limit) {
         return choose(offers, onDemand);
       }
       // Without prices the policy follows the zones' order.
@@ -61,12 +74,30 @@ public interface Strategy {
 
   /** As for a task with a deadline, and no fallback trigger of its own. */
   private static List<ChosenOffer> choose(List<RankedOffer> offers, CostPolicyInput policyInput) {
-    Policy policy =
-        Policy.DEFAULT.withOnDemandAfterPreemptions(null).withOnDemandAfterWaiting(null);
     return new OfferChooser(
-            offers, List.of(), new FallbackRules(policy, 0, CapacitySearch.NEW), policyInput)
+            offers,
+            List.of(),
+            new FallbackRules(Policy.DEFAULT, 0, false, CapacitySearch.NEW),
+            policyInput)
         .advise(policyInput.now())
         .tries();
+  }
+
+  /**
+   * As for a task that names regions. It takes the cheapest offer until the cost policy steps in.
+   */
+  private static List<ChosenOffer> withoutDeadline(
+      Policy policy, List<RankedOffer> offers, CostPolicyInput policyInput, Past past) {
+    FallbackRules rules =
+        FallbackRules.withoutDeadline(
+            policy, past.preemptions(), past.fruitless(), past.hasSaved(), past.search());
+    List<RankedOffer> ranked =
+        offers.stream().sorted(comparingDouble(each -> each.offer().usdPerHour())).toList();
+    OfferChooser chooser =
+        new OfferChooser(ranked, List.of(), rules, rules.areFruitless() ? policyInput : null);
+    return policyInput.running() == null || chooser.isPlanned(policyInput.now())
+        ? chooser.advise(policyInput.now()).tries()
+        : List.of();
   }
 
   private static RankedOffer unpriced(RankedOffer priced) {

@@ -116,7 +116,7 @@ public final class Admission {
     return Preview.of(
         settings,
         measuresData ? measured(spec) : spec,
-        stores.capacitySnapshot(spec),
+        stores.capacitySnapshot(spec, false),
         ports.clock().instant());
   }
 
@@ -142,7 +142,6 @@ public final class Admission {
             spec.program().inputs(),
             bucket,
             spec.regions(),
-            spec.costSpec().isPlanned(),
             spec.costSpec().prices());
     return spec.withCostSpec(spec.costSpec().withFootprint(footprint));
   }

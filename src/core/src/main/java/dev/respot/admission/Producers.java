@@ -95,6 +95,7 @@ public record Producers(Ports ports, Stores stores) {
                         "there is no task called "
                             + name
                             + "; submit it first, or put both in one pipeline"));
+    stores.index().refuseIfBeingDeleted(producer);
     List<TaskInput> inputs =
         spec.program().eachTaskInput().stream().filter(input -> input.task().equals(name)).toList();
     inputs.stream()

@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Small write-once documents. Each also rides in its object's metadata, so one listing reads a
- * thousand of them.
+ * Small documents, nearly all written once. Each also rides in its object's metadata, so one
+ * listing reads a thousand of them.
  */
 public record DocumentStore(ObjectStore store) {
   public static final String BODY_KEY = "respot";
@@ -19,9 +19,17 @@ public record DocumentStore(ObjectStore store) {
   /** Says whether this call wrote it. */
   public boolean add(ObjectUri uri, Object document) {
     String json = Json.write(document);
-    byte[] bytes = json.getBytes(UTF_8);
-    return store.writeOnce(
-        uri, bytes, bytes.length <= MAX_INLINE_BYTES ? Map.of(BODY_KEY, json) : Map.of());
+    return store.writeOnce(uri, json.getBytes(UTF_8), inline(json));
+  }
+
+  /** Replaces that generation, or throws a conflict. */
+  public void put(ObjectUri uri, Object document, long generation) {
+    String json = Json.write(document);
+    store.write(uri, json.getBytes(UTF_8), inline(json), generation);
+  }
+
+  private static Map<String, String> inline(String json) {
+    return json.getBytes(UTF_8).length <= MAX_INLINE_BYTES ? Map.of(BODY_KEY, json) : Map.of();
   }
 
   /** Offers a document, and returns whichever was offered there first. */

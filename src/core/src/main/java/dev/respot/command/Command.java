@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(value = Command.Request.class, name = "request"),
   @JsonSubTypes.Type(value = Command.PipelineRequest.class, name = "pipelineRequest"),
   @JsonSubTypes.Type(value = Command.Advance.class, name = "advancePipeline"),
+  @JsonSubTypes.Type(value = Command.Delete.class, name = "delete"),
+  @JsonSubTypes.Type(value = Command.AdvanceDeletion.class, name = "advanceDeletion"),
   @JsonSubTypes.Type(value = Command.Wake.class, name = "wake"),
   @JsonSubTypes.Type(value = Command.Sweep.class, name = "sweep"),
   @JsonSubTypes.Type(value = Command.Refresh.class, name = "refreshCatalog"),
@@ -32,6 +34,8 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Command {
   /** Ids become object names. */
   Pattern ID = Pattern.compile("[-a-zA-Z0-9]{1,64}");
+
+  int MAX_OWNER_LENGTH = 128;
 
   /** What a person asks for. */
   enum Verb {
@@ -50,6 +54,8 @@ public sealed interface Command {
    *     alone, so a redelivered command cannot undo a later one
    * @param document the task file, for a submit or for a resume with new settings
    * @param fresh for a submit or a resume: no earlier save is to be used
+   * @param owner for a submit
+   * @param why for a pause that no person asked for
    */
   @RecordBuilder
   record Request(
@@ -60,14 +66,17 @@ public sealed interface Command {
       @Nullable TaskDocument document,
       @Nullable WorkdirArchive snapshot,
       @Nullable Long fromStep,
-      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean fresh)
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean fresh,
+      @Nullable String owner,
+      @Nullable String why)
       implements Command, CommandRequestBuilder.With {
     public Request {
       checkId(id);
+      checkOwner(owner);
     }
 
     public static Request of(String id, Verb verb, TaskId task, String basis) {
-      return new Request(id, verb, task, basis, null, null, null, false);
+      return new Request(id, verb, task, basis, null, null, null, false, null, null);
     }
 
     public static String basisOf(@Nullable TaskRecord record) {
@@ -82,6 +91,10 @@ public sealed interface Command {
    * @param document for a submit
    * @param snapshots for a submit: each workdir, as the file writes it
    * @param from for a submit: tasks or stages that run again in any case
+   * @param onRestart for a submit; null to refuse it if it would stop work
+   * @param changedFiles for a submit: in words, by {@code Reruns.comparison}; only its sender has
+   *     both versions at hand
+   * @param why as in {@link Request}
    */
   @RecordBuilder
   record PipelineRequest(
@@ -92,15 +105,45 @@ public sealed interface Command {
       @Nullable PipelineDocument document,
       Map<String, WorkdirArchive> snapshots,
       List<String> from,
-      boolean fresh)
+      boolean fresh,
+      @Nullable OnRestart onRestart,
+      @Nullable Map<String, String> changedFiles,
+      @Nullable String owner,
+      @Nullable String why)
       implements Command, CommandPipelineRequestBuilder.With {
     public PipelineRequest {
       checkId(id);
+      checkOwner(owner);
       pipeline = TaskName.parse(pipeline);
     }
 
     public static PipelineRequest of(String id, Verb verb, String pipeline, String basis) {
-      return new PipelineRequest(id, verb, pipeline, basis, null, Map.of(), List.of(), false);
+      return new PipelineRequest(
+          id, verb, pipeline, basis, null, Map.of(), List.of(), false, null, null, null, null);
+    }
+  }
+
+  /** What a pipeline's submit does with an unfinished task whose work it would throw away. */
+  enum OnRestart {
+    RESTART,
+    KEEP_RUNNING
+  }
+
+  /**
+   * A person's command to delete finished tasks. It is answered by a receipt when it is done.
+   *
+   * @param checkpoints the folders that their files name go too
+   */
+  record Delete(String id, List<TaskId> tasks, boolean checkpoints) implements Command {
+    public Delete {
+      checkId(id);
+    }
+  }
+
+  /** Goes on with the deletion of that id. */
+  record AdvanceDeletion(String id) implements Command {
+    public AdvanceDeletion {
+      checkId(id);
     }
   }
 
@@ -166,6 +209,13 @@ public sealed interface Command {
   record Canary(String id, boolean fromTimer) implements Command {
     public Canary {
       checkId(id);
+    }
+  }
+
+  private static void checkOwner(@Nullable String owner) {
+    if (owner != null && owner.length() > MAX_OWNER_LENGTH) {
+      throw new BadInput(
+          "RESPOT_OWNER: the limit is " + MAX_OWNER_LENGTH + " characters; shorten it");
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.respot.decide;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.respot.backend.AdoptionRequest;
@@ -7,13 +8,17 @@ import dev.respot.backend.Unit;
 import dev.respot.base.BadInput;
 import dev.respot.checkpoint.Choice;
 import dev.respot.command.Command.Request;
+import dev.respot.command.Command.Verb;
 import dev.respot.decide.policy.Cleanup;
+import dev.respot.decide.policy.Limits;
 import dev.respot.observation.Observation;
 import dev.respot.placement.Offer;
 import dev.respot.record.Budgets;
 import dev.respot.record.Change.Kind;
 import dev.respot.record.Launch;
+import dev.respot.record.Phrases;
 import dev.respot.record.Progress;
+import dev.respot.record.Successor;
 import dev.respot.record.TaskRecord;
 import dev.respot.task.CostSpec;
 import dev.respot.task.Policy;
@@ -34,15 +39,19 @@ public final class Commands {
 
   public static TaskRecord submit(
       @Nullable TaskRecord old, Request request, TaskSpec spec, String reportKey, Instant now) {
-    TaskRecord record = TaskRecord.create(request.task(), spec, request.snapshot(), reportKey, now);
+    TaskRecord record =
+        TaskRecord.create(request.task(), spec, request.snapshot(), reportKey, now)
+            .withOwner(request.owner());
     if (old != null) {
       if (!old.state().isFinished()) {
         throw alreadyLive(old);
       }
       // What the old task has yet to remove or tell must not be lost with its record.
+      TaskRecord billed = Cleanup.unkeep(old, now);
       record =
           record
-              .withReleasing(Cleanup.unkeep(old, now).releasing())
+              .withReleasing(billed.releasing().stream().map(each -> each.withMeter(null)).toList())
+              .withCharges(billed.charges())
               .withOutbox(old.outbox())
               .withSlot(old.slot());
     }
@@ -100,12 +109,67 @@ public final class Commands {
       TaskRecord record, Request request, @Nullable TaskSpec spec, Instant now) {
     TaskRecord after =
         switch (request.verb()) {
-          case PAUSE -> stop(record, request, TaskState.PAUSED, "Paused on request.", now);
-          case CANCEL -> stop(record, request, TaskState.CANCELLED, "Cancelled on request.", now);
+          case PAUSE ->
+              stop(
+                  record,
+                  request,
+                  TaskState.PAUSED,
+                  requireNonNullElse(request.why(), "Paused on request."),
+                  now);
+          case CANCEL -> cancel(record, request, now);
           case RESUME -> resume(record, request, spec, now);
           case SUBMIT, CHECK -> throw alreadyLive(record);
         };
     return Decider.announce(record, after, now);
+  }
+
+  private static TaskRecord cancel(TaskRecord record, Request request, Instant now) {
+    if (!record.awaitsSuccessor()) {
+      return stop(record, request, TaskState.CANCELLED, "Cancelled on request.", now);
+    }
+    TaskRecord alone = record.withSuccessor(requireNonNull(record.successor()).withCalledOff(true));
+    return record.goal().isFinished()
+        ? accepted(alone, record, request, Kind.COMMAND_ACCEPTED, "It will not run again.", now)
+            .withNote(record.goalWhy())
+        : cancel(alone, request, now);
+  }
+
+  /** Gives the task a successor, or calls its successor off. */
+  public static TaskRecord expect(
+      TaskRecord record, Request request, Successor successor, Instant now) {
+    String message =
+        successor.calledOff() ? "It is no longer to start again." : Phrases.TO_RUN_AGAIN;
+    TaskRecord told =
+        accepted(
+            record.withSuccessor(successor), record, request, Kind.COMMAND_ACCEPTED, message, now);
+    return record.state().isAtRest() ? told.withNote(record.note()) : told;
+  }
+
+  /** One step towards the successor, whose inputs now exist. The task must stop first. */
+  public static TaskRecord handOver(TaskRecord record, String reportKey, Instant now) {
+    Successor next = requireNonNull(record.successor());
+    Request request = Request.of(next.command() + "-next", Verb.SUBMIT, next.id(), "");
+    if (record.state().isFinished()) {
+      return submit(
+              record,
+              request.withSnapshot(next.snapshot()).withFresh(true).withOwner(next.owner()),
+              next.spec(),
+              reportKey,
+              now)
+          .withGate(next.gate());
+    }
+    String why = "Cancelled, to start again with its new inputs.";
+    return record.goal().isFinished()
+        ? record
+        : Decider.announce(
+            record,
+            stop(
+                record,
+                request.withVerb(Verb.CANCEL).withId(next.command() + "-stop"),
+                TaskState.CANCELLED,
+                why,
+                now),
+            now);
   }
 
   private static TaskRecord stop(
@@ -158,12 +222,17 @@ public final class Commands {
     if (request.fromStep() != null && wanted.checkpoints() == null) {
       throw new BadInput("--from-step: task " + record.id().name() + " has no checkpoints");
     }
+    TaskRecord billed = Cleanup.unkeep(record, now);
+    Limits.Renewal limits = Limits.renew(billed, wanted, now);
+    if (spec != null) {
+      Limits.refuseIfUsedUp(limits.used(), spec);
+    }
     TaskRecord resumed =
-        Cleanup.unkeep(record, now)
+        billed
             .comingTo(TaskState.RUNNING, "")
             .withUnreadSince(null)
             .withFolderUnchecked(wanted.namesFolder())
-            .withBudgets(Budgets.FULL)
+            .withBudgets(Budgets.FULL.withBeforeResume(limits.used()))
             .withSearch(record.search().found())
             .withProgress(progress)
             .withGate(
@@ -174,7 +243,8 @@ public final class Commands {
     String message =
         "Resumed"
             + (request.fresh() ? " from the beginning" : "")
-            + (spec == null ? "." : " with new settings.");
+            + (spec == null ? "." : " with new settings.")
+            + limits.inWords();
     return accepted(resumed, record, request, Kind.COMMAND_ACCEPTED, message, now);
   }
 

@@ -51,6 +51,11 @@ public record Deployment(String project, String name) {
     return new ObjectUri(project + "-" + name + "-checkpoints", "");
   }
 
+  /** Of a task whose file names none. */
+  public ObjectUri folderOf(String taskPath) {
+    return checkpointBucket().resolve("tasks/" + taskPath + "/");
+  }
+
   public String topic(Messages.Topic topic) {
     return "projects/" + project + "/topics/" + name + "-" + topic.name().toLowerCase(Locale.ROOT);
   }

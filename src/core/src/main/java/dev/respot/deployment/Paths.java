@@ -5,12 +5,15 @@ import dev.respot.cloud.ObjectUri;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskName;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 
 /** Where everything is stored. The Terraform module grants access by these top-level folders. */
 public record Paths(Deployment deployment) {
   private static final String PIPELINE_MARK = "pipeline.";
+  private static final String DELETION_MARK = "deletion.";
   private static final String PAGE_ENDING = ".changes.json";
   private static final long LAST_SECOND = 99_999_999_999L;
 
@@ -42,13 +45,31 @@ public record Paths(Deployment deployment) {
     return resumable().resolve(task.path() + "/");
   }
 
-  /** A pipeline is in that index while a command has yet to reach all of its tasks. */
+  /**
+   * A pipeline is in that index while a command has yet to reach all of its tasks, or while they
+   * can spend against its {@code maxCost}.
+   */
   public ObjectUri activePipeline(String name) {
     return active().resolve(PIPELINE_MARK + name + ".");
   }
 
   public ObjectUri activePipeline(String name, int commands) {
     return active().resolve(PIPELINE_MARK + name + "." + padded(commands, 9));
+  }
+
+  /** For a task that was resumed by itself. It sorts before those of the pipeline's commands. */
+  public ObjectUri activePipeline(String name, TaskId task, long sequence) {
+    return active()
+        .resolve(PIPELINE_MARK + name + "." + padded(0, 9) + "-" + task.uid() + "-" + sequence);
+  }
+
+  public ObjectUri activePipelines() {
+    return active().resolve(PIPELINE_MARK);
+  }
+
+  /** A deletion is in that index, with its command, until it is done. */
+  public ObjectUri activeDeletion(String id) {
+    return active().resolve(DELETION_MARK + id);
   }
 
   /** The pipeline that an entry of the index stands for, if it is not a task's. */
@@ -117,6 +138,10 @@ public record Paths(Deployment deployment) {
     return state("notifications/" + Hashes.hex(secret, 12) + ".lease");
   }
 
+  public ObjectUri histories() {
+    return state("history/");
+  }
+
   public ObjectUri history(TaskId task) {
     return state("history/" + task.path() + "/");
   }
@@ -147,8 +172,38 @@ public record Paths(Deployment deployment) {
     return state("receipts/" + id);
   }
 
+  public ObjectUri deletionPlan(String id) {
+    return receipt(id + ".plan");
+  }
+
+  public ObjectUri deleted(TaskId task) {
+    return receipt("deleted." + task.uid() + "." + task.name());
+  }
+
   public ObjectUri terminations() {
     return state("terminations/");
+  }
+
+  public ObjectUri ledger() {
+    return state("ledger/");
+  }
+
+  /** Named so that a listing can begin at a time. */
+  public ObjectUri ledger(Instant end, String id) {
+    return ledger().resolve(padded(Math.max(0, end.getEpochSecond()), 11) + "-" + id);
+  }
+
+  /** Says how far the attempts of earlier releases have been entered in the ledger. */
+  public ObjectUri ledgerUpgrade() {
+    return state("upgrades/ledger.json");
+  }
+
+  public ObjectUri storageMeters() {
+    return state("stored/");
+  }
+
+  public ObjectUri storageMeter(ObjectUri folder) {
+    return storageMeters().resolve(Hashes.hex(folder.toString(), 24));
   }
 
   public ObjectUri catalog() {
@@ -174,6 +229,10 @@ public record Paths(Deployment deployment) {
   }
 
   // The machines' bucket.
+
+  public ObjectUri code() {
+    return machines("code/");
+  }
 
   public ObjectUri code(String sha256) {
     return machines("code/" + sha256 + ".tar.gz");
@@ -238,6 +297,21 @@ public record Paths(Deployment deployment) {
 
   public ObjectUri endManifest(TaskId task, int attempt, String digest) {
     return manifests(task).resolve("end-" + attempt + "-" + digest + ".json");
+  }
+
+  /** What machines left of every run of that name. The sign of a success is in the first. */
+  public List<ObjectUri> machineFolders(String task) {
+    return Stream.of(
+            "manifests/", "outputs/", "logs/", "caches/", "reports/", "heartbeats/", "orders/")
+        .map(top -> machines(top + task + "/"))
+        .toList();
+  }
+
+  /** What the functions keep of every run of that name, besides the record. */
+  public List<ObjectUri> stateFolders(String task) {
+    return Stream.of("documents/", "waiters/", "resumable/", "history/")
+        .map(top -> state(top + task + "/"))
+        .toList();
   }
 
   private ObjectUri manifests(TaskId task) {

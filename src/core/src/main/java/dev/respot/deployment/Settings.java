@@ -56,7 +56,7 @@ public record Settings(
     ObjectUri folder =
         before != null && before.checkpoints() != null && !before.namesFolder()
             ? before.checkpoints().uri()
-            : deployment.checkpointBucket().resolve("tasks/" + task.path() + "/");
+            : deployment.folderOf(task.path());
     // A machine that joins a running command would seem to have deleted its forerunner's files.
     Policy.Elastic elastic = spec.policy().elastic();
     boolean isMirrored =

@@ -16,6 +16,7 @@ import dev.respot.decide.Commands;
 import dev.respot.deployment.Settings;
 import dev.respot.pipeline.OnPipeline;
 import dev.respot.pipeline.PipelineAdvance;
+import dev.respot.pipeline.PipelineCost;
 import dev.respot.ports.Ports;
 import dev.respot.reconcile.DamagedRecords;
 import dev.respot.reconcile.ReconcileLoop;
@@ -61,6 +62,10 @@ public final class OnCommand {
       new OnPipeline(ports, settings, loop).answer(request);
     } else if (command instanceof Command.Advance advance) {
       new PipelineAdvance(ports, settings, loop).advance(advance.pipeline());
+    } else if (command instanceof Command.Delete delete) {
+      new OnDelete(ports, settings, loop).begin(delete);
+    } else if (command instanceof Command.AdvanceDeletion advance) {
+      new OnDelete(ports, settings, loop).advance(advance.id());
     } else if (command instanceof Command.Wake wake) {
       wake(wake);
     } else if (command instanceof Command.Canary canary) {
@@ -71,7 +76,7 @@ public final class OnCommand {
       DamagedRecords.reporting(ports.log(), ask.task(), () -> stores.records().find(ask.task()))
           .ifPresent(record -> new CapacityAdvice(ports, stores).ask(record.spec()));
     } else {
-      new Sweep(ports, settings, stores.history(), new Adoptions(ports, settings, loop)).run();
+      new Sweep(ports, settings, stores, new Adoptions(ports, settings, loop)).run();
       new CatalogRefresh(ports, settings, stores).scheduleIfDue();
     }
   }
@@ -151,6 +156,10 @@ public final class OnCommand {
   private TaskRecord applied(Request request, @Nullable TaskRecord record) {
     Instant now = ports.clock().instant();
     TaskDocument document = request.document();
+    stores.index().refuseIfBeingDeleted(record);
+    if (request.verb() == Verb.RESUME && record != null) {
+      new PipelineCost(ports, settings, stores).refuseIfReached(record);
+    }
     if (request.verb() == Verb.SUBMIT) {
       if (document == null) {
         throw new BadInput("the command carries no task file");

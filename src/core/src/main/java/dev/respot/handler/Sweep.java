@@ -11,7 +11,7 @@ import dev.respot.command.Command;
 import dev.respot.command.Command.Wake;
 import dev.respot.deployment.Settings;
 import dev.respot.ports.Ports;
-import dev.respot.store.HistoryStore;
+import dev.respot.store.Stores;
 import dev.respot.task.TaskName;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,7 +25,7 @@ import java.util.function.Consumer;
  * Wakes every task that is not settled and every task that owns a unit, so a lost event only costs
  * time.
  */
-record Sweep(Ports ports, Settings settings, HistoryStore history, Adoptions adoptions) {
+record Sweep(Ports ports, Settings settings, Stores stores, Adoptions adoptions) {
   /** Keeps a wake-up far below Pub/Sub's limit; the next sweep takes the rest. */
   private static final int MAX_UNITS_PER_WAKE = 600;
 
@@ -33,8 +33,13 @@ record Sweep(Ports ports, Settings settings, HistoryStore history, Adoptions ado
     Map<String, List<String>> markers = new TreeMap<>();
     ObjectUri active = settings.paths().active();
     Set<String> pipelines = new TreeSet<>();
+    Set<String> deletions = new TreeSet<>();
     for (ObjectInfo marker : ports.store().listAll(active)) {
       settings.paths().pipelineAt(marker.uri()).ifPresent(pipelines::add);
+      if (marker.uri().name().startsWith(settings.paths().activeDeletion("").name())) {
+        deletions.add(
+            marker.uri().name().substring(settings.paths().activeDeletion("").name().length()));
+      }
       String[] parts = marker.uri().name().substring(active.name().length()).split("/", 2);
       if (parts.length == 2 && TaskName.isValid(parts[0])) {
         markers.computeIfAbsent(parts[0], task -> new ArrayList<>()).add(parts[1]);
@@ -50,12 +55,14 @@ record Sweep(Ports ports, Settings settings, HistoryStore history, Adoptions ado
       wakes.add(Wake.of(task).withMarkers(markers.getOrDefault(task, List.of())).withOwned(units));
     }
     pipelines.forEach(name -> wakes.add(new Command.Advance(name)));
+    deletions.forEach(id -> wakes.add(new Command.AdvanceDeletion(id)));
     ports.send(wakes);
     for (String project : settings.projects()) {
       tolerating(project, () -> adoptions.adopt(project, null));
     }
     try {
-      history.publishMissed();
+      stores.history().publishMissed();
+      new LedgerUpgrade(ports, settings.paths(), stores).advance();
     } catch (CloudFault fault) {
       ports.log().write(Log.Severity.WARNING, "action_failed", fault.getMessage(), Map.of());
     }

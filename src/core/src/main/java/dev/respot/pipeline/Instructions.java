@@ -6,8 +6,10 @@ import dev.respot.base.Hashes;
 import dev.respot.command.Command.Request;
 import dev.respot.command.Command.Verb;
 import dev.respot.decide.Commands;
+import dev.respot.decide.policy.Limits;
 import dev.respot.pipeline.Instruction.Batch;
 import dev.respot.record.Gate;
+import dev.respot.record.Successor;
 import dev.respot.record.TaskRecord;
 import dev.respot.record.WorkdirArchive;
 import dev.respot.task.TaskId;
@@ -33,10 +35,10 @@ public record Instructions(String command) {
   /**
    * The tasks that hold no machine go first, or they would take the slots that the others leave.
    */
-  public List<Batch> stopping(List<TaskRecord> tasks, Verb verb) {
+  public List<Batch> stopping(List<TaskRecord> tasks, Verb verb, @Nullable String why) {
     List<TaskRecord> live =
         tasks.stream()
-            .filter(task -> verb == Verb.PAUSE ? task.wantsToRun() : !task.goal().isFinished())
+            .filter(task -> verb == Verb.PAUSE ? task.wantsToRun() : canCancel(task))
             .toList();
     return Stream.of(true, false)
         .flatMap(
@@ -44,7 +46,7 @@ public record Instructions(String command) {
                 batches(
                     live.stream()
                         .filter(task -> task.isGated() == gated)
-                        .map(task -> control(verb, task, false))
+                        .map(task -> control(verb, task, false, why))
                         .toList()))
         .toList();
   }
@@ -55,7 +57,7 @@ public record Instructions(String command) {
    */
   public List<Batch> cancelling(List<TaskRecord> tasks, List<Batch> unapplied) {
     return Stream.concat(
-            stopping(tasks, Verb.CANCEL).stream(),
+            stopping(tasks, Verb.CANCEL, null).stream(),
             unapplied.stream()
                 .map(
                     batch ->
@@ -65,11 +67,17 @@ public record Instructions(String command) {
   }
 
   public List<Batch> resuming(List<TaskRecord> tasks) {
-    return batches(tasks.stream().map(task -> control(Verb.RESUME, task, false)).toList()).toList();
+    return batches(tasks.stream().map(task -> control(Verb.RESUME, task, false, null)).toList())
+        .toList();
   }
 
-  /** {@code admitted} has the spec and the workdir of each task that is submitted. */
+  /**
+   * For the pipeline's command of that number. {@code admitted} has the spec and the workdir of
+   * each task that is submitted.
+   */
   public List<Batch> submitting(
+      int number,
+      @Nullable String owner,
       List<Reruns.Step> steps,
       List<TaskRecord> removed,
       Function<Reruns.Step, TaskSpec> admitted,
@@ -78,23 +86,46 @@ public record Instructions(String command) {
     List<Instruction> starts = new ArrayList<>();
     for (Reruns.Step step : steps) {
       TaskRecord old = step.old();
-      if (step.verb() == Verb.RESUME) {
-        starts.add(control(Verb.RESUME, requireNonNull(old), step.fresh()));
+      if (old != null && step.waitsForInputs()) {
+        Request request = request(Verb.SUBMIT, step.id(), old.id().uid());
+        Successor next =
+            new Successor(
+                step.id(),
+                request.id(),
+                owner,
+                admitted.apply(step),
+                snapshots.apply(step.entry().spec()),
+                step.gate(),
+                number,
+                false);
+        starts.add(new Instruction(request, null, null, false, next));
+      } else if (old != null && old.awaitsSuccessor() && step.verb() != Verb.SUBMIT) {
+        Successor off = requireNonNull(old.successor()).withSubmit(number).withCalledOff(true);
+        starts.add(
+            new Instruction(
+                request(Verb.SUBMIT, old.id(), old.id().uid()), null, null, false, off));
+      } else if (step.verb() == Verb.RESUME) {
+        starts.add(control(Verb.RESUME, requireNonNull(old), step.fresh(), null));
       } else if (step.verb() == Verb.SUBMIT) {
         Stream.ofNullable(old).forEach(unwanted::add);
         Request request =
             request(Verb.SUBMIT, step.id(), old == null ? "" : old.id().uid())
                 .withSnapshot(snapshots.apply(step.entry().spec()))
-                .withFresh(step.fresh());
-        starts.add(new Instruction(request, admitted.apply(step), step.gate(), false));
+                .withFresh(step.fresh())
+                .withOwner(owner);
+        starts.add(new Instruction(request, admitted.apply(step), step.gate(), false, null));
       }
     }
-    return Stream.concat(stopping(unwanted, Verb.CANCEL).stream(), batches(starts)).toList();
+    return Stream.concat(stopping(unwanted, Verb.CANCEL, null).stream(), batches(starts)).toList();
   }
 
-  private Instruction control(Verb verb, TaskRecord task, boolean fresh) {
+  private Instruction control(Verb verb, TaskRecord task, boolean fresh, @Nullable String why) {
     return new Instruction(
-        request(verb, task.id(), Request.basisOf(task)).withFresh(fresh), null, null, false);
+        request(verb, task.id(), Request.basisOf(task)).withFresh(fresh).withWhy(why),
+        null,
+        null,
+        false,
+        null);
   }
 
   private Request request(Verb verb, TaskId task, String basis) {
@@ -120,13 +151,26 @@ public record Instructions(String command) {
   private static @Nullable TaskRecord applyRequest(
       Instruction instruction, @Nullable TaskRecord old, String reportKey, Instant now) {
     Request request = instruction.request();
-    if (request.verb() != Verb.SUBMIT) {
+    Successor next = instruction.successor();
+    if (next != null) {
+      boolean fits =
+          old != null
+              && old.id().uid().equals(request.basis())
+              && (old.successor() == null || old.successor().submit() < next.submit());
+      return fits ? Commands.expect(requireNonNull(old), request, next, now) : old;
+    } else if (request.verb() != Verb.SUBMIT) {
       return old != null && fits(request, old) ? Commands.control(old, request, null, now) : old;
     } else if (!isOwed(instruction, old)) {
       return old;
     } else if (old == null || old.state().isFinished()) {
-      return Commands.submit(old, request, requireNonNull(instruction.spec()), reportKey, now)
-          .withGate(instruction.gate());
+      TaskSpec spec = requireNonNull(instruction.spec());
+      TaskRecord record =
+          Commands.submit(old, request, spec, reportKey, now).withGate(instruction.gate());
+      // It goes on with the old one's work, and so with its limits.
+      return old == null || request.fresh() || !old.pipelineName().equals(record.pipelineName())
+          ? record
+          : record.withBudgets(
+              record.budgets().withBeforeResume(Limits.renew(old, spec, now).used()));
     }
     // A person has resumed it since it was cancelled, or it is still stopping.
     return old.goal().isFinished()
@@ -154,9 +198,13 @@ public record Instructions(String command) {
   private static boolean fits(Request request, TaskRecord record) {
     boolean isSame = request.basis().equals(Request.basisOf(record));
     return switch (request.verb()) {
-      case CANCEL -> record.id().equals(request.task()) && !record.goal().isFinished();
+      case CANCEL -> record.standsFor(request.task()) && canCancel(record);
       case PAUSE -> isSame && record.wantsToRun();
       default -> isSame && Commands.canResume(record);
     };
+  }
+
+  private static boolean canCancel(TaskRecord task) {
+    return !task.goal().isFinished() || task.awaitsSuccessor();
   }
 }

@@ -49,7 +49,7 @@ public record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop
     Pending pending = record.pending();
     Command next = new Command.Advance(record.name());
     if (pending == null) {
-      unlist(record);
+      finish(record);
       return;
     }
     try {
@@ -73,7 +73,7 @@ public record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop
       return;
     }
     if (pending.next() == null) {
-      unlist(record);
+      finish(record);
       stores().gates().wakeQueue(record.name()); // Its limit may have been raised.
     } else {
       ports.send(List.of(next));
@@ -108,6 +108,9 @@ public record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop
       return true;
     }
     List<Instruction> instructions = batch.instructions();
+    if (instructions.stream().anyMatch(Instruction::starts) && stores().index().isDeleting()) {
+      return false;
+    }
     Queue<Command> wakes = new ConcurrentLinkedQueue<>();
     List<Boolean> done = ports.fanout().map(instructions, instruction -> apply(instruction, wakes));
     ports.send(List.copyOf(wakes));
@@ -144,7 +147,10 @@ public record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop
   }
 
   /** A later command has later batches and a later mark, which stay. */
-  private void unlist(PipelineRecord record) {
+  private void finish(PipelineRecord record) {
+    // Listed first, so that the mark of a task that is resumed during the look stays.
+    List<ObjectInfo> markers = ports.store().listAll(paths().activePipeline(record.name()));
+    boolean isWatched = new PipelineLimit(ports, settings, loop).enforce(record);
     String later = paths().batches(record.name(), record.commands() + 1, "").name();
     ports
         .fanout()
@@ -153,7 +159,7 @@ public record PipelineAdvance(Ports ports, Settings settings, ReconcileLoop loop
                 .filter(batch -> batch.uri().name().compareTo(later) < 0)
                 .toList(),
             batch -> ports.store().delete(batch.uri(), ObjectStore.ANY));
-    for (ObjectInfo marker : ports.store().listAll(paths().activePipeline(record.name()))) {
+    for (ObjectInfo marker : isWatched ? List.<ObjectInfo>of() : markers) {
       if (marker.uri().name().compareTo(marker(record).name()) <= 0) {
         ports.store().delete(marker.uri(), ObjectStore.ANY);
       }

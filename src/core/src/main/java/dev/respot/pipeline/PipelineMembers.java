@@ -10,8 +10,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param members each comes after all that it waits for
  * @param removed unfinished tasks that the file no longer has, and that this submit cancelled
+ * @param kept unfinished tasks that it left as they were, though they had changed
  */
-public record PipelineMembers(List<Member> members, List<String> removed) {
+public record PipelineMembers(
+    List<Member> members, List<String> removed, @Nullable List<String> kept) {
   /**
    * One task.
    *

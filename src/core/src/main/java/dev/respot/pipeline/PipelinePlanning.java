@@ -1,6 +1,7 @@
 package dev.respot.pipeline;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.respot.admission.Admission;
@@ -8,6 +9,7 @@ import dev.respot.base.BadInput;
 import dev.respot.base.Hashes;
 import dev.respot.cloud.Json;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.command.Command;
 import dev.respot.command.Command.PipelineRequest;
 import dev.respot.command.Command.Verb;
 import dev.respot.command.PipelineDocument;
@@ -21,8 +23,10 @@ import dev.respot.ports.Ports;
 import dev.respot.record.TaskRecord;
 import dev.respot.record.WorkdirArchive;
 import dev.respot.store.Stores;
+import dev.respot.task.CostSpec;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskSpec;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,13 +51,17 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
     List<TaskRecord> tasks = pipelines().tasks(pipelines().pipelineMembers(old).members());
     List<Batch> batches =
         switch (request.verb()) {
-          case PAUSE -> instructions.stopping(tasks, Verb.PAUSE);
+          case PAUSE -> instructions.stopping(tasks, Verb.PAUSE, request.why());
           case CANCEL -> instructions.cancelling(tasks, unapplied(old.pending()));
           case RESUME ->
               instructions.resuming(resumable(tasks.stream().filter(Commands::canResume).toList()));
           case SUBMIT, CHECK -> throw new BadInput("the command carries no pipeline file");
         };
+    boolean isRenewed = request.verb() == Verb.RESUME && old.maxCostUsd() != null;
+    double spent = isRenewed ? cost().spentUsd(old, tasks) : 0;
     return old.withCommands(old.commands() + 1)
+        .withGrantedAtUsd(
+            isRenewed && old.leftUsd(spent).orElseThrow() <= 0 ? spent : old.grantedAtUsd())
         .withLastCommand(request.id())
         .withPending(write(batches, old));
   }
@@ -83,17 +91,33 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
                 request.id(),
                 pipeline,
                 old,
-                spec -> WorkdirArchive.contentsOf(snapshot(spec)),
-                request.from(),
-                request.fresh());
+                new Reruns.Wish(
+                    spec -> WorkdirArchive.contentsOf(snapshot(spec)),
+                    (task, spec) ->
+                        requireNonNullElse(request.changedFiles(), Map.<String, String>of())
+                            .get(Reruns.comparison(task, spec)),
+                    request.from(),
+                    request.fresh(),
+                    request.onRestart() == Command.OnRestart.KEEP_RUNNING));
+    if (request.onRestart() == null && !plan.losses().isEmpty()) {
+      throw PipelineStore.Plan.refusal(plan.losses().keySet());
+    }
+    plan.steps().forEach(step -> stores.index().refuseIfBeingDeleted(step.old()));
     resumable(
         plan.steps().stream()
             .filter(step -> step.verb() == Verb.RESUME)
             .map(step -> requireNonNull(step.old()))
             .toList());
+    Instant now = ports.clock().instant();
+    PipelineRecord last = old != null && hasTasksLeft(old, plan) ? old : null;
+    if (last != null && plan.steps().stream().anyMatch(step -> step.verb() != null)) {
+      cost().refuseIfReached(last.withMaxCostUsd(pipeline.maxCostUsd()));
+    }
     Map<TaskId, TaskSpec> admitted = admit(document, pipeline, plan);
     List<Batch> batches =
         instructions.submitting(
+            old == null ? 1 : old.commands() + 1,
+            request.owner(),
             plan.steps(),
             plan.removed(),
             step -> requireNonNull(admitted.get(step.id())),
@@ -102,15 +126,19 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
     ObjectUri uri =
         settings.paths().pipelineMembers(pipeline.name(), Hashes.hex(pipelineMembers, 12));
     ports.store().writeOnce(uri, pipelineMembers, Map.of());
+
     return new PipelineRecord(
         pipeline.name(),
-        ports.clock().instant(),
+        now,
         old == null ? 1 : old.commands() + 1,
         request.id(),
         pipeline.maxRunning(),
         pipeline.webhook(),
         uri,
-        write(batches, old));
+        write(batches, old),
+        last == null ? now : last.countsFrom(),
+        pipeline.maxCostUsd(),
+        last == null ? 0 : last.grantedAtUsd());
   }
 
   /**
@@ -135,7 +163,7 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
                       && old.pipelineName().equals(Optional.of(pipeline.name()));
               TaskSpec spec =
                   admission.admit(
-                      entry.spec(),
+                      limited(entry.spec(), pipeline),
                       step.id(),
                       old != null && goesOn ? old.spec() : null,
                       snapshot(entry.spec()),
@@ -152,9 +180,27 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
               if (conflict != null) {
                 throw entry.error("checkpoints.uri", conflict);
               }
-              admitted.put(step.id(), stores.documents().attach(entry.documentIn(document), spec));
+              CostSpec own = spec.costSpec().withMaxCostUsd(entry.spec().costSpec().maxCostUsd());
+              admitted.put(
+                  step.id(),
+                  stores.documents().attach(entry.documentIn(document), spec.withCostSpec(own)));
             });
     return admitted;
+  }
+
+  /**
+   * A pipeline's limit needs prices just as a task's does, so the task is checked as if it had it.
+   */
+  private static TaskSpec limited(TaskSpec spec, Pipeline pipeline) {
+    return spec.costSpec().maxCostUsd() != null
+        ? spec
+        : spec.withCostSpec(spec.costSpec().withMaxCostUsd(pipeline.maxCostUsd()));
+  }
+
+  /** With all of its tasks deleted, it is a new pipeline of the same name. */
+  private boolean hasTasksLeft(PipelineRecord old, PipelineStore.Plan plan) {
+    return plan.steps().stream().anyMatch(step -> step.old() != null)
+        || !pipelines().tasks(pipelines().pipelineMembers(old).members()).isEmpty();
   }
 
   private List<TaskRecord> resumable(List<TaskRecord> tasks) {
@@ -202,6 +248,10 @@ record PipelinePlanning(Ports ports, Settings settings, Stores stores, PipelineR
                     .store()
                     .writeOnce(pending.batch(number), Json.bytes(batches.get(number)), Map.of()));
     return pending;
+  }
+
+  private PipelineCost cost() {
+    return new PipelineCost(ports, settings, stores);
   }
 
   private PipelineStore pipelines() {

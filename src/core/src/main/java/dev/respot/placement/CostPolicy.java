@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
 
 import dev.respot.base.Durations;
+import dev.respot.deployment.Timings;
 import dev.respot.machine.Capacity;
 import dev.respot.placement.OfferRanking.RankedOffer;
 import java.time.Duration;
@@ -18,8 +19,9 @@ import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finishes by the deadline at the lowest cost. {@link Slack} says what is safe; within that, {@link
- * SpotRiskModel} puts a price on an hour, and a task launches, waits or moves by comparing with it.
+ * Finishes at the lowest cost, by the deadline if there is one. {@link Slack} says what is safe;
+ * within that, {@link SpotRiskModel} puts a price on an hour, and a task launches, waits or moves
+ * by comparing with it.
  */
 final class CostPolicy {
   private final CostPolicyInput policyInput;
@@ -46,7 +48,7 @@ final class CostPolicy {
     riskModel = new SpotRiskModel(policyInput, pools);
     Instant deadline = policyInput.deadline();
     slack = deadline == null ? null : Slack.of(policyInput, deadline);
-    hourUsd = slack == null ? riskModel.patientHourUsd() : riskModel.hourUsd(slack.spare());
+    hourUsd = slack == null ? riskModel.currentHourUsd() : riskModel.hourUsd(slack.spare());
     priced =
         pools.stream()
             .map(Pool::price)
@@ -83,8 +85,11 @@ final class CostPolicy {
     if (!allows(SPOT)) {
       return onDemand("the task does not use Spot");
     }
+    if (slack == null) {
+      return launchesAtOnce();
+    }
     List<ChosenOffer> tries = new ArrayList<>();
-    if (slack != null && !slack.allowsSpotLaunch()) {
+    if (!slack.allowsSpotLaunch()) {
       tries.addAll(
           onDemand(
               slack.allowsOnDemandLaunch()
@@ -95,7 +100,7 @@ final class CostPolicy {
       spotPools().forEach(pool -> tries.add(place(pool, SPOT, why + ", with " + slackWords())));
       return tries;
     }
-    boolean mustStart = slack != null && !slack.allowsWaiting();
+    boolean mustStart = !slack.allowsWaiting();
     boolean worthAnyPrice = priced && hourUsd >= riskModel.lastResortUsdPerHour();
     for (Pool pool : spotPools()) {
       double usd = pool.spotUsd();
@@ -115,6 +120,18 @@ final class CostPolicy {
       tries.addAll(onDemand("no cheaper Spot is to be had, and " + ceilingWords()));
     }
     return tries;
+  }
+
+  /** With no deadline it never waits for a price. {@link FallbackRules} end a wait for Spot. */
+  private List<ChosenOffer> launchesAtOnce() {
+    List<ChosenOffer> spot =
+        spotPools().stream()
+            .filter(pool -> !priced || !allows(ON_DEMAND) || riskModel.pays(pool))
+            .map(pool -> place(pool, SPOT, "it is the best offer that has not refused"))
+            .toList();
+    return spot.isEmpty()
+        ? onDemand("Spot would cost more, once its preemptions are counted")
+        : spot;
   }
 
   private List<ChosenOffer> moves(HeldMachines running) {
@@ -145,7 +162,7 @@ final class CostPolicy {
               + riskModel.extraPreemptions(running, current, pool)
                   * SpotRiskModel.hours(policyInput.lostOnPreemption());
       double cost = hourUsd * hoursLost + policyInput.moveUsdTo(pool.zone());
-      if (saving > cost) {
+      if (saving > cost && (slack != null || isWorthTrying(running, pool))) {
         String why =
             "leaving %s an hour should save %s over %s, and the move costs %s"
                 .formatted(
@@ -157,6 +174,17 @@ final class CostPolicy {
       }
     }
     return tries;
+  }
+
+  /**
+   * With no deadline, a small saving does not bring a task straight back to where it was preempted.
+   */
+  private boolean isWorthTrying(HeldMachines running, Pool pool) {
+    Instant preempted = pool.zoneStats().lastPreemptedAt();
+    boolean isCalm =
+        preempted == null
+            || !policyInput.now().isBefore(preempted.plus(Timings.GOOGLE_CLOUD.zoneCooldown()));
+    return riskModel.pays(pool) && (isCalm || running.capacity() != SPOT);
   }
 
   /** Without prices, on-demand is left only if slack has come back, as with a later deadline. */
@@ -174,7 +202,7 @@ final class CostPolicy {
   /** Best first. The sort is stable, so ties keep the user's order. */
   private List<Pool> spotPools() {
     List<Pool> best = usableAs(SPOT);
-    if (priced) {
+    if (priced && !policyInput.keepsOrder()) {
       best.sort(comparingDouble(pool -> riskModel.riskedUsdPerHour(pool, hourUsd)));
     }
     return best;

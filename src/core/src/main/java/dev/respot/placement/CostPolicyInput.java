@@ -5,6 +5,8 @@ import dev.respot.machine.Zone;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param moveUsd the cost of a launch outside the region of {@code lastZone}
  * @param zoneStats what has lately been seen of the offer's Spot capacity
  * @param lookEvery the longest until the next decision
+ * @param keepsOrder the offers are in the order that the user prefers, whatever they cost
  */
 @RecordBuilder
 public record CostPolicyInput(
@@ -33,8 +36,17 @@ public record CostPolicyInput(
     @Nullable Zone lastZone,
     @Nullable HeldMachines running,
     Set<Capacity> allowed,
-    Duration lookEvery)
+    Duration lookEvery,
+    boolean keepsOrder)
     implements CostPolicyInputBuilder.With {
+  private static final Duration LEAST_GUESS = Duration.ofHours(1);
+  private static final Duration MOST_GUESS = Duration.ofDays(1);
+
+  /** With no estimate, a task is taken to run as long again as it has, so a short one stays put. */
+  public static Duration workLeftAfter(Duration run) {
+    return Collections.max(List.of(LEAST_GUESS, Collections.min(List.of(run, MOST_GUESS))));
+  }
+
   /** The same, with the work in the time of machines of that speed. */
   CostPolicyInput atSpeed(double other) {
     return other == speed

@@ -28,14 +28,30 @@ public record DataCost(
   private static final Duration SHORTEST = Duration.ofMinutes(1);
 
   public double usdPerHour(String region) {
-    String bucket = footprint.checkpointLocation();
-    double checkpoint = bucket == null ? 0 : Egress.usd(bucket, region, savedBytes);
-    double inputs =
-        footprint.inputBytes().entrySet().stream()
+    return overAStay(inputsUsd(region) + checkpointUsd(region)) + savesUsdPerHour(region);
+  }
+
+  /** Of an attempt whose command ran for that long. */
+  public double usdOfAttempt(String region, boolean hasResumed, Duration ran) {
+    return inputsUsd(region)
+        + (hasResumed ? checkpointUsd(region) : 0)
+        + savesUsdPerHour(region) * SpotRiskModel.hours(ran);
+  }
+
+  private double inputsUsd(String region) {
+    return machines
+        * footprint.inputBytes().entrySet().stream()
             .mapToDouble(place -> Egress.usd(place.getKey(), region, place.getValue()))
             .sum();
-    return overAStay(inputs * machines + checkpoint)
-        + (saveEvery == null ? 0 : checkpoint / hours(saveEvery));
+  }
+
+  private double checkpointUsd(String region) {
+    String bucket = footprint.checkpointLocation();
+    return bucket == null ? 0 : Egress.usd(bucket, region, savedBytes);
+  }
+
+  private double savesUsdPerHour(String region) {
+    return saveEvery == null ? 0 : checkpointUsd(region) / hours(saveEvery);
   }
 
   /** What is paid once for a launch, as a share of each of its hours. */

@@ -14,9 +14,27 @@ import java.util.Optional;
 /**
  * Which kinds of capacity a task's own policy allows now.
  *
- * @param preemptions so far
+ * @param preemptions those that count towards the fallback
+ * @param areFruitless those are only the last ones in a row that brought no new checkpoint
  */
-public record FallbackRules(Policy policy, int preemptions, CapacitySearch search) {
+public record FallbackRules(
+    Policy policy, int preemptions, boolean areFruitless, CapacitySearch search) {
+
+  /**
+   * For a task with no deadline. Spot pays while a task gets somewhere on it, so unless the task
+   * has a trigger of its own, only fruitless preemptions count. They all are if it cannot resume.
+   */
+  public static FallbackRules withoutDeadline(
+      Policy policy, int preemptions, int fruitless, boolean canResume, CapacitySearch search) {
+    boolean areFruitless = canResume && !policy.hasTrigger();
+    return new FallbackRules(
+        policy.withDefaultTriggers(), areFruitless ? fruitless : preemptions, areFruitless, search);
+  }
+
+  public FallbackRules withSearch(CapacitySearch other) {
+    return new FallbackRules(policy, preemptions, areFruitless, other);
+  }
+
   /** A capacity that the policy allows now, and why. */
   record Allowed(Capacity capacity, String why) {}
 
@@ -47,7 +65,11 @@ public record FallbackRules(Policy policy, int preemptions, CapacitySearch searc
       return List.of(byPolicy);
     } else if (policy.fallsBackAfter(count)) {
       String why =
-          "Preempted " + (count == 1 ? "once" : count + " times") + ", so " + fallback.words();
+          "Preempted "
+              + (count == 1 ? "once" : count + " times")
+              + (areFruitless ? " in a row with no new checkpoint" : "")
+              + ", so "
+              + fallback.words();
       return List.of(count == 0 ? byPolicy : new Allowed(fallback, why), spotInstead);
     } else if (fallbackAt().filter(at -> !now.isBefore(at)).isPresent()) {
       String waited = Durations.format(requireNonNull(policy.onDemandAfterWaiting()));

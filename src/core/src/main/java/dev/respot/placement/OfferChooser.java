@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -31,15 +30,15 @@ public record OfferChooser(
   public OfferChoice advise(Instant now) {
     return isPlanned(now)
         ? byCost(requireNonNull(policyInput))
-        : new OfferChoice(byRank(now).stream().toList(), false);
+        : new OfferChoice(byRank(now), false);
   }
 
-  /** A fallback trigger that the user set wins over the cost policy. */
+  /** A fallback trigger wins over the cost policy. */
   public boolean isPlanned(Instant now) {
     return policyInput != null && !rules.hasFallenBack(now);
   }
 
-  private Optional<ChosenOffer> byRank(Instant now) {
+  private List<ChosenOffer> byRank(Instant now) {
     for (FallbackRules.Allowed allowed : rules.capacities(now)) {
       List<RankedOffer> rivals =
           ranked.stream().filter(each -> each.offer().capacity() == allowed.capacity()).toList();
@@ -50,14 +49,14 @@ public record OfferChooser(
               offer.isPriced()
                   ? String.format(Locale.ROOT, " at $%.2f an hour", offer.usdPerHour())
                   : "";
-          return Optional.of(
+          return List.of(
               new ChosenOffer(
                   offer,
                   allowed.why() + " in " + offer.zone() + price + ", " + why(rankedOffer, rivals)));
         }
       }
     }
-    return Optional.empty();
+    return List.of();
   }
 
   private OfferChoice byCost(CostPolicyInput given) {

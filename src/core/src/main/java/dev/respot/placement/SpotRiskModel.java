@@ -1,6 +1,7 @@
 package dev.respot.placement;
 
 import static java.util.Comparator.comparingDouble;
+import static java.util.Objects.requireNonNull;
 
 import dev.respot.machine.Capacity;
 import java.time.Duration;
@@ -27,13 +28,11 @@ final class SpotRiskModel {
   /** Knowing nothing of a zone, it is as likely to be out as not. */
   private static final double OUT_SHARE = 0.5;
 
-  /** Without a deadline, one daily cycle of waiting makes every price acceptable. */
-  private static final double PATIENCE_HOURS = 24;
-
   /** Keeps ratios finite when a changeover is free, or the work has outrun its estimate. */
   private static final double LEAST_HOURS = 1.0 / 60;
 
   private final CostPolicyInput policyInput;
+  private final List<Pool> pools;
   private final double work;
   private final List<Pool> bySpotPrice;
 
@@ -47,6 +46,7 @@ final class SpotRiskModel {
 
   SpotRiskModel(CostPolicyInput policyInput, List<Pool> pools) {
     this.policyInput = policyInput;
+    this.pools = pools;
     work = Math.max(hours(policyInput.workLeft()), LEAST_HOURS);
     bySpotPrice =
         pools.stream()
@@ -103,10 +103,20 @@ final class SpotRiskModel {
     return cheapest + outageUsd(spareHours) + strandingUsd(spareHours);
   }
 
-  /** The same without a deadline: it rises while the cheapest zone stays out. */
-  double patientHourUsd() {
-    double waited = bySpotPrice.isEmpty() ? 1 : outHours(bySpotPrice.get(0)) / PATIENCE_HOURS;
-    return waited >= 1 ? lastResort : cheapest + (lastResort - cheapest) * waited;
+  /** The same without a deadline: what the task pays now, or else the least that it could. */
+  double currentHourUsd() {
+    HeldMachines running = policyInput.running();
+    return pools.stream()
+        .filter(pool -> running != null && pool.holds(running))
+        .mapToDouble(pool -> pool.price().usdPerHour(requireNonNull(running).capacity()))
+        .findFirst()
+        .orElse(cheapest);
+  }
+
+  /** Whether an hour of progress there, with its share of the relaunches, beats on-demand. */
+  boolean pays(Pool pool) {
+    return pool.spotUsd() * (1 + hours(policyInput.setback()) / settledLifeHours(pool))
+        < lastResort;
   }
 
   /** Each step up in price, times the chance that all cheaper zones are out beyond the slack. */

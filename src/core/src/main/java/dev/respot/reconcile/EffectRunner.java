@@ -82,6 +82,10 @@ final class EffectRunner {
         it -> stores.manifests().publish(it.task(), it.attempt(), it.source()));
     on(Effect.IndexChange.class, it -> stores.changes().index(it.change()));
     on(AppendHistory.class, it -> stores.history().append(it.changes()));
+    on(Effect.PostCharge.class, it -> stores.ledger().post(it.charge()));
+    on(
+        Effect.MarkPipeline.class,
+        it -> store.mark(paths.activePipeline(it.pipeline(), it.task(), it.sequence())));
     on(NoteAbandoned.class, it -> Mirror.noteAbandoned(store, it.folder(), it.periods()));
     on(DeleteObjects.class, it -> it.stages().forEach(this::delete));
     on(DeleteParts.class, this::deleteParts);

@@ -65,7 +65,10 @@ record Observer(Ports ports, Settings settings, Stores stores) {
     List<Runnable> reads = new ArrayList<>();
     reads.add(() -> builder.unitStatuses(unitStatuses(record.id(), units, refusals)));
     if (record.wantsToRun()) {
-      reads.add(() -> builder.capacitySnapshot(stores.capacitySnapshot(record.spec())));
+      reads.add(
+          () ->
+              builder.capacitySnapshot(
+                  stores.capacitySnapshot(record.spec(), record.hasLeftSpot())));
     }
     if (record.isGated() || (record.slot() != null && record.slot().stage() != Slot.Stage.HELD)) {
       reads.add(() -> builder.gate(stores.gates().look(record)));
@@ -133,11 +136,14 @@ record Observer(Ports ports, Settings settings, Stores stores) {
           builder.ordersSequence(
               new MonotonicObject(ports.store(), paths.orders(task), Attempt.FIRST_ORDERS)
                   .sequence());
-      case FOLDER ->
+      case FOLDER -> {
+        if (!stores.index().isDeleting()) {
           builder.folder(
               stores
                   .folders()
                   .check(requireNonNull(record.spec().checkpoints()).uri(), task.name()));
+        }
+      }
     }
   }
 

@@ -1,5 +1,8 @@
 package dev.respot.reconcile;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.respot.agent.SignedReports;
 import dev.respot.backend.Shape;
 import dev.respot.base.BadInput;
 import dev.respot.checkpoint.retention.Deletions;
@@ -8,6 +11,7 @@ import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
 import dev.respot.command.Command;
 import dev.respot.command.Command.Wake;
+import dev.respot.decide.Commands;
 import dev.respot.decide.Decider;
 import dev.respot.decide.effect.Effect;
 import dev.respot.decide.effect.Effects;
@@ -20,6 +24,7 @@ import dev.respot.ports.Ports;
 import dev.respot.record.TaskRecord;
 import dev.respot.store.Records.Loaded;
 import dev.respot.store.Stores;
+import dev.respot.task.TaskState;
 import dev.respot.termination.MachineEvent;
 import java.time.Duration;
 import java.time.Instant;
@@ -66,10 +71,35 @@ public final class ReconcileLoop {
       return Optional.empty();
     }
     TaskRecord record = loaded.record();
-    return Optional.of(
-        wake.isFromSweep() && stores.gates().isQueuedBehindFullSlots(record)
-            ? record
-            : run(loaded, withoutDelivered(record), wake));
+    if (wake.isFromSweep() && stores.gates().isQueuedBehindFullSlots(record)) {
+      return Optional.of(record);
+    }
+    TaskRecord after = run(loaded, withoutDelivered(record), wake);
+    return Optional.of(after.awaitsSuccessor() ? handOver(wake.task()).orElse(after) : after);
+  }
+
+  /** A person's pause holds, even against new inputs. */
+  private Optional<TaskRecord> handOver(String task) {
+    Loaded old = stores.records().load(task).orElse(null);
+    if (old == null
+        || !old.record().awaitsSuccessor()
+        || old.record().goal() == TaskState.PAUSED
+        || !stores.gates().haveSucceeded(requireNonNull(old.record().successor()).gate())) {
+      return Optional.empty();
+    }
+    TaskRecord next =
+        Commands.handOver(old.record(), SignedReports.newKey(), ports.clock().instant());
+    try {
+      return Optional.of(next)
+          .filter(any -> !next.equals(old.record()))
+          .map(any -> run(save(next, old), Wake.of(task)));
+    } catch (CloudFault fault) {
+      if (fault.kind() != CloudFault.Kind.CONFLICT) {
+        throw fault;
+      }
+      defer(Wake.of(task));
+      return Optional.empty();
+    }
   }
 
   /** Without the cursor, changes are only delivered again. */

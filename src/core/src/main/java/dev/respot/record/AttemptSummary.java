@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * @param usdPerHour on its own capacity, if that alone is known, so that {@code price} is null
  * @param lastResultAt when it finished its last result, if it made some and no checkpoints
  * @param lastSave null unless it was interrupted, and its agents showed how that went
+ * @param paidSince as in {@link Launch}
  */
 @RecordBuilder
 public record AttemptSummary(
@@ -57,7 +58,8 @@ public record AttemptSummary(
     @Nullable Double usdPerHour,
     @Nullable Utilisation usage,
     @Nullable Instant lastResultAt,
-    @Nullable LastSave lastSave)
+    @Nullable LastSave lastSave,
+    @Nullable Instant paidSince)
     implements AttemptSummaryBuilder.With {
   /** Bounds the summary of a large gang, whose lost units come first. */
   private static final int MAX_UNITS = 4;
@@ -92,7 +94,8 @@ public record AttemptSummary(
         price == null ? offer.quote().usdPerHour(offer.capacity()) : null,
         attempt.usage(),
         null,
-        null);
+        null,
+        attempt.launch().paidSince());
   }
 
   /** Empty for an attempt that was given no checkpoint. */
@@ -118,9 +121,18 @@ public record AttemptSummary(
         beganAt, beganAt, stoppedAt != null && stoppedAt.isAfter(until) ? stoppedAt : until);
   }
 
-  /** Its machines at that capacity's price, from the request on: booting and waiting are billed. */
+  /** Booting is billed, and so is waiting for the attempt before. A place in a queue is not. */
+  public Instant billedFrom() {
+    return requireNonNullElse(paidSince, requestedAt);
+  }
+
+  public Instant billedTo(Instant now) {
+    return end == null ? now : end.at();
+  }
+
+  /** Its machines at that capacity's price. */
   public double costUsd(Capacity at, Instant now) {
-    Duration billed = WorkDone.span(requestedAt, requestedAt, end == null ? now : end.at());
+    Duration billed = WorkDone.span(billedFrom(), billedFrom(), billedTo(now));
     return requireNonNullElse(quote().usdPerHour(at), 0.0) * billed.toMillis() / 3_600_000;
   }
 

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param failures the user's own errors
  * @param streak attempts since the last new checkpoint, for the back-off
  * @param unsavedLosses machines that were lost under a running command which made no last save
+ * @param beforeResume the limits hold through a resume, which starts the other counts again
  */
 @RecordBuilder
 public record Budgets(
@@ -31,9 +32,11 @@ public record Budgets(
     @Nullable Instant notBefore,
     Spending usage,
     boolean deadlineTold,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) int unsavedLosses)
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) int unsavedLosses,
+    @Nullable LimitsUsed beforeResume)
     implements BudgetsBuilder.With {
-  public static final Budgets FULL = new Budgets(0, 0, 0, 0, 0, null, Spending.NONE, false, 0);
+  public static final Budgets FULL =
+      new Budgets(0, 0, 0, 0, 0, null, Spending.NONE, false, 0, null);
 
   /** Counts as the time up to a first such loss, so that a young task has an estimate too. */
   private static final Duration USUAL_TIME_TO_UNSAVED_LOSS = Duration.ofHours(8);

@@ -1,5 +1,7 @@
 package dev.respot.record;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.respot.backend.Unit;
 import dev.respot.cloud.Json;
 import dev.respot.placement.Offer;
@@ -18,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  *     filled up in place, where any other is all or none
  * @param agentFormat the newest format that its machines' agents read, since they outlive an
  *     upgrade
+ * @param paidSince null if that is from the request. It is later after a wait in a queue, and
+ *     earlier for machines that are used again
  */
 @RecordBuilder
 public record Launch(
@@ -27,16 +31,21 @@ public record Launch(
     int size,
     @Nullable Instant heldSince,
     Offer offer,
-    int agentFormat)
+    int agentFormat,
+    @Nullable Instant paidSince)
     implements LaunchBuilder.With {
 
   public static Launch of(Offer offer, String why, Instant now, List<Unit> units, int size) {
-    return new Launch(offer.placed(why), now, units, size, null, offer, Json.FORMAT_VERSION);
+    return new Launch(offer.placed(why), now, units, size, null, offer, Json.FORMAT_VERSION, null);
   }
 
   /** A launch of some of this one's units, where they are and at their price. */
   public Launch reusing(List<Unit> kept, String why, Instant now) {
-    return new Launch(placement.withWhy(why), now, kept, size, null, offer, agentFormat);
+    return new Launch(placement.withWhy(why), now, kept, size, null, offer, agentFormat, null);
+  }
+
+  public Instant billedFrom() {
+    return requireNonNullElse(paidSince, requestedAt);
   }
 
   public boolean isHeld() {

@@ -2,12 +2,16 @@ package dev.respot.record;
 
 import dev.respot.checkpoint.Rejection;
 import dev.respot.checkpoint.ResumePoint;
+import java.util.List;
 
 /** Phrases that several messages share. */
 public final class Phrases {
   /** Follows the news that a command starts again on a clean folder. */
   public static final String RESTORE_ANYTHING =
       "To get back whatever it wrote, set checkpoints.localDir to . (a dot).";
+
+  public static final String TO_RUN_AGAIN =
+      "It starts again from the beginning once its new inputs exist.";
 
   private Phrases() {}
 
@@ -28,5 +32,12 @@ public final class Phrases {
 
   public static String refusal(Rejection rejection) {
     return rejection.uri() + " (" + rejection.why() + ")";
+  }
+
+  /** The first few names, and how many more there are. */
+  public static String some(List<String> names) {
+    int shown = Math.min(names.size(), 5);
+    return String.join(", ", names.subList(0, shown))
+        + (shown == names.size() ? "" : " and " + (names.size() - shown) + " more");
   }
 }

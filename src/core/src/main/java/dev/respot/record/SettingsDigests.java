@@ -6,6 +6,7 @@ import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskSpec;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +22,7 @@ public final class SettingsDigests {
   public static final String POLICY = "policy";
 
   private static final String VERSION_KEY = "version";
-  private static final String VERSION = "1";
+  private static final String VERSION = "2";
 
   private SettingsDigests() {}
 
@@ -45,9 +46,21 @@ public final class SettingsDigests {
                 spec.webhook()));
   }
 
-  /** Release 0.2 stored version 1 without its number. */
-  public static boolean areComparable(Map<String, String> stored) {
-    return stored.getOrDefault(VERSION_KEY, "1").equals(VERSION);
+  /**
+   * The task's digests, made as the stored ones were; empty if a later release made those. Version
+   * 1 may lack its number, and had the fallback's default triggers in the policy.
+   */
+  public static Optional<Map<String, String>> like(
+      Map<String, String> stored, TaskSpec spec, String code) {
+    return switch (stored.getOrDefault(VERSION_KEY, "1")) {
+      case VERSION -> Optional.of(of(spec, code));
+      case "1" ->
+          Optional.of(
+              of(
+                  spec.isPlanned() ? spec : spec.withPolicy(spec.policy().withDefaultTriggers()),
+                  code));
+      default -> Optional.empty();
+    };
   }
 
   private static String digest(@Nullable Object... parts) {

@@ -2,6 +2,7 @@ package dev.respot.record;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.respot.backend.Unit;
+import dev.respot.machine.Capacity;
 import dev.respot.machine.MachineSpec;
 import dev.respot.placement.CapacitySearch;
 import dev.respot.task.TaskId;
@@ -37,6 +38,9 @@ import org.jspecify.annotations.Nullable;
  * @param idleUsd what machines that are now gone cost outside its attempts
  * @param gate null for a task that waits for no other, and is in no pipeline
  * @param unobserved null while the cloud answers about all of its units
+ * @param owner who submitted it
+ * @param charges those that are not yet known to be in the ledger; null for none
+ * @param deletedBy the latest command that set out to delete it, which may have spared it
  */
 @RecordBuilder
 public record TaskRecord(
@@ -65,7 +69,11 @@ public record TaskRecord(
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) double idleUsd,
     @Nullable Gate gate,
     @Nullable Slot slot,
-    @Nullable Unobserved unobserved)
+    @Nullable Unobserved unobserved,
+    @Nullable String owner,
+    @Nullable List<Charge> charges,
+    @Nullable Successor successor,
+    @Nullable String deletedBy)
     implements TaskRecordBuilder.With {
 
   /**
@@ -137,6 +145,13 @@ public record TaskRecord(
     return goal == TaskState.RUNNING;
   }
 
+  /** Its attempt is on the fallback, though it may use Spot. */
+  public boolean hasLeftSpot() {
+    return spec.policy().spot()
+        && attempt != null
+        && attempt.launch().placement().capacity() != Capacity.SPOT;
+  }
+
   /** It wants to run, and must not yet ask for machines. */
   public boolean isGated() {
     return wantsToRun() && gate != null && !gate.open();
@@ -153,7 +168,42 @@ public record TaskRecord(
         && next == null
         && releasing.isEmpty()
         && outbox.isEmpty()
-        && slot == null;
+        && charges == null
+        && slot == null
+        && !isToRunAgain();
+  }
+
+  /** It has finished, and its successor has yet to take its place. */
+  public boolean isToRunAgain() {
+    return state().isFinished() && awaitsSuccessor();
+  }
+
+  /** It is unfinished, and has had machines. */
+  public boolean hasWorkUnderWay() {
+    return !goal.isFinished() && attempts > 0;
+  }
+
+  /** A new machine would find a checkpoint, or results that come back. */
+  public boolean hasSavedWork() {
+    return progress.latest() != null || (progress.results() != null && spec.canResume());
+  }
+
+  public boolean awaitsSuccessor() {
+    return successor != null && !successor.calledOff();
+  }
+
+  /** Whether it is that run, or holds its place. */
+  public boolean standsFor(TaskId run) {
+    return id.equals(run) || (successor != null && successor.id().equals(run));
+  }
+
+  public Stream<Charge> eachCharge() {
+    return Stream.ofNullable(charges).flatMap(List::stream);
+  }
+
+  public TaskRecord owing(Stream<Charge> all) {
+    List<Charge> list = all.toList();
+    return withCharges(list.isEmpty() ? null : list);
   }
 
   /** An attempt was closed without being seen to stop, so no other may use its folder (rule 1). */

@@ -6,7 +6,6 @@ import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.ports.Ports;
-import dev.respot.task.CostSpec;
 import dev.respot.task.Footprint;
 import dev.respot.task.TaskSpec;
 import java.util.List;
@@ -24,10 +23,10 @@ public final class Footprints {
 
   private Footprints() {}
 
-  /** Null for a task whose region it would not help to choose. */
+  /** Null for a task with zones and prices of its own, whose {@code egressUsd} stands for this. */
   public static @Nullable Footprint measure(Ports ports, TaskSpec spec) {
-    CostSpec costSpec = spec.costSpec();
-    if (spec.regions() == null && !(costSpec.isPlanned() && costSpec.prices().isEmpty())) {
+
+    if (spec.regions() == null && !spec.costSpec().prices().isEmpty()) {
       return null;
     }
     Map<String, Long> inputs = new ConcurrentHashMap<>();

@@ -61,7 +61,13 @@ public final class Gates {
   public GateView look(TaskRecord record) {
     Gate gate = record.isGated() ? record.gate() : null;
     Slot slot = record.slot();
-    int passed = gate == null ? 0 : passed(gate);
+    // A pipeline's tasks are held back before they are made.
+    int passed =
+        gate == null
+            ? 0
+            : gate.pipeline() == null && new TaskIndex(ports.store(), paths).isDeleting()
+                ? gate.passed()
+                : passed(gate);
     Gate.Membership pipeline =
         gate != null && passed == gate.after().size() ? gate.pipeline() : null;
     Slots seen = null;
@@ -77,6 +83,10 @@ public final class Gates {
                 : slot.pipeline().equals(pipeline.name())
                     && (seen == null || (slot.stage() == Stage.CLAIMED && seen.show(slot))));
     return new GateView(passed, seen, hasTurn ? new InputDigests(ports).of(record.spec()) : null);
+  }
+
+  public boolean haveSucceeded(Gate gate) {
+    return passed(gate) == gate.after().size();
   }
 
   /** It looks at ever more at a time, so each is read about once however they finish. */
@@ -136,6 +146,7 @@ public final class Gates {
             : null;
     return full != null
         && record.outbox().isEmpty()
+        && record.charges() == null
         && record.releasing().isEmpty()
         && !record.folderUnchecked()
         && ports.clock().instant().isBefore(full.plus(settings.timings().poll()));

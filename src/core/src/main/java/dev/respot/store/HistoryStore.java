@@ -106,6 +106,13 @@ public record HistoryStore(Ports ports, Paths paths) {
             .toList());
   }
 
+  /** Every task that has had that name. */
+  public List<TaskId> runsOf(String name) {
+    return ports.store().listFolder(paths.histories().resolve(name)).folders().stream()
+        .map(folder -> new TaskId(name, folder.lastPart()))
+        .toList();
+  }
+
   /** In order, each once, from the history and from that outbox. */
   public List<Change> changesAfter(TaskId task, long sequence, List<Change> outbox) {
     Map<Long, Change> changes = new TreeMap<>();

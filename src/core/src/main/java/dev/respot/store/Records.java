@@ -1,7 +1,9 @@
 package dev.respot.store;
 
+import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.DocumentStore;
 import dev.respot.cloud.Json;
+import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.deployment.Paths;
@@ -52,6 +54,10 @@ public final class Records {
     return load(task).map(Loaded::record);
   }
 
+  public static String nameOf(ObjectInfo record) {
+    return record.uri().lastPart().replaceFirst("\\.json$", "");
+  }
+
   private TaskRecord open(byte[] bytes, ObjectUri uri) {
     return Json.isCurrent(bytes)
         ? Json.read(bytes, TaskRecord.class, uri)
@@ -66,6 +72,11 @@ public final class Records {
             Json.bytes(record),
             Map.of(),
             old == null ? ObjectStore.ABSENT : old.generation);
+    // A slow handler may create a task that a quicker one has since made, finished and deleted.
+    if (old == null && store.stat(paths.deleted(record.id())).isPresent()) {
+      store.delete(paths.record(task), generation);
+      throw new CloudFault(CloudFault.Kind.CONFLICT, "task " + record.id().path() + " was deleted");
+    }
     return remember(task, new Loaded(record, generation));
   }
 

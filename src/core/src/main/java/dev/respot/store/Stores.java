@@ -25,7 +25,8 @@ public record Stores(
     FolderClaims folders,
     SignedReports reports,
     Terminations terminations,
-    TaskDocuments documents) {
+    TaskDocuments documents,
+    LedgerStore ledger) {
   public static Stores of(Ports ports, Settings settings) {
     Paths paths = settings.paths();
     Records records = new Records(ports.store(), paths);
@@ -46,15 +47,16 @@ public record Stores(
         new FolderClaims(ports.store(), paths, records),
         new SignedReports(ports.store(), ports.log()),
         terminations,
-        new TaskDocuments(ports.store(), paths));
+        new TaskDocuments(ports.store(), paths),
+        new LedgerStore(ports.store(), paths));
   }
 
   /** Zone statistics are read only for a task whose placement it can change. */
-  public CapacitySnapshot capacitySnapshot(TaskSpec spec) {
+  public CapacitySnapshot capacitySnapshot(TaskSpec spec, boolean hasLeftSpot) {
     Catalog known = catalog.get();
     return new CapacitySnapshot(
         known,
-        spec.regions() != null || spec.isPlanned()
+        spec.regions() != null || spec.isPlanned() || hasLeftSpot
             ? capacity.read(CapacitySnapshot.subjects(spec, known))
             : Map.of());
   }

@@ -1,5 +1,6 @@
 package dev.respot.store;
 
+import dev.respot.base.BadInput;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
@@ -9,6 +10,7 @@ import dev.respot.store.legacy.FailureIndex;
 import dev.respot.task.TaskId;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The markers that keep the sweep and {@code status} from reading every task there ever was. Each
@@ -33,6 +35,29 @@ public record TaskIndex(ObjectStore store, Paths paths) {
 
   public void unmarkResumable(TaskId task, long through) {
     unmark(paths.resumable(task), through);
+  }
+
+  /**
+   * A task that may use what another left waits while this holds. It asks after its own save, and a
+   * deletion reads the tasks after it is marked here, so one of them sees the other.
+   */
+  public boolean isDeleting() {
+    return !store
+        .list(new ObjectStore.Query(paths.activeDeletion(""), false, "", 1))
+        .objects()
+        .isEmpty();
+  }
+
+  public boolean isBeingDeleted(TaskRecord record) {
+    return record.deletedBy() != null
+        && store.stat(paths.activeDeletion(record.deletedBy())).isPresent();
+  }
+
+  public void refuseIfBeingDeleted(@Nullable TaskRecord record) {
+    if (record != null && isBeingDeleted(record)) {
+      throw new BadInput(
+          "task " + record.id().name() + " is being deleted; try again when that is done");
+    }
   }
 
   public List<String> activeNames() {

@@ -13,7 +13,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a task knows of time and money. With a deadline or prices, the cost policy places it.
+ * What a task knows of time and money.
  *
  * @param deadlineIn as written; it becomes {@code deadline} when the task is accepted
  * @param work how long the whole takes on healthy machines
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param changeover from a request to the first useful work; null for the usual
  * @param acceptedPrices by zone name: the catalog's when the task was accepted, so that {@code
  *     maxCostUsd} holds even if the catalog loses them
- * @param footprint null unless it can bear on the choice of a region
+ * @param footprint null if it is not measured
  */
 @RecordBuilder
 public record CostSpec(
@@ -50,8 +50,8 @@ public record CostSpec(
     return Optional.ofNullable(acceptedPrices).map(known -> known.get(zone.name()));
   }
 
-  public boolean isPlanned() {
-    return deadline != null || deadlineIn != null || !prices.isEmpty();
+  public boolean hasDeadline() {
+    return deadline != null || deadlineIn != null;
   }
 
   /** For machines that cost so many times as much; with no factor, their prices are unknown. */

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param spot whether Spot is used at all
  * @param fallback what is used when Spot will not do; null for nothing
- * @param onDemandAfterPreemptions null: never for this cause
- * @param onDemandAfterWaiting null: never for this cause
+ * @param onDemandAfterPreemptions as the task gives it; see {@link #withDefaultTriggers}
+ * @param onDemandAfterWaiting likewise
  * @param maxFailures reruns allowed for the user's own errors
  * @param maxFaults reruns allowed for infrastructure faults since the last new checkpoint
  * @param maxPreemptionsWithoutProgress how many in a row may bring no new checkpoint
@@ -53,8 +53,6 @@ public record Policy(
       PolicyBuilder.builder()
           .spot(true)
           .fallback(Capacity.ON_DEMAND)
-          .onDemandAfterPreemptions(3)
-          .onDemandAfterWaiting(Duration.ofMinutes(30))
           .maxFaults(5)
           .maxPreemptionsWithoutProgress(10)
           .retryExitCodes(List.of())
@@ -90,6 +88,17 @@ public record Policy(
   public List<Capacity> capacities() {
     return Stream.concat(Stream.of(Capacity.SPOT).filter(any -> spot), Stream.ofNullable(fallback))
         .toList();
+  }
+
+  public boolean hasTrigger() {
+    return onDemandAfterPreemptions != null || onDemandAfterWaiting != null;
+  }
+
+  /** For a task with no deadline. One that names a trigger means that one alone. */
+  public Policy withDefaultTriggers() {
+    return hasTrigger()
+        ? this
+        : withOnDemandAfterPreemptions(3).withOnDemandAfterWaiting(Duration.ofMinutes(30));
   }
 
   public boolean fallsBackAfter(int preemptions) {

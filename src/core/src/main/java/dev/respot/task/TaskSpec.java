@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param serviceAccount null for the deployment's training account
  * @param webhook null to take its pipeline's, or else the deployment's
  * @param document where the file that gave these settings is stored, once they are accepted
+ * @param code patterns of the workdir's files whose change reruns it in a pipeline; null for all
  */
 @RecordBuilder
 public record TaskSpec(
@@ -37,7 +38,8 @@ public record TaskSpec(
     @Nullable Regions regions,
     @Nullable List<String> after,
     @Nullable Webhook webhook,
-    @Nullable ObjectUri document)
+    @Nullable ObjectUri document,
+    @Nullable List<String> code)
     implements TaskSpecBuilder.With {
 
   /** The tasks that must succeed first, once each. */
@@ -54,22 +56,13 @@ public record TaskSpec(
     return after != null && after.contains(producer) ? "after" : "inputs";
   }
 
-  /** The cost policy places it. A task that leaves the choice open needs a deadline for that. */
+  /** It has asked for the cost policy, which then ignores the order of its zones. */
   public boolean isPlanned() {
-    return isPlanned(costSpec, machine, regions);
-  }
-
-  public static boolean isPlanned(
-      CostSpec costSpec, MachineSpec machine, @Nullable Regions regions) {
-    return (isOpen(machine, regions) ? costSpec.withPrices(Map.of()) : costSpec).isPlanned();
+    return costSpec.hasDeadline() || (!isOpen() && !costSpec.prices().isEmpty());
   }
 
   /** It leaves its machine type or its zones to respot, and so needs the catalog. */
   public boolean isOpen() {
-    return isOpen(machine, regions);
-  }
-
-  private static boolean isOpen(MachineSpec machine, @Nullable Regions regions) {
     return regions != null || machine.requirements().isPresent();
   }
 

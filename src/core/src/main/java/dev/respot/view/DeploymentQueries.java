@@ -3,6 +3,7 @@ package dev.respot.view;
 import dev.respot.backend.Unit;
 import dev.respot.catalog.Catalog;
 import dev.respot.command.Receipt;
+import dev.respot.deletion.DeletionPlan;
 import dev.respot.deployment.Settings;
 import dev.respot.ports.Ports;
 import dev.respot.store.Rejections;
@@ -39,5 +40,13 @@ public record DeploymentQueries(Ports ports, Settings settings, Stores stores) {
   /** Those whose ids start so. */
   public List<Receipt> receiptsBelow(String prefix) {
     return stores.documentStore().list(settings.paths().receipt(prefix), "", Receipt.class);
+  }
+
+  public boolean isDeleting() {
+    return stores.index().isDeleting();
+  }
+
+  public Optional<DeletionPlan> deletionPlan(String command) {
+    return stores.documentStore().get(settings.paths().deletionPlan(command), DeletionPlan.class);
   }
 }

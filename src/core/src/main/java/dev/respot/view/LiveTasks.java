@@ -10,8 +10,13 @@ import dev.respot.cloud.ObjectUri;
 import dev.respot.pipeline.PipelineMembers;
 import dev.respot.pipeline.PipelineRecord;
 import dev.respot.record.Change;
+import dev.respot.record.Charge;
 import dev.respot.record.TaskHistory;
 import dev.respot.record.TaskRecord;
+import dev.respot.store.Records;
+import dev.respot.task.TaskId;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,6 +36,8 @@ public final class LiveTasks {
   /** Those that changed last. Each is held with its history. */
   public static final int MAX_TASKS = 10_000;
 
+  private static final Duration LEDGER_READ_EVERY = Duration.ofMinutes(5);
+
   private record Known(long generation, @Nullable TaskHistory history, @Nullable String problem) {}
 
   /**
@@ -38,11 +45,20 @@ public final class LiveTasks {
    *
    * @param problems about records that could not be opened
    * @param leftOut how many are past the limit
+   * @param former the ledger's charges for the runs that are not among the tasks
    */
-  public record Look(List<TaskView> tasks, List<String> problems, int leftOut) {}
+  public record Look(
+      List<TaskView> tasks, List<String> problems, int leftOut, List<Charge> former) {}
 
   private final TaskQueries queries;
   private final Map<ObjectUri, Known> known = new ConcurrentHashMap<>();
+
+  private List<Charge> ledger = List.of();
+
+  /** The runs as of the last look; null before the first. */
+  private @Nullable Set<TaskId> runs;
+
+  private Instant ledgerReadAt = Instant.EPOCH;
 
   public LiveTasks(TaskQueries queries) {
     this.queries = queries;
@@ -53,7 +69,23 @@ public final class LiveTasks {
     return new Look(
         histories().map(history -> queries.view(history, List.of())).toList(),
         known.values().stream().map(Known::problem).filter(Objects::nonNull).sorted().toList(),
-        leftOut);
+        leftOut,
+        former());
+  }
+
+  /** The ledger is long, so it is read when a run has gone, and otherwise only now and then. */
+  private List<Charge> former() {
+    List<TaskRecord> records = histories().map(TaskHistory::record).toList();
+    Set<TaskId> current = records.stream().map(TaskRecord::id).collect(Collectors.toSet());
+    Instant now = queries.ports().clock().instant();
+    if (runs == null
+        || !current.containsAll(runs)
+        || now.isAfter(ledgerReadAt.plus(LEDGER_READ_EVERY))) {
+      ledger = queries.stores().ledger().since(Instant.EPOCH, records, now);
+      ledgerReadAt = now;
+    }
+    runs = current;
+    return ledger.stream().filter(charge -> !current.contains(charge.payer().task())).toList();
   }
 
   public synchronized PipelineView view(PipelineRecord pipeline) {
@@ -62,7 +94,7 @@ public final class LiveTasks {
         pipelineMembers.members().stream()
             .map(member -> member.id().name())
             .collect(Collectors.toSet());
-    refresh(record -> members.contains(TaskQueries.taskOf(record)));
+    refresh(record -> members.contains(Records.nameOf(record)));
     return PipelineView.of(
         pipeline, pipelineMembers, histories().map(TaskHistory::record).toList());
   }
@@ -93,7 +125,7 @@ public final class LiveTasks {
     TaskHistory old = Optional.ofNullable(known.get(object.uri())).map(Known::history).orElse(null);
     try {
       TaskHistory history =
-          queries.find(TaskQueries.taskOf(object)).map(record -> after(old, record)).orElse(null);
+          queries.find(Records.nameOf(object)).map(record -> after(old, record)).orElse(null);
       known.put(object.uri(), new Known(object.generation(), history, null));
     } catch (BadInput damaged) {
       known.put(object.uri(), new Known(object.generation(), null, damaged.getMessage()));

@@ -1,5 +1,6 @@
 package dev.respot.view;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.respot.pipeline.PipelineMembers;
@@ -7,7 +8,6 @@ import dev.respot.pipeline.PipelineMembers.Member;
 import dev.respot.pipeline.PipelineRecord;
 import dev.respot.record.Gate;
 import dev.respot.record.TaskRecord;
-import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,24 +24,34 @@ public record PipelineView(PipelineRecord record, List<MemberStatus> tasks) {
   /**
    * How one task stands.
    *
-   * @param record null if it has yet to be created, or another task has taken its name
+   * @param record null if it has yet to be created, or was deleted, or another task has taken its
+   *     name
    * @param blockedBy the task before it that cannot succeed until a person acts
    */
   public record MemberStatus(
       Member member, @Nullable TaskRecord record, @Nullable String blockedBy) {
     /** It will succeed or fail by itself. */
     public boolean isUnderWay() {
-      return record != null && !record.state().isAtRest() && blockedBy == null;
+      return record != null && !isAtRest(record) && blockedBy == null;
     }
 
     public boolean needsAPerson() {
-      return record == null || (record.state().isAtRest() && record.state() != TaskState.SUCCEEDED);
+      return record == null || (isAtRest(record) && record.state() != TaskState.SUCCEEDED);
+    }
+
+    private static boolean isAtRest(TaskRecord record) {
+      return record.state().isAtRest() && !record.isToRunAgain();
     }
 
     /** {@code earlier} has every task that it waits for, by name. */
     public static MemberStatus of(
         Member member, @Nullable TaskRecord record, Map<String, MemberStatus> earlier) {
-      Gate gate = record == null || !record.isGated() ? null : record.gate();
+      Gate gate =
+          record == null
+              ? null
+              : record.isToRunAgain()
+                  ? requireNonNull(record.successor()).gate()
+                  : record.isGated() ? record.gate() : null;
       String blockedBy =
           Stream.ofNullable(gate)
               .flatMap(its -> its.ahead().stream())
@@ -61,15 +72,21 @@ public record PipelineView(PipelineRecord record, List<MemberStatus> tasks) {
 
   static PipelineView of(
       PipelineRecord pipeline, PipelineMembers pipelineMembers, List<TaskRecord> records) {
-    Map<TaskId, TaskRecord> byId = new HashMap<>();
-    records.forEach(task -> byId.put(task.id(), task));
+    Map<String, TaskRecord> byName = new HashMap<>();
+    records.forEach(task -> byName.put(task.id().name(), task));
     Map<String, MemberStatus> tasks = new LinkedHashMap<>();
     pipelineMembers
         .members()
         .forEach(
             member ->
                 tasks.put(
-                    member.id().name(), MemberStatus.of(member, byId.get(member.id()), tasks)));
+                    member.id().name(),
+                    MemberStatus.of(
+                        member,
+                        Optional.ofNullable(byName.get(member.id().name()))
+                            .filter(task -> task.standsFor(member.id()))
+                            .orElse(null),
+                        tasks)));
     return new PipelineView(pipeline, List.copyOf(tasks.values()));
   }
 

@@ -48,6 +48,7 @@ public final class StatusJson {
         .put("expectedFinish", Formats.text(cost.expectedFinish()));
     status.set("goodput", Goodput.of(task.time()).map(StatusJson::goodput).orElse(null));
     record.spec().labels().forEach(status.putObject("labels")::put);
+    status.put("owner", record.owner());
     status.put("pipeline", record.pipelineName().orElse(null));
     status.set(
         "waitingFor",

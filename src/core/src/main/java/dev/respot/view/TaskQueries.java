@@ -14,22 +14,25 @@ import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
 import dev.respot.deployment.Paths;
 import dev.respot.deployment.Settings;
+import dev.respot.pipeline.PipelineCost;
 import dev.respot.pipeline.PipelineMembers;
 import dev.respot.pipeline.PipelineRecord;
 import dev.respot.pipeline.PipelineStore;
+import dev.respot.pipeline.Reruns;
 import dev.respot.pipeline.file.Pipeline;
 import dev.respot.ports.Ports;
 import dev.respot.record.Attempt;
 import dev.respot.record.AttemptSummary;
+import dev.respot.record.Change;
 import dev.respot.record.Gate;
 import dev.respot.record.TaskHistory;
 import dev.respot.record.TaskRecord;
 import dev.respot.record.UploadBacklog;
 import dev.respot.record.Utilisation;
+import dev.respot.store.Records;
 import dev.respot.store.Stores;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskName;
-import dev.respot.task.TaskSpec;
 import dev.respot.task.TaskState;
 import dev.respot.task.file.TaskDocument;
 import java.time.Instant;
@@ -114,6 +117,13 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
     return errors;
   }
 
+  public Instant lastChangeAt(TaskRecord record) {
+    return historyAfter(record, record.changes() - 1).changes().stream()
+        .map(Change::at)
+        .findFirst()
+        .orElse(record.submittedAt());
+  }
+
   private List<Blocker> blockers(TaskRecord record) {
     Gate gate = record.gate();
     List<TaskId> ahead =
@@ -128,8 +138,14 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
                 new Blocker(
                     task.name(),
                     find(task.name())
-                        .filter(found -> found.id().equals(task))
-                        .map(TaskRecord::state)
+                        .filter(found -> found.standsFor(task))
+                        .map(
+                            found ->
+                                found.id().equals(task)
+                                    ? found.state()
+                                    : found.awaitsSuccessor()
+                                        ? TaskState.WAITING
+                                        : TaskState.CANCELLED)
                         .orElse(null)))
         .stream()
         .filter(blocker -> blocker.state() != TaskState.SUCCEEDED)
@@ -146,11 +162,22 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
   }
 
   /** What a submit would do now, by the code that plans a real one. */
-  public PipelineMembers preview(
-      Pipeline pipeline, Function<TaskSpec, String> code, List<String> from, boolean fresh) {
+  public PipelineStore.Plan preview(Pipeline pipeline, Reruns.Wish wish) {
     return pipelines()
-        .plan(Preview.UID, pipeline, findPipeline(pipeline.name()).orElse(null), code, from, fresh)
-        .pipelineMembers();
+        .plan(Preview.UID, pipeline, findPipeline(pipeline.name()).orElse(null), wish);
+  }
+
+  public double spentUsd(PipelineView pipeline) {
+    return new PipelineCost(ports, settings, stores)
+        .spentUsd(pipeline.record(), pipeline.records());
+  }
+
+  /** Every charge that ends after that time, with what is still running. */
+  public Spend spend(Instant since) {
+    TaskList live = load(stores.index().activeNames(), false);
+    Instant now = ports.clock().instant();
+    return new Spend(
+        stores.ledger().since(since, live.records(), now), since, now, live.problems());
   }
 
   public Optional<PipelineRecord> findPipeline(String name) {
@@ -228,9 +255,7 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
 
   public TaskList all() {
     return load(
-        ports.store().listAll(settings.paths().records()).stream()
-            .map(TaskQueries::taskOf)
-            .toList(),
+        ports.store().listAll(settings.paths().records()).stream().map(Records::nameOf).toList(),
         false);
   }
 
@@ -265,10 +290,6 @@ public record TaskQueries(Ports ports, Settings settings, Stores stores) {
     } catch (BadInput e) {
       return Optional.empty(); // The attempt's own record still says which checkpoint survived.
     }
-  }
-
-  static String taskOf(ObjectInfo record) {
-    return record.uri().lastPart().replaceFirst("\\.json$", "");
   }
 
   private PipelineStore pipelines() {

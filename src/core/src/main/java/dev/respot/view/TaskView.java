@@ -7,6 +7,7 @@ import dev.respot.deployment.Paths;
 import dev.respot.record.Attempt;
 import dev.respot.record.AttemptSummary;
 import dev.respot.record.Change;
+import dev.respot.record.Phrases;
 import dev.respot.record.TaskHistory;
 import dev.respot.record.TaskRecord;
 import dev.respot.record.UploadBacklog;
@@ -44,7 +45,10 @@ public record TaskView(
     return blockers.stream()
         .min(comparing(blocker -> blocker.state() != null && !blocker.state().isAtRest()))
         .map(Blocker::next)
-        .orElseGet(() -> NextStepText.of(record(), now));
+        .orElseGet(
+            () ->
+                (record().awaitsSuccessor() ? Phrases.TO_RUN_AGAIN + " " : "")
+                    + NextStepText.of(record(), now));
   }
 
   /** While finished files are on their way to the bucket. */

@@ -55,7 +55,8 @@ class CostPolicyTest {
         null,
         null,
         Set.of(SPOT, ON_DEMAND),
-        ofMinutes(10));
+        ofMinutes(10),
+        false);
   }
 
   private static HeldMachines on(Zone zone, Capacity capacity) {
@@ -237,14 +238,36 @@ class CostPolicyTest {
   }
 
   @Test
-  void withoutADeadlineWaitsADayAtMost() {
+  void withoutADeadlineStartsAtOnceOnAnySpotThatPays() {
     CostPolicyInput endless = withSlack(Duration.ZERO).withDeadline(null);
-    assertThat(tries(endless)).containsExactly("cheap");
-    assertThat(tries(endless.withZoneStats(byZone(cheapOutFor(2)))))
-        .containsExactly("cheap", "fair");
-    assertThat(tries(endless.withZoneStats(byZone(cheapOutFor(24)))))
-        .contains("dear", "on-demand fair");
+    assertThat(tries(endless)).containsExactly("cheap", "fair", "dear");
     assertThat(atRisk(endless)).isFalse();
+
+    offers = SampleOffers.at(prices(new Price(90, 100), new Price(79.5, 80), new Price(85, 90)));
+    assertThat(tries(endless)).startsWith("on-demand fair").noneMatch("fair"::equals);
+  }
+
+  @Test
+  void withoutADeadlineOnlyTheFullPriceSendsATaskWhereMachinesWereJustPreempted() {
+    ZoneStats lost = ZoneStats.NONE.preempted(NOW.minus(ofMinutes(5)), ofHours(9));
+    CostPolicyInput quick =
+        withSlack(Duration.ZERO)
+            .withDeadline(null)
+            .withChangeover(Duration.ofSeconds(3))
+            .withZoneStats(byZone(Map.of(CHEAP, lost)));
+
+    assertThat(tries(quick.withRunning(on(DEAR, SPOT)))).containsExactly("fair");
+    assertThat(tries(quick.withRunning(on(DEAR, ON_DEMAND)))).contains("cheap");
+  }
+
+  @Test
+  void withoutADeadlineAShortTaskStaysWhereALongOneMoves() {
+    CostPolicyInput running =
+        withSlack(Duration.ZERO).withDeadline(null).withRunning(on(FAIR, SPOT));
+
+    assertThat(tries(running.withWorkLeft(CostPolicyInput.workLeftAfter(ofMinutes(20))))).isEmpty();
+    assertThat(tries(running.withWorkLeft(CostPolicyInput.workLeftAfter(ofHours(5)))))
+        .containsExactly("cheap");
   }
 
   @Test

@@ -60,7 +60,8 @@ class DeadlineTest {
                   null,
                   running,
                   Set.of(SPOT, ON_DEMAND),
-                  ofSeconds(look)),
+                  ofSeconds(look),
+                  false),
               SampleOffers.at(prices));
       assertThat(advice.deadlineAtRisk()).as("at risk, seed %d", seed).isFalse();
       for (ChosenOffer chosen : advice.tries()) {

@@ -40,7 +40,10 @@ class OfferChooserTest {
                 now.minus(Timings.GOOGLE_CLOUD.zoneCooldown()))
             .rank(Offers.of(spec, Catalog.NONE).cheapestOfEachPool());
     return new OfferChooser(
-            ranked, spec.zones(), new FallbackRules(spec.policy(), preemptions, search), null)
+            ranked,
+            spec.zones(),
+            FallbackRules.withoutDeadline(spec.policy(), preemptions, 0, false, search),
+            null)
         .advise(now).tries().stream().findFirst().map(ChosenOffer::placement);
   }
 

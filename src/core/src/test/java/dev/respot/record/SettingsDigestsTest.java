@@ -80,19 +80,30 @@ class SettingsDigestsTest {
   }
 
   @Test
-  void thoseWithNoVersionAreOfTheFirst() {
-    Map<String, String> stored = pinned("c5e87be345c31d97", "22644662e9843c8e", "a339960aa3264a7e");
-    assertThat(SettingsDigests.areComparable(stored)).isTrue();
-    assertThat(SettingsDigests.areComparable(digests(PLAIN))).isTrue();
-    assertThat(SettingsDigests.areComparable(Map.of("version", "2"))).isFalse();
+  void writingTheOldDefaultsIsAChangeToATaskOfToday() {
+    TaskSpec own = spec(PLAIN + "policy: {onDemandAfter: {preemptions: 3, noCapacityFor: 30m}}");
+    Map<String, String> stored = SettingsDigests.of(spec(PLAIN), "sum");
+
+    assertThat(SettingsDigests.like(stored, spec(PLAIN), "sum")).contains(stored);
+    assertThat(SettingsDigests.like(stored, own, "sum").orElseThrow().get("policy"))
+        .isNotEqualTo(stored.get("policy"));
+  }
+
+  @Test
+  void thoseOfALaterReleaseCannotBeCompared() {
+    assertThat(SettingsDigests.like(Map.of("version", "3"), spec(PLAIN), "sum")).isEmpty();
   }
 
   private static Map<String, String> pinned(String settings, String machines, String policy) {
     return Map.of("settings", settings, "code", "sum", "machines", machines, "policy", policy);
   }
 
+  /** As they are compared with those of version 1, which may lack its number. */
   private static Map<String, String> digests(String text) {
-    TaskSpec spec = TaskFile.parse(TaskDocument.of("t.yaml", text, List.of()));
-    return SettingsDigests.of(spec, "sum");
+    return SettingsDigests.like(Map.of(), spec(text), "sum").orElseThrow();
+  }
+
+  private static TaskSpec spec(String text) {
+    return TaskFile.parse(TaskDocument.of("t.yaml", text, List.of()));
   }
 }

@@ -110,7 +110,9 @@ class GuardsIT {
                 null,
                 null,
                 null,
-                false));
+                false,
+                null,
+                null));
 
     assertThat(rig.ok("replay", "--rejected").err()).contains("No event has been rejected");
     rig.publish(Topic.EVENTS, cancel);

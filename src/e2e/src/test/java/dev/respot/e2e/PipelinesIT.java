@@ -253,7 +253,7 @@ class PipelinesIT {
     rig.ok("download", "one", file.resolveSibling("one"));
     assertThat(rig.ok("submit", file, "--dry-run").out()).contains("0 tasks would run");
     rig.write("helper.py", "");
-    assertThat(rig.ok("submit", file, "--dry-run").out()).contains("its code changed");
+    assertThat(rig.ok("submit", file, "--dry-run").out()).contains("its code (helper.py) changed");
   }
 
   @Test

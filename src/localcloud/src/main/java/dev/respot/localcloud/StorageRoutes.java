@@ -43,12 +43,24 @@ record StorageRoutes(Buckets buckets, Access access) {
     router.deleteWithRegex(OBJECT).useNormalizedPath(false).handler(Call.handler(this::delete));
   }
 
-  /** A bucket is in the region that its name holds, if any. */
+  /**
+   * A bucket's name says where it is and how it is set up, as {@code runs-us-east4-versioned} does.
+   */
   private void bucket(Call call) {
     access.require(call.caller(), "storage.buckets.get", "bucket:inputs", "");
     Matcher region = REGION.matcher(call.path("bucket"));
     String location = region.find() ? region.group() : "us-central1";
-    call.reply(Json.MAPPER.createObjectNode().put("location", location.toUpperCase(Locale.ROOT)));
+    String name = call.path("bucket");
+    ObjectNode bucket =
+        Json.MAPPER
+            .createObjectNode()
+            .put("location", location.toUpperCase(Locale.ROOT))
+            .put("storageClass", name.contains("nearline") ? "NEARLINE" : "STANDARD");
+    bucket.putObject("versioning").put("enabled", name.contains("versioned"));
+    bucket
+        .putObject("softDeletePolicy")
+        .put("retentionDurationSeconds", name.contains("soft-delete") ? "604800" : "0");
+    call.reply(bucket);
   }
 
   /** The object that the path names after its {@code index}th {@code /b/}. */

@@ -75,6 +75,7 @@ final class FaultyBackend<S extends MachineSpec> implements Backend<S> {
 
   @Override
   public Outcome ensure(S spec, Unit unit, Boot boot) {
+    world.bill.requested(unit, spec);
     world.ledger.requestSent(
         unit, new Ledger.Request(spec, boot.serviceAccount(), boot.reportKey()));
     if (world.sabotage == Sabotage.UNKNOWN_CALL_NOT_REPEATED

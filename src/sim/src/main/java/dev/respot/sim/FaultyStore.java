@@ -82,7 +82,12 @@ record FaultyStore(World world) implements ObjectStore {
           boolean wasThere = world.buckets.stat(uri).isPresent();
           world.buckets.delete(uri, ifGeneration);
           if (wasThere && world.buckets.stat(uri).isEmpty()) {
-            world.ledger.deleted(uri);
+            if (world.installations.stream()
+                .anyMatch(each -> new DeletionAudit(world, each).isByCommand(uri))) {
+              world.ledger.discarded(uri);
+            } else {
+              world.ledger.deleted(uri);
+            }
           }
         });
   }

@@ -64,12 +64,16 @@ final class Installation {
   /** Tasks whose records a person has deleted. */
   final Set<TaskId> deleted = new HashSet<>();
 
+  /** Runs of which a person's deletion has removed something. */
+  final Set<TaskId> forgotten = new HashSet<>();
+
   private final World world;
   private final Records records;
   private final Ports ports;
   private BiConsumer<Topic, Message> handlers;
   private final Set<String> deletedUnits = new HashSet<>();
   private int sentToPipelines;
+  private int deletions;
 
   Installation(World world, String name) {
     this.world = world;
@@ -113,6 +117,9 @@ final class Installation {
   }
 
   private void log(Log.Severity severity, String event, String message, Map<String, ?> fields) {
+    if (event.equals("stray_reaped")) {
+      world.unwatched = world.unwatched.plus(FaultyBackend.LATEST_ARRIVAL);
+    }
     if (event.equals("record_damaged") && !world.toleratesDamage) {
       throw new Violation("respot cannot read its own record: " + message);
     } else if (!event.equals("swept")) {
@@ -141,11 +148,29 @@ final class Installation {
     TaskId id =
         verb == Verb.SUBMIT || seen == null ? TaskId.fresh(task, world.random.random) : seen.id();
     Request request =
-        new Request(
-            "c" + sent.size(), verb, id, Request.basisOf(seen), document, null, fromStep, false);
+        Request.of("c" + sent.size(), verb, id, Request.basisOf(seen))
+            .withDocument(document)
+            .withFromStep(fromStep)
+            .withOwner("user");
     sent.add(request);
     world.trace(settings.deployment().name() + " " + task + ": the user sends " + verb);
     messages.publish(Topic.COMMANDS, new Message(Json.bytes(request), Map.of()));
+  }
+
+  /** Sends a deletion of those tasks as they are now, finished or not, and returns its id. */
+  String sendDelete(boolean withCheckpoints, String... tasks) {
+    List<TaskId> ids =
+        Stream.of(tasks).flatMap(task -> find(task).stream()).map(TaskRecord::id).toList();
+    Command.Delete command = new Command.Delete("d" + deletions++, ids, withCheckpoints);
+
+    world.trace(settings.deployment().name() + ": the user deletes " + ids);
+    messages.publish(Topic.COMMANDS, new Message(Json.bytes(command), Map.of()));
+    return command.id();
+  }
+
+  Stream<TaskRecord> records() {
+    return world.buckets.listAll(settings.paths().records()).stream()
+        .flatMap(object -> find(Records.nameOf(object)).stream());
   }
 
   /** Returns the command's id. */

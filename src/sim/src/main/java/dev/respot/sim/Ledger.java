@@ -142,6 +142,15 @@ final class Ledger {
     }
   }
 
+  /** A person has had the folder deleted. */
+  void discarded(ObjectUri object) {
+    Matcher save = SAVE.matcher(object.toString());
+    if (save.matches()) {
+      neverToPrune.remove(ObjectUri.parse(save.group(1)));
+      saves(ObjectUri.parse(save.group(2))).remove(Long.parseLong(save.group(3)));
+    }
+  }
+
   void requestArrived(Unit unit) {
     arrived.add(unit.name());
   }

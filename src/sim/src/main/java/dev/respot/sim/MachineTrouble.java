@@ -61,6 +61,7 @@ final class MachineTrouble {
     Duration length = random.upTo(LONGEST_OUTAGE);
     world.trace("the backends fail for " + length + (takesChanges ? ", but take changes" : ""));
     world.maxIdle = world.maxIdle.plus(length);
+    world.unwatched = world.unwatched.plus(length);
     world.beforeBackendCall =
         call -> {
           if (call == FaultyBackend.Call.LOOK || !takesChanges) {

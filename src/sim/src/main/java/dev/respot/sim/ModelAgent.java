@@ -52,6 +52,7 @@ final class ModelAgent implements Guest {
     busyAt = world.time.instant();
     this.bootData =
         Json.read(host.script().getBytes(UTF_8), ModelBackend.BootData.class, "the script");
+    world.bill.poweredOn(unit(), busyAt);
     later(
         world.random.seconds(5, 30),
         () -> {
@@ -272,6 +273,7 @@ final class ModelAgent implements Guest {
 
   @Override
   public void powerOff() {
+    world.bill.poweredOff(unit(), world.time.instant());
     checkNotLongIdle();
     hang();
     if (part != null && part.run != null) {

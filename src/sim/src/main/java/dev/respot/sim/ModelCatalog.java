@@ -1,11 +1,13 @@
 package dev.respot.sim;
 
+import dev.respot.backend.Unit;
 import dev.respot.catalog.CatalogSource;
 import dev.respot.catalog.MachineType;
 import dev.respot.catalog.Machines;
 import dev.respot.catalog.ProjectLimits;
 import dev.respot.catalog.Rates;
 import dev.respot.cloud.CloudFault;
+import dev.respot.machine.Capacity;
 import dev.respot.machine.Gpu;
 import dev.respot.machine.MachineSpec;
 import dev.respot.machine.Quote;
@@ -34,6 +36,17 @@ final class ModelCatalog implements CatalogSource {
 
   ModelCatalog(Network network) {
     this.network = network;
+  }
+
+  /**
+   * The price as the class's comment gives it, with none of respot's arithmetic; 0 if there is
+   * none.
+   */
+  static double usdPerHour(MachineSpec machine, Unit unit) {
+    boolean isL4 = machine.describe().endsWith("g2-standard-4");
+    double onDemand = isL4 ? 9 : machine.describe().endsWith("a2-ultragpu-1g") ? 18 : 0;
+    double spotShare = unit.zone().region().equals("us-central1") ? 0.25 : isL4 ? 0.125 : 0.5;
+    return onDemand * (unit.capacity() == Capacity.SPOT ? spotShare : 1);
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.respot.sim;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import dev.respot.command.Command;
 import dev.respot.command.Command.Verb;
 import dev.respot.command.PipelineDocument;
 import dev.respot.decide.Commands;
@@ -96,7 +97,9 @@ final class PipelineScenario {
         Verb.SUBMIT,
         NAME,
         request ->
-            request.withDocument(new PipelineDocument("mt.yaml", text, List.of(), Map.of())));
+            request
+                .withDocument(new PipelineDocument("mt.yaml", text, List.of(), Map.of()))
+                .withOnRestart(Command.OnRestart.RESTART));
   }
 
   private void meddle() {
@@ -113,6 +116,9 @@ final class PipelineScenario {
     } else if (random.fires(Fault.PIPELINE_SUBMITTED_AGAIN)) {
       version += random.random.nextInt(2);
       submit();
+    } else if (random.fires(Fault.DELETE)) {
+      cancels += 1; // Either may make a task run again.
+      respot.sendDelete(false, task, "score");
     } else if (random.fires(Fault.PAUSE_OR_RESUME)) {
       respot.send(random.pick(List.of(Verb.PAUSE, Verb.RESUME, Verb.RESUME)), task, null);
     } else if (random.fires(Fault.CANCEL)) {

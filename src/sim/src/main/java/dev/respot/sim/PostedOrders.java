@@ -49,6 +49,11 @@ final class PostedOrders {
     readers.getOrDefault(uri, List.of()).forEach(ModelAgent::ordersChanged);
   }
 
+  /** Their task is deleted, and its machines are gone. */
+  void forget(ObjectUri uri) {
+    current.remove(uri);
+  }
+
   boolean wereDeleted(ObjectUri uri) {
     return deleted.contains(uri);
   }

@@ -58,13 +58,18 @@ final class Scenario {
     faultProfile.trouble(TROUBLE, () -> meddle(random.pick(tasks)));
     faultProfile.calm(CALM_LIMIT, this::leftover, this::attend);
     for (Task task : tasks) {
+      if (task.file().contains("gpus") && task.installation().deleted.isEmpty()) {
+        new BillAudit(world, task.installation(), task.name()).check();
+      }
       Policy policy = TaskFile.parse(TaskDocument.of("", task.file(), List.of())).policy();
       task.installation()
           .messages
           .changes
           .forEach(
               (id, changes) -> {
-                if (id.name().equals(task.name()) && !task.installation().deleted.contains(id)) {
+                if (id.name().equals(task.name())
+                    && !task.installation().deleted.contains(id)
+                    && !task.installation().forgotten.contains(id)) {
                   new Audit(world, task.installation(), id, List.copyOf(changes.values()), policy)
                       .check();
                 }
@@ -116,6 +121,8 @@ final class Scenario {
           random.pick(List.of(Verb.PAUSE, Verb.RESUME, Verb.RESUME)), task.name(), null);
     } else if (random.fires(Fault.CANCEL)) {
       installation.send(Verb.CANCEL, task.name(), null);
+    } else if (!usersVms.contains(task.name()) && random.fires(Fault.DELETE)) {
+      installation.sendDelete(random.random.nextBoolean(), task.name());
     } else if (random.fires(Fault.RESUBMIT)) {
       installation.send(Verb.SUBMIT, task.name(), task.file());
     }

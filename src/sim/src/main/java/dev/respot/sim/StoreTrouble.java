@@ -40,7 +40,9 @@ final class StoreTrouble {
       world.trace("a newer release has the record of " + record.id().name() + " for a while");
       world.put(uri, world.buckets.read(uri).orElseThrow().bytes(), Map.of());
       world.ofNewerRelease.add(uri);
-      world.time.after(world.random.upTo(LONGEST_UPGRADE), () -> world.ofNewerRelease.remove(uri));
+      Duration length = world.random.upTo(LONGEST_UPGRADE);
+      world.unwatched = world.unwatched.plus(length);
+      world.time.after(length, () -> world.ofNewerRelease.remove(uri));
     }
   }
 

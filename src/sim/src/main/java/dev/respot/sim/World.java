@@ -58,6 +58,7 @@ final class World implements AutoCloseable {
 
   final VirtualTime time = new VirtualTime();
   final Ledger ledger = new Ledger();
+  final Bill bill = new Bill();
   final Stock stock = new Stock();
   final HandlerThreads threads = new HandlerThreads(time);
   final Buckets buckets = new Buckets(time, (old, current) -> changed(current));
@@ -91,6 +92,9 @@ final class World implements AutoCloseable {
 
   /** Above the waits of a gang for its last member, or of a move for its checkpoint. */
   Duration maxIdle = Duration.ofMinutes(50);
+
+  /** For how long in all respot could not look at some machines, or did not know of them. */
+  Duration unwatched = Duration.ZERO;
 
   private final Deque<Map.Entry<Instant, String>> trace = new ArrayDeque<>();
   private final Map<Ledger.Run, Training> trainings = new HashMap<>();

@@ -22,17 +22,6 @@ class OffersTest {
   @AutoClose final Stage stage = new Stage();
 
   @Test
-  void aPricedTaskGoesOnDemandAfterADayWithoutSpot() {
-    stage.emptyEveryZone();
-    stage.submit(Stage.PRICES);
-    stage.pass(Duration.ofHours(26));
-
-    assertThat(stage.attempts())
-        .extracting(AttemptSummary::capacity)
-        .containsExactly(Capacity.ON_DEMAND);
-  }
-
-  @Test
   void aTaskThatLosesItsPricesGetsTheUsualFallbackBack() {
     stage.submit(
         "env.BUG=OOM", "env.BUG_UNTIL=1", Stage.PRICES, "vm.largerMachineTypes=[a3-highgpu-8g]");

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.respot.cloud.ObjectUri;
+import dev.respot.command.Command;
 import dev.respot.command.Command.Verb;
 import dev.respot.command.PipelineDocument;
 import dev.respot.command.Receipt;
@@ -51,6 +52,7 @@ class PipelinesTest {
   private final List<String> started = new ArrayList<>();
   private final Set<Ledger.Run> runs = new HashSet<>();
   private long mostAtOnce;
+  private Command.OnRestart onRestart;
 
   @BeforeEach
   void watchStarts() {
@@ -72,6 +74,7 @@ class PipelinesTest {
                     ? request
                     : request
                         .withFrom(from)
+                        .withOnRestart(onRestart)
                         .withDocument(
                             new PipelineDocument("mt.yaml", text, List.of(overrides), Map.of())));
     Receipt receipt = stage.awaitReceipt(id);
@@ -170,7 +173,7 @@ class PipelinesTest {
     assertThat(started).containsExactly("clean-lt", "teach-lt", "score");
 
     assertThat(submit(FILE.replace("{name: score,", "{name: score, env: {BEAM: 8},")))
-        .containsExactly("score: its settings changed");
+        .containsExactly("score: its settings (env.BEAM) changed");
     assertThat(
             submit(
                 FILE.replace("{name: score,", "{name: score, env: {BEAM: 8},"),
@@ -201,8 +204,13 @@ class PipelinesTest {
   void aRunningTaskThatChangedIsStoppedBeforeItsSuccessorStartsAndARemovedOneIsCancelled() {
     submit(FILE, "defaults.env.STEPS=999");
     stage.until(() -> started.size() == 3);
+    assertThat(ask(Verb.SUBMIT, FILE, List.of(), "matrix.pair=[ca]").refusal())
+        .contains("the work of clean-ca, clean-lt, clean-sl;");
+    assertThat(view().count(TaskState.RUNNING)).isEqualTo(3);
+    onRestart = Command.OnRestart.RESTART;
     assertThat(submit(FILE, "matrix.pair=[ca]"))
-        .startsWith("clean-ca: its settings changed; its running attempt is stopped");
+        .startsWith(
+            "clean-ca: its settings (env.STEPS) changed; its running attempt is stopped; it starts from the beginning");
     assertThat(rest()).isEqualTo(TaskState.SUCCEEDED);
     assertThat(Stream.of("clean-lt", "teach-sl").map(name -> task(name).state()))
         .containsOnly(TaskState.CANCELLED);
@@ -321,7 +329,9 @@ class PipelinesTest {
             Verb.SUBMIT,
             "mt",
             request ->
-                request.withDocument(new PipelineDocument("mt.yaml", FILE, List.of(), Map.of()))));
+                request
+                    .withOnRestart(Command.OnRestart.RESTART)
+                    .withDocument(new PipelineDocument("mt.yaml", FILE, List.of(), Map.of()))));
     stage.pass(Duration.ofMinutes(5));
     int[] reads = {0};
     stage.world.beforeStoreCall =

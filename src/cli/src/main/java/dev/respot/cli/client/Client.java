@@ -5,12 +5,15 @@ import static java.util.Objects.requireNonNullElse;
 import dev.respot.admission.Admission;
 import dev.respot.admission.Preview;
 import dev.respot.base.BadInput;
+import dev.respot.cli.terminal.Terminal;
 import dev.respot.cli.transfer.LogReader;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Fanout;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.command.Command.Request;
 import dev.respot.command.Command.Verb;
+import dev.respot.deletion.DeletionPlan;
+import dev.respot.deletion.DeletionPlanning;
 import dev.respot.deployment.Deployment;
 import dev.respot.deployment.Settings;
 import dev.respot.deployment.Timings;
@@ -33,6 +36,7 @@ import dev.respot.view.TaskQueries;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -154,6 +158,19 @@ public final class Client {
     return isConnected()
         ? new Admission(ports, settings, stores).preview(written, measuresData)
         : Preview.withoutCloud(settings, written, Instant.now());
+  }
+
+  /** What deleting those tasks would remove now, by the code that plans it for real. */
+  public DeletionPlan previewDeletion(List<TaskId> asked, boolean withNamedFolders) {
+    return new DeletionPlanning(ports, settings, stores)
+        .plan(asked, withNamedFolders, task -> true);
+  }
+
+  public void awaitDeletions(Terminal terminal) {
+    if (deployment.isDeleting()) {
+      terminal.note("Waiting for a deletion that is under way.");
+      await(null, () -> Optional.of(true).filter(any -> !deployment.isDeleting()));
+    }
   }
 
   /** What the deployment would make of the event. */

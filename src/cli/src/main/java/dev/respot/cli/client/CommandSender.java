@@ -11,6 +11,7 @@ import dev.respot.command.Command;
 import dev.respot.command.Command.Request;
 import dev.respot.command.Command.Verb;
 import dev.respot.command.Receipt;
+import dev.respot.deletion.DeletionPlan;
 import dev.respot.handler.Canaries;
 import dev.respot.ports.Ports;
 import dev.respot.record.TaskRecord;
@@ -63,6 +64,26 @@ public final class CommandSender {
         throw new BadInput(receipt.refusal());
       }
     }
+  }
+
+  /** Returns once the tasks are gone, with what was done. */
+  public DeletionPlan delete(List<TaskId> tasks, boolean withNamedFolders) {
+    Command.Delete command =
+        new Command.Delete(UUID.randomUUID().toString(), tasks, withNamedFolders);
+    ports.send(List.of(command));
+    Optional<Receipt> receipt = receipt(command.id(), ANSWER_WAIT);
+    while (receipt.isEmpty() && client.deployment.isDeleting()) {
+      receipt = receipt(command.id(), ANSWER_WAIT);
+    }
+    String refusal =
+        receipt
+            .or(() -> client.deployment.receipt(command.id()))
+            .orElseThrow(() -> noAnswer(ANSWER_WAIT))
+            .refusal();
+    if (refusal != null) {
+      throw new CloudFault(CloudFault.Kind.DENIED, refusal);
+    }
+    return client.deployment.deletionPlan(command.id()).orElseThrow();
   }
 
   /** Returns once the deployment has read every section again, or failed to. */

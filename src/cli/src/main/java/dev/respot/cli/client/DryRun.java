@@ -22,6 +22,7 @@ public record DryRun(Client client, Terminal terminal) {
   private static final int RUNNERS_UP = 5;
 
   public void print(Submission submission) {
+    terminal.note(Submission.places(List.of(submission.spec())));
     if (submission.spec().isOpen() && !client.isConnected()) {
       terminal.note(
           "The file is valid. Choosing among offers needs a deployment's catalog; set RESPOT_PROJECT or RESPOT_LOCAL to see the choice.");

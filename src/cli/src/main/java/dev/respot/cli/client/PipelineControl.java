@@ -88,7 +88,7 @@ public record PipelineControl(Client client) {
         client
             .tasks
             .find(member.id().name())
-            .filter(task -> task.id().equals(member.id()))
+            .filter(task -> task.standsFor(member.id()))
             .orElse(null);
     return MemberStatus.of(member, record, earlier);
   }

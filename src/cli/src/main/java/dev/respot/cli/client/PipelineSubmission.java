@@ -1,7 +1,9 @@
 package dev.respot.cli.client;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.respot.admission.Preview;
@@ -12,9 +14,9 @@ import dev.respot.cli.transfer.Workdir;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.cloud.ObjectUri;
+import dev.respot.command.Command;
 import dev.respot.command.Command.Verb;
 import dev.respot.command.PipelineDocument;
-import dev.respot.pipeline.PipelineMembers;
 import dev.respot.pipeline.PipelineRecord;
 import dev.respot.pipeline.PipelineStore;
 import dev.respot.pipeline.Reruns;
@@ -35,20 +37,19 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A pipeline file that has passed every check that needs no cloud.
  *
  * @param workdirs by their names in the file
- * @param contents the digest of each of those
+ * @param code the files of each of those that can count as code
  */
 public record PipelineSubmission(
     PipelineDocument document,
     Pipeline pipeline,
     Map<String, Workdir> workdirs,
-    Map<String, String> contents) {
+    Map<String, CodeChanges.Code> code) {
 
   /** Empty if the text is that of one task. */
   public static Optional<PipelineSubmission> read(
@@ -67,7 +68,7 @@ public record PipelineSubmission(
             warning -> terminal.note("Warning: " + warning));
     Set<String> names = pipeline.entries().stream().map(Entry::name).collect(toSet());
     Map<String, Workdir> workdirs = new TreeMap<>();
-    Map<String, String> contents = new TreeMap<>();
+    Map<String, CodeChanges.Code> code = new TreeMap<>();
     for (List<Entry> same :
         pipeline.entries().stream()
             .filter(entry -> entry.spec().workdir() != null)
@@ -77,14 +78,36 @@ public record PipelineSubmission(
       try {
         Workdir workdir = Workdirs.scan(file, same.stream().map(Entry::spec).toList(), terminal);
         workdirs.put(written, workdir);
-        contents.put(written, workdir.digestWithout(file, names));
+        String own = workdir.nameOf(file);
+        code.put(written, new CodeChanges.Code(workdir.files().without(own, names), own));
       } catch (BadInput e) {
         throw same.get(0).error("workdir", e.getMessage());
       }
     }
-    PipelineSubmission submission = new PipelineSubmission(document, pipeline, workdirs, contents);
+    PipelineSubmission submission = new PipelineSubmission(document, pipeline, workdirs, code);
+    submission.checkCodePatterns();
     submission.warnOfMissingFiles(file, terminal);
     return Optional.of(submission);
+  }
+
+  /** A mistyped pattern would keep a task from ever running again for its code. */
+  private void checkCodePatterns() {
+    Set<List<String>> checked = new HashSet<>();
+    for (Entry entry : pipeline.entries()) {
+      for (String pattern : requireNonNullElse(entry.spec().code(), List.<String>of())) {
+        String workdir = requireNonNull(entry.spec().workdir());
+        if (!pattern.startsWith("!")
+            && checked.add(List.of(workdir, pattern))
+            && !requireNonNull(code.get(workdir)).files().hasAny(pattern)) {
+          throw entry.error(
+              "code", "'" + pattern + "' matches no file of the workdir; mend it, or remove it");
+        }
+      }
+    }
+  }
+
+  private String digestOf(String workdir) {
+    return requireNonNull(code.get(workdir)).files().digest();
   }
 
   /** The tasks of a matrix share their mistakes, so each is told once. */
@@ -115,7 +138,7 @@ public record PipelineSubmission(
         entry.documentIn(document),
         entry.spec(),
         workdirOf(entry),
-        written == null ? null : contents.get(written));
+        written == null ? null : digestOf(written));
   }
 
   private @Nullable Workdir workdirOf(Entry entry) {
@@ -123,45 +146,88 @@ public record PipelineSubmission(
     return written == null ? null : workdirs.get(written);
   }
 
+  /** The options of a submit. {@code onRestart} is null to ask. */
+  public record Options(List<String> from, boolean fresh, Command.@Nullable OnRestart onRestart) {}
+
   /** What a submit would do now. With no cloud, every task is new. */
-  public PipelineMembers preview(
-      Client client, Terminal terminal, List<String> from, boolean fresh) {
-    Function<TaskSpec, String> code =
-        spec -> spec.workdir() == null ? "" : requireNonNull(contents.get(spec.workdir()));
+  public PipelineStore.Plan preview(Client client, Terminal terminal, Options options) {
     if (!client.isConnected()) {
       List<Reruns.Step> steps =
-          new Reruns(pipeline, Map.of(), spec -> "", code, from, fresh)
+          new Reruns(pipeline, Map.of(), spec -> "", wish(changes(client), options))
               .steps(name -> new TaskId(name, Preview.UID));
-      return new PipelineStore.Plan(steps, List.of()).pipelineMembers();
+      return new PipelineStore.Plan(steps, List.of(), List.of());
     }
     checkMachines(client, terminal);
-    return client.tasks.preview(pipeline, code, from, fresh);
+    return client.tasks.preview(pipeline, wish(changes(client), options));
+  }
+
+  private CodeChanges changes(Client client) {
+    return new CodeChanges(
+        client, code, pipeline.entries().stream().map(Entry::name).collect(toSet()));
+  }
+
+  private Reruns.Wish wish(CodeChanges changes, Options options) {
+    Map<String, String> digests =
+        code.keySet().stream().collect(toMap(name -> name, this::digestOf));
+    return new Reruns.Wish(
+        spec -> spec.workdir() == null ? "" : requireNonNull(digests.get(spec.workdir())),
+        changes::between,
+        options.from(),
+        options.fresh(),
+        options.onRestart() == Command.OnRestart.KEEP_RUNNING);
   }
 
   /**
    * Returns once the deployment has accepted the pipeline, which it then sees through by itself.
    */
-  public PipelineRecord send(Client client, Terminal terminal, List<String> from, boolean fresh)
-      throws IOException {
+  public PipelineRecord send(Client client, Terminal terminal, Options options) throws IOException {
     checkMachines(client, terminal);
     checkBucket(client, terminal);
+    CodeChanges changes = changes(client);
+    Command.OnRestart onRestart =
+        client.tasks.findPipeline(pipeline.name()).isEmpty()
+            ? options.onRestart()
+            : consent(client.tasks.preview(pipeline, wish(changes, options)), options, terminal);
     Map<String, WorkdirArchive> snapshots = new TreeMap<>();
     for (Map.Entry<String, Workdir> each : workdirs.entrySet()) {
       snapshots.put(
           each.getKey(),
-          Workdirs.upload(each.getValue(), client, terminal)
-              .withContents(contents.get(each.getKey())));
+          Workdirs.upload(each.getValue(), client, terminal).withContents(digestOf(each.getKey())));
     }
-    return new PipelineControl(client)
-        .send(
-            pipeline.name(),
-            Verb.SUBMIT,
-            request ->
-                request
-                    .withDocument(document)
-                    .withSnapshots(snapshots)
-                    .withFrom(from)
-                    .withFresh(fresh));
+    PipelineRecord accepted =
+        new PipelineControl(client)
+            .send(
+                pipeline.name(),
+                Verb.SUBMIT,
+                request ->
+                    request
+                        .withDocument(document)
+                        .withSnapshots(snapshots)
+                        .withFrom(options.from())
+                        .withFresh(options.fresh())
+                        .withOnRestart(onRestart)
+                        .withChangedFiles(changes.found())
+                        .withOwner(terminal.user()));
+    for (Map.Entry<String, Workdir> each : workdirs.entrySet()) {
+      Workdirs.keep(
+          each.getValue(), requireNonNull(snapshots.get(each.getKey())), client, terminal);
+    }
+    terminal.note(Submission.places(pipeline.entries().stream().map(Entry::spec).toList()));
+    return accepted;
+  }
+
+  private static Command.@Nullable OnRestart consent(
+      PipelineStore.Plan plan, Options options, Terminal terminal) throws IOException {
+    Map<String, String> losses = plan.losses();
+    if (options.onRestart() != null || losses.isEmpty()) {
+      return options.onRestart();
+    }
+    terminal.note("This submit would throw away work that is under way:");
+    losses.forEach((task, why) -> terminal.note("  " + task + ": " + why));
+    if (!terminal.confirm("Go ahead?")) {
+      throw PipelineStore.Plan.refusal(losses.keySet());
+    }
+    return Command.OnRestart.RESTART;
   }
 
   /** Its tasks are made only after the answer, so their records cannot tell. */

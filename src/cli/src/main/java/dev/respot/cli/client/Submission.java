@@ -7,6 +7,8 @@ import dev.respot.cli.transfer.Workdir;
 import dev.respot.command.Command.Verb;
 import dev.respot.command.PipelineDocument;
 import dev.respot.decide.Commands;
+import dev.respot.machine.Regions;
+import dev.respot.machine.Zone;
 import dev.respot.record.Phrases;
 import dev.respot.record.TaskRecord;
 import dev.respot.record.WorkdirArchive;
@@ -108,9 +110,39 @@ public record Submission(
             CommandSender.request(Verb.SUBMIT, id, client.tasks.find(name).orElse(null))
                 .withDocument(document)
                 .withSnapshot(snapshot)
-                .withFresh(fresh));
+                .withFresh(fresh)
+                .withOwner(terminal.user()));
+    keepUploaded(client, terminal, snapshot);
+    terminal.note(places(List.of(spec)));
     notices.forEach(terminal::note);
     keeping(spec, client).ifPresent(terminal::note);
+  }
+
+  /** Where in the world the tasks may run, for those whose data must stay in one place. */
+  static String places(List<TaskSpec> tasks) {
+    String who = tasks.size() == 1 ? "It" : "Its tasks";
+    if (tasks.stream().anyMatch(task -> Regions.ANYWHERE.equals(task.regions()))) {
+      return who
+          + " may run in any region of the world, and move to a cheaper one; to limit that, add regions, like [us].";
+    }
+    List<String> places =
+        tasks.stream()
+            .flatMap(
+                task ->
+                    task.regions() == null
+                        ? task.zones().stream().map(Zone::name)
+                        : task.regions().prefixes().stream())
+            .distinct()
+            .toList();
+    return who + " may run in " + String.join(", ", places) + ".";
+  }
+
+  /** Call it once the deployment has accepted that upload. */
+  public void keepUploaded(Client client, Terminal terminal, @Nullable WorkdirArchive snapshot)
+      throws IOException {
+    if (workdir != null && snapshot != null) {
+      Workdirs.keep(workdir, snapshot, client, terminal);
+    }
   }
 
   /** What becomes of the files of a task that has just been accepted, if its file does not say. */

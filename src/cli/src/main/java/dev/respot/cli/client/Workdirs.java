@@ -77,4 +77,16 @@ final class Workdirs {
       Files.delete(archive);
     }
   }
+
+  /**
+   * A deletion that was planned before this task existed may take an archive that it shares with a
+   * deleted one. Any later deletion sees the task.
+   */
+  static void keep(Workdir workdir, WorkdirArchive accepted, Client client, Terminal terminal)
+      throws IOException {
+    client.awaitDeletions(terminal);
+    if (client.files().stat(accepted.uri()).isEmpty()) {
+      upload(workdir, client, terminal);
+    }
+  }
 }

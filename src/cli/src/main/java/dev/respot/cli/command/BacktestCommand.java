@@ -1,5 +1,8 @@
 package dev.respot.cli.command;
 
+import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
+
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.backtest.Backtest;
@@ -9,6 +12,7 @@ import dev.respot.backtest.Schedule;
 import dev.respot.backtest.Strategy;
 import dev.respot.backtest.TraceFolder;
 import dev.respot.base.BadInput;
+import dev.respot.base.Durations;
 import dev.respot.cli.render.BacktestText;
 import dev.respot.cloud.Json;
 import java.io.IOException;
@@ -55,8 +59,9 @@ final class BacktestCommand extends Subcommand {
   @Option(
       names = "--deadline",
       paramLabel = "TIME",
-      description = "Counted from the start (default: 1.5 times --work, or else 51h50m).")
-  @Nullable Duration deadline;
+      description =
+          "Counted from the start, or none for a task without one (default: 1.5 times --work, or else 51h50m).")
+  @Nullable String deadline;
 
   @Option(
       names = "--changeover",
@@ -106,8 +111,6 @@ final class BacktestCommand extends Subcommand {
   private void checkOptions() {
     if (work != null && work.isZero()) {
       throw new BadInput("--work is zero; give the job's running time, like 30h");
-    } else if (deadline != null && deadline.isZero()) {
-      throw new BadInput("--deadline is zero; give the time allowed, like 48h");
     } else if (egressUsd < 0 || !Double.isFinite(egressUsd)) {
       throw new BadInput("--egress-usd is " + egressUsd + "; give 0 or more");
     } else if (fallbackAfter < 0) {
@@ -118,21 +121,47 @@ final class BacktestCommand extends Subcommand {
   }
 
   private Job job(Market market) {
-    Duration allowed = deadline;
+    if ("none".equalsIgnoreCase(deadline)) {
+      return new Job(
+          requireNonNullElseGet(work, () -> usualDeadline(market).multipliedBy(2).dividedBy(3)),
+          null,
+          changeover,
+          egressUsd);
+    }
+    Duration allowed = deadline == null ? null : timeAllowed(deadline);
     if (allowed == null && work != null) {
       // Rounded up to whole ticks, and long enough for a job shorter than its changeover.
       Duration slack = work.dividedBy(2).compareTo(changeover) > 0 ? work.dividedBy(2) : changeover;
       allowed = market.tick().multipliedBy(market.ticksIn(work.plus(slack).minusMillis(1)) + 1);
     } else if (allowed == null) {
-      allowed =
-          market.tick().multipliedBy(Math.min(market.ticksIn(USUAL_DEADLINE), market.ticks()));
+      allowed = usualDeadline(market);
     }
     return new Job(
         work == null ? allowed.multipliedBy(2).dividedBy(3) : work, allowed, changeover, egressUsd);
   }
 
+  private static Duration usualDeadline(Market market) {
+    return market.tick().multipliedBy(Math.min(market.ticksIn(USUAL_DEADLINE), market.ticks()));
+  }
+
+  private static Duration timeAllowed(String text) {
+    try {
+      Duration time = Durations.parse(text);
+      if (time.isZero()) {
+        throw new BadInput("it is zero; give the time allowed, like 48h");
+      }
+      return time;
+    } catch (BadInput e) {
+      throw new BadInput("--deadline: " + e.getMessage() + ", or none", e);
+    }
+  }
+
   private static List<Integer> backToBack(Market market, Job job) {
-    long window = Math.max(1, market.ticksIn(job.deadline()));
+    long window =
+        Math.max(
+            1,
+            market.ticksIn(
+                requireNonNullElse(job.deadline(), job.work().multipliedBy(3).dividedBy(2))));
     int count = (int) Math.min(MAX_STARTS, Math.max(1, market.ticks() / window));
     return IntStream.range(0, count).mapToObj(index -> (int) (index * window)).toList();
   }

@@ -12,17 +12,21 @@ import dev.respot.cli.terminal.Terminal;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.Json;
 import dev.respot.command.Command.Verb;
+import dev.respot.decide.Commands;
+import dev.respot.decide.policy.Limits;
 import dev.respot.pipeline.PipelineMembers;
 import dev.respot.pipeline.PipelineRecord;
 import dev.respot.pipeline.file.Pipeline;
-import dev.respot.task.TaskId;
+import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskState;
 import dev.respot.view.Formats;
 import dev.respot.view.PipelineView;
 import dev.respot.view.StatusJson;
 import dev.respot.view.TaskView;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -62,10 +66,14 @@ record PipelineCommands(Client client, Terminal terminal, String name) {
 
   int status(boolean watch, boolean all, boolean json) {
     PipelineView view = watch ? watch(json) : view();
+    if (view.records().isEmpty() && view.record().pending() == null) {
+      throw new BadInput(
+          "pipeline " + name + " has no task left; start it with: respot submit FILE");
+    }
     if (json) {
       printJson(view);
     } else {
-      new PipelineText(terminal).print(view, all);
+      new PipelineText(terminal).print(view, client.tasks.spentUsd(view), all);
     }
     return Subcommand.DONE;
   }
@@ -98,8 +106,20 @@ record PipelineCommands(Client client, Terminal terminal, String name) {
   }
 
   int send(Verb verb, boolean wait) {
-    control().require(name);
-    control().send(name, verb, request -> request);
+    PipelineView before = view();
+    PipelineRecord after = control().send(name, verb, request -> request);
+    if (after.grantedAtUsd() > before.record().grantedAtUsd()) {
+      terminal.say(
+          "It had reached its limit, and is granted another "
+              + Formats.usd(requireNonNull(after.maxCostUsd()))
+              + " of maxCost.");
+    }
+    for (TaskRecord task : verb == Verb.RESUME ? before.records() : List.<TaskRecord>of()) {
+      String granted = Limits.renew(task, task.spec(), Instant.now()).inWords();
+      if (Commands.canResume(task) && !granted.isEmpty()) {
+        terminal.say("Resumed " + task.id().name() + "." + granted);
+      }
+    }
     if (!wait) {
       terminal.say("Pipeline " + name + " is stopping.");
       return Subcommand.DONE;
@@ -137,11 +157,11 @@ record PipelineCommands(Client client, Terminal terminal, String name) {
   }
 
   private void printJson(PipelineView view) {
-    Map<TaskId, Pipeline.Cell> cells = new HashMap<>();
-    view.tasks().forEach(task -> cells.put(task.member().id(), task.member().cell()));
+    Map<String, Pipeline.Cell> cells = new HashMap<>();
+    view.tasks().forEach(task -> cells.put(task.member().id().name(), task.member().cell()));
     ArrayNode tasks = Json.MAPPER.createArrayNode();
     for (TaskView task : client.tasks.views(view.records())) {
-      Pipeline.Cell cell = requireNonNull(cells.get(task.record().id()));
+      Pipeline.Cell cell = requireNonNull(cells.get(task.record().id().name()));
       tasks.add(StatusJson.of(task).put("stage", cell.stage()).put("row", cell.row()));
     }
     terminal.json(tasks);

@@ -12,12 +12,14 @@ import dev.respot.cli.client.Submission;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectStore;
 import dev.respot.command.Command.Verb;
+import dev.respot.decide.policy.Limits;
 import dev.respot.record.Phrases;
 import dev.respot.record.TaskRecord;
 import dev.respot.record.WorkdirArchive;
 import dev.respot.task.CheckpointSpec;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -25,9 +27,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(
-    name = "resume",
-    description = "Continue a paused or failed task, with its history and fresh budgets.")
+@Command(name = "resume", description = "Continue a paused or failed task, with its history.")
 final class ResumeCommand extends Subcommand {
   @Parameters(
       paramLabel = "TASK",
@@ -112,7 +112,12 @@ final class ResumeCommand extends Subcommand {
                 .withSnapshot(snapshot)
                 .withFromStep(fromStep)
                 .withFresh(fresh));
-
+    if (changed != null) {
+      changed.keepUploaded(client, terminal(), snapshot);
+    }
+    String granted =
+        Limits.renew(record, changed == null ? record.spec() : changed.spec(), Instant.now())
+            .inWords();
     terminal()
         .say(
             "Resumed "
@@ -122,7 +127,9 @@ final class ResumeCommand extends Subcommand {
                     ? "."
                     : file == null
                         ? " with the new settings."
-                        : " with the settings in " + file + "."));
+                        : " with the settings in " + file + ".")
+                + granted
+                + (record.awaitsSuccessor() ? " " + Phrases.TO_RUN_AGAIN : ""));
     return DONE;
   }
 

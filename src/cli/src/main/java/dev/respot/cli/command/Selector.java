@@ -11,9 +11,11 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
-/** Chooses tasks by their names, labels and states. */
+/** Chooses tasks by their names, labels, states and owner. */
 final class Selector {
   @Option(
       names = {"-l", "--label"},
@@ -28,12 +30,19 @@ final class Selector {
       description = "Only tasks in one of these states: ${COMPLETION-CANDIDATES}.")
   List<TaskState> states = new ArrayList<>();
 
+  @Option(names = "--mine", description = "Only tasks that you submitted.")
+  boolean mine;
+
+  @Spec(Spec.Target.MIXEE)
+  CommandSpec command;
+
   boolean isGiven() {
-    return !labels.isEmpty() || !states.isEmpty();
+    return !labels.isEmpty() || !states.isEmpty() || mine;
   }
 
   boolean matches(TaskRecord record) {
-    return new TaskFilter(labels, states).matches(record);
+    String owner = mine ? ((Subcommand) command.userObject()).terminal().user() : null;
+    return new TaskFilter(labels, states, owner).matches(record);
   }
 
   /** Those of the named tasks that match, or with no names, every task that does, however old. */

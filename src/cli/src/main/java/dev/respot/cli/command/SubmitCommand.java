@@ -6,8 +6,11 @@ import dev.respot.cli.client.DryRun;
 import dev.respot.cli.client.PipelineSubmission;
 import dev.respot.cli.client.Submission;
 import dev.respot.cli.render.PipelineText;
+import dev.respot.command.Command.OnRestart;
 import dev.respot.pipeline.PipelineRecord;
+import dev.respot.pipeline.PipelineStore;
 import dev.respot.record.Change;
+import dev.respot.record.Phrases;
 import dev.respot.view.StatusJson;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -51,8 +54,22 @@ final class SubmitCommand extends Subcommand {
       description = "For a pipeline: run this task or stage again, and all that comes after it.")
   List<String> from = new ArrayList<>();
 
+  @Option(
+      names = "--restart",
+      description =
+          "For a pipeline: restart running or paused tasks that have changed, without asking.")
+  boolean restart;
+
+  @Option(
+      names = "--keep-running",
+      description = "For a pipeline: leave those tasks as they are, and apply the rest.")
+  boolean keepRunning;
+
   @Override
   public Integer call() throws IOException {
+    if (restart && keepRunning) {
+      throw new BadInput("--restart and --keep-running are opposites; give one");
+    }
     String text = Submission.text(file, terminal());
     Optional<PipelineSubmission> pipeline =
         PipelineSubmission.read(file, text, overrides, terminal());
@@ -60,20 +77,36 @@ final class SubmitCommand extends Subcommand {
       throw new BadInput(
           "--from is for a pipeline, and " + file + " is one task; use --fresh to start it anew");
     }
+    if (pipeline.isEmpty() && (restart || keepRunning)) {
+      throw new BadInput(
+          "--restart and --keep-running are for a pipeline, and "
+              + file
+              + " is one task; leave them out");
+    }
     return pipeline.isPresent()
         ? submit(pipeline.get())
         : submit(Submission.read(file, text, overrides, terminal()));
   }
 
   private int submit(PipelineSubmission submission) throws IOException {
+    PipelineSubmission.Options options =
+        new PipelineSubmission.Options(
+            from, fresh, restart ? OnRestart.RESTART : keepRunning ? OnRestart.KEEP_RUNNING : null);
     if (dryRun) {
-      new PipelineText(terminal())
-          .printPlan(submission.preview(connectIfNamed(), terminal(), from, fresh), true);
+      PipelineStore.Plan plan = submission.preview(connectIfNamed(), terminal(), options);
+      new PipelineText(terminal()).printPlan(plan.pipelineMembers(), true);
+      if (!restart && !plan.losses().isEmpty()) {
+        terminal()
+            .note(
+                "It would first ask about throwing away the work of "
+                    + Phrases.some(List.copyOf(plan.losses().keySet()))
+                    + ".");
+      }
       terminal().note("Nothing was sent.");
       return DONE;
     }
     Client client = connect();
-    PipelineRecord accepted = submission.send(client, terminal(), from, fresh);
+    PipelineRecord accepted = submission.send(client, terminal(), options);
     return new PipelineCommands(client, terminal(), accepted.name()).submitted(accepted, json);
   }
 

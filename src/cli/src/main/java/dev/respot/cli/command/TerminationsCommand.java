@@ -5,11 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.respot.base.BadInput;
-import dev.respot.base.Durations;
 import dev.respot.cli.client.Client;
 import dev.respot.cli.render.Rows;
 import dev.respot.cloud.Json;
-import dev.respot.gcp.client.Timestamps;
 import dev.respot.termination.Reason;
 import dev.respot.termination.Termination;
 import dev.respot.termination.TerminationRecord;
@@ -84,8 +82,8 @@ final class TerminationsCommand extends Subcommand {
     if (json && csv) {
       throw new BadInput("give --json or --csv, not both");
     }
-    Instant from = since == null ? null : when("--since", since);
-    Instant to = until == null ? Instant.MAX : when("--until", until);
+    Instant from = since == null ? null : When.parse("--since", since);
+    Instant to = until == null ? Instant.MAX : When.parse("--until", until);
     Client client = connect();
     List<TerminationRecord> ends =
         client.deployment.terminationsSince(from).stream()
@@ -118,21 +116,6 @@ final class TerminationsCommand extends Subcommand {
                 .anyMatch(wanted -> zone.startsWith(wanted.toLowerCase(Locale.ROOT) + "-")))
         && (reasons.isEmpty() || reasons.contains(requireNonNull(end.end()).reason()))
         && (task == null || task.equalsIgnoreCase(end.task()));
-  }
-
-  private static Instant when(String flag, String text) {
-    Instant time =
-        Timestamps.parse(text.length() == "2026-01-31".length() ? text + "T00:00:00Z" : text);
-    try {
-      return time != null ? time : Instant.now().minus(Durations.parse(text));
-    } catch (BadInput e) {
-      throw new BadInput(
-          flag
-              + ": '"
-              + text
-              + "' is not a time; write it like 7d, 2026-03-17 or 2026-03-17T06:00Z",
-          e);
-    }
   }
 
   private static ObjectNode row(TerminationRecord terminationRecord) {

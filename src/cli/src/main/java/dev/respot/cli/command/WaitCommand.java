@@ -66,7 +66,9 @@ final class WaitCommand extends Subcommand {
       Duration left =
           timeout == null ? null : timeout.minus(Duration.between(start, Instant.now()));
       TaskRecord record =
-          client.awaitRecord(task, left, now -> now.state().isAtRest()).orElse(null);
+          client
+              .awaitRecord(task, left, now -> now.state().isAtRest() && !now.isToRunAgain())
+              .orElse(null);
       if (record == null) {
         return fail(
             "task %s is still %s after %s",

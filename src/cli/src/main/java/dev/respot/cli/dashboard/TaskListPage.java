@@ -7,7 +7,10 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import dev.respot.cli.report.ReportPage;
+import dev.respot.record.Amounts;
 import dev.respot.record.AttemptSummary;
+import dev.respot.record.Charge;
+import dev.respot.record.Payer;
 import dev.respot.record.TaskRecord;
 import dev.respot.task.TaskId;
 import dev.respot.task.TaskState;
@@ -59,15 +62,14 @@ record TaskListPage(
           Math.max(1, Dashboard.number(parameters, "page", 1)));
     }
 
-    boolean finds(TaskRecord task) {
+    boolean finds(Payer run) {
       return Stream.of(search.toLowerCase(Locale.ROOT).split("\\s+"))
           .map(word -> word.split("=", 2))
           .allMatch(
               word ->
                   word.length == 1
-                      ? task.id().name().contains(word[0])
-                          || task.pipelineName().orElse("").equals(word[0])
-                      : new TaskFilter(Map.of(word[0], word[1]), List.of()).matches(task));
+                      ? run.task().name().contains(word[0]) || word[0].equals(run.pipeline())
+                      : new TaskFilter(Map.of(word[0], word[1]), List.of(), null).matches(run));
     }
 
     String link(String toState, int toPage) {
@@ -94,7 +96,9 @@ record TaskListPage(
 
   static TaskListPage of(LiveTasks.Look look, Query query) {
     List<TaskView> found =
-        look.tasks().stream().filter(task -> query.finds(task.record())).toList();
+        look.tasks().stream().filter(task -> query.finds(Payer.of(task.record()))).toList();
+    List<Charge> former =
+        look.former().stream().filter(charge -> query.finds(charge.payer())).toList();
     List<TaskView> chosen =
         found.stream()
             .filter(
@@ -127,8 +131,8 @@ record TaskListPage(
                     new Tab("All", "", found.size(), query.link("", 1), query.state().isEmpty())),
                 tabs(found, query))
             .toList(),
-        figures(chosen, goodputs.values()),
-        pipelines(found, query),
+        figures(chosen, query.state().isEmpty() ? former : List.of(), goodputs.values()),
+        pipelines(found, former, query),
         chosen.subList(first, end).stream()
             .map(task -> row(task, goodputs.get(task.record().id())))
             .toList(),
@@ -160,7 +164,8 @@ record TaskListPage(
                     state.name().equals(query.state())));
   }
 
-  private static List<Figure> figures(List<TaskView> tasks, Collection<Goodput> goodputs) {
+  private static List<Figure> figures(
+      List<TaskView> tasks, List<Charge> former, Collection<Goodput> goodputs) {
     Duration paid = goodputs.stream().map(Goodput::paid).reduce(Duration.ZERO, Duration::plus);
     Duration useful = goodputs.stream().map(Goodput::useful).reduce(Duration.ZERO, Duration::plus);
     double saved =
@@ -175,13 +180,14 @@ record TaskListPage(
             .filter(AttemptSummary::wasPreempted)
             .count();
     return List.of(
-        new Figure("Cost", cost(tasks)),
-        new Figure("Saved against on-demand", Formats.usd(saved)),
+        new Figure("Cost", cost(tasks, former)),
+        new Figure("Saved against on-demand", Formats.usd(saved + sum(former).savedUsd())),
         new Figure("Goodput", paid.isZero() ? "–" : Goodput.percent(useful, paid)),
         new Figure("Preemptions", Long.toString(preemptions)));
   }
 
-  private static List<PipelineRow> pipelines(List<TaskView> tasks, Query query) {
+  private static List<PipelineRow> pipelines(
+      List<TaskView> tasks, List<Charge> former, Query query) {
     Map<String, List<TaskView>> byPipeline =
         tasks.stream()
             .collect(
@@ -194,20 +200,32 @@ record TaskListPage(
                 new PipelineRow(
                     each.getKey(),
                     tabs(each.getValue(), query).filter(tab -> tab.count() > 0).toList(),
-                    cost(each.getValue())))
+                    cost(
+                        each.getValue(),
+                        former.stream()
+                            .filter(charge -> each.getKey().equals(charge.payer().pipeline()))
+                            .toList())))
         .filter(row -> query.state().isEmpty() || row.states().stream().anyMatch(Tab::chosen))
         .toList();
   }
 
-  /** An unknown price is not nothing. */
-  private static String cost(List<TaskView> tasks) {
+  /** With the runs that were replaced or deleted. An unknown price is not nothing. */
+  private static String cost(List<TaskView> tasks, List<Charge> former) {
     List<CostSummary> costs =
         tasks.stream().filter(task -> task.record().attempts() > 0).map(TaskView::cost).toList();
-    List<CostSummary> priced = costs.stream().filter(CostSummary::priced).toList();
-    return priced.isEmpty()
+    Amounts gone = sum(former);
+    double usd =
+        costs.stream().mapToDouble(cost -> cost.usage().usd()).sum()
+            + gone.machinesUsd()
+            + gone.egressUsd();
+    boolean isWhole = costs.stream().allMatch(CostSummary::priced) && !gone.incomplete();
+    return usd == 0 && costs.stream().noneMatch(CostSummary::priced)
         ? "–"
-        : Formats.usd(priced.stream().mapToDouble(cost -> cost.usage().usd()).sum())
-            + (priced.size() < costs.size() ? " or more" : "");
+        : Formats.usd(usd) + (isWhole ? "" : " or more");
+  }
+
+  private static Amounts sum(List<Charge> charges) {
+    return charges.stream().map(Charge::amounts).reduce(Amounts.NONE, Amounts::plus);
   }
 
   private static Row row(TaskView task, @Nullable Goodput goodput) {
@@ -218,7 +236,7 @@ record TaskListPage(
         record.state().name(),
         record.attempts(),
         record.progress().latestStep().map(Object::toString).orElse("–"),
-        cost(List.of(task)),
+        cost(List.of(task), List.of()),
         goodput == null ? "–" : goodput.percent(),
         task.history().lastError().orElse(record.note()));
   }

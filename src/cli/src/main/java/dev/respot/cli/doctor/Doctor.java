@@ -21,6 +21,7 @@ import dev.respot.gcp.backend.Finding;
 import dev.respot.gcp.backend.Finding.Level;
 import dev.respot.gcp.backend.GoogleBackend;
 import dev.respot.gcp.client.ApiError;
+import dev.respot.gcp.client.BucketStore;
 import dev.respot.gcp.client.RestCalls;
 import dev.respot.handler.Canaries;
 import dev.respot.machine.MachineSpec;
@@ -50,6 +51,7 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
     Deployment deployment = client.settings.deployment();
     boolean readable = checkBucket(deployment.stateBucket());
     checkBucket(deployment.machinesBucket());
+    checkStorageCost(deployment.checkpointBucket().bucket());
     checkSink(deployment.project());
     if (readable) {
       checkCatalog();
@@ -99,6 +101,9 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
             return "its project and account are allowed"
                 + (!spec.namesFolder() ? "" : ", and the function can read its checkpoints");
           });
+    }
+    if (spec.namesFolder()) {
+      checkStorageCost(requireNonNull(spec.checkpoints()).uri().bucket());
     }
     Preview preview = client.preview(spec, false);
     Stream.concat(preview.omissions().stream(), preview.taskOffers().whyNone().stream())
@@ -150,6 +155,18 @@ public record Doctor(Client client, Duration patience, Consumer<Finding> tell) {
           client.files().list(new ObjectStore.Query(bucket, true, "", 1));
           return "you can read it";
         });
+  }
+
+  private void checkStorageCost(String bucket) {
+    try {
+      new BucketStore(client.connection)
+          .surcharges(bucket)
+          .forEach(
+              why ->
+                  tell.accept(new Finding(Level.NOTE, "gs://" + bucket + "/", "warning: " + why)));
+    } catch (CloudFault unseen) {
+      // A deployment need not have this bucket, and other checks tell of one that cannot be read.
+    }
   }
 
   private void checkSink(String project) {

@@ -30,10 +30,12 @@ public record BacktestText(Market market, Job job, List<Integer> starts) {
     addRow(table, "always on-demand", onDemand, onDemandUsd);
 
     terminal.say(
-        "%s of work within %s, in %s: %s."
+        "%s of work %s, in %s: %s."
             .formatted(
                 Durations.format(job.work()),
-                Durations.format(job.deadline()),
+                job.deadline() == null
+                    ? "with no deadline"
+                    : "within " + Durations.format(job.deadline()),
                 Formats.count(market.traces().size(), "zone"),
                 starts.size() == 1
                     ? "from tick " + starts.get(0)

@@ -1,5 +1,6 @@
 package dev.respot.cli.render;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.respot.cli.terminal.Terminal;
@@ -15,6 +16,7 @@ import dev.respot.view.PipelineView.MemberStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalDouble;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,16 +48,25 @@ public record PipelineText(Terminal terminal) {
               + String.join(", ", pipelineMembers.removed())
               + ".");
     }
+    List<String> kept = requireNonNullElse(pipelineMembers.kept(), List.of());
+    if (!kept.isEmpty()) {
+      terminal.say(
+          (isDryRun ? "Would leave" : "Leaving")
+              + " as they are, though the file has changed for them: "
+              + String.join(", ", kept)
+              + ".");
+    }
+    int unchanged = pipelineMembers.members().size() - runs.size() - kept.size();
     terminal.say(
         "%s %s, and %d %s unchanged."
             .formatted(
                 Formats.count(runs.size(), "task"),
                 isDryRun ? "would run" : "will run",
-                pipelineMembers.members().size() - runs.size(),
-                pipelineMembers.members().size() - runs.size() == 1 ? "is" : "are"));
+                unchanged,
+                unchanged == 1 ? "is" : "are"));
   }
 
-  public void print(PipelineView pipeline, boolean all) {
+  public void print(PipelineView pipeline, double spentUsd, boolean all) {
     TaskState state = pipeline.state();
     Integer most = pipeline.record().maxRunning();
     terminal
@@ -71,6 +82,18 @@ public record PipelineText(Terminal terminal) {
                 Formats.count(pipeline.tasks().size(), "task"),
                 pipeline.tally(),
                 most == null ? "" : " At most " + most + " may run at once."));
+    OptionalDouble left = pipeline.record().leftUsd(spentUsd);
+    if (spentUsd > 0 || left.isPresent()) {
+      terminal.say(
+          "It has cost "
+              + Formats.usd(spentUsd)
+              + (left.isEmpty()
+                  ? ""
+                  : ", which leaves "
+                      + Formats.usd(Math.max(0, left.getAsDouble()))
+                      + " of its maxCost")
+              + ".");
+    }
     if (pipeline.record().pending() != null) {
       terminal.say("Its latest command has yet to reach all of them.");
     }
@@ -102,6 +125,9 @@ public record PipelineText(Terminal terminal) {
   private static @Nullable Object words(@Nullable MemberStatus task) {
     if (task == null || task.record() == null) {
       return task == null ? null : "(not there)";
+    }
+    if (task.record().awaitsSuccessor()) {
+      return task.record().state() + " (to run again)";
     }
     return task.blockedBy() == null ? task.record().state() : "WAITING (blocked)";
   }
@@ -136,7 +162,10 @@ public record PipelineText(Terminal terminal) {
               : "";
       terminal.say(
           record == null
-              ? name + " is not there, since another task has taken its name" + holds + "."
+              ? name
+                  + " is not there, since it was deleted or another task has taken its name"
+                  + holds
+                  + "."
               : name + " is " + record.state() + holds + ": " + record.note());
     }
     if (troubles.size() > MAX_TROUBLES) {

@@ -6,15 +6,19 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.respot.base.EscapeSequences;
 import dev.respot.task.TaskState;
 import java.io.BufferedOutputStream;
+import java.io.BufferedReader;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The process's surroundings. Results go to standard output and all else to standard error, and
@@ -130,6 +134,27 @@ public record Terminal(
   public void note(String line) {
     out.flush();
     err.println(oneLine(line));
+  }
+
+  /** Asks the person who is watching. With nobody there, the answer is no. */
+  public boolean confirm(String question) throws IOException {
+    if (!interactive) {
+      return false;
+    }
+    out.flush();
+    err.print(oneLine(question) + " [y/N] ");
+    err.flush();
+    String answer = new BufferedReader(new InputStreamReader(in, UTF_8)).readLine();
+    return answer != null && answer.strip().matches("(?i)y|yes");
+  }
+
+  /** Who runs the command, as the owner of what it submits. */
+  public String user() {
+    return Stream.of(env.get("RESPOT_OWNER"), env.get("USER"))
+        .filter(name -> name != null && !name.isBlank())
+        .findFirst()
+        .orElseGet(() -> System.getProperty("user.name"))
+        .strip();
   }
 
   public void error(String message) {

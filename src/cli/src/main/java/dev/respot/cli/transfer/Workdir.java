@@ -8,7 +8,7 @@ import dev.respot.base.Hashes;
 import dev.respot.base.Sizes;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.OutputStream;
+import java.io.InputStream;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -24,6 +24,8 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.zip.GZIPOutputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
@@ -97,42 +99,23 @@ public final class Workdir extends SimpleFileVisitor<Path> {
     return HexFormat.of().formatHex(digest.digest());
   }
 
-  /**
-   * Names, modes and bytes, but not times. It leaves out that one file, and what respot itself
-   * writes by default: the report, and the downloads of those tasks.
-   */
-  public String digestWithout(Path file, Set<String> tasks) throws IOException {
-    MessageDigest digest = Hashes.sha256();
-    Path skipped = Files.isRegularFile(file) ? file.toRealPath() : file;
-    try (OutputStream sink = new DigestOutputStream(OutputStream.nullOutputStream(), digest)) {
-      for (Path path : entries) {
-        if (!path.equals(skipped) && !isResult(path, tasks)) {
-          TarArchiveEntry entry = entry(path);
-          sink.write(
-              String.join(
-                      "\0",
-                      entry.getName(),
-                      entry.getLinkName(),
-                      entry.getMode() + " " + entry.getSize(),
-                      "")
-                  .getBytes(UTF_8));
-          if (entry.getSize() > 0) {
-            Files.copy(path, sink);
-          }
+  public CodeFiles files() throws IOException {
+    SortedMap<String, String> sums = new TreeMap<>();
+    for (Path path : entries) {
+      TarArchiveEntry entry = entry(path);
+      if (!entry.isDirectory()) {
+        try (InputStream bytes =
+            entry.getSize() > 0 ? Files.newInputStream(path) : InputStream.nullInputStream()) {
+          sums.put(entry.getName(), CodeFiles.sum(entry, bytes));
         }
       }
     }
-    return HexFormat.of().formatHex(digest.digest());
+    return new CodeFiles(sums);
   }
 
-  private boolean isResult(Path path, Set<String> tasks) {
-    for (Path above = path; above != null && !above.equals(root); above = above.getParent()) {
-      if (tasks.contains(String.valueOf(above.getFileName()))
-          && Files.isDirectory(above.resolve(Download.LOGS))) {
-        return true;
-      }
-    }
-    return path.endsWith(LocalFiles.REPORT);
+  /** Its path as {@link #files} would have it. */
+  public String nameOf(Path file) throws IOException {
+    return Files.isRegularFile(file) ? root.relativize(file.toRealPath()).toString() : "";
   }
 
   private TarArchiveEntry entry(Path path) throws IOException {

@@ -37,7 +37,7 @@ class DashboardTest {
             .task();
 
     TaskListPage page =
-        TaskListPage.of(new Look(List.of(task), List.of(), 0), new Query("", "", 1));
+        TaskListPage.of(new Look(List.of(task), List.of(), 0, List.of()), new Query("", "", 1));
 
     assertThat(page.figures()).contains(new Figure("Goodput", percent));
     assertThat(page.rows()).extracting(Row::goodput).containsExactly(percent);

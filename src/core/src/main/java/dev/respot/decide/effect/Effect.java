@@ -9,6 +9,7 @@ import dev.respot.command.Command;
 import dev.respot.machine.MachineSpec;
 import dev.respot.record.Attempt;
 import dev.respot.record.Change;
+import dev.respot.record.Charge;
 import dev.respot.record.Requester;
 import dev.respot.record.Slot;
 import dev.respot.record.TaskRecord;
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Effect {
   /** Puts the task in the sweep's index. */
   record MarkActive(TaskId task, long sequence) implements Effect {}
+
+  /** Has the sweep watch the {@code maxCost} of a resumed task's pipeline, if it has one. */
+  record MarkPipeline(String pipeline, TaskId task, long sequence) implements Effect {}
 
   /** Takes a settled task out of that index. A later command has a later mark, which stays. */
   record MarkSettled(TaskRecord record) implements Effect {}
@@ -68,6 +72,8 @@ public sealed interface Effect {
 
   /** Sends one task's changes to the topic, and then adds them to its history. */
   record AppendHistory(List<Change> changes) implements Effect {}
+
+  record PostCharge(Charge charge) implements Effect {}
 
   /** Notes in a checkpoint folder which saves were given up, so that later tasks leave them too. */
   record NoteAbandoned(ObjectUri folder, List<Period> periods) implements Effect {}

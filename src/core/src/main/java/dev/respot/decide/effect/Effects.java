@@ -37,6 +37,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Says what the world owes a saved record. After a crash, the same record owes the same again. */
@@ -49,6 +50,14 @@ public final class Effects {
     record.outbox().stream()
         .filter(change -> change.command() != null || change.kind() == Change.Kind.SUBMITTED)
         .forEach(change -> effects.add(new MarkActive(change.taskId(), change.sequence())));
+    for (Change change : record.outbox()) {
+      if (record.id().equals(change.wasResumable()) && record.wantsToRun()) {
+        record
+            .pipelineName()
+            .ifPresent(
+                name -> effects.add(new Effect.MarkPipeline(name, record.id(), change.sequence())));
+      }
+    }
     CheckpointSpec checkpoints = record.spec().checkpoints();
     if (checkpoints != null && record.folderUnchecked() && record.wantsToRun()) {
       effects.add(new ClaimFolder(checkpoints.uri(), record.id(), record.commands()));
@@ -83,7 +92,11 @@ public final class Effects {
         cleanup.add(new ReleaseUnit(each.unit()));
       }
     }
-    List<Effect> history = record.outbox().stream().flatMap(Outbox::effectsOf).toList();
+    List<Effect> history =
+        Stream.concat(
+                record.outbox().stream().flatMap(Outbox::effectsOf),
+                record.eachCharge().map(Effect.PostCharge::new))
+            .toList();
     List<Effect> later = tidying(record, seen, outdated);
     if (next != null && !machines.isEmpty()) {
       advice(record, next, timings).ifPresent(later::add);

@@ -62,7 +62,7 @@ public final class Outbox {
         .toList();
   }
 
-  /** The record less the changes that those effects have put in the history. */
+  /** The record less the changes and the charges that those effects have delivered. */
   public static TaskRecord drained(TaskRecord record, Set<Effect> done) {
     List<Change> left = new ArrayList<>(record.outbox());
     for (Effect effect : done) {
@@ -70,6 +70,8 @@ public final class Outbox {
         left.removeAll(appended.changes());
       }
     }
-    return record.withOutbox(List.copyOf(left));
+    return record
+        .withOutbox(List.copyOf(left))
+        .owing(record.eachCharge().filter(charge -> !done.contains(new Effect.PostCharge(charge))));
   }
 }

@@ -12,18 +12,23 @@ import dev.respot.decide.policy.LateEvidence;
 import dev.respot.decide.policy.Limits;
 import dev.respot.decide.policy.ResumeVerifier;
 import dev.respot.decide.policy.RetryDecision;
+import dev.respot.decide.policy.TaskOffers;
 import dev.respot.deployment.Timings;
 import dev.respot.observation.Observation;
 import dev.respot.record.Attempt;
 import dev.respot.record.AttemptSummary;
 import dev.respot.record.Budgets;
 import dev.respot.record.Change.Kind;
+import dev.respot.record.Charge;
 import dev.respot.record.LastSave;
 import dev.respot.record.Launch;
+import dev.respot.record.Payer;
 import dev.respot.record.Phrases;
 import dev.respot.record.Progress;
 import dev.respot.record.Spending;
+import dev.respot.record.StorageMeter;
 import dev.respot.record.TaskRecord;
+import dev.respot.record.WorkDone;
 import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskState;
 import dev.respot.termination.Reason;
@@ -33,6 +38,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Records an attempt that has stopped, charges the budgets, and disposes of its units. */
@@ -108,7 +114,10 @@ final class AttemptFinalizer {
         && record.budgets().backoff(context.timings()).compareTo(MAX_IDLE) <= 0
         && isReusable(record, attempt, seen)) {
       return record.withNext(
-          attempt.launch().reusing(attempt.units(), "A rerun on the same machines.", seen.now()));
+          attempt
+              .launch()
+              .reusing(attempt.units(), "A rerun on the same machines.", seen.now())
+              .withPaidSince(requireNonNull(attempt.end()).at()));
     }
     List<Unit> spare =
         attempt.units().stream().filter(unit -> next == null || !next.has(unit)).toList();
@@ -132,8 +141,10 @@ final class AttemptFinalizer {
     ScanResult scanResult = requireNonNullElse(seen.scanResult(), ScanResult.NONE);
     Instant now = seen.now();
     Termination end = requireNonNull(attempt.end());
+    TaskRecord scanned =
+        record.withProgress(record.progress().scannedDuring(attempt, scanResult, now));
     AttemptSummary summary =
-        AttemptSummary.of(attempt, record.spec())
+        withDataCost(AttemptSummary.of(attempt, record.spec()), scanned, now)
             .withCheckpoint(scanResult.resume())
             .withLastSave(lastSave(seen).orElse(null))
             .withLastResultAt(
@@ -156,14 +167,36 @@ final class AttemptFinalizer {
     } else if (checkpoints != null && !checkpoints.isAutomatic() && summary.refused().isEmpty()) {
       message.append(" No checkpoint was recognised under ").append(checkpoints.uri()).append('.');
     }
-    return LateEvidence.await(record, summary)
+    Charge charge = Charge.of(Payer.of(record), summary, now).withStored(stored(scanned, now));
+    return LateEvidence.await(scanned, summary)
+        .owing(Stream.concat(record.eachCharge(), Stream.of(charge)))
         .withAttempt(null)
-        .withProgress(record.progress().scannedDuring(attempt, scanResult, now))
         .emit(
             Kind.ATTEMPT_ENDED,
             now,
             message.toString(),
             change -> change.withAttempt(summary).withPlacement(attempt.launch().placement()));
+  }
+
+  private static AttemptSummary withDataCost(
+      AttemptSummary attempt, TaskRecord record, Instant now) {
+    Instant started = attempt.startedAt();
+    if (started == null) {
+      return attempt;
+    }
+    Duration ran = WorkDone.span(started, started, attempt.billedTo(now));
+    double usd =
+        TaskOffers.dataCost(record, now)
+            .usdOfAttempt(attempt.zone().region(), attempt.resumedFrom() != null, ran);
+    return attempt.withEgressUsd(attempt.egressUsd() + usd);
+  }
+
+  private static @Nullable StorageMeter stored(TaskRecord record, Instant now) {
+    CheckpointSpec checkpoints = record.spec().checkpoints();
+    long bytes = record.progress().storedBytes();
+    return checkpoints == null || bytes < StorageMeter.LEAST_BYTES
+        ? null
+        : new StorageMeter(checkpoints.uri(), Payer.of(record), now, bytes);
   }
 
   /** A checkpoint can be whole and still poisonous: the second early crash sets it aside. */

@@ -29,6 +29,9 @@ import java.time.Instant;
 
 /** Follows requested units until they are refused, or begin an attempt. */
 public final class LaunchTracker {
+  /** So that a wait in a queue does not save the record at every look. */
+  private static final Duration QUEUE_NOTED_EVERY = Duration.ofMinutes(1);
+
   private LaunchTracker() {}
 
   public static boolean isUp(TaskRecord record, Launch launch, Observation seen) {
@@ -41,10 +44,21 @@ public final class LaunchTracker {
   static TaskRecord review(TaskRecord record, Launch launch, DecisionContext context) {
     Observation seen = context.seen();
     Launch known = launch.withUnits(launch.units().stream().map(seen::withEvidence).toList());
+    if (seen.isPast(launch.billedFrom(), QUEUE_NOTED_EVERY)
+        && launch.units().stream().allMatch(unit -> isQueued(seen.of(unit)))) {
+      known = known.withPaidSince(seen.now());
+    }
+    Launch noted = known;
     return launch.isHeld()
         ? ElasticRecovery.review(record, known, seen, context.timings())
         : Refusals.withdrawn(record, known, seen, context.timings())
-            .orElseGet(() -> record.withNext(known));
+            .orElseGet(() -> record.withNext(noted));
+  }
+
+  private static boolean isQueued(UnitStatus status) {
+    return status.is(Presence.PENDING)
+        ? !status.granted()
+        : status.is(Presence.ABSENT) && !status.showsRequest();
   }
 
   /** Lost while booting: an attempt all the same, so that its reason is recorded and charged. */

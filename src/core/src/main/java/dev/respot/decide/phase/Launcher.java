@@ -163,8 +163,7 @@ final class Launcher {
     Timings timings = context.timings();
     CapacitySearch search = record.search().queuing(offers.isQueued(), now);
     boolean planned = chooser.isPlanned(now);
-    FallbackRules rules =
-        new FallbackRules(chooser.rules().policy(), chooser.rules().preemptions(), search);
+    FallbackRules rules = chooser.rules().withSearch(search);
     List<Refusal> refusals =
         search.refused().stream().map(CapacitySearch.Refused::refusal).toList();
     if (!rules.policy().spot() && rules.policy().fallback() == null) {
@@ -193,7 +192,9 @@ final class Launcher {
                     : "No zone has had %s%s for %s"
                         .formatted(
                             quota ? "both quota and capacity" : "capacity",
-                            planned ? " at a price worth paying" : "",
+                            planned && record.spec().costSpec().hasDeadline()
+                                ? " at a price worth paying"
+                                : "",
                             Durations.format(waited)));
     String message =
         lack + "; trying again in " + Durations.format(Duration.between(now, retryAt)) + ".";

@@ -60,7 +60,7 @@ sealed interface Live extends Phase permits Starting, Running, Moving, Repairing
                 .map(limit -> Collections.max(List.of(limit.dividedBy(4), timings.heartbeat())))
                 .map(period -> Polls.slot(record.id(), now, period)),
             Stream.of(Polls.slot(record.id(), now, timings.scanEvery().dividedBy(2)))
-                .filter(any -> record.spec().isPlanned()))
+                .filter(any -> record.spec().costSpec().hasDeadline()))
         .flatMap(times -> times);
   }
 }

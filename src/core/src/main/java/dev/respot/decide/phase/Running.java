@@ -1,5 +1,6 @@
 package dev.respot.decide.phase;
 
+import dev.respot.decide.policy.MoveTiming;
 import dev.respot.deployment.Timings;
 import dev.respot.observation.Observation;
 import dev.respot.record.Attempt;
@@ -20,7 +21,7 @@ record Running(TaskRecord record, Attempt attempt) implements Live {
 
   @Override
   public TaskRecord request(DecisionContext context) {
-    return record.spec().isPlanned() && attempt.troubleSince() == null
+    return MoveTiming.mayMove(record, attempt) && attempt.troubleSince() == null
         ? Launcher.move(record, context)
         : record;
   }

@@ -9,7 +9,9 @@ import dev.respot.deployment.Timings;
 import dev.respot.observation.Observation;
 import dev.respot.placement.Offer;
 import dev.respot.record.Attempt;
+import dev.respot.record.Charge;
 import dev.respot.record.Launch;
+import dev.respot.record.Payer;
 import dev.respot.record.Requester;
 import dev.respot.record.Spending;
 import dev.respot.record.TaskRecord;
@@ -20,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +50,7 @@ public final class Cleanup {
     Attempt attempt = record.attempt();
     List<Unit> own =
         units.stream().filter(unit -> attempt == null || !attempt.launch().has(unit)).toList();
-    return abandon(record, launch, own, seen, launch.requestedAt(), null);
+    return abandon(record, launch, own, seen, launch.billedFrom(), null);
   }
 
   /** A borrowed unit is only forgotten. */
@@ -61,9 +64,11 @@ public final class Cleanup {
     Offer offer = launch.offer();
     List<PendingDeletion> releasing = new ArrayList<>(record.releasing());
     for (Unit unit : units) {
-      boolean isBilled = offer.isPriced() && seen.of(unit).is(Presence.UP);
+
       UnitMeter meter =
-          isBilled ? new UnitMeter(paidUntil, offer.usdPerHour() / launch.size()) : null;
+          offer.isPriced()
+              ? new UnitMeter(paidUntil, offer.usdPerHour() / launch.size(), true)
+              : null;
       PendingDeletion pending =
           settle(
               new PendingDeletion(
@@ -95,12 +100,15 @@ public final class Cleanup {
     return next == null ? record : abandon(record, next, next.units(), seen).withNext(null);
   }
 
-  /** Ends the wait of machines that were kept after a failure, and settles their bill. */
+  /** Ends the wait of machines that were kept after a failure, and settles their bill so far. */
   public static TaskRecord unkeep(TaskRecord record, Instant now) {
     return charged(record, record.releasing(), now)
         .withReleasing(
             record.releasing().stream()
-                .map(each -> each.withKeptUntil(null).withMeter(null))
+                .map(
+                    each ->
+                        each.withKeptUntil(null)
+                            .withMeter(each.meter() == null ? null : each.meter().chargedAt(now)))
                 .toList());
   }
 
@@ -144,7 +152,9 @@ public final class Cleanup {
   private static TaskRecord charged(TaskRecord record, List<PendingDeletion> units, Instant now) {
     double usd = units.stream().mapToDouble(each -> each.usd(now)).sum();
     Spending used = record.budgets().usage();
+    Stream<Charge> charges = units.stream().flatMap(each -> Charge.of(Payer.of(record), each, now));
     return record
+        .owing(Stream.concat(record.eachCharge(), charges))
         .withIdleUsd(record.idleUsd() + usd)
         .withBudgets(
             record
@@ -154,6 +164,8 @@ public final class Cleanup {
 
   private static PendingDeletion settle(PendingDeletion pending, Observation seen) {
     Unit unit = pending.unit();
+    UnitMeter meter = pending.meter();
+    pending = pending.withMeter(meter == null ? null : meter.seeing(seen.of(unit), seen.now()));
     return unit.settled() || seen.of(unit).showsRequest()
         ? pending.withUnit(unit.withSettled(true)).withRequest(null).withRequester(null)
         : pending;

@@ -9,51 +9,91 @@ import dev.respot.machine.Zone;
 import dev.respot.observation.Observation;
 import dev.respot.placement.CapacitySearch;
 import dev.respot.placement.CostPolicyInput;
+import dev.respot.placement.FallbackRules;
 import dev.respot.placement.HeldMachines;
 import dev.respot.placement.Offer;
 import dev.respot.placement.Placement;
 import dev.respot.placement.ZoneStats;
 import dev.respot.record.Attempt;
 import dev.respot.record.Forecast;
+import dev.respot.record.Spending;
 import dev.respot.record.TaskRecord;
 import dev.respot.record.WorkDone;
 import dev.respot.task.CostSpec;
-import dev.respot.task.Policy;
+import dev.respot.task.TaskSpec;
 import dev.respot.termination.Reason;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the cost policy what a task's record knows. */
 record CostPolicyInputs(TaskRecord record, Observation seen, Timings timings) {
-  /** How far ahead to weigh a move when nothing is known of the work left. */
-  private static final Duration HORIZON = Duration.ofDays(1);
+  /** Null until the work left is known too. */
+  @Nullable Instant deadline() {
+    return Forecast.of(record, seen.now()).isPresent() ? record.spec().costSpec().deadline() : null;
+  }
 
-  /** Null for a task that has neither prices nor a deadline with a known amount of work. */
-  @Nullable CostPolicyInput under(Policy policy) {
-    CostSpec costSpec = record.spec().costSpec();
-    Optional<Forecast> forecast = Forecast.of(record, seen.now());
-    if (!record.spec().isPlanned() || (costSpec.prices().isEmpty() && forecast.isEmpty())) {
+  /** Whether it has shown that a new machine can go on with its work. */
+  boolean canResume() {
+    return record.hasSavedWork() || (record.attempt() != null && record.attempt().savesOnRequest());
+  }
+
+  /** Null for a task that simply takes its offers in order. */
+  @Nullable CostPolicyInput under(FallbackRules rules) {
+    TaskSpec spec = record.spec();
+    CostSpec costSpec = spec.costSpec();
+    Instant deadline = deadline();
+    boolean hasOwnPrices = !spec.isOpen() && !costSpec.prices().isEmpty();
+    boolean keepsOrder = deadline == null && !hasOwnPrices && spec.regions() == null;
+    // A user's own VM cannot move, and a reservation is paid for whether it is used or not.
+    boolean isByDefault =
+        rules.areFruitless()
+            && (record.attempt() == null || !record.attempt().launch().isBorrowed())
+            && spec.machine().reserved().isEmpty()
+            && (!keepsOrder || running() != null);
+    if (deadline == null && !hasOwnPrices && !isByDefault) {
       return null;
     }
+    Optional<Forecast> forecast = Forecast.of(record, seen.now());
     WorkDone workDone = record.progress().workDone();
+    Attempt attempt = record.attempt();
+    boolean losesNothing = deadline == null && attempt != null && attempt.savesOnRequest();
     return new CostPolicyInput(
         seen.now(),
-        forecast.isPresent() ? costSpec.deadline() : null,
-        forecast.map(Forecast::fromHere).orElse(HORIZON),
-        Forecast.changeover(record, timings),
-        forecast.map(Forecast::atRisk).or(workDone::interval).orElse(Duration.ZERO),
+        deadline,
+        forecast
+            .map(Forecast::fromHere)
+            .orElseGet(
+                () -> CostPolicyInput.workLeftAfter(Spending.of(record, seen.now()).total())),
+        changeover(),
+        losesNothing
+            ? Duration.ZERO
+            : forecast.map(Forecast::atRisk).or(workDone::interval).orElse(Duration.ZERO),
         requireNonNullElse(workDone.speed(), 1.0),
         costSpec.egressUsd(),
         this::zoneStats,
         record.search().lastZone(),
         running(),
-        policy.capacities().stream()
+        rules.policy().capacities().stream()
             .map(it -> it == Capacity.SPOT ? it : Capacity.ON_DEMAND)
             .collect(toSet()),
         // A launch can take until its limit to be refused, and a loss can take a sweep to be seen.
-        timings.launchLimit().plus(timings.scanEvery()));
+        timings.launchLimit().plus(timings.scanEvery()),
+        keepsOrder);
+  }
+
+  /**
+   * A move that only saves money is weighed against this attempt's own start, if that was slower.
+   */
+  private Duration changeover() {
+    Duration usual = Forecast.changeover(record, timings);
+    Attempt attempt = record.attempt();
+    return deadline() != null || attempt == null || attempt.startedAt() == null
+        ? usual
+        : Collections.max(List.of(usual, Duration.between(attempt.beganAt(), attempt.startedAt())));
   }
 
   private @Nullable HeldMachines running() {
@@ -62,10 +102,10 @@ record CostPolicyInputs(TaskRecord record, Observation seen, Timings timings) {
       return null;
     }
     Placement placement = attempt.launch().placement();
-    Duration changeover = Forecast.changeover(record, timings);
+
     // The policy takes the changeover to be over that long after this time.
     Instant since =
-        attempt.startedAt() == null ? seen.now() : attempt.startedAt().minus(changeover);
+        attempt.startedAt() == null ? seen.now() : attempt.startedAt().minus(changeover());
     return new HeldMachines(
         placement.zone(),
         placement.capacity() == Capacity.SPOT ? Capacity.SPOT : Capacity.ON_DEMAND,

@@ -83,9 +83,16 @@ public final class ElasticRecovery {
     List<Unit> survivors = survivors(attempt, diagnosis);
     boolean worthIt = isWorthHolding(record, attempt, end, survivors, seen.now());
     if (isHolding(record)) {
-      return worthIt ? record : Cleanup.withdraw(record, seen);
+      return worthIt ? paidFrom(record, end) : Cleanup.withdraw(record, seen);
     }
-    return worthIt && record.next() == null ? held(record, attempt, survivors, seen) : record;
+    return worthIt && record.next() == null
+        ? paidFrom(held(record, attempt, survivors, seen), end)
+        : record;
+  }
+
+  /** The attempt pays for the survivors up to its end, and the next one from then on. */
+  private static TaskRecord paidFrom(TaskRecord record, Termination end) {
+    return record.withNext(requireNonNull(record.next()).withPaidSince(end.at()));
   }
 
   /** Drops from a held launch what was refused or lost, or all of it once the wait is over. */

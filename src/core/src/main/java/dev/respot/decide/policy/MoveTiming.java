@@ -4,9 +4,12 @@ import dev.respot.deployment.Timings;
 import dev.respot.machine.Capacity;
 import dev.respot.observation.Observation;
 import dev.respot.placement.Placement;
+import dev.respot.record.Attempt;
 import dev.respot.record.Forecast;
 import dev.respot.record.Launch;
+import dev.respot.record.ResumeCheck;
 import dev.respot.record.TaskRecord;
+import dev.respot.task.TaskSpec;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -17,6 +20,18 @@ import java.util.Optional;
  */
 public final class MoveTiming {
   private MoveTiming() {}
+
+  /**
+   * Only a deadline moves a task that may not go on from where it stops. One that lists its zones
+   * moves only to get back to Spot.
+   */
+  public static boolean mayMove(TaskRecord record, Attempt attempt) {
+    TaskSpec spec = record.spec();
+    boolean resumes = spec.canResume() || attempt.resumeCheck() == ResumeCheck.CONFIRMED;
+    return spec.costSpec().hasDeadline()
+        || ((attempt.savesOnRequest() || (resumes && record.progress().latest() != null))
+            && (spec.regions() != null || spec.isPlanned() || record.hasLeftSpot()));
+  }
 
   /** Both sets of machines are paid for while they wait, so a move to save money is timed. */
   public static boolean isTimely(

@@ -26,7 +26,7 @@ public final class Queueing {
     Duration limit = timings.launchLimit().multipliedBy(LAUNCH_LIMITS_IN_ONE_ZONE);
     Duration untilFallback =
         capacity == Capacity.SPOT && policy.fallback() != null
-            ? policy.onDemandAfterWaiting()
+            ? policy.withDefaultTriggers().onDemandAfterWaiting()
             : null;
     return untilFallback == null
         ? limit

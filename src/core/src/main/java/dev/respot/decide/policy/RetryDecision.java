@@ -71,18 +71,7 @@ public final class RetryDecision {
           "%s; the price of %s is not known, so maxCost could not hold. Name that type and its prices, then run: respot resume %s -f FILE"
               .formatted(what, larger.describe(), spec.name()));
     }
-    Policy policy = spec.policy();
-    // The cost policy stood in for the default triggers of the fallback.
-    if (spec.isPlanned()
-        && !grown.isPlanned()
-        && policy.onDemandAfterPreemptions() == null
-        && policy.onDemandAfterWaiting() == null) {
-      policy =
-          policy
-              .withOnDemandAfterPreemptions(Policy.DEFAULT.onDemandAfterPreemptions())
-              .withOnDemandAfterWaiting(Policy.DEFAULT.onDemandAfterWaiting());
-    }
-    return record.withSpec(grown.withCostSpec(costSpec).withPolicy(policy));
+    return record.withSpec(grown.withCostSpec(costSpec));
   }
 
   static boolean pausesOn(TaskRecord record, Termination end) {

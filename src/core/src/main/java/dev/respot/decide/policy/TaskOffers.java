@@ -19,13 +19,14 @@ import dev.respot.placement.OfferRanking.RankedOffer;
 import dev.respot.placement.Offers;
 import dev.respot.placement.Placement;
 import dev.respot.placement.Refusal;
+import dev.respot.record.Attempt;
 import dev.respot.record.Forecast;
 import dev.respot.record.TaskRecord;
 import dev.respot.task.Footprint;
 import dev.respot.task.Policy;
 import dev.respot.task.TaskSpec;
 import dev.respot.termination.Reason;
-import dev.respot.termination.Termination;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
@@ -48,20 +49,20 @@ public final class TaskOffers {
         new OfferRanking(
             spec,
             seen.capacitySnapshot(),
-            dataCost(),
+            dataCost(record, seen.now()),
             record.search(),
             seen.now().minus(timings.zoneCooldown()));
     ranked = ranking.rank(offers.cheapestOfEachPool());
   }
 
-  private DataCost dataCost() {
+  public static DataCost dataCost(TaskRecord record, Instant now) {
     TaskSpec spec = record.spec();
     return new DataCost(
         requireNonNullElse(spec.costSpec().footprint(), Footprint.NONE),
         spec.machine().machines(),
         record.progress().savedBytes(),
         record.progress().workDone().interval().orElse(null),
-        Forecast.of(record, seen.now()).map(Forecast::fromCheckpoint).orElse(null));
+        Forecast.of(record, now).map(Forecast::fromCheckpoint).orElse(null));
   }
 
   public Offers offers() {
@@ -78,26 +79,34 @@ public final class TaskOffers {
   }
 
   public OfferChooser chooser() {
-    FallbackRules rules = rules();
-    return new OfferChooser(
-        ranked,
-        record.spec().zones(),
-        rules,
-        new CostPolicyInputs(record, seen, timings).under(rules.policy()));
+    CostPolicyInputs inputs = new CostPolicyInputs(record, seen, timings);
+    FallbackRules rules = rules(inputs);
+    return new OfferChooser(ranked, record.spec().zones(), rules, inputs.under(rules));
   }
 
   /** Counts the attempt that is still stopping, which is charged only when it is closed. */
-  private FallbackRules rules() {
-    Termination end = record.attempt() == null ? null : record.attempt().end();
-    int preemptions =
-        record.budgets().preemptions() + (end != null && end.reason() == Reason.PREEMPTED ? 1 : 0);
-    CapacitySearch search = record.search();
+  private FallbackRules rules(CostPolicyInputs inputs) {
+    Attempt attempt = record.attempt();
+    int latest =
+        attempt != null && attempt.end() != null && attempt.end().reason() == Reason.PREEMPTED
+            ? 1
+            : 0;
+    int preemptions = record.budgets().preemptions() + latest;
+    CapacitySearch search = record.search().withQueued(record.search().queued() || isQueued());
     Policy policy = Limits.remaining(record, seen.now());
     // It would wait in vain for Spot of which it has no offer.
-    boolean spot =
-        policy.spot() && (has(Capacity.SPOT) || policy.fallback() == null || ranked.isEmpty());
-    return new FallbackRules(
-        policy.withSpot(spot), preemptions, search.withQueued(search.queued() || isQueued()));
+    policy =
+        policy.withSpot(
+            policy.spot() && (has(Capacity.SPOT) || policy.fallback() == null || ranked.isEmpty()));
+    if (inputs.deadline() != null) {
+      return new FallbackRules(policy, preemptions, false, search);
+    }
+    Instant advanced = record.progress().advancedAt();
+    boolean hasAdvanced =
+        attempt != null && advanced != null && advanced.isAfter(attempt.beganAt());
+    int fruitless = hasAdvanced ? 0 : record.budgets().fruitless() + latest;
+    return FallbackRules.withoutDeadline(
+        policy, preemptions, fruitless, inputs.canResume(), search);
   }
 
   /** This round has found no offer, or only the project's other machines keep it from Spot. */

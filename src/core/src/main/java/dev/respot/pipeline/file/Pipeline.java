@@ -15,10 +15,15 @@ import org.jspecify.annotations.Nullable;
  * A checked pipeline file.
  *
  * @param maxRunning null for no limit
+ * @param maxCostUsd likewise
  * @param entries each comes after all that it waits for
  */
 public record Pipeline(
-    String name, @Nullable Integer maxRunning, @Nullable Webhook webhook, List<Entry> entries) {
+    String name,
+    @Nullable Integer maxRunning,
+    @Nullable Double maxCostUsd,
+    @Nullable Webhook webhook,
+    List<Entry> entries) {
   /**
    * Where a task stands in the pipeline's grid.
    *

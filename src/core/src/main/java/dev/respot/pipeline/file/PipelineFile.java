@@ -55,7 +55,9 @@ public final class PipelineFile {
   public static Pipeline parse(
       PipelineDocument document, UnaryOperator<String> batchJobs, Consumer<String> warnings) {
     Section keys =
-        document.root().section("pipeline", "matrix", "maxRunning", "notify", "defaults", "tasks");
+        document
+            .root()
+            .section("pipeline", "matrix", "maxRunning", "maxCost", "notify", "defaults", "tasks");
     String name = keys.require("pipeline", "mt").as(TaskName::parse);
     Integer maxRunning =
         keys.get("maxRunning").map(most -> most.number(1, MAX_RUNNING)).orElse(null);
@@ -64,6 +66,7 @@ public final class PipelineFile {
     return new Pipeline(
         name,
         maxRunning,
+        keys.get("maxCost").map(Field::decimal).orElse(null),
         keys.get("notify").map(NotifyKeys::read).orElse(null),
         new Links(entries).ordered());
   }

@@ -21,7 +21,9 @@ public final class MachineWarnings {
   public static Optional<String> ofQueue(Policy policy) {
     Duration queue = policy.maxQueueTime();
     Duration wait =
-        policy.spot() && policy.fallback() != null ? policy.onDemandAfterWaiting() : null;
+        policy.spot() && policy.fallback() != null
+            ? policy.withDefaultTriggers().onDemandAfterWaiting()
+            : null;
     return queue == null || wait == null || queue.compareTo(wait) <= 0
         ? Optional.empty()
         : Optional.of(

@@ -100,8 +100,8 @@ public final class PolicyKeys {
           Key.of(
                   "onDemandAfter",
                   section(TRIGGER_KEYS),
-                  "When to fall back. Naming one trigger turns the other off. With a deadline or prices, neither has a default.")
-              .defaultsTo("both below"));
+                  "When to fall back. Naming one trigger turns the other off, and the task then stays on the fallback.")
+              .defaultsTo("[when Spot does not pay](cost.md#when-a-task-pays-the-full-price)"));
   private static final Key<Duration> MAX_ON_DEMAND_HOURS =
       KEYS.add(
           plain(
@@ -210,17 +210,7 @@ public final class PolicyKeys {
 
   static final Key<Section> POLICY =
       Key.of("policy", section(KEYS), "When to fall back, retry and give up.")
-          .shownAs(
-              spec ->
-                  ShownKeys.differences(
-                      KEYS,
-                      spec,
-                      spec.withPolicy(
-                          spec.isPlanned()
-                              ? Policy.DEFAULT
-                                  .withOnDemandAfterPreemptions(null)
-                                  .withOnDemandAfterWaiting(null)
-                              : Policy.DEFAULT)));
+          .shownAs(spec -> ShownKeys.differences(KEYS, spec, spec.withPolicy(Policy.DEFAULT)));
 
   private PolicyKeys() {}
 
@@ -237,7 +227,10 @@ public final class PolicyKeys {
   }
 
   static Policy read(
-      Section keys, MachineSpec machine, @Nullable CheckpointSpec checkpoints, boolean isPlanned) {
+      Section keys,
+      MachineSpec machine,
+      @Nullable CheckpointSpec checkpoints,
+      boolean hasDeadline) {
     PolicyBuilder policy =
         PolicyBuilder.builder()
             .maxFailures(MAX_FAILURES.get(keys))
@@ -253,11 +246,17 @@ public final class PolicyKeys {
             .maxQueueTime(MAX_QUEUE_TIME.orNull(keys))
             .keepFailedFor(KEEP_FAILED_FOR.orNull(keys));
     readCapacity(keys, machine, policy);
-    readTriggers(keys, isPlanned, policy);
+    ON_DEMAND_AFTER
+        .given(keys)
+        .ifPresent(
+            after ->
+                policy
+                    .onDemandAfterPreemptions(PREEMPTIONS.orNull(after))
+                    .onDemandAfterWaiting(NO_CAPACITY_FOR.orNull(after)));
     if (checkpoints == null) {
       NO_CHECKPOINT_FOR.refuse(keys, "respot cannot see checkpoints; remove checkpoints: false");
     }
-    if (isPlanned) {
+    if (hasDeadline) {
       MAX_QUEUE_TIME.refuse(
           keys, "the cost policy decides how long a task with a deadline waits; remove this");
     } else if (MAX_QUEUE_TIME
@@ -326,20 +325,6 @@ public final class PolicyKeys {
     return lacking == Capacity.ON_DEMAND && machine.offers(Capacity.FLEX_START)
         ? "use flex-start instead, with policy.fallback: flex-start"
         : "remove this key";
-  }
-
-  /** A user who names one trigger means that one alone. The cost policy needs neither. */
-  private static void readTriggers(Section keys, boolean isPlanned, PolicyBuilder policy) {
-    Section after = ON_DEMAND_AFTER.orNull(keys);
-    if (after != null) {
-      policy
-          .onDemandAfterPreemptions(PREEMPTIONS.given(after).orElse(null))
-          .onDemandAfterWaiting(NO_CAPACITY_FOR.given(after).orElse(null));
-    } else if (!isPlanned) {
-      policy
-          .onDemandAfterPreemptions(PREEMPTIONS.byDefault())
-          .onDemandAfterWaiting(NO_CAPACITY_FOR.byDefault());
-    }
   }
 
   private static Policy.Elastic elastic(

@@ -76,6 +76,13 @@ public final class ProgramKeys {
                   STRING,
                   "A folder that is copied when you submit. A relative path starts at the task file's folder. The command runs in the copy. `.git`, `checkpoints.localDir` and what `.gitignore` names are left out. At most 500 MiB and 100,000 files.")
               .defaultsTo("an empty folder"));
+  static final Key<List<String>> CODE =
+      OWN_KEYS.add(
+          Key.of(
+                  "code",
+                  listOf(STRING, 100).with("minItems", 1),
+                  "In a pipeline: the files of the workdir [whose change runs the task again](pipelines.md#submitting-again), as patterns like those of `.gitignore`.")
+              .defaultsTo("all of them"));
   static final Key<String> SETUP =
       OWN_KEYS.add(
           Key.of("setup", TEXT, "A script for `bash -e`, run once on each machine.")

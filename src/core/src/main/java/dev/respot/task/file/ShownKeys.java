@@ -1,15 +1,19 @@
 package dev.respot.task.file;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.respot.base.Durations;
+import dev.respot.task.CheckpointSpec;
 import dev.respot.task.TaskSpec;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The settings that a task runs with, in words and by their keys. */
@@ -25,6 +29,45 @@ public final class ShownKeys {
     words.put("machines", spec.machine().describe());
     words.values().removeIf(String::isEmpty);
     return words;
+  }
+
+  /** The keys that say what a task computes, and differ. Only {@code before} has been admitted. */
+  public static List<String> changedWork(TaskSpec before, TaskSpec after) {
+    CheckpointSpec written = after.checkpoints();
+    boolean isPlaced =
+        written != null
+            && !after.namesFolder()
+            && before.checkpoints() != null
+            && !before.namesFolder();
+    TaskSpec changed =
+        before
+            .withProgram(after.program())
+            .withCheckpoints(
+                isPlaced
+                    ? requireNonNull(written).withUri(requireNonNull(before.checkpoints()).uri())
+                    : written);
+    Map<String, @Nullable Object> old = values(before);
+    Map<String, @Nullable Object> now = values(changed);
+    return Stream.concat(old.keySet().stream(), now.keySet().stream())
+        .distinct()
+        .filter(key -> !Objects.equals(old.get(key), now.get(key)))
+        .toList();
+  }
+
+  private static Map<String, @Nullable Object> values(TaskSpec spec) {
+    Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    collect(
+        "",
+        TaskKeys.ALL.keys(),
+        spec,
+        (key, value) -> {
+          if (value instanceof Map<?, ?> map) {
+            map.forEach((name, each) -> values.put(key + "." + name, each));
+          } else {
+            values.put(key, value);
+          }
+        });
+    return values;
   }
 
   /** Those of the keys whose values are not the usual task's. */

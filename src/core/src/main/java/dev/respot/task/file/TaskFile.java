@@ -64,9 +64,7 @@ public final class TaskFile {
                 .formatted(place));
       }
     }
-    Policy rules =
-        PolicyKeys.read(
-            policy, machine, checkpoints, TaskSpec.isPlanned(costSpec, machine, regions));
+    Policy rules = PolicyKeys.read(policy, machine, checkpoints, costSpec.hasDeadline());
     MachineWarnings.ofQueue(rules).ifPresent(warnings);
     if (rules.idleGpuFor() != null && machine.devices() != MachineSpec.Devices.GPU) {
       warnings.accept(
@@ -76,6 +74,7 @@ public final class TaskFile {
         TaskKeys.read(task, job)
             .name(name)
             .workdir(ProgramKeys.WORKDIR.orNull(task))
+            .code(ProgramKeys.CODE.orNull(task))
             .program(
                 machine instanceof AdoptedSpec
                     ? Program.NONE
@@ -87,6 +86,12 @@ public final class TaskFile {
             .policy(rules)
             .costSpec(costSpec)
             .build();
+    if (spec.workdir() == null) {
+      ProgramKeys.CODE.refuse(
+          task, "it names files of the workdir, and there is none; add workdir: .");
+    } else if (spec.code() != null && spec.code().isEmpty()) {
+      throw ProgramKeys.CODE.error(task, "the list is empty; name some files, like [\"*.py\"]");
+    }
     List<String> producers = spec.producers();
     if (producers.contains(name)) {
       throw root.errorAt(

@@ -7,8 +7,10 @@ import com.google.api.client.http.HttpResponse;
 import com.google.api.client.http.InputStreamContent;
 import com.google.api.client.json.gson.GsonFactory;
 import com.google.api.services.storage.Storage;
+import com.google.api.services.storage.model.Bucket;
 import com.google.api.services.storage.model.StorageObject;
 import dev.respot.base.BadInput;
+import dev.respot.base.Durations;
 import dev.respot.cloud.CloudFault;
 import dev.respot.cloud.ObjectInfo;
 import dev.respot.cloud.ObjectStore;
@@ -21,6 +23,7 @@ import java.io.InputStream;
 import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -36,6 +39,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The object store on Cloud Storage's JSON API client. */
 public final class BucketStore implements ObjectStore {
+  private static final Map<String, Integer> LEAST_BILLED_DAYS =
+      Map.of("NEARLINE", 30, "COLDLINE", 90, "ARCHIVE", 365);
+
   /** Tells a repeated write that it is colliding with its own first try. */
   private static final String WRITER_KEY = "writer";
 
@@ -110,6 +116,49 @@ public final class BucketStore implements ObjectStore {
             () -> buckets.get(bucket).setFields("location").execute())
         .map(found -> found.getLocation())
         .map(location -> location.toLowerCase(Locale.ROOT));
+  }
+
+  /**
+   * What in the bucket's settings makes it dear to replace and delete files there, with the fix.
+   */
+  public List<String> surcharges(String bucket) {
+    List<String> found = new ArrayList<>();
+    Bucket settings =
+        find(
+                "looking up the bucket " + bucket,
+                () ->
+                    buckets
+                        .get(bucket)
+                        .setFields("softDeletePolicy,versioning,storageClass")
+                        .execute())
+            .orElseGet(Bucket::new);
+    String update = "; to change that, run: gcloud storage buckets update gs://" + bucket;
+    long kept =
+        Optional.ofNullable(settings.getSoftDeletePolicy())
+            .map(Bucket.SoftDeletePolicy::getRetentionDurationSeconds)
+            .orElse(0L);
+    if (kept > 0) {
+      found.add(
+          "soft delete bills each replaced or deleted checkpoint for "
+              + Durations.format(Duration.ofSeconds(kept))
+              + " more"
+              + update
+              + " --clear-soft-delete");
+    }
+    if (settings.getVersioning() != null
+        && Boolean.TRUE.equals(settings.getVersioning().getEnabled())) {
+      found.add(
+          "versioning keeps and bills each replaced or deleted checkpoint, until a lifecycle rule removes it"
+              + update
+              + " --no-versioning");
+    }
+    Integer days = LEAST_BILLED_DAYS.get(String.valueOf(settings.getStorageClass()));
+    if (days != null) {
+      found.add(
+          "its class %s bills each checkpoint for at least %d days, and each restore too%s --default-storage-class=STANDARD"
+              .formatted(settings.getStorageClass(), days, update));
+    }
+    return found;
   }
 
   @Override
