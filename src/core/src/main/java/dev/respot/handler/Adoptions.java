@@ -75,6 +75,8 @@ record Adoptions(Ports ports, Settings settings, ReconcileLoop loop) {
           TaskRecord record =
               Commands.claim(
                   id, claim, settings.deployment().trainingAccount(), ports.clock().instant());
+          // Marked first, since a later sweep can find the VM again only while the cloud answers.
+          loop.stores().index().markActive(id, 0);
           return Optional.of(loop.run(loop.save(record, old), Command.Wake.of(task)));
         };
     try {

@@ -55,6 +55,7 @@ final class Installation {
   final Settings settings;
   final ModelMessages messages;
   final List<Request> sent = new ArrayList<>();
+  final List<String> deletions = new ArrayList<>();
 
   /** Reads as the CLI does, with no faults. */
   final TaskQueries queries;
@@ -73,7 +74,6 @@ final class Installation {
   private BiConsumer<Topic, Message> handlers;
   private final Set<String> deletedUnits = new HashSet<>();
   private int sentToPipelines;
-  private int deletions;
 
   Installation(World world, String name) {
     this.world = world;
@@ -161,8 +161,9 @@ final class Installation {
   String sendDelete(boolean withCheckpoints, String... tasks) {
     List<TaskId> ids =
         Stream.of(tasks).flatMap(task -> find(task).stream()).map(TaskRecord::id).toList();
-    Command.Delete command = new Command.Delete("d" + deletions++, ids, withCheckpoints);
+    Command.Delete command = new Command.Delete("d" + deletions.size(), ids, withCheckpoints);
 
+    deletions.add(command.id());
     world.trace(settings.deployment().name() + ": the user deletes " + ids);
     messages.publish(Topic.COMMANDS, new Message(Json.bytes(command), Map.of()));
     return command.id();

@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** The rules that must hold as time passes: nothing waits in silence, and waiting is cheap. */
 final class Watchdog {
@@ -71,8 +72,10 @@ final class Watchdog {
   private void look(List<TaskRecord> records) {
     Instant now = world.time.instant();
     for (Installation installation : world.installations) {
-      installation.sent.stream()
-          .map(request -> installation.settings.paths().receipt(request.id()))
+      Stream.concat(
+              installation.sent.stream().map(request -> request.id()),
+              installation.deletions.stream())
+          .map(installation.settings.paths()::receipt)
           .filter(receipt -> world.buckets.stat(receipt).isEmpty())
           .forEach(unanswered::add);
     }
